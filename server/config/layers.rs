@@ -1,0 +1,128 @@
+//! Lays the sources of settings over each other, and remembers where each value came from.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::settings::USER_ONLY_KEYS;
+use super::{PROJECT_FILE, Settings, folders, trust};
+
+type Table = Map<String, Value>;
+
+const ENVIRONMENT_KEYS: [(&str, &str); 2] =
+    [("REIN_MODEL", "model"), ("REIN_BASE_URL", "base_url")];
+
+/// What a front end adds to the files and the environment, by the settings' own keys.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    pub editor: Table,
+    pub flags: Table,
+}
+
+/// The settings in force for one project.
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub root: PathBuf,
+    pub settings: Settings,
+    pub is_trusted: bool,
+    /// What was ignored, and why.
+    pub notices: Vec<String>,
+    /// For each top-level key that is set, the strongest source that sets it.
+    pub origins: BTreeMap<String, String>,
+}
+
+impl Config {
+    pub fn load(root: &Path, overrides: &Overrides) -> Result<Self> {
+        let user_file = folders::user_settings_file()?;
+        let user = parse(&user_file, &read(&user_file)?.unwrap_or_default())?;
+
+        let mut notices = Vec::new();
+        let project_file = root.join(PROJECT_FILE);
+        let project_text = read(&project_file)?;
+        let is_trusted = trust::is_trusted(root, project_text.as_deref())?;
+        let mut project = Table::new();
+        if let Some(text) = project_text {
+            if is_trusted {
+                project = parse(&project_file, &text)?;
+                notices.extend(remove_endpoints(&mut project, &user));
+            } else {
+                notices.push(format!(
+                    "{PROJECT_FILE} is new or has changed, so it is ignored. Read it, then run `rein trust`."
+                ));
+            }
+        }
+
+        let mut layers = vec![
+            (user_file.display().to_string(), user),
+            (PROJECT_FILE.to_owned(), project),
+            ("the editor's settings".to_owned(), overrides.editor.clone()),
+        ];
+        for (variable, key) in ENVIRONMENT_KEYS {
+            let value = env::var(variable).ok().filter(|value| !value.is_empty());
+            layers.extend(
+                value.map(|it| (variable.into(), Table::from_iter([(key.into(), it.into())]))),
+            );
+        }
+        layers.push(("the command line".to_owned(), overrides.flags.clone()));
+
+        let (mut merged, mut origins) = (Table::new(), BTreeMap::new());
+        for (origin, mut layer) in layers {
+            layer.retain(|_, value| !value.is_null());
+            Settings::deserialize(&layer).with_context(|| format!("bad value in {origin}"))?;
+            origins.extend(layer.keys().map(|key| (key.clone(), origin.clone())));
+            lay_over(&mut merged, layer);
+        }
+        let settings = Settings::deserialize(&merged)?;
+        Ok(Self { root: root.to_owned(), settings, is_trusted, notices, origins })
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub(super) fn parse(path: &Path, text: &str) -> Result<Table> {
+    // Read as `Settings` first, because only then does the error point to the line.
+    toml::from_str::<Settings>(text).and_then(|_| toml::from_str(text)).map_err(|error| {
+        anyhow!("bad settings in {}: {}", path.display(), error.to_string().trim_end())
+    })
+}
+
+fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
+    let provider =
+        |table: &Table| Some(table.get("model")?.as_str()?.split_once('/')?.0.to_owned());
+    // Every other provider has an address of its own, so to choose one is to choose the endpoint.
+    let moves_endpoint = provider(project)
+        .is_some_and(|it| it != provider(user).as_deref().unwrap_or("openai-compatible"));
+    let keys = USER_ONLY_KEYS.iter().copied().chain(moves_endpoint.then_some("model"));
+    keys.filter(|key| project.remove(*key).is_some())
+        .map(|key| {
+            format!(
+                "`{key}` in {PROJECT_FILE} is ignored: a project cannot choose the endpoint or the key. Set it in your own settings."
+            )
+        })
+        .collect()
+}
+
+/// Tables merge key by key. Lists of tables add up, so that a project cannot drop a user's hook.
+fn lay_over(lower: &mut Table, upper: Table) {
+    for (key, value) in upper {
+        match (lower.get_mut(&key), value) {
+            (Some(Value::Object(lower)), Value::Object(upper)) => lay_over(lower, upper),
+            (Some(Value::Array(lower)), Value::Array(upper))
+                if lower.iter().all(Value::is_object) =>
+            {
+                lower.extend(upper);
+            }
+            (_, value) => _ = lower.insert(key, value),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Settings, the project's root, trust, and the folders where Rein keeps its own files.
+//!
+//! Invariant: a project's settings count only while they are trusted, and never choose where code
+//! or keys are sent.
+
+mod checks;
+mod context;
+pub mod folders;
+mod layers;
+mod provider;
+mod root;
+mod sandbox;
+mod settings;
+mod tools;
+mod trust;
+
+pub use checks::*;
+pub use context::*;
+pub use layers::{Config, Overrides};
+pub use provider::*;
+pub use root::{PROJECT_FILE, find_root};
+pub use sandbox::*;
+pub use settings::Settings;
+pub use tools::*;
+pub use trust::trust;

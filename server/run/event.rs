@@ -1,0 +1,114 @@
+//! The one stream of events that a run emits, and the questions that it can ask.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CheckResult, Diagnostic, Outcome, Usage};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    /// What the run is busy with, such as "Copying the build folder".
+    Status {
+        text: String,
+    },
+    /// Something that the user should know, and that does not stop the run.
+    Notice {
+        text: String,
+    },
+    CheckStarted {
+        command: String,
+    },
+    CheckFinished {
+        result: CheckResult,
+    },
+    Reproduced {
+        targets: Vec<Diagnostic>,
+    },
+    QuickFixTried {
+        title: String,
+        passed: bool,
+    },
+    ModelAsked {
+        model: String,
+        step: u32,
+    },
+    /// A piece of the reply, as it streams.
+    ModelText {
+        text: String,
+    },
+    ModelReplied {
+        text: String,
+        usage: Usage,
+    },
+    /// The request is sent again, so the text that has streamed so far is void.
+    Retrying {
+        attempt: u32,
+        wait_seconds: f64,
+        cause: String,
+    },
+    ToolStarted {
+        name: String,
+        subject: String,
+    },
+    ToolFinished {
+        name: String,
+        succeeded: bool,
+        output: String,
+    },
+    /// The fast checks pass and the tests have begun. `Withdrawn` or the outcome follows.
+    Preview {
+        outcome: Box<Outcome>,
+    },
+    /// The tests failed on the last preview, and the run goes on.
+    Withdrawn {
+        reason: String,
+    },
+}
+
+impl Event {
+    /// One line for a progress display, where the event is worth one.
+    pub fn headline(&self) -> Option<String> {
+        let text = match self {
+            Self::Status { text } | Self::Notice { text } => text.clone(),
+            Self::CheckStarted { command } => format!("Running {command}"),
+            Self::CheckFinished { result } => format!("{}: {}", result.command, result.summary),
+            Self::Reproduced { targets } => match targets.as_slice() {
+                [] => "Reproduced the failure".to_owned(),
+                [target] => format!("Reproduced {target}"),
+                [first, rest @ ..] => format!("Reproduced {first}, and {} more", rest.len()),
+            },
+            Self::QuickFixTried { title, passed: true } => format!("Quick fix passes: {title}"),
+            Self::QuickFixTried { title, passed: false } => format!("Quick fix fails: {title}"),
+            Self::ModelAsked { model, step } => format!("Asking {model} (step {step})"),
+            Self::Retrying { attempt, wait_seconds, cause } => {
+                format!("Waiting {wait_seconds:.1} s before attempt {attempt}: {cause}")
+            }
+            Self::ToolStarted { name, subject } => format!("{name} {subject}"),
+            Self::ToolFinished { name, succeeded: false, output } => format!("{name}: {output}"),
+            Self::Withdrawn { reason } => format!("Not yet: {reason}"),
+            Self::ModelText { .. }
+            | Self::ModelReplied { .. }
+            | Self::ToolFinished { .. }
+            | Self::Preview { .. } => return None,
+        };
+        text.lines().next().map(str::to_owned)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Question {
+    /// Answered with `Yes` or `No`.
+    Approve { text: String },
+    /// Answered with `Text`: one of the options or, where the user can type, anything.
+    Choose { text: String, options: Vec<String> },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Yes,
+    /// Also the answer when there is nobody to ask.
+    No,
+    Text(String),
+}

@@ -1,0 +1,17 @@
+//! The words that all layers share, as plain data, and the line from a run to whoever watches it.
+//!
+//! Invariant: every path here is relative to the project's root, unless it lies outside it.
+
+mod diagnostic;
+mod event;
+mod outcome;
+mod proposal;
+mod reporter;
+mod task;
+
+pub use diagnostic::{Diagnostic, Note, Severity, Span};
+pub use event::{Answer, Event, Question};
+pub use outcome::{CheckResult, Evidence, Flag, Outcome, RunId, Usage, Verdict};
+pub use proposal::{Buffers, FileChange, Proposal};
+pub use reporter::{Cancelled, Reporter, Watcher, runtime};
+pub use task::{Goal, Scope, Task};

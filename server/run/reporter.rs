@@ -1,0 +1,94 @@
+//! A run's line to the outside: events and questions go out, and cancellation comes in.
+//!
+//! A run is a plain thread. Where it must wait on a socket or a process it blocks on a future
+//! through [`Reporter::wait`], which is what makes every wait cancellable.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
+
+use super::{Answer, Event, Question};
+
+/// A front end, or the journal. It is called on the run's own threads.
+pub trait Watcher: Send + Sync {
+    fn on_event(&self, event: &Event);
+
+    /// Blocks until the user answers, or until `reporter` is cancelled.
+    fn ask(&self, _reporter: &Reporter, _question: &Question) -> Option<Answer> {
+        None
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Reporter {
+    watchers: Vec<Arc<dyn Watcher>>,
+    cancellation: CancellationToken,
+}
+
+impl Reporter {
+    /// The same line, with one more watcher on it.
+    pub fn with(&self, watcher: Arc<dyn Watcher>) -> Self {
+        let mut reporter = self.clone();
+        reporter.watchers.push(watcher);
+        reporter
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.watchers.iter().for_each(|watcher| watcher.on_event(&event));
+    }
+
+    pub fn status(&self, text: impl Into<String>) {
+        self.emit(Event::Status { text: text.into() });
+    }
+
+    pub fn notice(&self, text: impl Into<String>) {
+        self.emit(Event::Notice { text: text.into() });
+    }
+
+    pub fn ask(&self, question: &Question) -> Result<Answer, Cancelled> {
+        let answer = self.watchers.iter().find_map(|watcher| watcher.ask(self, question));
+        self.ensure_running()?;
+        Ok(answer.unwrap_or(Answer::No))
+    }
+
+    pub fn approve(&self, text: impl Into<String>) -> Result<bool, Cancelled> {
+        Ok(self.ask(&Question::Approve { text: text.into() })? == Answer::Yes)
+    }
+
+    pub fn cancel(&self) {
+        self.cancellation.cancel();
+    }
+
+    pub fn ensure_running(&self) -> Result<(), Cancelled> {
+        if self.cancellation.is_cancelled() { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// Blocks on `future`, and drops it if the run is cancelled first. Not for async callers.
+    pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T, Cancelled> {
+        runtime().block_on(self.cancellation.run_until_cancelled(future)).ok_or(Cancelled)
+    }
+}
+
+/// Travels up as an error, and becomes the verdict `cancelled` at the top of the run.
+#[derive(Debug)]
+pub struct Cancelled;
+
+impl fmt::Display for Cancelled {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("stopped by the user")
+    }
+}
+
+impl std::error::Error for Cancelled {}
+
+/// The one runtime of the process. It only drives sockets, pipes and timers.
+pub fn runtime() -> &'static Runtime {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        runtime.expect("the system has a thread and a descriptor to spare")
+    });
+    &RUNTIME
+}

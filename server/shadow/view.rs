@@ -1,0 +1,129 @@
+//! The project as a run sees it: the disk, under the unsaved buffers, under the run's edits.
+//!
+//! Invariant: a file keeps the text that it had when the run first read it, so a proposal is
+//! always made against known contents.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, io};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::run::{Buffers, FileChange, Proposal};
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// `None` stands for a file that does not exist.
+pub type Content = Option<Arc<str>>;
+
+/// Cheap to clone: a clone shares the originals, and has edits of its own.
+#[derive(Clone)]
+pub struct View {
+    base: Arc<Base>,
+    edits: BTreeMap<PathBuf, Content>,
+}
+
+struct Base {
+    root: PathBuf,
+    buffers: Buffers,
+    read_from_disk: Mutex<BTreeMap<PathBuf, Content>>,
+}
+
+impl View {
+    pub fn new(root: &Path, buffers: Buffers) -> Self {
+        let base = Base { root: root.to_owned(), buffers, read_from_disk: Mutex::default() };
+        Self { base: Arc::new(base), edits: BTreeMap::new() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.base.root
+    }
+
+    /// The project as the run found it.
+    pub fn without_edits(&self) -> Self {
+        Self { base: self.base.clone(), edits: BTreeMap::new() }
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Content> {
+        self.edits.get(path).map_or_else(|| self.original(path), |content| Ok(content.clone()))
+    }
+
+    pub fn original(&self, path: &Path) -> Result<Content> {
+        if let Some(text) = self.base.buffers.get(path) {
+            return Ok(Some(text.clone()));
+        }
+        let mut known = self.base.read_from_disk.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(content) = known.get(path) {
+            return Ok(content.clone());
+        }
+        let content = read_text(&self.root().join(path))
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        known.insert(path.to_owned(), content.clone());
+        Ok(content)
+    }
+
+    /// Writes a file or, with `None`, deletes it. Fails where the original is not text.
+    pub fn set(&mut self, path: &Path, content: Content) -> Result<()> {
+        if self.original(path)? == content {
+            self.edits.remove(path);
+        } else {
+            self.edits.insert(path.to_owned(), content);
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
+        self.set(path, Some(text.into()))
+    }
+
+    /// The buffers and the edits: all that a reader of the disk would get wrong.
+    pub fn unsaved(&self) -> BTreeMap<PathBuf, Content> {
+        let buffers =
+            self.base.buffers.iter().map(|(path, text)| (path.clone(), Some(text.clone())));
+        buffers.chain(self.edits.clone()).collect()
+    }
+
+    /// Every file whose text the run relies on, which the disk may have moved away from since.
+    pub fn known(&self) -> BTreeMap<PathBuf, Content> {
+        let known = self.base.read_from_disk.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        known.into_iter().chain(self.unsaved()).collect()
+    }
+
+    pub fn proposal(&self) -> Proposal {
+        let change = |(path, after): (&PathBuf, &Content)| FileChange {
+            path: path.clone(),
+            // `set` has read it, so this cannot fail.
+            before: self.original(path).unwrap_or_default(),
+            after: after.clone(),
+        };
+        Proposal { changes: self.edits.iter().map(change).collect() }
+    }
+
+    /// Equal for two views of one run exactly when their edits are equal.
+    pub fn fingerprint(&self) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        for (path, content) in &self.edits {
+            hasher.update(blake3::hash(path.as_os_str().as_encoded_bytes()).as_bytes());
+            hasher
+                .update(&content.as_ref().map_or([0; 32], |it| blake3::hash(it.as_bytes()).into()));
+        }
+        hasher.finalize()
+    }
+}
+
+fn read_text(path: &Path) -> Result<Content> {
+    let metadata = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        metadata => metadata?,
+    };
+    ensure!(!metadata.is_dir(), "it is a folder");
+    ensure!(metadata.is_file(), "it is not a regular file");
+    ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+    let text = String::from_utf8(fs::read(path)?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        anyhow!("line {line} is not UTF-8; save the file as UTF-8")
+    })?;
+    Ok(Some(text.into()))
+}

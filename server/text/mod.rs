@@ -1,0 +1,30 @@
+//! Text, and changes to it, as plain values.
+//!
+//! Invariant: a text is a file's exact bytes, with its byte-order mark and line endings. Nothing
+//! here normalises them, and nothing here touches the disk.
+
+mod diff;
+mod edit;
+mod lines;
+
+pub use diff::{merge, unified_diff};
+pub use edit::{Edit, apply, map_offset, minimal_edits};
+pub use lines::{Lines, Point};
+
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The line ending that new lines in `text` should have.
+pub fn line_ending(text: &str) -> &'static str {
+    let crlf_count = text.matches("\r\n").count();
+    if crlf_count * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+}
+
+/// `text` with every line ended by `ending`.
+pub fn with_line_ending(text: &str, ending: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', ending)
+}
+
+/// "1 test", "2 tests".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

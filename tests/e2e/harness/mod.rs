@@ -1,0 +1,1 @@
+//! Tools, hooks and guards, against models that misbehave.

@@ -1,0 +1,1 @@
+//! The shadow and the sandbox.

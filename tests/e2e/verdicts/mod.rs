@@ -1,0 +1,1 @@
+//! Checks, quick fixes and verdicts.

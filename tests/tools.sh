@@ -1,0 +1,49 @@
+# Puts what the tests and benchmarks need on PATH. Source it from bash.
+#
+# A program that is on PATH already is used as it is. The others are installed into a cache folder.
+# What cannot be installed is left out, and the tests that need it say so.
+
+export REIN_TEST_CACHE=${REIN_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rein-tests}
+mkdir -p "$REIN_TEST_CACHE/bin"
+export PATH=$PATH:$REIN_TEST_CACHE/bin
+
+have() { command -v "$1" >/dev/null; }
+
+# Only the program itself joins PATH, and not the whole environment that came with it.
+expose() { ln -sf "$1" "$REIN_TEST_CACHE/bin/"; }
+
+# from_conda PROGRAM PACKAGE
+from_conda() {
+  have "$1" && return
+  local prefix=$REIN_TEST_CACHE/$1
+  echo "Installing $2 from conda-forge" >&2
+  rm -rf "$prefix"
+  have micromamba &&
+    MAMBA_ROOT_PREFIX=$REIN_TEST_CACHE/mamba micromamba create -q -y -p "$prefix" -c conda-forge "$2" >&2 &&
+    expose "$prefix/bin/$1" || echo "Could not install $2; that takes micromamba" >&2
+}
+
+# from_pypi PROGRAM REQUIREMENT
+from_pypi() {
+  have "$1" && return
+  local prefix=$REIN_TEST_CACHE/python
+  echo "Installing $2 from PyPI" >&2
+  { [[ -x $prefix/bin/pip ]] || python3 -m venv "$prefix"; } &&
+    "$prefix/bin/pip" install -q --disable-pip-version-check "$2" >&2 &&
+    expose "$prefix/bin/$1" || echo "Could not install $2" >&2
+}
+
+# from_npm PROGRAM PACKAGE
+from_npm() {
+  have "$1" && return
+  local prefix=$REIN_TEST_CACHE/node
+  echo "Installing $2 from npm" >&2
+  npm install --silent --no-audit --no-fund --prefix "$prefix" "$2" >&2 &&
+    expose "$prefix/node_modules/.bin/$1" || echo "Could not install $2" >&2
+}
+
+from_pypi ruff ruff
+from_pypi mypy mypy
+from_pypi pytest pytest
+from_npm pyright pyright
+from_conda nvim 'nvim>=0.11'
