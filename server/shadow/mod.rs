@@ -14,7 +14,7 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::run::{Proposal, Reporter};
 
-pub use view::{Content, View};
+pub use view::{Content, MAX_FILE_BYTES, View};
 
 /// A locked slot and a sandbox, for one run. `Send + Sync`; commands run one at a time.
 pub struct Shadow {

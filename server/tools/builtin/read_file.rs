@@ -1,0 +1,27 @@
+//! `read_file`: numbered lines of one file.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::tools::tool::Reply;
+use crate::tools::{Effect, Tool, Workspace, files, output, paths};
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    path: String,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+}
+
+pub fn tool() -> Tool {
+    let description =
+        "Read a file, or some of its lines. Each line starts with its number and `|`.";
+    Tool::new("read_file", description, Effect::Reads, run)
+}
+
+fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
+    let path = paths::readable(workspace.view.root(), &arguments.path)?;
+    let text = files::read(&workspace.view, &path)?;
+    let (first, last) = (arguments.start_line.unwrap_or(1), arguments.end_line);
+    Ok(output::page(&text, first, last.unwrap_or(usize::MAX), workspace.max_bytes))
+}

@@ -1,0 +1,64 @@
+//! `write_file`: creates a file, or replaces all of one.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::shadow::MAX_FILE_BYTES;
+use crate::text::{self, BYTE_ORDER_MARK, Lines};
+use crate::tools::tool::{Reply, reject, rejected};
+use crate::tools::{Effect, Tool, Workspace, files, matching, paths};
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    path: String,
+    content: String,
+}
+
+pub fn tool() -> Tool {
+    let description = "Create a file, or replace all of one. For a part, use edit_file.";
+    Tool::new("write_file", description, Effect::Writes, run)
+}
+
+fn run(workspace: &mut Workspace, Arguments { path, content }: Arguments) -> Reply {
+    let view = &mut workspace.view;
+    let names_folder = path.ends_with('/');
+    let path = paths::writable(view.root(), &path)?;
+    if names_folder || files::is_folder(view, &path) {
+        reject!("{} is a folder. Name a file; its folders are created.", files::shown(&path));
+    }
+    let unsaved = view.unsaved();
+    let is_file = |it: &&std::path::Path| {
+        unsaved.get(*it).is_some_and(Option::is_some) || view.root().join(it).is_file()
+    };
+    if let Some(file) = path.ancestors().skip(1).find(is_file) {
+        reject!("{} is a file, so it cannot hold another. Choose another path.", file.display());
+    }
+    if content.len() as u64 > MAX_FILE_BYTES {
+        reject!("A file may hold at most {} MiB.", MAX_FILE_BYTES >> 20);
+    }
+    let (verb, content) = match view.read(&path).map_err(rejected)? {
+        Some(before) => {
+            matching::refuse_placeholders(&before, &content)?;
+            ("Replaced", in_form_of(&before, &content))
+        }
+        None => ("Created", content),
+    };
+    view.write(&path, &content).map_err(rejected)?;
+    Ok(format!(
+        "{verb} {} ({}).",
+        path.display(),
+        text::count(Lines::new(&content).count(), "line")
+    ))
+}
+
+/// The model is shown neither line endings nor a byte-order mark, so it cannot mean to change them.
+fn in_form_of(before: &str, content: &str) -> String {
+    let mark = if before.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
+    let mut content = content.trim_start_matches(BYTE_ORDER_MARK).to_owned();
+    if before.ends_with('\n') && !content.is_empty() && !content.ends_with('\n') {
+        content.push('\n');
+    } else if !before.ends_with('\n') && before.len() > mark.len() {
+        content.truncate(content.trim_end_matches(['\r', '\n']).len());
+    }
+    mark.to_owned() + &text::with_line_ending(&content, text::line_ending(before))
+}

@@ -1,0 +1,142 @@
+//! Finds the one place that an edit means, and fits the new text to the file.
+//!
+//! Invariant: whitespace and line endings are forgiven, content never is, and the bytes outside the
+//! match stay as they are.
+
+mod indent;
+mod nearest;
+mod placeholder;
+
+use std::ops::Range;
+
+use super::ToolError;
+use super::tool::reject;
+use crate::text::{self, BYTE_ORDER_MARK, Edit, Lines};
+
+pub use placeholder::refuse_placeholders;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Places {
+    One,
+    All,
+}
+
+/// The edits that put `new` in the place of `old`, in order.
+pub fn edits(text: &str, old: &str, new: &str, places: Places) -> Result<Vec<Edit>, ToolError> {
+    let [old, new] =
+        [old, new].map(|it| text::with_line_ending(it.trim_start_matches(BYTE_ORDER_MARK), "\n"));
+    if old.is_empty() {
+        reject!(
+            "old_text is empty. Quote the lines to change, or use write_file for a whole file."
+        );
+    }
+    let mut found = Simplified::line_endings(text).find(&old, places);
+    let is_exact = !found.is_empty();
+    if !is_exact {
+        found = Simplified::whitespace(text).find(&Simplified::whitespace(old.trim()).text, places);
+        found.retain(|range| has_same_edges(text, range, &old));
+    }
+    if found.is_empty() {
+        reject!("{}", nearest::explain(text, &old, &new));
+    }
+    if found.len() > 1 && places == Places::One {
+        reject!("{}", ambiguity(text, &found));
+    }
+    let ending = text::line_ending(text);
+    let edit = |range: Range<usize>| {
+        let (byte_range, new_text) = match is_exact {
+            true => (range, indent::in_style_of(text, &new)),
+            false => indent::fit(text, range, &old, &new)?,
+        };
+        let own_lines =
+            &text[Range { start: byte_range.start, end: line_end(text, byte_range.end) }];
+        let ending = if own_lines.contains('\n') { text::line_ending(own_lines) } else { ending };
+        Ok(Edit { byte_range, new_text: text::with_line_ending(&new_text, ending) })
+    };
+    found.into_iter().map(edit).collect()
+}
+
+/// Just past the end of the line that holds the byte before `offset`.
+fn line_end(text: &str, offset: usize) -> usize {
+    match text[..offset].ends_with('\n') {
+        true => offset,
+        false => text[offset..].find('\n').map_or(text.len(), |it| offset + it + 1),
+    }
+}
+
+/// Whitespace around `old` says that a word or a line ends there, so it must in the file too.
+fn has_same_edges(text: &str, range: &Range<usize>, old: &str) -> bool {
+    let before = text[..range.start].rsplit('\n').next().unwrap_or_default();
+    let before = before.trim_start_matches(BYTE_ORDER_MARK);
+    let after = text[range.end..].lines().next().unwrap_or_default();
+    let (lead, trail) = (&old[..old.len() - old.trim_start().len()], &old[old.trim_end().len()..]);
+    let fits = |edge: &str, rest: &str, neighbour: Option<char>| match edge.contains('\n') {
+        true => rest.trim().is_empty(),
+        false => edge.is_empty() || neighbour.is_none_or(char::is_whitespace),
+    };
+    fits(lead, before, before.chars().next_back()) && fits(trail, after, after.chars().next())
+}
+
+fn ambiguity(text: &str, found: &[Range<usize>]) -> String {
+    let lines = Lines::new(text);
+    let place = |range: &Range<usize>| {
+        let line = lines.point(range.start).line;
+        format!("line {line}:\n{}", nearest::quote(&lines, line.saturating_sub(1).max(1), line + 1))
+    };
+    let places: String = found.iter().take(6).map(place).collect();
+    format!(
+        "old_text matches {} places. Include more lines around the one you mean, or set replace_all.\n{places}",
+        found.len()
+    )
+}
+
+/// A text with some whitespace taken out, and the way back to the offsets of the original.
+#[derive(Default)]
+struct Simplified {
+    text: String,
+    /// From each offset here on, the original is ahead by this many bytes.
+    shifts: Vec<(usize, usize)>,
+}
+
+impl Simplified {
+    fn line_endings(original: &str) -> Self {
+        let crlfs = original.match_indices("\r\n").enumerate();
+        let shifts = crlfs.map(|(count, (offset, _))| (offset - count + 1, count + 1)).collect();
+        Self { text: original.replace("\r\n", "\n"), shifts }
+    }
+
+    /// Each run of whitespace becomes one line feed if it holds any, and else one space.
+    fn whitespace(original: &str) -> Self {
+        let (mut simplified, mut rest) = (Self::default(), original);
+        while let Some(start) = rest.find(char::is_whitespace) {
+            let after = rest[start..].trim_start();
+            simplified.text += &rest[..start];
+            let run = &rest[start..rest.len() - after.len()];
+            simplified.text.push(if run.contains('\n') { '\n' } else { ' ' });
+            let length = simplified.text.len();
+            if run.len() > 1 {
+                simplified.shifts.push((length, original.len() - after.len() - length));
+            }
+            rest = after;
+        }
+        simplified.text += rest;
+        simplified
+    }
+
+    /// For `Places::One`, matches that overlap count too, as they make the place ambiguous.
+    fn find(&self, needle: &str, places: Places) -> Vec<Range<usize>> {
+        let Some(first) = needle.chars().next() else { return Vec::new() };
+        let (mut found, mut from) = (Vec::new(), 0);
+        while let Some(start) = self.text[from..].find(needle).map(|it| from + it) {
+            found.push(self.original(start)..self.original(start + needle.len()));
+            let may_overlap = places == Places::One && found.len() == 1;
+            from = start + if may_overlap { first.len_utf8() } else { needle.len() };
+        }
+        found
+    }
+
+    fn original(&self, offset: usize) -> usize {
+        let passed = &self.shifts[..self.shifts.partition_point(|shift| shift.0 <= offset)];
+        offset + passed.last().map_or(0, |shift| shift.1)
+    }
+}

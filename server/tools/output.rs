@@ -1,0 +1,175 @@
+//! Fits text into a result: numbers lines, shortens what is long, and keeps the rest for paging.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::{self, BYTE_ORDER_MARK, Lines};
+
+/// Room for the line that says how to go on.
+pub const FOOTER_BYTES: usize = 200;
+/// A longer line of output is folded, so that every part of it has a number to be paged by.
+const FOLD_BYTES: usize = 300;
+const MAX_KEPT_BYTES: usize = 64 << 20;
+
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let words =
+        r"(?i-u:\b(?:error|fail|failed|failure|fatal|panic|panicked|traceback|exception)\b)";
+    Regex::new(&format!(
+        r"{words}|[a-z](?:Error|Exception)(?-u:\b)|^E  |^not ok |Segmentation fault"
+    ))
+    .expect("the pattern is valid")
+});
+
+/// Lines that use an error's words to say that there is none.
+static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\.\.\. ok$| PASSED|^ *(?:Compiling|Checking|Downloaded|ok) |^test result: ok")
+        .expect("the pattern is valid")
+});
+
+/// The whole texts of the results that were shortened. The first has the id 1.
+#[derive(Default)]
+pub struct Outputs {
+    texts: Vec<Option<String>>,
+}
+
+impl Outputs {
+    pub fn bound(&mut self, text: String, max_bytes: usize) -> String {
+        if text.len() <= max_bytes {
+            return text;
+        }
+        let lines: Vec<&str> = text.lines().flat_map(fold).collect();
+        let (shown, errors_left) = shorten(&lines, max_bytes.saturating_sub(FOOTER_BYTES));
+        self.keep(lines.join("\n"));
+        let left = match errors_left {
+            0 => String::new(),
+            _ => format!(" {} with errors did not fit.", text::count(errors_left, "more line")),
+        };
+        let (count, id) = (text::count(lines.len(), "line"), self.texts.len());
+        format!("{shown}[{count} in all.{left} For the rest: read_output with id {id}.]")
+    }
+
+    pub fn get(&self, id: usize) -> Option<&str> {
+        self.texts.get(id.checked_sub(1)?)?.as_deref()
+    }
+
+    fn keep(&mut self, text: String) {
+        let mut kept_bytes = text.len();
+        for older in self.texts.iter_mut().rev() {
+            kept_bytes += older.as_ref().map_or(0, String::len);
+            older.take_if(|_| kept_bytes > MAX_KEPT_BYTES);
+        }
+        self.texts.push(Some(text));
+    }
+}
+
+/// As many of the lines from `first` to `last` as fit, numbered, and how to get the next ones.
+pub fn page(text: &str, first: usize, last: usize, max_bytes: usize) -> String {
+    let lines = Lines::new(text.trim_start_matches(BYTE_ORDER_MARK));
+    let (count, room) = (lines.count(), max_bytes.saturating_sub(FOOTER_BYTES));
+    if count == 0 {
+        return "(empty)".into();
+    }
+    let last = last.max(first).clamp(1, count);
+    let (mut page, mut next) = (String::new(), first.clamp(1, last));
+    while next <= last {
+        let line = format!("{next}|{}\n", clip(lines.line(next), room.saturating_sub(50)));
+        if !page.is_empty() && page.len() + line.len() > room {
+            break;
+        }
+        page += &line;
+        next += 1;
+    }
+    if next <= count {
+        _ = write!(page, "[{count} lines in all. To go on: start_line {next}.]");
+    } else if first > count {
+        _ = write!(page, "[This is the last line.]");
+    }
+    page
+}
+
+pub fn clip(line: &str, max_bytes: usize) -> String {
+    let end = line.floor_char_boundary(max_bytes);
+    match line.len() - end {
+        0 => line.to_owned(),
+        cut => format!("{} [{cut} more bytes]", &line[..end]),
+    }
+}
+
+fn fold(line: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(line);
+    std::iter::from_fn(move || {
+        let line = rest?;
+        let mut end = line.floor_char_boundary(FOLD_BYTES);
+        if end < line.len() {
+            end = line[..end].rfind(' ').map_or(end, |space| space + 1);
+        }
+        rest = Some(&line[end..]).filter(|rest| !rest.is_empty());
+        Some(&line[..end])
+    })
+}
+
+/// The head, the tail and the errors, and the number of error lines that did not fit.
+fn shorten(lines: &[&str], max_bytes: usize) -> (String, usize) {
+    let is_error =
+        |&index: &usize| ERROR.is_match(lines[index]) && !HARMLESS.is_match(lines[index]);
+    let errors: Vec<usize> = (0..lines.len()).filter(is_error).collect();
+    let mut selection = Selection { lines, kept: BTreeSet::new(), room: max_bytes };
+    selection.take(0..lines.len(), max_bytes / 8);
+    selection.take((0..lines.len()).rev(), max_bytes / 5);
+    // One of each kind first, so that a flood of one message cannot push out the one that differs.
+    let mut kinds = BTreeSet::new();
+    let kind = |index: usize| lines[index].replace(|it: char| it.is_ascii_digit(), "");
+    let distinct: Vec<usize> =
+        errors.iter().copied().filter(|&it| kinds.insert(kind(it))).collect();
+    selection.take(distinct.iter().copied(), max_bytes);
+    selection.take(errors.iter().copied(), max_bytes / 2);
+    for offset in [1, 2, -1, 3, 4, -2, 5, 6, 7, 8] {
+        let near = distinct.iter().filter_map(|index| index.checked_add_signed(offset));
+        selection.take(near.filter(|&index| index < lines.len()), max_bytes);
+    }
+    selection.take((0..lines.len()).rev(), selection.room / 2);
+    selection.take(0..lines.len(), selection.room / 2);
+    (selection.render(), errors.iter().filter(|it| !selection.kept.contains(it)).count())
+}
+
+struct Selection<'a> {
+    lines: &'a [&'a str],
+    kept: BTreeSet<usize>,
+    room: usize,
+}
+
+impl Selection<'_> {
+    const GAP_BYTES: usize = 36;
+
+    /// Keeps lines until one does not fit in `share` bytes. The first may take any room left.
+    fn take(&mut self, indices: impl Iterator<Item = usize>, share: usize) {
+        let mut spent = 0;
+        for index in indices {
+            if self.kept.contains(&index) {
+                continue;
+            }
+            let is_joined = self.kept.range(index.saturating_sub(1)..=index + 1).next().is_some();
+            let cost = self.lines[index].len() + 1 + if is_joined { 0 } else { Self::GAP_BYTES };
+            if cost > self.room || spent > 0 && spent + cost > share {
+                return;
+            }
+            (spent, self.room) = (spent + cost, self.room - cost);
+            self.kept.insert(index);
+        }
+    }
+
+    fn render(&self) -> String {
+        let (mut text, mut next) = (String::new(), 0);
+        for &index in self.kept.iter().chain([&self.lines.len()]) {
+            if index > next {
+                _ = writeln!(text, "[lines {}-{index} left out]", next + 1);
+            }
+            self.lines.get(index).inspect(|line| _ = writeln!(text, "{line}"));
+            next = index + 1;
+        }
+        text
+    }
+}
