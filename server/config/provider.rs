@@ -1,8 +1,61 @@
-//! The `[provider]` table.
+//! The `[provider]` table, and the settings of a model beside the main one.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct ProviderSettings {}
+pub struct ProviderSettings {
+    /// Unset, it is 0.1 for llama.cpp, vLLM and Ollama, and the provider's own choice elsewhere.
+    pub temperature: Option<f64>,
+    /// How hard the model thinks, in the provider's words: `none`, `low`, `medium`, `high`, ...
+    pub reasoning_effort: Option<String>,
+    /// The most tokens in one reply. Unset, it is 8,192, or a quarter of the window if that is less.
+    pub max_output_tokens: Option<NonZeroU32>,
+    /// Ask for prompt caching where the provider wants to be asked.
+    pub prompt_cache: bool,
+    /// How often a request that failed for a passing reason is sent again.
+    pub retries: u32,
+    /// Seconds of silence after which a reply counts as stalled. It doubles with each stall.
+    pub stall_timeout: NonZeroU32,
+    /// Extra HTTP headers. They replace Rein's own of the same name.
+    // They may hold a key, so they are never written out.
+    #[serde(skip_serializing)]
+    pub headers: BTreeMap<String, String>,
+    /// Extra HTTP headers, each with the name of the environment variable that holds its value.
+    pub headers_env: BTreeMap<String, String>,
+}
+
+impl Default for ProviderSettings {
+    fn default() -> Self {
+        Self {
+            temperature: None,
+            reasoning_effort: None,
+            max_output_tokens: None,
+            prompt_cache: true,
+            retries: 5,
+            stall_timeout: const { NonZeroU32::new(90).unwrap() },
+            headers: BTreeMap::new(),
+            headers_env: BTreeMap::new(),
+        }
+    }
+}
+
+/// A model beside the main one. It chooses where code is sent, so a project cannot set it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelSettings {
+    /// The model, as `PROVIDER/NAME`.
+    pub model: String,
+    /// Unset, it is the main model's address if the provider is the same, else the provider's own.
+    pub base_url: Option<String>,
+    /// The variable that holds the key. The main model's key goes only to the main model's address.
+    pub api_key_env: Option<String>,
+    /// The model's window, in tokens.
+    pub context_window: Option<NonZeroU32>,
+    /// Replaces the `[provider]` table for this model.
+    pub provider: Option<ProviderSettings>,
+}

@@ -2,11 +2,23 @@
 //!
 //! Invariant: only this module knows a provider's JSON, and a key never leaves it.
 
+mod chat;
+mod client;
+mod discovery;
+mod endpoint;
+mod fault;
+mod http;
+mod protocol;
+mod retry;
+mod secrets;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::config::Config;
+use self::client::Client;
+use self::endpoint::Endpoint;
+use crate::config::{Config, ModelSettings};
 use crate::run::{Reporter, Usage};
 
 pub trait Model: Send + Sync {
@@ -16,14 +28,21 @@ pub trait Model: Send + Sync {
     /// In tokens: the setting, else the server's word, else the default.
     fn window(&self, reporter: &Reporter) -> u32;
 
-    /// Streams one reply, with retries. Fails with `Cancelled`, with [`Overflow`], or with a
-    /// message that says what the user can do.
+    /// Streams one reply, with retries. Fails with `Cancelled`, with [`Overflow`], with
+    /// [`NoTools`], or with a message that says what the user can do.
     fn reply(&self, reporter: &Reporter, request: &Request) -> Result<Reply>;
 }
 
 /// The model that the settings name, if any. This checks the settings and contacts nothing.
-pub fn connect(_config: &Config) -> Result<Option<Box<dyn Model>>> {
-    Ok(None)
+pub fn connect(config: &Config) -> Result<Option<Box<dyn Model>>> {
+    let Some(model) = config.settings.model.clone() else { return Ok(None) };
+    connect_to(config, &ModelSettings { model, ..ModelSettings::default() }).map(Some)
+}
+
+/// Any model, such as a role's. This checks the settings and contacts nothing.
+pub fn connect_to(config: &Config, model: &ModelSettings) -> Result<Box<dyn Model>> {
+    let endpoint = Endpoint::resolve(&config.settings, model, &endpoint::process_variable)?;
+    Ok(Box::new(Client::new(endpoint)))
 }
 
 pub struct Request<'a> {
@@ -56,7 +75,7 @@ pub struct Turn {
     pub opaque: Option<Value>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: String,
     pub name: String,
@@ -83,7 +102,7 @@ pub struct Reply {
 #[serde(rename_all = "snake_case")]
 pub enum Finish {
     Complete,
-    /// The output limit ended it, so its calls must not run.
+    /// The output limit ended it, so its calls are dropped.
     CutOff,
     Refused,
 }
@@ -102,3 +121,17 @@ impl std::fmt::Display for Overflow {
 }
 
 impl std::error::Error for Overflow {}
+
+/// The request offered tools, and the model or its server cannot call any.
+#[derive(Debug)]
+pub struct NoTools {
+    pub message: String,
+}
+
+impl std::fmt::Display for NoTools {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for NoTools {}

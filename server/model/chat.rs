@@ -1,0 +1,162 @@
+//! OpenAI's Chat Completions, as llama.cpp, vLLM, DeepSeek, OpenRouter and Gemini speak it.
+
+use serde_json::{Value, json};
+
+use super::fault::Fault;
+use super::http::Framing;
+use super::protocol::{
+    Draft, Outgoing, Protocol, append, arguments_received, arguments_text, count, items, list,
+    text, without_nulls,
+};
+use super::{Finish, Message, ToolCall, Turn};
+
+pub const PROTOCOL: Protocol =
+    Protocol { path: "chat/completions", framing: Framing::Events, encode, decode, conclude };
+
+fn encode(outgoing: &Outgoing) -> Value {
+    let Outgoing { endpoint, request, quirks, .. } = outgoing;
+    let system = Some(request.system).filter(|it| !it.is_empty());
+    let system = system.map(|text| json!({"role": "system", "content": text}));
+    let history = request.messages.iter().map(|message| match message {
+        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::Assistant(turn) => assistant(turn, outgoing.replay(turn)),
+        Message::Tool(result) => {
+            json!({"role": "tool", "tool_call_id": result.call_id, "content": result.text})
+        }
+    });
+    let limit = if quirks.refuses_max_tokens { "max_completion_tokens" } else { "max_tokens" };
+    // Others cache unasked. OpenRouter passes this on to Claude, which does not.
+    let asks_for_cache = outgoing.wants_cache() && endpoint.model.starts_with("anthropic/");
+    without_nulls(json!({
+        "model": endpoint.model,
+        "stream": true,
+        "stream_options": (!quirks.refuses_stream_options).then(|| json!({"include_usage": true})),
+        limit: request.max_output_tokens,
+        "temperature": outgoing.temperature,
+        "reasoning_effort": outgoing.effort(),
+        "cache_control": asks_for_cache.then(|| json!({"type": "ephemeral"})),
+        "messages": system.into_iter().chain(history).collect::<Value>(),
+        "tools": outgoing.function_tools(),
+    }))
+}
+
+fn assistant(turn: &Turn, replay: &Value) -> Value {
+    let calls = turn.calls.iter().enumerate().map(|(position, call)| {
+        without_nulls(json!({
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": arguments_text(&call.arguments)},
+            "extra_content": replay["extra_content"][position],
+        }))
+    });
+    let details = &replay["reasoning_details"];
+    without_nulls(json!({
+        "role": "assistant",
+        "content": turn.text,
+        "tool_calls": list(calls),
+        "reasoning_content": replay["reasoning_content"],
+        "reasoning": details.is_null().then_some(&replay["reasoning"]),
+        "reasoning_details": details,
+    }))
+}
+
+fn decode(draft: &mut Draft, chunk: &Value) -> Result<(), Fault> {
+    let choice = &chunk["choices"][0];
+    if let Some(failed) = [chunk, choice].into_iter().find(|it| !it["error"].is_null()) {
+        return Err(Fault::in_stream(failed));
+    }
+    let delta = choice.get("delta").unwrap_or(&choice["message"]);
+    draft.text += text(&delta["content"]);
+    // Mistral's reasoning models send a list of parts.
+    items(&delta["content"]).iter().for_each(|part| draft.text += text(&part["text"]));
+    if !text(&delta["refusal"]).is_empty() {
+        draft.text += text(&delta["refusal"]);
+        draft.replay["is_refusal"] = true.into();
+    }
+    for field in ["reasoning_content", "reasoning"] {
+        if let Some(piece) = delta[field].as_str() {
+            append(&mut draft.replay[field], piece);
+        }
+    }
+    items(&delta["reasoning_details"]).iter().for_each(|it| add_detail(&mut draft.replay, it));
+    items(&delta["tool_calls"]).iter().for_each(|piece| add_to_call(draft, piece));
+
+    let usage = &chunk["usage"];
+    if usage.is_object() {
+        draft.usage.input_tokens = count(&usage["prompt_tokens"]);
+        draft.usage.output_tokens = count(&usage["completion_tokens"]);
+        draft.usage.cached_tokens = count(&usage["prompt_tokens_details"]["cached_tokens"])
+            .max(count(&usage["prompt_cache_hit_tokens"]));
+    }
+    draft.finish = Some(match text(&choice["finish_reason"]) {
+        "" => return Ok(()),
+        reason @ ("error" | "aborted" | "insufficient_system_resource") => {
+            return Err(Fault::Broken(format!("the server gave up on the reply ({reason})")));
+        }
+        "length" => Finish::CutOff,
+        "content_filter" => Finish::Refused,
+        _ if draft.replay["is_refusal"] == true => Finish::Refused,
+        _ => Finish::Complete,
+    });
+    Ok(())
+}
+
+fn add_to_call(draft: &mut Draft, piece: &Value) {
+    let (index, id, function) = (piece["index"].as_u64(), text(&piece["id"]), &piece["function"]);
+    let name = text(&function["name"]);
+    // Some servers send whole calls with no index, or all with the same one.
+    let continues = |position: &usize| {
+        let call = &draft.calls[*position];
+        let is_whole = || serde_json::from_str::<Value>(&call.arguments).is_ok();
+        let starts_again = || !arguments_received(&function["arguments"]).is_empty() && is_whole();
+        let has_new_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
+        name.is_empty() || !(has_new_id || starts_again())
+    };
+    let known = draft.indexes.iter().rposition(|it| *it == index || index.is_none());
+    let position = known.filter(continues).unwrap_or_else(|| {
+        draft.indexes.push(index);
+        draft.parts.push(Value::Null);
+        draft.calls.push(ToolCall::default());
+        draft.calls.len() - 1
+    });
+    let call = &mut draft.calls[position];
+    for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
+        if field.is_empty() {
+            value.clone_into(field);
+        }
+    }
+    call.arguments += &arguments_received(&function["arguments"]);
+    if let Some(signature) = piece.get("extra_content") {
+        draft.parts[position] = signature.clone();
+    }
+}
+
+/// OpenRouter streams one block of reasoning in pieces, and wants it back whole.
+fn add_detail(replay: &mut Value, piece: &Value) {
+    let Some(fields) = piece.as_object() else { return };
+    let slot = &mut replay["reasoning_details"];
+    let Some(details) = slot.as_array_mut() else {
+        *slot = json!([piece]);
+        return;
+    };
+    let is_same_block = |last: &&mut Value| {
+        piece["type"] != "reasoning.encrypted"
+            && ["type", "index"].iter().all(|field| last[field] == piece[field])
+    };
+    let Some(last) = details.last_mut().filter(is_same_block) else {
+        return details.push(piece.clone());
+    };
+    for (field, value) in fields {
+        match field.as_str() {
+            "text" | "summary" => append(&mut last[field], text(value)),
+            _ if value.is_null() || value == "" => {}
+            _ => last[field] = value.clone(),
+        }
+    }
+}
+
+fn conclude(draft: &mut Draft) {
+    if draft.parts.iter().any(|signature| !signature.is_null()) {
+        draft.replay["extra_content"] = std::mem::take(&mut draft.parts).into();
+    }
+}

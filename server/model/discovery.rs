@@ -1,0 +1,71 @@
+//! Asks a server what it knows about its model. No answer is no fault: the real request follows.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::endpoint::Provider;
+use super::http::Http;
+use super::protocol::{items, text};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Facts {
+    pub window: Option<u32>,
+    pub output_limit: Option<u32>,
+    pub accepts_temperature: bool,
+    pub lacks_tools: bool,
+}
+
+pub async fn discover(http: &Http) -> Facts {
+    let endpoint = &http.endpoint;
+    let ask = async |path: &str, body: Option<Value>| {
+        let answer = http.json(path, body.map(|it| it.to_string()), PATIENCE);
+        let answer = tokio::time::timeout(PATIENCE, answer).await;
+        answer.ok().and_then(Result::ok).unwrap_or_default()
+    };
+    match endpoint.provider {
+        Provider::Ollama => from_ollama(&ask("show", Some(json!({"model": endpoint.model}))).await),
+        Provider::OpenAi if endpoint.base.host_str() == Some("api.openai.com") => Facts::default(),
+        Provider::Anthropic => match ask(&format!("models/{}", endpoint.model), None).await {
+            Value::Null => from_list(&ask("models", None).await, &endpoint.model),
+            entry => from_entry(&entry),
+        },
+        _ => from_list(&ask("models", None).await, &endpoint.model),
+    }
+}
+
+fn from_list(list: &Value, model: &str) -> Facts {
+    let entry = match items(&list["data"]) {
+        // With one model loaded, llama.cpp answers to any name.
+        [only] if only["owned_by"] == "llamacpp" => Some(only),
+        entries => entries.iter().find(|entry| entry["id"] == model),
+    };
+    entry.map(from_entry).unwrap_or_default()
+}
+
+fn from_entry(entry: &Value) -> Facts {
+    let fields = ["/meta/n_ctx", "/max_model_len", "/context_length", "/max_input_tokens"];
+    Facts {
+        window: fields.into_iter().find_map(|field| tokens(entry.pointer(field)?)),
+        output_limit: tokens(&entry["max_tokens"]),
+        // `library` is Ollama.
+        accepts_temperature: matches!(text(&entry["owned_by"]), "llamacpp" | "vllm" | "library"),
+        lacks_tools: false,
+    }
+}
+
+fn from_ollama(shown: &Value) -> Facts {
+    let (info, capabilities) = (&shown["model_info"], items(&shown["capabilities"]));
+    Facts {
+        window: tokens(&info[format!("{}.context_length", text(&info["general.architecture"]))]),
+        output_limit: None,
+        accepts_temperature: true,
+        lacks_tools: !capabilities.is_empty() && !capabilities.contains(&"tools".into()),
+    }
+}
+
+fn tokens(value: &Value) -> Option<u32> {
+    u32::try_from(value.as_u64()?).ok().filter(|tokens| *tokens > 0)
+}

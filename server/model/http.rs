@@ -1,0 +1,237 @@
+//! One endpoint's connection: sends a request, and reads the answer within limits.
+
+use std::error::Error;
+use std::pin::pin;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{fmt, io};
+
+use futures_util::stream::{self, BoxStream, Stream, StreamExt, TryStreamExt};
+use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Response};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+use tokio::io::AsyncBufReadExt;
+use tokio::time::timeout;
+use tokio_util::bytes::Bytes;
+use tokio_util::io::StreamReader;
+
+use super::endpoint::{Endpoint, process_variable};
+use super::fault::{Complaint, Fault};
+use super::retry::retry_after;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const LARGEST_RESPONSE_MIB: usize = 64;
+/// A server that sends only keep-alives is given this many times the usual patience.
+const KEEP_ALIVE_FACTOR: u32 = 10;
+
+#[derive(Clone, Copy)]
+pub enum Framing {
+    Events,
+    Lines,
+}
+
+pub struct Http {
+    pub endpoint: Endpoint,
+    client: OnceLock<Result<Client, String>>,
+    has_answered: AtomicBool,
+}
+
+impl Http {
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self { endpoint, client: OnceLock::new(), has_answered: AtomicBool::new(false) }
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.has_answered.load(Ordering::Relaxed)
+    }
+
+    /// POSTs `body`, or GETs without one, and reads the whole answer.
+    pub async fn json(
+        &self,
+        path: &str,
+        body: Option<String>,
+        patience: Duration,
+    ) -> Result<Value, Fault> {
+        let response = self.send(path, body, patience).await?;
+        parse(&text(response, patience).await?)
+    }
+
+    /// POSTs `body`, and yields each message of the answer.
+    pub async fn stream(
+        &self,
+        path: &str,
+        body: String,
+        framing: Framing,
+        patience: Duration,
+    ) -> Result<impl Stream<Item = Result<String, Fault>>, Fault> {
+        let response = self.send(path, Some(body), patience).await?;
+        let kind = header(&response, CONTENT_TYPE.as_str()).unwrap_or_default();
+        if kind.starts_with("text/html") {
+            return Err(Fault::Fatal(
+                "the answer is a web page. Check `base_url`, which mostly ends in /v1, and any proxy".into(),
+            ));
+        }
+        let messages: BoxStream<_> = match framing {
+            // Gateways send errors this way, and some whole replies.
+            Framing::Events if kind.starts_with("application/json") => {
+                stream::once(text(response, patience)).boxed()
+            }
+            Framing::Events => SseByteStream::new(chunks(response, patience))
+                .map_err(|error| match error {
+                    sse_stream::Error::Body(cause) => match cause.downcast::<Fault>() {
+                        Ok(fault) => *fault,
+                        Err(other) => broken(&*other),
+                    },
+                    other => broken(&other),
+                })
+                .try_filter_map(async |event| Ok(event.data))
+                .boxed(),
+            Framing::Lines => {
+                let bytes = chunks(response, patience).map_err(io::Error::other).boxed();
+                stream::try_unfold(StreamReader::new(bytes).lines(), async |mut lines| {
+                    Ok(lines.next_line().await?.map(|line| (line, lines)))
+                })
+                .map_err(|error: io::Error| error.downcast().unwrap_or_else(|it| broken(&it)))
+                .boxed()
+            }
+        };
+        let messages = messages.try_filter(|it| std::future::ready(!it.trim().is_empty()));
+        Ok(impatient(messages, patience * KEEP_ALIVE_FACTOR))
+    }
+
+    async fn send(
+        &self,
+        path: &str,
+        body: Option<String>,
+        patience: Duration,
+    ) -> Result<Response, Fault> {
+        let client = self.client.get_or_init(|| build_client(&self.endpoint));
+        let client = client.as_ref().map_err(|cause| Fault::Fatal(cause.clone()))?;
+        let url = self.endpoint.url(path);
+        let request = match body {
+            Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body),
+            None => client.get(url),
+        };
+        let sent = timeout(patience, request.headers(self.endpoint.headers.clone()).send()).await;
+        let response = sent.map_err(|_| Fault::Stalled(patience))?.map_err(unsent)?;
+        self.has_answered.store(true, Ordering::Relaxed);
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        if let Some(place) = header(&response, LOCATION.as_str()) {
+            return Err(Fault::Fatal(format!(
+                "it redirects to {place}, and Rein sends code and keys only where it was told to. If that address is right, put it in `base_url`"
+            )));
+        }
+        Err(Fault::Said(complaint(response, patience).await))
+    }
+}
+
+fn build_client(endpoint: &Endpoint) -> Result<Client, String> {
+    _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = Client::builder()
+        .user_agent(concat!("rein/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .redirect(Policy::none());
+    if endpoint.is_loopback() {
+        // A proxy would take code off the machine, and could not reach this server anyway.
+        builder = builder.no_proxy();
+    }
+    let proxies = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].map(process_variable);
+    let has_tls_proxy = proxies.iter().flatten().any(|proxy| proxy.starts_with("https:"));
+    if endpoint.base.scheme() == "http" && !has_tls_proxy {
+        // This spares reading the system's certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().map_err(|error| {
+        format!(
+            "{}. Install the system's CA certificates, or set SSL_CERT_FILE",
+            root_cause(&error)
+        )
+    })
+}
+
+async fn complaint(response: Response, patience: Duration) -> Complaint {
+    let mut complaint = Complaint {
+        status: Some(response.status().as_u16()),
+        body: Value::Null,
+        request_id: header(&response, "x-request-id").or_else(|| header(&response, "request-id")),
+        retry_after: retry_after(response.headers()),
+        should_retry: header(&response, "x-should-retry").and_then(|it| it.parse().ok()),
+    };
+    let body = text(response, patience).await.unwrap_or_default();
+    complaint.body = serde_json::from_str(&body).unwrap_or(Value::String(body));
+    complaint
+}
+
+pub fn parse(message: &str) -> Result<Value, Fault> {
+    serde_json::from_str(message)
+        .map_err(|error| Fault::Broken(format!("the server sent broken JSON ({error})")))
+}
+
+fn header(response: &Response, name: &str) -> Option<String> {
+    Some(response.headers().get(name)?.to_str().ok()?.to_owned())
+}
+
+async fn text(response: Response, patience: Duration) -> Result<String, Fault> {
+    let (mut chunks, mut bytes) = (pin!(chunks(response, patience)), Vec::new());
+    while let Some(chunk) = chunks.try_next().await? {
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn chunks(response: Response, patience: Duration) -> impl Stream<Item = Result<Bytes, Fault>> {
+    let mut size = 0;
+    let counted = response.bytes_stream().map(move |chunk| {
+        let chunk = chunk.map_err(|error| broken(&error.without_url()))?;
+        size += chunk.len();
+        if size > LARGEST_RESPONSE_MIB << 20 {
+            return Err(Fault::too_large(LARGEST_RESPONSE_MIB));
+        }
+        Ok(chunk)
+    });
+    impatient(counted.boxed(), patience)
+}
+
+/// Fails where the next item takes longer than `patience`.
+fn impatient<T>(
+    items: impl Stream<Item = Result<T, Fault>> + Unpin,
+    patience: Duration,
+) -> impl Stream<Item = Result<T, Fault>> {
+    stream::try_unfold(items, move |mut items| async move {
+        let next = timeout(patience, items.try_next()).await;
+        Ok(next.map_err(|_| Fault::Stalled(patience))??.map(|item| (item, items)))
+    })
+}
+
+fn unsent(error: reqwest::Error) -> Fault {
+    let error = error.without_url();
+    match root_cause(&error) {
+        cause if cause.contains("certificate") => Fault::Fatal(format!(
+            "{cause}. Add its CA to the system's store, or name the CA's file in SSL_CERT_FILE"
+        )),
+        cause if error.is_connect() => Fault::Unreachable(cause),
+        _ => broken(&error),
+    }
+}
+
+fn broken(error: &dyn Error) -> Fault {
+    Fault::Broken(format!("the connection broke ({})", root_cause(error)))
+}
+
+fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+// The decoders of streams carry a fault through as their own error's cause.
+impl Error for Fault {}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("the reply could not be read")
+    }
+}

@@ -1,0 +1,129 @@
+//! What a wire protocol must provide, and the pieces that the protocols share.
+
+use serde_json::{Value, json};
+
+use super::endpoint::Endpoint;
+use super::fault::Fault;
+use super::http::Framing;
+use super::{Finish, Request, ToolCall, Turn};
+use crate::run::Usage;
+
+pub struct Protocol {
+    pub path: &'static str,
+    pub framing: Framing,
+    pub encode: fn(&Outgoing) -> Value,
+    /// Takes one message of the stream.
+    pub decode: fn(&mut Draft, &Value) -> Result<(), Fault>,
+    /// Moves what was gathered in `parts` to its place, once the stream has ended.
+    pub conclude: fn(&mut Draft),
+}
+
+/// A request, with all that is settled about how to send it.
+pub struct Outgoing<'a> {
+    pub endpoint: &'a Endpoint,
+    pub request: &'a Request<'a>,
+    pub temperature: Option<f64>,
+    pub window: u32,
+    pub quirks: Quirks,
+}
+
+/// What a server has refused before, and is not sent again.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Quirks {
+    pub refuses_max_tokens: bool,
+    pub refuses_stream_options: bool,
+    pub refuses_cache_hints: bool,
+    pub refuses_temperature: bool,
+}
+
+/// A reply while it streams.
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// The stream's own numbers for the calls or blocks, in order of arrival.
+    pub indexes: Vec<Option<u64>>,
+    /// The protocol's own blocks or items.
+    pub parts: Vec<Value>,
+    /// What must go back with the turn. Null if nothing.
+    pub replay: Value,
+    pub usage: Usage,
+    pub finish: Option<Finish>,
+    /// Nothing more is coming, even if the connection stays open.
+    pub is_over: bool,
+}
+
+impl Outgoing<'_> {
+    /// What `turn` must take back, or null. Only the model that made it can read it.
+    pub fn replay<'a>(&self, turn: &'a Turn) -> &'a Value {
+        let is_ours = |opaque: &&Value| opaque["maker"] == maker(self.endpoint);
+        turn.opaque.as_ref().filter(is_ours).map_or(&Value::Null, |opaque| &opaque["replay"])
+    }
+
+    pub fn effort(&self) -> Option<&str> {
+        self.endpoint.settings.reasoning_effort.as_deref()
+    }
+
+    pub fn wants_cache(&self) -> bool {
+        self.endpoint.settings.prompt_cache && !self.quirks.refuses_cache_hints
+    }
+
+    /// The tools as Chat Completions and Ollama take them.
+    pub fn function_tools(&self) -> Option<Value> {
+        list(self.request.tools.iter().map(|tool| json!({"type": "function", "function": tool})))
+    }
+}
+
+pub fn maker(endpoint: &Endpoint) -> String {
+    format!("{} at {}", endpoint.name, endpoint.address())
+}
+
+/// Servers refuse an empty list where they accept none.
+pub fn list(items: impl Iterator<Item = Value>) -> Option<Value> {
+    let items: Vec<Value> = items.collect();
+    (!items.is_empty()).then(|| items.into())
+}
+
+/// An object without its null fields, which is how an unset option is left out.
+pub fn without_nulls(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}
+
+/// A call's arguments for the history, where servers fail on any that are not an object.
+pub fn arguments_object(arguments: &str) -> Value {
+    serde_json::from_str(arguments).ok().filter(Value::is_object).unwrap_or_else(|| json!({}))
+}
+
+/// The same as text, byte for byte where it is sound, so that the server's cache still matches.
+pub fn arguments_text(arguments: &str) -> &str {
+    let is_sound = serde_json::from_str::<Value>(arguments).is_ok_and(|it| it.is_object());
+    if is_sound { arguments } else { "{}" }
+}
+
+/// Arguments as they arrive: as text from most servers, and as an object from some.
+pub fn arguments_received(arguments: &Value) -> String {
+    if arguments.is_object() { arguments.to_string() } else { text(arguments).to_owned() }
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+/// Adds `piece` to the text in `slot`, which may not be there yet.
+pub fn append(slot: &mut Value, piece: &str) {
+    match slot {
+        Value::String(text) => text.push_str(piece),
+        _ => *slot = piece.into(),
+    }
+}

@@ -1,0 +1,106 @@
+//! Decides whether a failed request is sent again, and after how long.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use reqwest::header::HeaderMap;
+
+use super::fault::{Fault, Kind};
+use super::http::Http;
+use crate::run::{Event, Reporter};
+
+const FIRST_WAIT_SECONDS: f64 = 0.5;
+const LONGEST_BACKOFF_SECONDS: f64 = 8.0;
+/// A server that asks for more is told to the user instead.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// For a server that never answered, which is more likely absent than restarting.
+const RETRIES_WHEN_ABSENT: u32 = 1;
+const RETRIES_WHEN_STALLED: u32 = 2;
+
+/// Runs `attempt` until it succeeds. It is given the silence to put up with.
+pub fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
+    reporter: &Reporter,
+    http: &Http,
+    attempt: impl Fn(Duration) -> F,
+) -> Result<T> {
+    let settings = &http.endpoint.settings;
+    let (mut attempts, mut stalls) = (0, 0);
+    loop {
+        let patience = Duration::from_secs(u64::from(settings.stall_timeout.get()) << stalls);
+        let fault = match reporter.wait(attempt(patience))? {
+            Ok(value) => return Ok(value),
+            Err(fault) => fault,
+        };
+        attempts += 1;
+        let wait = match &fault {
+            Fault::Fatal(_) => None,
+            Fault::Unreachable(_) if !http.has_answered() && attempts > RETRIES_WHEN_ABSENT => None,
+            Fault::Unreachable(_) | Fault::Broken(_) => Some(backoff(attempts)),
+            Fault::Stalled(_) => {
+                stalls += 1;
+                (stalls <= RETRIES_WHEN_STALLED).then(|| backoff(attempts))
+            }
+            Fault::Said(complaint) => complaint
+                .should_retry
+                .unwrap_or(complaint.kind() == Kind::Passing)
+                .then(|| complaint.retry_after.unwrap_or_else(|| backoff(attempts))),
+        };
+        let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT && attempts <= settings.retries)
+        else {
+            return Err(fault.into_error(&http.endpoint, attempts));
+        };
+        reporter.emit(Event::Retrying {
+            attempt: attempts + 1,
+            wait_seconds: wait.as_secs_f64(),
+            cause: fault.cause(&http.endpoint),
+        });
+        reporter.wait(async { tokio::time::sleep(wait).await })?;
+    }
+}
+
+fn backoff(attempts: u32) -> Duration {
+    let seconds = FIRST_WAIT_SECONDS * f64::from(attempts - 1).exp2();
+    Duration::from_secs_f64(seconds.min(LONGEST_BACKOFF_SECONDS) * (1.0 - fastrand::f64() / 4.0))
+}
+
+/// The wait that a response asks for.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name: &str| headers.get(name)?.to_str().ok();
+    let number = |name: &str| text(name)?.trim().parse::<f64>().ok();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?);
+        Some(date.ok()?.duration_since(jiff::Timestamp::now()).as_secs_f64())
+    };
+    let milliseconds = number("retry-after-ms").map(|it| it / 1000.0);
+    let seconds = milliseconds.or_else(|| number("retry-after")).or_else(until_date)?;
+    Duration::try_from_secs_f64(seconds).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_in_each_of_its_forms() {
+        let check = |headers: &[(&'static str, &str)]| {
+            let pairs = headers.iter().map(|it| (it.0.parse().unwrap(), it.1.parse().unwrap()));
+            retry_after(&pairs.collect())
+        };
+        assert_eq!(check(&[("retry-after", "2")]), Some(Duration::from_secs(2)));
+        assert_eq!(
+            check(&[("retry-after", "2"), ("retry-after-ms", "250")]),
+            Some(Duration::from_millis(250))
+        );
+        assert!(check(&[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]) > Some(LONGEST_WAIT));
+        for useless in ["Thu, 01 Jan 2015 00:00:00 GMT", "-1", "NaN", "inf", "soon"] {
+            assert_eq!(check(&[("retry-after", useless)]), None);
+        }
+    }
+
+    #[test]
+    fn the_backoff_doubles_up_to_its_ceiling() {
+        for (attempts, most) in [(1, 0.5), (2, 1.0), (5, 8.0), (u32::MAX, 8.0)] {
+            assert!((most * 0.75..=most).contains(&backoff(attempts).as_secs_f64()));
+        }
+    }
+}
