@@ -1,5 +1,7 @@
 //! Picks the code that a model is shown.
 
+pub mod syntax;
+
 use std::path::PathBuf;
 
 use anyhow::Result;

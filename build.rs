@@ -1,0 +1,32 @@
+//! Builds every file under `queries/` into the binary, so that adding one takes no code.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=queries");
+    let mut table = String::from("&[\n");
+    for language in names_in(Path::new("queries"))? {
+        for file in names_in(&Path::new("queries").join(&language))? {
+            let path = format!("/queries/{language}/{file}");
+            let text = format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))");
+            let _ = writeln!(table, "({language:?}, {file:?}, {text}),");
+        }
+    }
+    let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&out).join("queries.rs"), table + "]")
+}
+
+/// Sorted, without hidden files. A plain file holds none.
+fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    if folder.is_dir() {
+        for entry in fs::read_dir(folder)? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
+    }
+    names.retain(|name| !name.starts_with('.'));
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,138 @@
+//! Runs a language's symbol and import queries over a tree, and gathers an [`Outline`].
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use tree_sitter::{Node, QueryCursor, StreamingIterator, Tree};
+
+use super::lower::{Lowering, UNKNOWN};
+use super::symbols::Symbols;
+use super::{Binding, Expr, ExprId, Kind, Language, Outline, imports};
+
+/// The captures of one match.
+pub struct Captures<'a>(Vec<(&'a str, Node<'a>)>);
+
+impl<'a> Captures<'a> {
+    pub fn get(&self, name: &str) -> Option<Node<'a>> {
+        self.0.iter().find(|capture| capture.0 == name).map(|capture| capture.1)
+    }
+
+    /// The `KIND` of `@definition.KIND`, and its node.
+    pub fn definition(&self) -> Option<(&'a str, Node<'a>)> {
+        self.0.iter().find_map(|&(name, node)| Some((name.strip_prefix("definition.")?, node)))
+    }
+}
+
+pub fn outline(language: &Language, text: &str, tree: &Tree) -> Outline {
+    let query = language.outline_query();
+    let mut lowering = Lowering::new(language, text);
+    let mut symbols = Symbols::default();
+    let (mut scopes, mut bindings, mut returns) = (Vec::new(), Vec::new(), Vec::new());
+
+    let mut cursor = QueryCursor::new();
+    // Matching slows down with the square of the depth, and only generated code goes deeper.
+    cursor.set_max_start_depth(Some(200));
+    let mut matches = cursor.matches(query, tree.root_node(), text.as_bytes());
+    while let Some(found) = matches.next() {
+        let named = found.captures().iter();
+        let captures =
+            Captures(named.map(|it| (query.capture_names()[it.index as usize], it.node)).collect());
+        match captures.0[..] {
+            [("scope", node)] => scopes.push(node.byte_range()),
+            [("return", node)] => returns.push(node),
+            [("label", node)] => lowering.ignore(node),
+            _ if captures.definition().is_some() => symbols.define(&mut lowering, &captures),
+            _ if captures.get("import").is_some() => imports::add(&mut lowering, &captures),
+            _ => bindings.push(captures),
+        }
+    }
+
+    let scopes = Scopes::new(scopes, &symbols);
+    for captures in &bindings {
+        bind(&mut lowering, &mut symbols, &scopes, captures);
+    }
+    symbols.finish(&mut lowering, &returns);
+    let mut outline = lowering.finish(tree.root_node());
+    for index in 0..outline.imports.len() {
+        let start = outline.imports[index].range.start;
+        outline.imports[index].parent =
+            outline.innermost(|it| it.body.as_ref().is_some_and(|body| body.contains(&start)));
+    }
+    outline
+}
+
+/// Nested ranges, each with whether a variable declared in it is local.
+struct Scopes(Vec<(Range<usize>, bool)>);
+
+impl Scopes {
+    fn new(blocks: Vec<Range<usize>>, symbols: &Symbols) -> Self {
+        let items = symbols.all().filter(|it| it.kind.is_callable() || it.kind.is_type());
+        let items = items.map(|symbol| (symbol.range.clone(), symbol.kind.is_callable()));
+        let mut all: Vec<_> = blocks.into_iter().map(|range| (range, true)).chain(items).collect();
+        let modules = symbols.all().filter(|it| it.kind == Kind::Module);
+        all.extend(modules.filter_map(|module| Some((module.body.clone()?, false))));
+        all.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+        Self(all)
+    }
+
+    fn around(&self, offset: usize) -> (Range<usize>, bool) {
+        let before = &self.0[..self.0.partition_point(|(range, _)| range.start <= offset)];
+        let innermost = before.iter().rfind(|(range, _)| offset < range.end);
+        innermost.cloned().unwrap_or((0..u32::MAX as usize, false))
+    }
+}
+
+fn bind<'a>(
+    lowering: &mut Lowering<'a>,
+    symbols: &mut Symbols,
+    scopes: &Scopes,
+    captures: &Captures,
+) {
+    let narrowed = captures.get("narrowed");
+    let Some(pattern) = captures.get("binding").or(narrowed) else { return };
+    let value = bound_value(lowering, captures);
+    let (scope, is_local) = scopes.around(pattern.start_byte());
+    let source = ["value", "each"].iter().find_map(|name| captures.get(name));
+    let end = pattern.end_byte().max(source.map_or(0, |it| it.end_byte()));
+    for (node, value) in lowering.destructure(pattern, value) {
+        let value = Some(value).filter(|&value| value != UNKNOWN);
+        let is_imported = |it: &super::Import| it.range.contains(&node.start_byte());
+        if symbols.is_defined(node) || lowering.outline.imports.iter().any(is_imported) {
+            continue;
+        }
+        if narrowed.is_none() {
+            lowering.ignore(node);
+        }
+        match captures.get("declaration") {
+            Some(declaration) if !is_local => symbols.declare(lowering, declaration, node, value),
+            _ if narrowed.is_some() && !is_local => {}
+            _ => {
+                let name = lowering.intern(lowering.text_of(node));
+                let (range, scope) = (node.start_byte()..end, scope.clone());
+                lowering.outline.bindings.push(Binding { name, range, scope, value });
+            }
+        }
+    }
+}
+
+pub fn bound_value(lowering: &mut Lowering, captures: &Captures) -> ExprId {
+    let mut values = Vec::new();
+    for &(capture, node) in &captures.0 {
+        if !matches!(capture, "type" | "value" | "bound" | "each" | "entered") {
+            continue;
+        }
+        let id = lowering.lower(node);
+        match capture {
+            _ if id == UNKNOWN => {}
+            "type" => values.insert(0, lowering.add(Expr::Instance(id))),
+            "each" => values.push(lowering.add(Expr::Element(id))),
+            "entered" => values.push(lowering.add(Expr::Entered(id))),
+            _ => values.push(id),
+        }
+    }
+    match values[..] {
+        [] => UNKNOWN,
+        [only] => only,
+        _ => lowering.add(Expr::Either(values)),
+    }
+}
