@@ -1,6 +1,84 @@
-//! The terminal front end.
+//! The terminal front end: turns a command line into a task, shows events, applies a proposal.
 
-pub fn main() -> std::process::ExitCode {
+mod apply;
+mod arguments;
+mod report;
+mod task;
+mod terminal;
+mod work;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use serde_json::json;
+
+use crate::config::{self, Config, Overrides};
+use crate::run::Cancelled;
+use arguments::{Arguments, Command, Common};
+
+const EXIT_NOT_VERIFIED: u8 = 1;
+const EXIT_BAD_SET_UP: u8 = 2;
+const EXIT_CANCELLED: u8 = 130;
+
+pub fn main() -> ExitCode {
     crate::shadow::enter_sandbox_if_asked();
-    crate::lsp::serve()
+    let Arguments { command, common } = Arguments::parse();
+    let wants_json = common.json;
+    dispatch(command, common).unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        report::error(&message);
+        if wants_json {
+            report::json(&json!({ "error": message }));
+        }
+        ExitCode::from(if error.is::<Cancelled>() { EXIT_CANCELLED } else { EXIT_BAD_SET_UP })
+    })
+}
+
+fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
+    let call = Invocation::new(common)?;
+    match command {
+        Command::Lsp { .. } => Ok(crate::lsp::serve()),
+        Command::Fix { path, check, run } => work::run(&call, task::fix(&call, path, check)?, &run),
+        Command::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
+        Command::Ask { question, model } => {
+            work::run(&call, task::question(&call, question)?, &model.into())
+        }
+        Command::Apply { run } => apply::stored(&call, &run),
+        Command::Trust => trust(&call),
+    }
+}
+
+/// Where a command was given, and the flags that every command takes.
+struct Invocation {
+    common: Common,
+    /// Absolute, and inside `root`.
+    folder: PathBuf,
+    root: PathBuf,
+}
+
+impl Invocation {
+    fn new(common: Common) -> Result<Self> {
+        let folder = common.folder.clone().unwrap_or_else(|| ".".into());
+        let root = config::find_root(&folder)?;
+        let folder = dunce::canonicalize(&folder).context("cannot open the starting folder")?;
+        Ok(Self { common, folder, root })
+    }
+
+    fn config(&self, flags: serde_json::Map<String, serde_json::Value>) -> Result<Arc<Config>> {
+        Ok(Arc::new(Config::load(&self.root, &Overrides { flags, ..Overrides::default() })?))
+    }
+}
+
+fn trust(call: &Invocation) -> Result<ExitCode> {
+    config::trust(&call.root)?;
+    if call.common.json {
+        report::json(&json!({ "root": call.root.to_string_lossy(), "trusted": true }));
+    } else {
+        let (root, file) = (call.root.display(), config::PROJECT_FILE);
+        report::line(&format!("Trusted {root}, until its {file} changes."));
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -28,6 +28,14 @@ pub struct Settings {
 
     /// The most requests to the model in one run.
     pub max_steps: NonZeroU32,
+    /// The most tokens in one run, sent and received together.
+    pub max_tokens: Option<NonZeroU64>,
+    /// The most seconds that one run may spend with the model.
+    pub max_seconds: Option<NonZeroU64>,
+    /// The most tokens in one reply. The default is 8,192, or a quarter of the window if less.
+    pub max_output_tokens: Option<NonZeroU32>,
+    /// A run stops when one tool has failed this many times in a row.
+    pub max_tool_failures: NonZeroU32,
     /// Seconds for a command that the model runs.
     pub timeout: NonZeroU64,
 
@@ -58,6 +66,10 @@ impl Default for Settings {
             provider: ProviderSettings::default(),
 
             max_steps: const { NonZeroU32::new(25).unwrap() },
+            max_tokens: None,
+            max_seconds: None,
+            max_output_tokens: None,
+            max_tool_failures: const { NonZeroU32::new(5).unwrap() },
             timeout: const { NonZeroU64::new(30).unwrap() },
 
             quick_fix: true,

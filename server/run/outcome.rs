@@ -42,6 +42,17 @@ pub enum Verdict {
     Cancelled,
 }
 
+impl Verdict {
+    /// Higher is better.
+    pub fn rank(self) -> u8 {
+        match self {
+            Self::Verified | Self::Clean => 2,
+            Self::Unverified => 1,
+            Self::Failed | Self::Cancelled => 0,
+        }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(match self {

@@ -35,6 +35,11 @@ impl Reporter {
         reporter
     }
 
+    /// The same line, with a cancellation of its own that this one's also sets off.
+    pub fn child(&self) -> Self {
+        Self { watchers: self.watchers.clone(), cancellation: self.cancellation.child_token() }
+    }
+
     pub fn emit(&self, event: Event) {
         self.watchers.iter().for_each(|watcher| watcher.on_event(&event));
     }

@@ -3,10 +3,12 @@
 //! Invariant: a text is a file's exact bytes, with its byte-order mark and line endings. Nothing
 //! here normalises them, and nothing here touches the disk.
 
+mod clip;
 mod diff;
 mod edit;
 mod lines;
 
+pub use clip::{clip, printable};
 pub use diff::{merge, unified_diff};
 pub use edit::{Edit, apply, map_offset, minimal_edits};
 pub use lines::{Lines, Point};

@@ -1,0 +1,136 @@
+//! The first request: the task, the problem, and the code that a good engineer would open.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::conversation::Opening;
+use super::instructions::Instructions;
+use super::job::Job;
+use super::window::{Share, Window};
+use crate::context::{self, Snippet};
+use crate::run::{Diagnostic, Scope, Span, Task};
+use crate::shadow::View;
+use crate::text::Point;
+
+/// Past this many, the targets would each get too little code to be of use.
+const MAX_TARGETS_SHOWN: usize = 8;
+
+#[derive(Default)]
+pub struct Problem {
+    pub targets: Vec<Diagnostic>,
+    pub report: String,
+    /// Quick fixes that compile and that Rein could not vouch for.
+    pub hints: Vec<String>,
+}
+
+pub fn open(
+    job: &Job,
+    window: &Window,
+    task: &Task,
+    task_text: String,
+    problem: &Problem,
+) -> Result<Opening> {
+    let places = places(job, task, problem);
+    let snippets = code(&job.view, &places, &task_text, window.share(Share::Code))?;
+    let mut instructions = Instructions::default();
+    let paths = places.iter().map(|place| place.path.as_path());
+    instructions.gather(&job.view, paths.chain(snippets.first().map(|it| it.path.as_path())));
+
+    let mut text = window.clip(Share::Instructions, &instructions.text);
+    text += &section("Task", &task_text);
+    text += &section("The problem", &window.clip(Share::Failure, &problem.report));
+    let hints = window.clip(Share::Notes, &problem.hints.join("\n"));
+    text += &section("Guesses that compile, but may not be what the author meant", &hints);
+    let changes = window.clip(Share::Notes, &job.view.proposal().diff());
+    text += &section("Changes already made", &changes);
+    text += &section("Code", &context::render(&snippets));
+    // A model heeds the end of a long message best.
+    text += &section("Task, again", &window.clip(Share::Notes, &task_text));
+    Ok(Opening { text, task: task_text, failure: problem.report.clone(), instructions })
+}
+
+pub fn section(title: &str, body: &str) -> String {
+    match body.trim_end() {
+        "" => String::new(),
+        body => format!("# {title}\n{body}\n\n"),
+    }
+}
+
+/// The whole task in words, with what the user has added since.
+pub fn task_text(task: &Task, revisions: &[String]) -> String {
+    let text = match task {
+        Task::Fix { goal: Some(goal), .. } => {
+            let folder = Some(&goal.folder).filter(|folder| !folder.as_os_str().is_empty());
+            let place = folder.map(|it| format!(", run in {},", it.display())).unwrap_or_default();
+            format!(
+                "Make the command `{}`{place} pass, by fixing what makes it fail.",
+                goal.command
+            )
+        }
+        Task::Fix { scope: Scope::Diagnostic(diagnostic), .. } => {
+            format!("Fix this diagnostic: {diagnostic}")
+        }
+        Task::Fix { .. } => format!("{task}: remove the problems that the checks report there."),
+        Task::Do { instruction: words, selection } | Task::Ask { question: words, selection } => {
+            match selection {
+                Some(span) => format!("{words}\n\nThis is about {span}-{}.", span.end.line),
+                None => words.clone(),
+            }
+        }
+    };
+    revisions.iter().fold(text, |text, revision| format!("{text}\n\nThe user added: {revision}"))
+}
+
+fn places(job: &Job, task: &Task, problem: &Problem) -> Vec<Span> {
+    match task {
+        Task::Do { instruction: words, selection } | Task::Ask { question: words, selection } => {
+            selection.iter().cloned().chain(mentions(job, words)).collect()
+        }
+        Task::Fix { goal, .. } => {
+            let targets = problem.targets.iter().take(MAX_TARGETS_SHOWN);
+            let notes =
+                targets.clone().flat_map(|target| &target.notes).map(|note| note.span.clone());
+            let mut places: Vec<Span> =
+                targets.map(|target| target.span.clone()).chain(notes).collect();
+            if goal.is_some() || places.is_empty() {
+                places.extend(context::places_in(&job.view, &problem.report));
+            }
+            places
+        }
+    }
+}
+
+/// The files named as `@path` or `@path:line`. Any other `@word` may be a decorator, and is left.
+fn mentions(job: &Job, words: &str) -> Vec<Span> {
+    let names = words
+        .split_whitespace()
+        .filter_map(|word| word.trim_start_matches(['(', '`']).strip_prefix('@'));
+    let resolve = |name: &str| {
+        let name = name.trim_end_matches([',', '.', ';', ':', '?', '!', ')', '`']);
+        let (path, line) = match name.rsplit_once(':').map(|(path, line)| (path, line.parse())) {
+            Some((path, Ok(line))) => (path, Some(line)),
+            _ => (name, None),
+        };
+        let path = Path::new(path.trim_start_matches("./"));
+        if !job.view.root().join(path).is_file() {
+            if name.contains('/') && !job.view.root().join(path).exists() {
+                job.reporter()
+                    .notice(format!("@{name} names no file; paths start at the project's root"));
+            }
+            return None;
+        }
+        let whole = Span { end: Point { line: usize::MAX, byte_column: 0 }, ..Span::line(path, 1) };
+        Some(line.map_or(whole, |line| Span::line(path, line)))
+    };
+    names.filter_map(resolve).collect()
+}
+
+fn code(view: &View, places: &[Span], words: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
+    if places.is_empty() {
+        // Words are weaker evidence than a place, so they get less of the window.
+        context::matching(view, words, budget_tokens / 2)
+    } else {
+        context::around(view, places, budget_tokens)
+    }
+}

@@ -1,0 +1,108 @@
+//! The limits on steps, tokens and time, shared by every conversation of a run.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::config::Settings;
+use crate::model::{Model, Reply, Request};
+use crate::run::{Cancelled, Reporter, Usage, runtime};
+use crate::text::count;
+
+pub struct Budget {
+    pub max_steps: u32,
+    max_tokens: Option<u64>,
+    max_time: Option<Duration>,
+    started: Instant,
+    usage: Mutex<Usage>,
+}
+
+/// A limit was reached. The text says which, and how to raise it.
+#[derive(Debug)]
+pub struct Exhausted(pub String);
+
+impl std::fmt::Display for Exhausted {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Exhausted {}
+
+impl Budget {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            max_steps: settings.max_steps.get(),
+            max_tokens: settings.max_tokens.map(u64::from),
+            max_time: settings.max_seconds.map(|seconds| Duration::from_secs(seconds.get())),
+            started: Instant::now(),
+            usage: Mutex::default(),
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        *self.lock()
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn out_of_steps(&self) -> String {
+        format!(
+            "stopped at the limit of {} (`--max-steps`)",
+            count(self.max_steps as usize, "step")
+        )
+    }
+
+    /// The only way in which a run reaches a model. Fails with [`Exhausted`] at a limit.
+    pub fn request(
+        &self,
+        reporter: &Reporter,
+        model: &dyn Model,
+        request: &Request,
+    ) -> Result<Reply> {
+        self.ensure_left()?;
+        let timed = reporter.child();
+        let alarm = self.max_time.map(|max_time| {
+            let (timed, left) = (timed.clone(), max_time.saturating_sub(self.elapsed()));
+            runtime().spawn(async move {
+                tokio::time::sleep(left).await;
+                timed.cancel();
+            })
+        });
+        let reply = model.reply(&timed, request);
+        alarm.inspect(|alarm| alarm.abort());
+        match &reply {
+            Ok(reply) => *self.lock() += Usage { requests: 1, ..reply.usage },
+            Err(error) if error.is::<Cancelled>() => {
+                reporter.ensure_running()?;
+                self.ensure_left()?;
+            }
+            Err(_) => {}
+        }
+        reply
+    }
+
+    fn ensure_left(&self) -> Result<(), Exhausted> {
+        let usage = self.usage();
+        let spent_tokens = usage.input_tokens.saturating_add(usage.output_tokens);
+        if let Some(limit) = self.max_tokens.filter(|&limit| spent_tokens >= limit) {
+            return Err(Exhausted(format!(
+                "stopped at the limit of {limit} tokens (`max_tokens`)"
+            )));
+        }
+        if let Some(limit) = self.max_time.filter(|&limit| self.elapsed() >= limit) {
+            let seconds = limit.as_secs();
+            return Err(Exhausted(format!(
+                "stopped at the time limit of {seconds} s (`max_seconds`)"
+            )));
+        }
+        Ok(())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Usage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,119 @@
+//! The history that a model is sent, and the parts of it that must outlive a compaction.
+//!
+//! Invariant: between compactions the history only grows, so that prompt caches hit.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::instructions::Instructions;
+use super::window::{Share, Window};
+use crate::model::{Message, ToolCall, ToolResult, Turn};
+use crate::shadow::View;
+
+/// What a conversation starts from.
+pub struct Opening {
+    pub text: String,
+    pub task: String,
+    pub failure: String,
+    pub instructions: Instructions,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Conversation {
+    messages: Vec<Message>,
+    pub task: String,
+    pub latest_failure: String,
+    pub instructions: Instructions,
+    /// What happened before the first message, where that is not the first of the run.
+    pub earlier: String,
+}
+
+impl Conversation {
+    pub fn new(opening: Opening) -> Self {
+        Self {
+            messages: vec![Message::User { text: opening.text }],
+            task: opening.task,
+            latest_failure: opening.failure,
+            instructions: opening.instructions,
+            earlier: String::new(),
+        }
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// Whether the model has yet to reply since the start, or since a compaction.
+    pub fn is_fresh(&self) -> bool {
+        self.messages.len() == 1
+    }
+
+    /// A turn goes in only together with its results, so that no call is ever left unanswered.
+    pub fn record(&mut self, mut turn: Turn, results: Vec<ToolResult>) {
+        if turn.text.trim().is_empty() && turn.calls.is_empty() {
+            // Providers refuse an empty message.
+            turn = Turn { text: "(nothing)".to_owned(), ..Turn::default() };
+        }
+        self.messages.push(Message::Assistant(turn));
+        self.messages.extend(results.into_iter().map(Message::Tool));
+    }
+
+    /// Adds to what the model is sent next.
+    pub fn tell(&mut self, news: &str) {
+        match self.messages.last_mut() {
+            // Some chat templates refuse a user's message after a result, or two in a row.
+            Some(Message::User { text } | Message::Tool(ToolResult { text, .. })) => {
+                *text = format!("{}\n\n{news}", text.trim_end());
+            }
+            _ => self.messages.push(Message::User { text: news.to_owned() }),
+        }
+    }
+
+    pub fn tell_failure(&mut self, window: &Window, failure: &str) {
+        self.latest_failure = failure.to_owned();
+        self.tell(&window.clip(Share::Output, failure));
+    }
+
+    /// Passes on the instructions of any folder that the last turn entered for the first time.
+    pub fn tell_new_instructions(&mut self, window: &Window, view: &View) {
+        let paths: Vec<PathBuf> =
+            self.last_turn().into_iter().flat_map(|turn| &turn.calls).filter_map(path_in).collect();
+        let found = self.instructions.gather(view, paths.iter().map(PathBuf::as_path));
+        if !found.is_empty() {
+            self.tell(&window.clip(Share::Instructions, &found));
+        }
+    }
+
+    pub fn revise(&mut self, task: String, instruction: &str) {
+        self.task = task;
+        let text = format!("The user has seen your work so far, and adds:\n{instruction}");
+        match self.messages.last() {
+            // The user's words do not belong inside a tool's result, which grants nothing.
+            Some(Message::Tool(_)) => self.messages.push(Message::User { text }),
+            _ => self.tell(&text),
+        }
+    }
+
+    pub fn restart(&mut self, text: String) {
+        self.messages = vec![Message::User { text }];
+    }
+
+    /// The text of the last turn, if that was meant as the end.
+    pub fn last_words(&self) -> Option<String> {
+        let turn = self.last_turn().filter(|turn| turn.calls.is_empty())?;
+        Some(turn.text.trim().to_owned())
+    }
+
+    fn last_turn(&self) -> Option<&Turn> {
+        self.messages.iter().rev().find_map(|message| match message {
+            Message::Assistant(turn) => Some(turn),
+            _ => None,
+        })
+    }
+}
+
+fn path_in(call: &ToolCall) -> Option<PathBuf> {
+    let arguments: serde_json::Value = serde_json::from_str(&call.arguments).ok()?;
+    arguments.get("path")?.as_str().map(PathBuf::from)
+}

@@ -1,0 +1,112 @@
+//! Brings a proposal up to date with files that have changed since it was made.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::config::Config;
+use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, Scope, Task};
+use crate::shadow::{Content, Shadow, View};
+use crate::text::{self, Lines, Point};
+use crate::verify::{Baseline, Depth, Verifier};
+
+pub enum Refreshed {
+    /// The files are as the proposal expects them.
+    Fresh,
+    /// They had changed. This is the merged proposal, checked again and no worse than before.
+    Merged(Box<Outcome>),
+    /// A conflict or a failing check, in words.
+    Refused(String),
+}
+
+/// Compares the proposal with the disk and `buffers`, and changes neither.
+pub fn refresh(
+    config: Arc<Config>,
+    task: &Task,
+    outcome: &Outcome,
+    buffers: Buffers,
+    reporter: &Reporter,
+) -> Result<Refreshed> {
+    let mut view = View::new(&config.root, buffers);
+    let mut is_fresh = true;
+    for change in &outcome.proposal.changes {
+        let current = view.original(&change.path)?;
+        is_fresh &= current == change.before;
+        let Some(merged) = merge(change, current) else {
+            let path = change.path.display();
+            return Ok(Refreshed::Refused(format!(
+                "{path} has changed since the run, and that conflicts with the proposal; run it again"
+            )));
+        };
+        view.set(&change.path, merged)?;
+    }
+    if is_fresh {
+        return Ok(Refreshed::Fresh);
+    }
+    if view.proposal().is_empty() {
+        return Ok(Refreshed::Refused("the files already hold this change".to_owned()));
+    }
+
+    reporter.status("The files have changed since the run; checking the merged text");
+    let task = moved(task, &outcome.proposal, &view)?;
+    let shadow = Arc::new(Shadow::open(config, reporter.clone())?);
+    let (mut verifier, baseline) = Verifier::start(shadow, &view.without_edits(), &task)?;
+    if let Baseline::NothingToFix(evidence) = baseline {
+        return Ok(Refreshed::Refused(format!(
+            "the files have changed since the run: {}",
+            evidence.reason
+        )));
+    }
+    let mut evidence = verifier.assess(&mut view, Depth::Full)?.evidence;
+    let earlier = &outcome.evidence;
+    if evidence.verdict.rank() < earlier.verdict.rank() {
+        let reason = evidence.reason;
+        return Ok(Refreshed::Refused(format!(
+            "the files have changed since the run, and the merged text does not pass: {reason}"
+        )));
+    }
+    // A guess or an unfinished instruction passes the checks too, so a merge never raises a verdict.
+    if evidence.verdict.rank() > earlier.verdict.rank() {
+        evidence.verdict = earlier.verdict;
+        evidence.reason = format!("{}; after merging, {}", earlier.reason, evidence.reason);
+    }
+    evidence
+        .notes
+        .push("Merged with the changes made since the run, and checked again.".to_owned());
+    Ok(Refreshed::Merged(Box::new(Outcome {
+        evidence,
+        proposal: view.proposal(),
+        ..outcome.clone()
+    })))
+}
+
+fn merge(change: &FileChange, current: Content) -> Option<Content> {
+    if current == change.before || current == change.after {
+        return Some(change.after.clone());
+    }
+    let merged = text::merge(change.before.as_ref()?, change.after.as_ref()?, &current?)?;
+    Some(Some(merged.into()))
+}
+
+/// The task, with the place that it names carried through the user's own edits.
+fn moved(task: &Task, proposal: &Proposal, view: &View) -> Result<Task> {
+    let mut task = task.clone();
+    let Task::Fix { scope, .. } = &mut task else { return Ok(task) };
+    let change = proposal.changes.iter().find(|change| change.path == scope.path());
+    let Some(FileChange { path, before: Some(before), .. }) = change else { return Ok(task) };
+    let current = view.original(path)?.unwrap_or_default();
+    let edits = text::minimal_edits(before, &current);
+    let (old_lines, new_lines) = (Lines::new(before), Lines::new(&current));
+    let carry = |point| new_lines.point(text::map_offset(&edits, old_lines.offset(point)));
+    match scope {
+        Scope::Diagnostic(diagnostic) => {
+            let span = &mut diagnostic.span;
+            (span.start, span.end) = (carry(span.start), carry(span.end));
+        }
+        Scope::Line { line, .. } => {
+            *line = carry(Point { line: *line, byte_column: usize::MAX }).line
+        }
+        Scope::File(_) | Scope::Folder(_) | Scope::Package(_) => {}
+    }
+    Ok(task)
+}

@@ -1,0 +1,131 @@
+//! Prints results. The diff, an answer and JSON go to stdout, and all else to stderr.
+//!
+//! Invariant: no control code from a file, a tool or a model reaches a terminal. A reader that has
+//! gone away is no error.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde_json::{Value, json};
+
+use super::{EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED};
+use crate::run::{Outcome, Verdict};
+use crate::text::{count, printable};
+
+pub const DIM: Style = Style::new().dimmed();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const BOLD: Style = Style::new().bold();
+
+pub fn line(text: &str) {
+    styled(Style::new(), text);
+}
+
+pub fn styled(style: Style, text: &str) {
+    _ = writeln!(anstream::stderr(), "{style}{}{style:#}", printable(text));
+}
+
+pub fn prompt(text: &str) {
+    _ = write!(anstream::stderr(), "{BOLD}{}{BOLD:#} ", printable(text));
+}
+
+pub fn error(message: &str) {
+    labelled(BAD, "error", message);
+}
+
+/// A line of the result itself.
+pub fn output(style: Style, text: &str) {
+    _ = writeln!(anstream::stdout(), "{style}{}{style:#}", printable(text));
+}
+
+pub fn json(value: &Value) {
+    _ = writeln!(io::stdout(), "{value}");
+}
+
+pub fn outcome_as_json(outcome: &Outcome, is_applied: bool) -> Value {
+    let evidence = &outcome.evidence;
+    json!({
+        "run": outcome.run,
+        "verdict": evidence.verdict,
+        "reason": evidence.reason,
+        "diff": outcome.proposal.diff(),
+        "checks": evidence.checks,
+        "flags": evidence.flags,
+        "usage": outcome.usage,
+        "notes": evidence.notes,
+        "answer": outcome.answer,
+        "applied": is_applied,
+        "error": outcome.error,
+        "seconds": outcome.seconds,
+    })
+}
+
+pub fn diff(diff: &str) {
+    if !io::stdout().is_terminal() {
+        // Byte for byte, since `git apply` may be reading.
+        _ = io::stdout().write_all(diff.as_bytes());
+        return;
+    }
+    let mut is_in_hunk = false;
+    for line in diff.lines() {
+        is_in_hunk = line.starts_with("@@") || is_in_hunk && !line.starts_with("diff ");
+        let style = match line.chars().next() {
+            _ if !is_in_hunk => BOLD,
+            Some('+') => GOOD,
+            Some('-') => BAD,
+            Some('@') => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        output(style, line);
+    }
+}
+
+pub fn evidence(outcome: &Outcome) {
+    let evidence = &outcome.evidence;
+    match &outcome.error {
+        Some(message) => error(message),
+        None => labelled(
+            verdict_style(evidence.verdict),
+            &evidence.verdict.to_string(),
+            &evidence.reason,
+        ),
+    }
+    evidence.flags.iter().for_each(|flag| styled(WARNING, &format!("  flagged: {flag}")));
+    evidence.notes.iter().for_each(|note| line(&format!("  {note}")));
+    let usage = outcome.usage;
+    let spent = match usage.requests {
+        0 => "no model call".to_owned(),
+        requests => format!(
+            "{}, {} tokens in ({} cached), {} out",
+            count(requests as usize, "model call"),
+            usage.input_tokens,
+            usage.cached_tokens,
+            usage.output_tokens
+        ),
+    };
+    styled(DIM, &format!("  run {}, {:.1} s, {spent}", outcome.run, outcome.seconds));
+}
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Verified | Verdict::Clean => GOOD,
+        Verdict::Unverified | Verdict::Cancelled => WARNING,
+        Verdict::Failed => BAD,
+    }
+}
+
+pub fn exit_code(outcome: &Outcome) -> ExitCode {
+    ExitCode::from(match outcome.evidence.verdict {
+        _ if outcome.error.is_some() => EXIT_BAD_SET_UP,
+        Verdict::Verified | Verdict::Clean => 0,
+        Verdict::Unverified | Verdict::Failed => EXIT_NOT_VERIFIED,
+        Verdict::Cancelled => EXIT_CANCELLED,
+    })
+}
+
+fn labelled(style: Style, label: &str, text: &str) {
+    let style = style.bold();
+    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(text));
+}

@@ -1,0 +1,102 @@
+//! Turns the words on a command line into a task.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Invocation;
+use crate::run::{Goal, Scope, Task};
+use crate::shadow::View;
+use crate::text::{BYTE_ORDER_MARK, Lines, count};
+
+const MAX_TASK_BYTES: u64 = 1 << 20;
+
+pub fn fix(call: &Invocation, place: Option<String>, check: Option<String>) -> Result<Task> {
+    let folder = call.folder.strip_prefix(&call.root)?.to_owned();
+    ensure!(check.as_ref().is_none_or(|it| !it.trim().is_empty()), "`--check` needs a command");
+    let goal = check.map(|command| Goal { command, folder: folder.clone() });
+    let scope = match place.map(|place| locate(call, &place)).transpose()? {
+        None => Scope::Package(folder),
+        Some((path, Some(line))) => Scope::Line { path, line },
+        Some((path, None)) if call.root.join(&path).is_dir() => Scope::Folder(path),
+        Some((path, None)) => Scope::File(path),
+    };
+    Ok(Task::Fix { scope, goal })
+}
+
+pub fn instruction(call: &Invocation, words: Vec<String>) -> Result<Task> {
+    Ok(Task::Do { instruction: text_of(call, words, "an instruction")?, selection: None })
+}
+
+pub fn question(call: &Invocation, words: Vec<String>) -> Result<Task> {
+    Ok(Task::Ask { question: text_of(call, words, "a question")?, selection: None })
+}
+
+/// `PATH`, `PATH:LINE` or, as compilers print it, `PATH:LINE:COLUMN`. The path comes back relative
+/// to the root.
+pub fn locate(call: &Invocation, place: &str) -> Result<(PathBuf, Option<usize>)> {
+    let (mut name, mut line) = (place, None);
+    for _ in 0..2 {
+        let split =
+            name.trim_end_matches(':').rsplit_once(':').map(|(head, tail)| (head, tail.parse()));
+        if let (None, Some((head, Ok(number)))) = (find(call, name), split) {
+            (name, line) = (head, Some(number));
+        }
+    }
+    let Some(found) = find(call, name) else {
+        bail!("{name} does not exist in {}; check the path", call.folder.display())
+    };
+    let path = found.strip_prefix(&call.root).with_context(|| {
+        format!(
+            "{name} is outside the project at {}; use `-C DIR` to work in another",
+            call.root.display()
+        )
+    })?;
+    if let Some(line) = line {
+        let text = View::new(&call.root, Default::default()).read(path)?.unwrap_or_default();
+        let line_count = Lines::new(&text).count();
+        // Tools report a missing ending on the line after the last.
+        ensure!(
+            (1..=line_count + 1).contains(&line),
+            "{name} has {}, so there is no line {line}",
+            count(line_count, "line")
+        );
+    }
+    Ok((path.to_owned(), line))
+}
+
+/// Rein prints paths from the root, so those are understood from any folder.
+fn find(call: &Invocation, name: &str) -> Option<PathBuf> {
+    [&call.folder, &call.root]
+        .into_iter()
+        .find_map(|base| dunce::canonicalize(base.join(name)).ok())
+}
+
+fn text_of(call: &Invocation, words: Vec<String>, what: &str) -> Result<String> {
+    let mut text = words.join(" ");
+    if text == "-" || words.is_empty() && !io::stdin().is_terminal() {
+        text = io::read_to_string(io::stdin().take(MAX_TASK_BYTES + 1))
+            .context("cannot read stdin")?;
+        ensure!(
+            text.len() as u64 <= MAX_TASK_BYTES,
+            "stdin holds more than 1 MiB; name files with @path instead"
+        );
+    }
+    let text = text.trim_start_matches(BYTE_ORDER_MARK).trim();
+    ensure!(!text.is_empty(), "give {what}, as an argument or on stdin");
+    Ok(with_mentions_from_root(call, text))
+}
+
+fn with_mentions_from_root(call: &Invocation, text: &str) -> String {
+    let folder = call.folder.strip_prefix(&call.root).unwrap_or(&call.folder);
+    let rewrite = |word: &str| {
+        let name = word.strip_prefix('@')?;
+        let file =
+            name.split(':').next()?.trim_end().trim_end_matches([',', '.', ';', '?', '!', ')']);
+        call.folder.join(file).is_file().then(|| format!("@{}", folder.join(name).display()))
+    };
+    text.split_inclusive(char::is_whitespace)
+        .map(|word| rewrite(word).unwrap_or_else(|| word.to_owned()))
+        .collect()
+}

@@ -1,0 +1,166 @@
+//! Live progress on stderr, questions to the user, and Ctrl-C.
+
+use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::arguments::Common;
+use super::report::{self, DIM, WARNING};
+use crate::run::{Answer, Cancelled, Event, Question, Reporter, Watcher, runtime};
+use crate::text::{clip, printable};
+
+const MAX_LINE_BYTES: usize = 240;
+
+pub struct Terminal {
+    /// Hidden where stderr is no terminal, and absent while nothing is going on.
+    spinner: Mutex<Option<ProgressBar>>,
+    streamed: Mutex<String>,
+    says_yes: bool,
+}
+
+impl Terminal {
+    /// The reporter is cancelled by Ctrl-C.
+    pub fn open(common: &Common) -> Result<(Arc<Self>, Reporter)> {
+        let terminal = Arc::new(Self {
+            spinner: Mutex::default(),
+            streamed: Mutex::default(),
+            says_yes: common.yes,
+        });
+        let reporter = Reporter::default().with(terminal.clone());
+        cancel_on_interrupt(reporter.clone())?;
+        Ok((terminal, reporter))
+    }
+
+    /// Whether somebody is there to read a question.
+    pub fn is_attended(&self) -> bool {
+        io::stderr().is_terminal()
+    }
+
+    pub fn stop_spinning(&self) {
+        self.spinner
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
+            .inspect(|it| it.finish_and_clear());
+    }
+
+    /// One line from the user. `None` where there is nobody to ask, or at the end of input.
+    pub fn prompt(&self, reporter: &Reporter, question: &str) -> Result<Option<String>, Cancelled> {
+        self.stop_spinning();
+        if !self.is_attended() {
+            return Ok(None);
+        }
+        report::prompt(question);
+        let typed = reporter.wait(runtime().spawn_blocking(read_typed_line));
+        Ok(typed.inspect_err(|_| report::line(""))?.ok().flatten())
+    }
+
+    fn spin(&self, message: &str) {
+        let mut spinner = self.spinner.lock().unwrap_or_else(PoisonError::into_inner);
+        let spinner = spinner.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3.dim} {wide_msg}");
+            let spinner = ProgressBar::new_spinner()
+                .with_style(style.unwrap_or(ProgressStyle::default_spinner()));
+            spinner.enable_steady_tick(Duration::from_millis(100));
+            spinner
+        });
+        spinner.set_message(printable(message));
+    }
+
+    fn above_spinner(&self, print: impl FnOnce()) {
+        match &*self.spinner.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(spinner) => spinner.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+impl Watcher for Terminal {
+    fn on_event(&self, event: &Event) {
+        let mut streamed = self.streamed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Event::ModelText { text } = event {
+            *streamed += text;
+            let line = streamed.trim_end().rsplit('\n').next().unwrap_or_default();
+            return self.spin(&line[line.ceil_char_boundary(line.len().saturating_sub(70))..]);
+        }
+        streamed.clear();
+        let Some(headline) = event.headline() else { return };
+        let brief = clip(&headline, MAX_LINE_BYTES).replace('\n', " ");
+        match event {
+            Event::CheckStarted { .. } if !self.is_attended() => {}
+            Event::Status { .. } | Event::CheckStarted { .. } | Event::ModelAsked { .. }
+                if self.is_attended() =>
+            {
+                self.spin(&brief);
+            }
+            Event::Notice { text } => self.above_spinner(|| report::styled(WARNING, text)),
+            Event::Retrying { .. } => self.above_spinner(|| report::styled(WARNING, &headline)),
+            _ => self.above_spinner(|| report::styled(DIM, &brief)),
+        }
+    }
+
+    fn ask(&self, reporter: &Reporter, question: &Question) -> Option<Answer> {
+        match question {
+            Question::Approve { .. } if self.says_yes => Some(Answer::Yes),
+            Question::Approve { text } => {
+                let typed = self.prompt(reporter, &format!("{text} [y/N]")).ok()??;
+                Some(if is_yes(&typed) { Answer::Yes } else { Answer::No })
+            }
+            Question::Choose { text, options } => {
+                let numbered = options
+                    .iter()
+                    .zip(1..)
+                    .map(|(option, number)| format!("\n  {number}. {option}"));
+                let typed = self
+                    .prompt(reporter, &format!("{text}{}\n>", numbered.collect::<String>()))
+                    .ok()??;
+                let chosen = typed
+                    .parse()
+                    .ok()
+                    .and_then(|number: usize| options.get(number.checked_sub(1)?));
+                Some(chosen.cloned().unwrap_or(typed)).filter(|it| !it.is_empty()).map(Answer::Text)
+            }
+        }
+    }
+}
+
+pub fn is_yes(typed: &str) -> bool {
+    typed.eq_ignore_ascii_case("y") || typed.eq_ignore_ascii_case("yes")
+}
+
+fn read_typed_line() -> Option<String> {
+    let mut line = String::new();
+    let length = if io::stdin().is_terminal() {
+        io::stdin().read_line(&mut line)
+    } else {
+        // The task came through stdin, and the user is still at the keyboard.
+        let keyboard = std::fs::File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" });
+        keyboard.and_then(|keyboard| BufReader::new(keyboard).read_line(&mut line))
+    };
+    (length.ok()? > 0).then(|| line.trim().to_owned())
+}
+
+/// The handlers are in place when this returns. A second signal ends the process at once.
+fn cancel_on_interrupt(reporter: Reporter) -> io::Result<()> {
+    let _inside = runtime().enter();
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+    };
+    #[cfg(windows)]
+    let signals = [tokio::signal::windows::ctrl_c()?];
+    for mut signal in signals {
+        let reporter = reporter.clone();
+        runtime().spawn(async move {
+            signal.recv().await;
+            reporter.cancel();
+            signal.recv().await;
+            std::process::exit(super::EXIT_CANCELLED.into());
+        });
+    }
+    Ok(())
+}

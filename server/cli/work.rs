@@ -1,0 +1,95 @@
+//! `fix`, `do` and `ask`: runs a task, shows its outcome, and talks with the user about it.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use anstyle::Style;
+use anyhow::Result;
+
+use super::apply::Applier;
+use super::arguments::RunFlags;
+use super::terminal::{Terminal, is_yes};
+use super::{Invocation, report};
+use crate::agent::Run;
+use crate::run::{Buffers, Outcome, Reporter, Task, Verdict};
+
+enum Choice {
+    Apply,
+    ApplySome,
+    Leave,
+    Revise(String),
+}
+
+pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> {
+    let config = call.config(flags.settings())?;
+    let (terminal, reporter) = Terminal::open(&call.common)?;
+    let mut run = Run::start(config.clone(), task.clone(), Buffers::new(), &reporter)?;
+    let can_revise = config.settings.model.is_some();
+    let applier = Applier { call, config, task: &task, terminal: &terminal, reporter: &reporter };
+    let mut outcome = run.work();
+    loop {
+        terminal.stop_spinning();
+        if !call.common.json {
+            show(&task, &outcome);
+        }
+        let is_watched = terminal.is_attended() && io::stdout().is_terminal() && !call.common.json;
+        let choice = match outcome.evidence.verdict {
+            _ if outcome.proposal.is_empty() || outcome.error.is_some() => Choice::Leave,
+            Verdict::Cancelled => Choice::Leave,
+            Verdict::Verified if flags.apply || is_watched && call.common.yes => Choice::Apply,
+            _ if is_watched && !flags.apply && !call.common.yes => {
+                choose(&terminal, &reporter, &outcome, can_revise)?
+            }
+            _ => Choice::Leave,
+        };
+        match choice {
+            Choice::Apply => return applier.all(outcome),
+            Choice::ApplySome => return applier.some(outcome),
+            Choice::Leave => return Ok(applier.leave(&outcome)),
+            Choice::Revise(instruction) => outcome = run.revise(&instruction, &reporter),
+        }
+    }
+}
+
+fn show(task: &Task, outcome: &Outcome) {
+    match (task, &outcome.answer) {
+        (Task::Ask { .. }, Some(answer)) => report::output(Style::new(), answer),
+        (_, Some(account)) => report::line(&format!("The model says: {account}")),
+        (_, None) => {}
+    }
+    report::diff(&outcome.proposal.diff());
+    report::evidence(outcome);
+}
+
+fn choose(
+    terminal: &Terminal,
+    reporter: &Reporter,
+    outcome: &Outcome,
+    can_revise: bool,
+) -> Result<Choice> {
+    let has_several_files = outcome.proposal.changes.len() > 1;
+    let question = [
+        match outcome.evidence.verdict {
+            Verdict::Verified => "Apply? [y]es, [N]o",
+            _ => "This is not verified. Apply anyway? [y]es, [N]o",
+        },
+        if has_several_files { ", [s]ome files" } else { "" },
+        if can_revise && outcome.is_quick_fix { ", try again with the [m]odel" } else { "" },
+        if can_revise { ", or say what to change:" } else { ":" },
+    ]
+    .concat();
+    loop {
+        let typed = terminal.prompt(reporter, &question)?.unwrap_or_default();
+        return Ok(match typed.to_lowercase().as_str() {
+            word if is_yes(word) => Choice::Apply,
+            "" | "n" | "no" | "q" => Choice::Leave,
+            "s" | "some" if has_several_files => Choice::ApplySome,
+            "m" | "model" if can_revise && outcome.is_quick_fix => Choice::Revise(
+                "The change made so far is not the fix that I want. Find a better one.".into(),
+            ),
+            // A slip of one key is no instruction to pay for.
+            word if can_revise && word.chars().count() > 1 => Choice::Revise(typed),
+            _ => continue,
+        });
+    }
+}
