@@ -1,0 +1,177 @@
+//! Small operations on files that the rest of the shadow shares. None follows a link unasked.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+/// Changes whenever a file does, even if its mtime is put back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified_nanos: i64,
+    pub changed_nanos: i64,
+    pub inode: u64,
+}
+
+impl Stamp {
+    pub fn at(path: &Path) -> Option<Self> {
+        path.symlink_metadata().ok().as_ref().map(Self::of)
+    }
+
+    pub fn of(metadata: &Metadata) -> Self {
+        let modified_nanos = metadata.modified().map_or(0, nanos);
+        #[cfg(unix)]
+        let (changed_nanos, inode) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime().saturating_mul(SECOND) + metadata.ctime_nsec(), metadata.ino())
+        };
+        #[cfg(not(unix))]
+        let (changed_nanos, inode) = (modified_nanos, 0);
+        Self { size: metadata.len(), modified_nanos, changed_nanos, inode }
+    }
+}
+
+pub const SECOND: i64 = 1_000_000_000;
+
+pub fn nanos(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |it| it.as_nanos() as i64)
+}
+
+/// `path` with the links resolved in as much of it as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    match (dunce::canonicalize(path), path.parent().zip(path.file_name())) {
+        (Ok(resolved), _) => resolved,
+        (Err(_), Some((parent, name))) => resolve(parent).join(name),
+        (Err(_), None) => path.to_owned(),
+    }
+}
+
+/// `path` without its `.` and `..`, by its text alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = normal.pop(),
+            part => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// The entries of a folder, or none where it cannot be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+pub fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|it| it.is_dir())
+}
+
+/// Removes whatever is at `path`, even where a command has taken the permissions away.
+pub fn remove(path: &Path) -> io::Result<()> {
+    let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+    if !metadata.is_dir() {
+        return fs::remove_file(path);
+    }
+    open_up(path, &metadata)?;
+    entries(path).try_for_each(|entry| remove(&entry.path()))?;
+    fs::remove_dir(path)
+}
+
+/// Makes `base/path` a real folder, and removes any file or link that is in the way.
+pub fn make_folder(base: &Path, path: &Path) -> io::Result<()> {
+    let mut folder = base.to_owned();
+    for part in path {
+        folder.push(part);
+        if !is_folder(&folder) {
+            remove(&folder)?;
+            fs::create_dir(&folder)?;
+        }
+    }
+    Ok(())
+}
+
+/// Copies a file with its mode, as a reflink where the file system has them.
+pub fn copy(from: &Path, to: &Path, modified: SystemTime) -> io::Result<()> {
+    reflink_copy::reflink_or_copy(from, to)?;
+    set_modified(to, modified)
+}
+
+pub fn set_modified(path: &Path, modified: SystemTime) -> io::Result<()> {
+    File::options().read(true).write(cfg!(windows)).open(path)?.set_modified(modified)
+}
+
+/// The bytes under `path`. Counting stops soon after `limit`.
+pub fn size(path: &Path, limit: u64) -> u64 {
+    let mut total = 0;
+    for entry in entries(path) {
+        total += match entry.metadata() {
+            Ok(metadata) if metadata.is_dir() => size(&entry.path(), limit - total),
+            metadata => metadata.map_or(0, |it| it.len()),
+        };
+        if total > limit {
+            break;
+        }
+    }
+    total
+}
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+#[cfg(unix)]
+mod unix {
+    pub use std::os::unix::fs::symlink;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    use super::*;
+
+    /// Gives a folder's owner full access to it.
+    pub fn open_up(folder: &Path, metadata: &Metadata) -> io::Result<()> {
+        if metadata.mode() & 0o700 == 0o700 {
+            return Ok(());
+        }
+        fs::set_permissions(folder, fs::Permissions::from_mode(metadata.mode() | 0o700))
+    }
+
+    /// As far as this user may.
+    pub fn copy_owner(file: &File, from: &Metadata) {
+        _ = std::os::unix::fs::fchown(file, None, Some(from.gid()));
+        _ = std::os::unix::fs::fchown(file, Some(from.uid()), None);
+    }
+
+    pub fn is_foreign(metadata: &Metadata) -> bool {
+        static OWN: std::sync::LazyLock<(u32, u32)> = std::sync::LazyLock::new(|| {
+            (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
+        });
+        (metadata.uid(), metadata.gid()) != *OWN
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    use super::*;
+
+    pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
+        if link.as_ref().with_file_name(target.as_ref()).is_dir() {
+            std::os::windows::fs::symlink_dir(target, link)
+        } else {
+            std::os::windows::fs::symlink_file(target, link)
+        }
+    }
+
+    pub fn open_up(_: &Path, _: &Metadata) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn copy_owner(_: &File, _: &Metadata) {}
+
+    pub fn is_foreign(_: &Metadata) -> bool {
+        false
+    }
+}

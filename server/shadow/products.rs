@@ -1,0 +1,80 @@
+//! Tells what tools make from what people write, with or without a `.gitignore`.
+
+use std::path::Path;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    /// Trusts mtimes, so a slot has one of its own, which hides the user's.
+    Build,
+    /// Checks each entry against its source, so any mix of entries is safe.
+    Cache,
+    /// A Python virtual environment.
+    Environment,
+    Other,
+}
+
+const CACHES: &[&str] = &["__pycache__", ".ruff_cache"];
+
+const OTHER_FOLDERS: &[&str] = &[
+    ".git",
+    ".hg",
+    ".jj",
+    ".svn",
+    ".cache",
+    ".eggs",
+    ".gradle",
+    ".hypothesis",
+    ".next",
+    ".nox",
+    ".nyc_output",
+    ".pytest_cache",
+    ".tox",
+    ".turbo",
+    "htmlcov",
+    "node_modules",
+];
+
+const FILES: &[&str] = &[".coverage", ".eslintcache", ".dmypy.json", "a.out"];
+const EXTENSIONS: &[&str] = &["pyc", "pyo", "o", "class", "profraw", "tsbuildinfo"];
+
+const LOCKFILES: &[&str] = &[
+    "Cargo.lock",
+    "go.sum",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "uv.lock",
+    "yarn.lock",
+];
+
+/// `None` for a folder of sources. `folder` is absolute.
+pub fn classify(folder: &Path) -> Option<Product> {
+    let name = folder.file_name()?.to_str()?;
+    let holds = |name| folder.join(name).exists();
+    if CACHES.contains(&name) {
+        Some(Product::Cache)
+    } else if OTHER_FOLDERS.contains(&name) || name.ends_with(".egg-info") {
+        Some(Product::Other)
+    } else if holds("pyvenv.cfg") {
+        Some(Product::Environment)
+    } else if name == ".mypy_cache"
+        || name == "target" && folder.with_file_name("Cargo.toml").exists() && !holds("mod.rs")
+        || holds(".rustc_info.json")
+    {
+        Some(Product::Build)
+    } else {
+        (holds("CACHEDIR.TAG") || holds("CMakeCache.txt")).then_some(Product::Other)
+    }
+}
+
+pub fn is_product_file(path: &Path) -> bool {
+    is_named(path, FILES) || path.extension().is_some_and(|it| EXTENSIONS.iter().any(|e| it == *e))
+}
+
+pub fn is_lockfile(path: &Path) -> bool {
+    is_named(path, LOCKFILES)
+}
+
+fn is_named(path: &Path, names: &[&str]) -> bool {
+    path.file_name().is_some_and(|name| names.iter().any(|it| name == *it))
+}

@@ -1,0 +1,254 @@
+//! The one definition of a secret: which files, which variables, and the redaction of their values.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use regex::Regex;
+
+use super::{git, products};
+use crate::config::Config;
+
+const REDACTED: &str = "[redacted]";
+
+/// A shorter value is too likely to be an ordinary word or number.
+const MIN_VALUE_BYTES: usize = 6;
+
+/// The search for secrets' values goes breadth first, and ends here in a huge project.
+const MAX_SEARCHED_ENTRIES: usize = 50_000;
+
+/// Secret wherever they lie, with all that is under them.
+const FOLDERS: &[&str] = &[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store"];
+
+const FILES: &[&str] = &[
+    ".env",
+    ".envrc",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".git-credentials",
+    ".vault-token",
+    "credentials.json",
+    "credentials.toml",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+];
+
+const EXTENSIONS: &[&str] = &["env", "pem", "key", "p12", "pfx", "jks", "keystore", "ppk"];
+const TEMPLATE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist"];
+
+const IN_HOME: &[&str] = &[
+    ".cargo/credentials",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".config/rein",
+    ".docker",
+    ".gem/credentials",
+    ".gradle/gradle.properties",
+    ".local/share/keyrings",
+    ".local/share/uv/credentials",
+    ".m2/settings.xml",
+    ".terraformrc",
+];
+
+const IN_SYSTEM: &[&str] = &[
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssh",
+    "/etc/ssl/private",
+    "/etc/krb5.keytab",
+];
+
+/// The secrets of one project and of Rein's environment, as they were when it was made.
+#[derive(Debug, Clone, Default)]
+pub struct Secrets {
+    root: PathBuf,
+    key_variable: Option<String>,
+    /// Longest first, so that a value which holds another goes whole.
+    values: Vec<String>,
+}
+
+impl Secrets {
+    pub fn find(config: &Config) -> Self {
+        let key_variable = config.settings.api_key_env.clone();
+        let mut secrets = Self { root: config.root.clone(), key_variable, values: Vec::new() };
+        let variables = env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let mut values: Vec<String> = variables
+            .filter(|(name, value)| secrets.is_secret_variable(name, value))
+            .flat_map(|(_, value)| [url_password(&value).unwrap_or_default().to_owned(), value])
+            .filter(|value| !Path::new(value).is_absolute() || !Path::new(value).exists())
+            .collect();
+        for path in files_under(&config.root) {
+            values.extend(values_in(&config.root.join(path)));
+        }
+        secrets.add_values(values);
+        secrets
+    }
+
+    /// Whether `path`, absolute or relative to the root, is a secret or a link to one.
+    pub fn is_secret_file(&self, path: &Path) -> bool {
+        let named = self.root.join(path);
+        let resolved = dunce::canonicalize(&named).ok();
+        [Some(named), resolved].into_iter().flatten().any(|path| {
+            match path.strip_prefix(&self.root) {
+                Ok(inside) => has_secret_name(inside) && !git::tracks(&self.root, inside),
+                Err(_) => {
+                    has_secret_name(&path) || well_known().iter().any(|it| path.starts_with(it))
+                }
+            }
+        })
+    }
+
+    pub fn is_secret_variable(&self, name: &str, value: &str) -> bool {
+        self.key_variable.as_deref() == Some(name)
+            || is_secret_name(name)
+            || url_password(value).is_some()
+    }
+
+    pub fn add_values(&mut self, values: impl IntoIterator<Item = String>) {
+        for value in values.into_iter().filter(|value| value.len() >= MIN_VALUE_BYTES) {
+            // The journal and many tools write JSON, where a value can look different.
+            let quoted = serde_json::Value::from(value.as_str()).to_string();
+            self.values.extend([quoted[1..quoted.len() - 1].to_owned(), value]);
+        }
+        self.values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        self.values.dedup();
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        let present = self.values.iter().filter(|value| text.contains(*value));
+        present.fold(text.to_owned(), |text, value| text.replace(value, REDACTED))
+    }
+}
+
+/// Whether a file is a secret unless git tracks it.
+pub(super) fn has_secret_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    FILES.contains(&name.as_str())
+        || EXTENSIONS.contains(&extension)
+        || name.starts_with(".env.") && !TEMPLATE_EXTENSIONS.contains(&extension)
+        || path.iter().any(|part| FOLDERS.iter().any(|folder| part == *folder))
+}
+
+/// The places outside a project that hold credentials.
+pub(super) fn well_known() -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = IN_SYSTEM.iter().map(PathBuf::from).collect();
+    if let Ok(home) = etcetera::home_dir() {
+        paths.extend([IN_HOME, FOLDERS, FILES].concat().iter().map(|name| home.join(name)));
+    }
+    if let Some(cargo_home) = env::var_os("CARGO_HOME").map(PathBuf::from) {
+        paths.extend(["credentials", "credentials.toml"].map(|name| cargo_home.join(name)));
+    }
+    paths
+}
+
+/// The secret files under `folder`, ignored ones included, relative to it. Installed packages and
+/// build folders are not searched.
+pub(super) fn files_under(folder: &Path) -> BTreeSet<PathBuf> {
+    let (mut found, mut queue) = (BTreeSet::new(), VecDeque::from([PathBuf::new()]));
+    let mut searched = 0;
+    while let Some(parent) = queue.pop_front().filter(|_| searched < MAX_SEARCHED_ENTRIES) {
+        for entry in fs::read_dir(folder.join(&parent)).into_iter().flatten().flatten() {
+            searched += 1;
+            let path = parent.join(entry.file_name());
+            if entry.file_type().is_ok_and(|it| it.is_dir()) {
+                queue.extend(products::classify(&entry.path()).is_none().then_some(path));
+            } else if has_secret_name(&path) && !entry.path().is_dir() {
+                found.insert(path);
+            }
+        }
+    }
+    if !found.is_empty() {
+        let tracked = git::tracked_files(folder);
+        found.retain(|path| !tracked.contains(path));
+    }
+    found
+}
+
+/// The values in a secret file that are worth hiding: `localhost` would only garble the sources.
+fn values_in(path: &Path) -> Vec<String> {
+    let is_small = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() < 1 << 20);
+    let text = is_small.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
+    let mut values = Vec::new();
+    for line in String::from_utf8_lossy(&text).lines() {
+        let (name, value) = line.split_once('=').unwrap_or(("", line));
+        let value = if value.trim_matches('=').is_empty() { line } else { value };
+        let value = value.split(" #").next().unwrap_or(value).trim().trim_matches(['"', '\'']);
+        values.extend(url_password(value).map(str::to_owned));
+        if is_secret_name(name.trim()) || looks_random(value) {
+            values.push(value.to_owned());
+        }
+    }
+    values
+}
+
+fn is_secret_name(name: &str) -> bool {
+    const PARTS: &[&str] = &["SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL"];
+    const WORDS: &[&str] = &["KEYS", "PASS", "PAT", "AUTH", "DSN", "COOKIE", "WEBHOOK"];
+    let name = name.to_uppercase();
+    let is_secret_word =
+        |word: &str| WORDS.contains(&word) || word.ends_with("TOKEN") || word.ends_with("KEY");
+    // Git refuses to start when one of these numbered variables is missing.
+    !name.starts_with("GIT_CONFIG_KEY_")
+        && (PARTS.iter().any(|part| name.contains(part))
+            || name.ends_with("_PWD")
+            || name.split(|it: char| !it.is_ascii_alphanumeric()).any(is_secret_word))
+}
+
+fn looks_random(value: &str) -> bool {
+    value.len() >= 12
+        && value.contains(|it: char| it.is_ascii_digit())
+        && value.contains(|it: char| it.is_ascii_alphabetic())
+        && !value.contains([' ', ':'])
+        && !value.starts_with(['/', '.', '#'])
+}
+
+fn url_password(value: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("://[^/:@ ]*:([^/@ ]+)@").expect("the pattern is valid"));
+    let captures = value.contains('@').then(|| PATTERN.captures(value))??;
+    Some(captures.get(1)?.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_tell_secrets_from_the_rest() {
+        for path in [".env", "a/.env.local", "prod.env", "tls/Server.PEM", ".ssh/config"] {
+            assert!(has_secret_name(Path::new(path)), "{path}");
+        }
+        for path in [".env.example", "env.py", "src/key.rs", "id_rsa.pub", "environment"] {
+            assert!(!has_secret_name(Path::new(path)), "{path}");
+        }
+        for name in ["OPENAI_API_KEY", "GH_TOKEN", "PGPASSWORD", "npm_config__authToken"] {
+            assert!(is_secret_name(name), "{name}");
+        }
+        for name in ["PATH", "PWD", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM", "KEYMAP"] {
+            assert!(!is_secret_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn only_telling_values_are_redacted() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = "HOST=localhost\r\nexport TOKEN='abc\"def' # mine\nDB=pg://me:hunter22@db/x\nX=a1b2c3d4e5f6\n";
+        fs::write(&file, text).unwrap();
+        let mut secrets = Secrets::default();
+        secrets.add_values(values_in(file.path()));
+        assert_eq!(
+            secrets.redact(r#"localhost abc"def abc\"def hunter22 a1b2c3d4e5f6"#),
+            "localhost [redacted] [redacted] [redacted] [redacted]"
+        );
+    }
+}
