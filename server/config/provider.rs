@@ -13,8 +13,6 @@ pub struct ProviderSettings {
     pub temperature: Option<f64>,
     /// How hard the model thinks, in the provider's words: `none`, `low`, `medium`, `high`, ...
     pub reasoning_effort: Option<String>,
-    /// The most tokens in one reply. Unset, it is 8,192, or a quarter of the window if that is less.
-    pub max_output_tokens: Option<NonZeroU32>,
     /// Ask for prompt caching where the provider wants to be asked.
     pub prompt_cache: bool,
     /// How often a request that failed for a passing reason is sent again.
@@ -34,7 +32,6 @@ impl Default for ProviderSettings {
         Self {
             temperature: None,
             reasoning_effort: None,
-            max_output_tokens: None,
             prompt_cache: true,
             retries: 5,
             stall_timeout: const { NonZeroU32::new(90).unwrap() },

@@ -15,8 +15,7 @@ pub const PROTOCOL: Protocol =
 
 fn encode(outgoing: &Outgoing) -> Value {
     let Outgoing { endpoint, request, quirks, .. } = outgoing;
-    let system = Some(request.system).filter(|it| !it.is_empty());
-    let system = system.map(|text| json!({"role": "system", "content": text}));
+
     let history = request.messages.iter().map(|message| match message {
         Message::User { text } => json!({"role": "user", "content": text}),
         Message::Assistant(turn) => assistant(turn, outgoing.replay(turn)),
@@ -35,7 +34,7 @@ fn encode(outgoing: &Outgoing) -> Value {
         "temperature": outgoing.temperature,
         "reasoning_effort": outgoing.effort(),
         "cache_control": asks_for_cache.then(|| json!({"type": "ephemeral"})),
-        "messages": system.into_iter().chain(history).collect::<Value>(),
+        "messages": outgoing.system_message().into_iter().chain(history).collect::<Value>(),
         "tools": outgoing.function_tools(),
     }))
 }
@@ -155,7 +154,7 @@ fn add_detail(replay: &mut Value, piece: &Value) {
     }
 }
 
-fn conclude(draft: &mut Draft) {
+fn conclude(draft: &mut Draft, _: &Outgoing) {
     if draft.parts.iter().any(|signature| !signature.is_null()) {
         draft.replay["extra_content"] = std::mem::take(&mut draft.parts).into();
     }

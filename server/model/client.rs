@@ -2,7 +2,6 @@
 //!
 //! Invariant: a turn holds calls only if its stream ended properly, and each has an id of its own.
 
-use std::collections::HashSet;
 use std::pin::pin;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -18,7 +17,8 @@ use super::http::{Http, parse};
 use super::protocol::{Draft, Outgoing, Protocol, Quirks, maker};
 use super::retry::with_retries;
 use super::secrets::Secrets;
-use super::{Finish, Message, Model, NoTools, Reply, Request, ToolCall, Turn, chat};
+use super::{Finish, Model, NoTools, Reply, Request, ToolCall, Turn};
+use super::{anthropic, chat, history, ollama, responses};
 use crate::run::{Cancelled, Event, Reporter, Usage};
 
 const DEFAULT_WINDOW: u32 = 32_768;
@@ -56,17 +56,21 @@ impl Model for Client {
             let message = format!("{} cannot call tools, its server says", endpoint.name);
             return Err(NoTools { message }.into());
         }
-        let limits = [endpoint.settings.max_output_tokens.map(u32::from), facts.output_limit];
         let max_output_tokens =
-            limits.into_iter().flatten().fold(request.max_output_tokens, u32::min);
-        let (request, window) = (&Request { max_output_tokens, ..*request }, self.window(reporter));
+            request.max_output_tokens.min(facts.output_limit.unwrap_or(u32::MAX));
+        let needs_prose =
+            request.tools.is_empty() && history::calls_in(request.messages).next().is_some();
+        let prose = needs_prose.then(|| history::as_prose(request.messages));
+        let messages = prose.as_deref().unwrap_or(request.messages);
+        let request = &Request { max_output_tokens, messages, ..*request };
+        let window = self.window(reporter);
         with_retries(reporter, &self.http, async |patience| {
             loop {
                 let quirks = *self.quirks.lock().unwrap_or_else(PoisonError::into_inner);
                 let is_accepted = facts.accepts_temperature && !quirks.refuses_temperature;
                 let temperature =
                     endpoint.settings.temperature.or(is_accepted.then_some(LOW_TEMPERATURE));
-                let outgoing = Outgoing { endpoint, request, temperature, window, quirks };
+                let outgoing = Outgoing { endpoint, request, temperature, window, facts, quirks };
                 match self.exchange(reporter, &outgoing, patience).await {
                     Err(Fault::Said(complaint)) if self.adapts(quirks, &complaint) => {}
                     result => return result,
@@ -78,7 +82,12 @@ impl Model for Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint) -> Self {
-        let protocol = chat::PROTOCOL;
+        let protocol = match endpoint.provider {
+            Provider::Compatible => chat::PROTOCOL,
+            Provider::OpenAi => responses::PROTOCOL,
+            Provider::Anthropic => anthropic::PROTOCOL,
+            Provider::Ollama => ollama::PROTOCOL,
+        };
         Self {
             http: Http::new(endpoint),
             protocol,
@@ -106,6 +115,12 @@ impl Client {
         quirks.refuses_cache_hints |= complaint.mentions(&["cache_control", "prompt_cache_key"]);
         quirks.refuses_temperature |= self.http.endpoint.settings.temperature.is_none()
             && complaint.mentions(&["temperature"]);
+        quirks.refuses_reasoning |= complaint.mentions(&[
+            "encrypted content",
+            "encrypted_content",
+            "different conversation",
+            "invalid `signature`",
+        ]);
         *quirks != sent
     }
 
@@ -138,9 +153,10 @@ impl Client {
             unshown += &draft.text[known..];
             show(secrets.take_safe(&mut unshown));
         }
+        conclude(&mut draft, outgoing);
         let finish = draft.finish.ok_or_else(Fault::ended_early)?;
+        ensure_small(&draft)?;
         show(unshown);
-        conclude(&mut draft);
         Ok(seal(draft, finish, outgoing, &secrets))
     }
 }
@@ -160,40 +176,19 @@ fn ensure_small(draft: &Draft) -> Result<(), Fault> {
 
 fn seal(draft: Draft, finish: Finish, outgoing: &Outgoing, secrets: &Secrets) -> Reply {
     let calls = if finish == Finish::Complete { draft.calls } else { Vec::new() };
-    let calls = distinct(calls, outgoing.request.messages).into_iter().map(|call| ToolCall {
-        id: secrets.redact(&call.id),
-        name: secrets.redact(&call.name),
-        arguments: match call.arguments.trim() {
-            "" => "{}".to_owned(),
-            _ => secrets.redact(&call.arguments),
-        },
-    });
+    let calls =
+        history::distinct(calls, outgoing.request.messages).into_iter().map(|call| ToolCall {
+            id: secrets.redact(&call.id),
+            name: secrets.redact(&call.name),
+            arguments: match call.arguments.trim() {
+                "" => "{}".to_owned(),
+                _ => secrets.redact(&call.arguments),
+            },
+        });
     let opaque = (!draft.replay.is_null()).then(|| {
         let opaque = json!({"maker": maker(outgoing.endpoint), "replay": draft.replay});
         serde_json::from_str(&secrets.redact(&opaque.to_string())).unwrap_or_default()
     });
     let turn = Turn { text: secrets.redact(&draft.text), calls: calls.collect(), opaque };
     Reply { turn, finish, usage: Usage { requests: 1, ..draft.usage } }
-}
-
-/// Drops a call that the stream delivered twice, and replaces ids that are missing or taken.
-fn distinct(received: Vec<ToolCall>, history: &[Message]) -> Vec<ToolCall> {
-    let mut calls: Vec<ToolCall> = Vec::new();
-    for call in received {
-        if call.id.is_empty() || !calls.contains(&call) {
-            calls.push(call);
-        }
-    }
-    let earlier = history.iter().flat_map(|message| match message {
-        Message::Assistant(turn) => turn.calls.as_slice(),
-        _ => &[],
-    });
-    let mut taken: HashSet<String> = earlier.map(|call| call.id.clone()).collect();
-    for call in &mut calls {
-        while call.id.is_empty() || !taken.insert(call.id.clone()) {
-            // Nine letters and digits, which is the strictest form that any server asks for.
-            call.id = std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
-        }
-    }
-    calls
 }

@@ -16,6 +16,8 @@ pub struct Facts {
     pub output_limit: Option<u32>,
     pub accepts_temperature: bool,
     pub lacks_tools: bool,
+    /// An Anthropic model that takes a number of tokens to think with, and no effort.
+    pub thinks_by_budget: bool,
 }
 
 pub async fn discover(http: &Http) -> Facts {
@@ -47,12 +49,14 @@ fn from_list(list: &Value, model: &str) -> Facts {
 
 fn from_entry(entry: &Value) -> Facts {
     let fields = ["/meta/n_ctx", "/max_model_len", "/context_length", "/max_input_tokens"];
+    let thinks = |kind: &str| entry["capabilities"]["thinking"]["types"][kind]["supported"] == true;
     Facts {
         window: fields.into_iter().find_map(|field| tokens(entry.pointer(field)?)),
         output_limit: tokens(&entry["max_tokens"]),
         // `library` is Ollama.
         accepts_temperature: matches!(text(&entry["owned_by"]), "llamacpp" | "vllm" | "library"),
         lacks_tools: false,
+        thinks_by_budget: thinks("enabled") && !thinks("adaptive"),
     }
 }
 
@@ -60,9 +64,10 @@ fn from_ollama(shown: &Value) -> Facts {
     let (info, capabilities) = (&shown["model_info"], items(&shown["capabilities"]));
     Facts {
         window: tokens(&info[format!("{}.context_length", text(&info["general.architecture"]))]),
-        output_limit: None,
+
         accepts_temperature: true,
         lacks_tools: !capabilities.is_empty() && !capabilities.contains(&"tools".into()),
+        ..Facts::default()
     }
 }
 

@@ -12,6 +12,8 @@ use super::secrets::Secrets;
 use crate::config::{ModelSettings, ProviderSettings, Settings};
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
+/// The current version refuses any temperature.
+const ANTHROPIC_VERSION_WITH_TEMPERATURE: &str = "2023-06-01";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Provider {
@@ -104,7 +106,11 @@ impl Endpoint {
         self.base.query_pairs().for_each(|(name, value)| self.secrets.add_field(&name, &value));
         self.secrets.add(self.base.password().unwrap_or_default());
         if self.provider == Provider::Anthropic {
-            self.set_header("anthropic-version", ANTHROPIC_VERSION)?;
+            let version = match self.settings.temperature {
+                Some(_) => ANTHROPIC_VERSION_WITH_TEMPERATURE,
+                None => ANTHROPIC_VERSION,
+            };
+            self.set_header("anthropic-version", version)?;
         }
         if let Some((variable, key)) = key {
             self.secrets.add(&key);

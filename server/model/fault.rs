@@ -173,8 +173,10 @@ impl Complaint {
             _ if self.mentions(KEY) => Kind::Key,
             Some(404) => Kind::NotFound,
             _ if self.mentions(NOT_FOUND) => Kind::NotFound,
-            Some(300..500 | 501) => Kind::Rejected,
-            None if self.mentions(&["invalid_request", "invalid_prompt"]) => Kind::Rejected,
+            Some(300..=499 | 501) => Kind::Rejected,
+            None if self.mentions(&["invalid_request", "invalid_prompt", "policy"]) => {
+                Kind::Rejected
+            }
             _ => Kind::Passing,
         }
     }
@@ -206,6 +208,8 @@ const OVERFLOW: &[&str] = &[
     "exceed context limit",
     "maximum context length",
     "prompt is too long",
+    "too large to process",
+    "larger than the max context size",
     "exceeds the maximum number of tokens",
 ];
 const NO_TOOLS: &[&str] = &[
@@ -221,6 +225,12 @@ const NO_TOOLS: &[&str] = &[
     "tools param requires --jinja",
     "unsupported param: tools",
 ];
-const KEY: &[&str] =
-    &["authentication_error", "invalid_api_key", "valid api key", "api key not valid"];
-const NOT_FOUND: &[&str] = &["model_not_found", "model not exist", "not a valid model"];
+const KEY: &[&str] = &[
+    "authentication_error",
+    "permission_error",
+    "invalid_api_key",
+    "valid api key",
+    "api key not valid",
+];
+const NOT_FOUND: &[&str] =
+    &["model_not_found", "not_found_error", "model not exist", "not a valid model"];

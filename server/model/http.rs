@@ -131,7 +131,9 @@ impl Http {
 }
 
 fn build_client(endpoint: &Endpoint) -> Result<Client, String> {
-    _ = rustls::crypto::ring::default_provider().install_default();
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
+    let cryptography = rustls::crypto::ring::default_provider();
+    _ = cryptography.install_default();
     let mut builder = Client::builder()
         .user_agent(concat!("rein/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)

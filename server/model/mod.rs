@@ -2,13 +2,18 @@
 //!
 //! Invariant: only this module knows a provider's JSON, and a key never leaves it.
 
+mod anthropic;
 mod chat;
 mod client;
 mod discovery;
+mod embeddings;
 mod endpoint;
 mod fault;
+mod history;
 mod http;
+mod ollama;
 mod protocol;
+mod responses;
 mod retry;
 mod secrets;
 
@@ -17,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::client::Client;
+pub use self::embeddings::Embedder;
 use self::endpoint::Endpoint;
 use crate::config::{Config, ModelSettings};
 use crate::run::{Reporter, Usage};

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::discovery::Facts;
 use super::endpoint::Endpoint;
 use super::fault::Fault;
 use super::http::Framing;
@@ -15,7 +16,7 @@ pub struct Protocol {
     /// Takes one message of the stream.
     pub decode: fn(&mut Draft, &Value) -> Result<(), Fault>,
     /// Moves what was gathered in `parts` to its place, once the stream has ended.
-    pub conclude: fn(&mut Draft),
+    pub conclude: fn(&mut Draft, &Outgoing),
 }
 
 /// A request, with all that is settled about how to send it.
@@ -24,6 +25,7 @@ pub struct Outgoing<'a> {
     pub request: &'a Request<'a>,
     pub temperature: Option<f64>,
     pub window: u32,
+    pub facts: Facts,
     pub quirks: Quirks,
 }
 
@@ -34,6 +36,8 @@ pub struct Quirks {
     pub refuses_stream_options: bool,
     pub refuses_cache_hints: bool,
     pub refuses_temperature: bool,
+    /// As when a run is resumed with another account's key, which cannot read the old reasoning.
+    pub refuses_reasoning: bool,
 }
 
 /// A reply while it streams.
@@ -47,6 +51,8 @@ pub struct Draft {
     pub parts: Vec<Value>,
     /// What must go back with the turn. Null if nothing.
     pub replay: Value,
+    /// The protocol's own counts of tokens, where they come in parts.
+    pub counts: Value,
     pub usage: Usage,
     pub finish: Option<Finish>,
     /// Nothing more is coming, even if the connection stays open.
@@ -56,7 +62,9 @@ pub struct Draft {
 impl Outgoing<'_> {
     /// What `turn` must take back, or null. Only the model that made it can read it.
     pub fn replay<'a>(&self, turn: &'a Turn) -> &'a Value {
-        let is_ours = |opaque: &&Value| opaque["maker"] == maker(self.endpoint);
+        let is_ours = |opaque: &&Value| {
+            opaque["maker"] == maker(self.endpoint) && !self.quirks.refuses_reasoning
+        };
         turn.opaque.as_ref().filter(is_ours).map_or(&Value::Null, |opaque| &opaque["replay"])
     }
 
@@ -66,6 +74,15 @@ impl Outgoing<'_> {
 
     pub fn wants_cache(&self) -> bool {
         self.endpoint.settings.prompt_cache && !self.quirks.refuses_cache_hints
+    }
+
+    pub fn system(&self) -> Option<&str> {
+        Some(self.request.system).filter(|text| !text.is_empty())
+    }
+
+    /// The system prompt as Chat Completions and Ollama take it.
+    pub fn system_message(&self) -> Option<Value> {
+        self.system().map(|text| json!({"role": "system", "content": text}))
     }
 
     /// The tools as Chat Completions and Ollama take them.
@@ -106,6 +123,15 @@ pub fn arguments_text(arguments: &str) -> &str {
 /// Arguments as they arrive: as text from most servers, and as an object from some.
 pub fn arguments_received(arguments: &Value) -> String {
     if arguments.is_object() { arguments.to_string() } else { text(arguments).to_owned() }
+}
+
+/// A call that arrived whole. `function` holds its name and its arguments.
+pub fn received_call(id: &Value, function: &Value) -> ToolCall {
+    ToolCall {
+        id: text(id).to_owned(),
+        name: text(&function["name"]).to_owned(),
+        arguments: arguments_received(&function["arguments"]),
+    }
 }
 
 pub fn text(value: &Value) -> &str {

@@ -53,7 +53,10 @@ fn deep_nesting_does_not_overflow_the_stack() {
 #[test]
 fn python() {
     let text = "import a.b\nfrom ..c import d as e, f\nLIMIT = 1\nclass A(B):\n    size: int\n    @property\n    def _x(self, y):\n        self.z = y.w(key=e)\ndef test_a(): pass\n";
-    check("a.py", text, expect![[r#"
+    check(
+        "a.py",
+        text,
+        expect![[r#"
         import a.b - as a
         import ..c d as e
         import ..c f as f
@@ -63,13 +66,17 @@ fn python() {
         6..=8 Private Method A._x +property +self +z +y +w +e
         8..=8 Public Field A.z
         9..=9 Public Function test_a test
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn rust() {
     let text = "use a::{b::{self, C as D}, e::*};\n/// Doc.\n#[derive(Debug)]\npub struct S { f: u8 }\nimpl<T> Tr for S<T> {\n    pub(crate) fn g(&self) { assert!(self.f.h(m::N)); }\n}\nmod tests {\n    #[test]\n    fn t() {}\n}\nenum E { V(u8) }\n";
-    check("a.rs", text, expect![[r#"
+    check(
+        "a.rs",
+        text,
+        expect![[r#"
         import a b as b
         import a::b C as D
         import a::e - as *
@@ -81,13 +88,17 @@ fn rust() {
         9..=10 Private Function tests.t test
         12..=12 Private Enum E
         12..=12 Private Variant E.V
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn typescript() {
     let text = "import a, { b as c } from './m';\nexport * from './n';\nexport const f = (x: T): U => c(x);\nexport class K extends L {\n  constructor(private p: P) {}\n}\ninterface I { m(): void }\nconst n = 1;\n";
-    check("a.tsx", text, expect![[r#"
+    check(
+        "a.tsx",
+        text,
+        expect![[r#"
         import ./m default as a
         import ./m b as c
         import ./n - as *
@@ -98,26 +109,34 @@ fn typescript() {
         7..=7 Private Interface I
         7..=7 Private Method I.m
         8..=8 Private Variable n
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn javascript() {
     let text =
         "const { a } = require('./m');\nclass K { m() { this.f = new a(); } }\nexport default K;\n";
-    check("a.js", text, expect![[r#"
+    check(
+        "a.js",
+        text,
+        expect![[r#"
         import ./m a as a
         import  K as default
         2..=2 Private Class K
         2..=2 Private Method K.m +this +f +a
         2..=2 Private Field K.f
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn go() {
     let text = "package p\nimport \"x/y\"\n// S is.\ntype S struct { f int }\nfunc (s *S) M() { y.G(s.f) }\ntype I interface { N() }\nvar v = 1\n";
-    check("a.go", text, expect![[r#"
+    check(
+        "a.go",
+        text,
+        expect![[r#"
         import x/y - as y
         3..=4 Public Class S
         4..=4 Private Field S.f
@@ -125,25 +144,34 @@ fn go() {
         6..=6 Public Interface I
         6..=6 Public Method I.N
         7..=7 Private Variable v
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn c_and_cpp() {
     let text = "#include \"a.h\"\n#define N 1\ntypedef struct { int f; } s;\nstatic int *g(s *p) { return h(p->f); }\n";
-    check("a.c", text, expect![[r#"
+    check(
+        "a.c",
+        text,
+        expect![[r#"
         import a.h - as *
         2..=2 Public Macro N
         3..=3 Public Class s
         3..=3 Public Field s.f
         4..=4 Private Function g +s +h +p +f
-    "#]]);
+    "#]],
+    );
     let text =
         "namespace n {\nclass K : public B { int m(); };\nint K::m() { return a::b::c(); }\n}\n";
-    check("a.cpp", text, expect![[r#"
+    check(
+        "a.cpp",
+        text,
+        expect![[r#"
         1..=4 Public Module n
         2..=2 Public Class n.K
         2..=2 Public Method n.K.m
         3..=3 Public Method n.K.m +K +a +b +c
-    "#]]);
+    "#]],
+    );
 }

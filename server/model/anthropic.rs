@@ -1,0 +1,203 @@
+//! Anthropic's Messages.
+//!
+//! A thinking block is valid only after the exact conversation that led to it. So a turn keeps a
+//! digest of that conversation, and its thinking is left out once the digest no longer matches.
+
+use blake3::Hasher;
+use serde_json::{Value, json};
+
+use super::fault::Fault;
+use super::http::Framing;
+use super::protocol::{
+    Draft, Outgoing, Protocol, append, arguments_object, count, items, list, text, without_nulls,
+};
+use super::{Finish, Message, Request, ToolCall, Turn};
+
+pub const PROTOCOL: Protocol =
+    Protocol { path: "messages", framing: Framing::Events, encode, decode, conclude };
+
+const SMALLEST_THINKING_BUDGET: u32 = 1024;
+
+fn encode(outgoing: &Outgoing) -> Value {
+    let request = outgoing.request;
+    let cache_control = outgoing.wants_cache().then(|| json!({"type": "ephemeral"}));
+    // The mark on the system prompt serves the next run, and the top-level one the next step.
+    let system = outgoing.system().map(|text| {
+        [without_nulls(json!({"type": "text", "text": text, "cache_control": cache_control}))]
+    });
+    let tools = request.tools.iter().map(|tool| {
+        json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
+    });
+    let (thinking, output_config) = thinking(outgoing);
+    without_nulls(json!({
+        "model": outgoing.endpoint.model,
+        "stream": true,
+        "max_tokens": request.max_output_tokens,
+        "temperature": outgoing.endpoint.settings.temperature,
+        "thinking": thinking,
+        "output_config": output_config,
+        "cache_control": cache_control,
+        "system": system,
+        "messages": messages(outgoing),
+        "tools": list(tools),
+    }))
+}
+
+fn thinking(outgoing: &Outgoing) -> (Value, Value) {
+    match outgoing.effort() {
+        None => (Value::Null, Value::Null),
+        Some("none") => (json!({"type": "disabled"}), Value::Null),
+        Some(effort) if outgoing.facts.thinks_by_budget => {
+            let quarters = match effort {
+                "minimal" | "low" => 1,
+                "medium" => 2,
+                _ => 3,
+            };
+            let budget = outgoing.request.max_output_tokens / 4 * quarters;
+            let budget = budget.max(SMALLEST_THINKING_BUDGET);
+            (json!({"type": "enabled", "budget_tokens": budget}), Value::Null)
+        }
+        Some(effort) => (json!({"type": "adaptive"}), json!({"effort": effort})),
+    }
+}
+
+/// The roles alternate, and no message is empty.
+fn messages(outgoing: &Outgoing) -> Value {
+    let mut merged: Vec<(&str, Vec<Value>)> = Vec::new();
+    for (message, digest) in outgoing.request.messages.iter().zip(digests(outgoing.request)) {
+        let (role, blocks) = match message {
+            Message::User { text } => ("user", Vec::from_iter(text_block(text))),
+            Message::Assistant(turn) => {
+                let replay = outgoing.replay(turn);
+                let received =
+                    if replay["after"] == digest { items(&replay["blocks"]) } else { &[] };
+                ("assistant", assistant(turn, received))
+            }
+            Message::Tool(result) => {
+                let block = json!({
+                    "type": "tool_result",
+                    "tool_use_id": plain_id(&result.call_id),
+                    "content": result.text,
+                    "is_error": result.is_error,
+                });
+                ("user", vec![block])
+            }
+        };
+        match merged.last_mut() {
+            _ if blocks.is_empty() => {}
+            Some((last_role, last)) if *last_role == role => last.extend(blocks),
+            _ => merged.push((role, blocks)),
+        }
+    }
+    merged.into_iter().map(|(role, blocks)| json!({"role": role, "content": blocks})).collect()
+}
+
+/// For each message, and last for the reply, a digest of all that comes before it.
+fn digests(request: &Request) -> Vec<String> {
+    let mut hasher = Hasher::new();
+    let mut add = |part: Value| hasher.update(part.to_string().as_bytes()).finalize().to_string();
+    let first = add(json!([request.system, request.tools]));
+    std::iter::once(first).chain(request.messages.iter().map(|it| add(json!(it)))).collect()
+}
+
+fn assistant(turn: &Turn, received: &[Value]) -> Vec<Value> {
+    if turn.text.trim().is_empty() && turn.calls.is_empty() {
+        return Vec::new();
+    }
+    let uses: Vec<Value> = turn.calls.iter().map(tool_use).collect();
+    let received_uses = received.iter().filter(|block| block["type"] == "tool_use");
+    let is_same_call =
+        |(old, new): (&Value, &Value)| old["id"] == new["id"] && old["input"] == new["input"];
+    let is_intact =
+        received_uses.clone().count() == uses.len() && received_uses.zip(&uses).all(is_same_call);
+    if is_intact && !received.is_empty() {
+        return received.to_vec();
+    }
+    let thoughts = received.iter().filter(|block| is_thought(block)).cloned();
+    thoughts.chain(text_block(&turn.text)).chain(uses).collect()
+}
+
+fn is_thought(block: &Value) -> bool {
+    matches!(text(&block["type"]), "thinking" | "redacted_thinking")
+}
+
+fn text_block(text: &str) -> Option<Value> {
+    (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
+}
+
+fn tool_use(call: &ToolCall) -> Value {
+    let input = arguments_object(&call.arguments);
+    json!({"type": "tool_use", "id": plain_id(&call.id), "name": call.name, "input": input})
+}
+
+/// Another model's ids may hold characters that Anthropic refuses.
+fn plain_id(id: &str) -> String {
+    id.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
+}
+
+fn decode(draft: &mut Draft, event: &Value) -> Result<(), Fault> {
+    match text(&event["type"]) {
+        "message_start" => add_usage(draft, &event["message"]["usage"]),
+        "content_block_start" if event["content_block"].is_object() => {
+            draft.text += text(&event["content_block"]["text"]);
+            draft.indexes.push(event["index"].as_u64());
+            draft.parts.push(event["content_block"].clone());
+        }
+        "content_block_delta" => {
+            let position = draft.indexes.iter().rposition(|it| *it == event["index"].as_u64());
+            let position = position
+                .ok_or_else(|| Fault::Broken("the stream adds to a block it never began".into()))?;
+            draft.text += text(&event["delta"]["text"]);
+            for field in ["text", "thinking", "signature", "partial_json"] {
+                if let Some(piece) = event["delta"][field].as_str() {
+                    append(&mut draft.parts[position][field], piece);
+                }
+            }
+        }
+        "message_delta" => {
+            add_usage(draft, &event["usage"]);
+            draft.finish = Some(match text(&event["delta"]["stop_reason"]) {
+                "" => return Ok(()),
+                "schema_enforcement_failed" => {
+                    return Err(Fault::Broken("the reply did not fit a tool's schema".into()));
+                }
+                "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Finish::CutOff,
+                "refusal" => Finish::Refused,
+                _ => Finish::Complete,
+            });
+        }
+        "message_stop" => draft.is_over = true,
+        _ if !event["error"].is_null() => return Err(Fault::in_stream(event)),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The counts are running totals, and any may be left out of a later event.
+fn add_usage(draft: &mut Draft, counts: &Value) {
+    let known = counts.as_object().into_iter().flatten().filter(|(_, count)| count.is_u64());
+    known.for_each(|(name, count)| draft.counts[name] = count.clone());
+    let inputs = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    let inputs = inputs.map(|name| count(&draft.counts[name]));
+    draft.usage.input_tokens = inputs.into_iter().fold(0, u64::saturating_add);
+    draft.usage.cached_tokens = count(&draft.counts["cache_read_input_tokens"]);
+    draft.usage.output_tokens = count(&draft.counts["output_tokens"]);
+}
+
+fn conclude(draft: &mut Draft, outgoing: &Outgoing) {
+    let mut blocks = std::mem::take(&mut draft.parts);
+    for block in blocks.iter_mut().filter(|block| block["type"] == "tool_use") {
+        let streamed = block.as_object_mut().and_then(|it| it.shift_remove("partial_json"));
+        let arguments = match streamed {
+            Some(Value::String(arguments)) if !arguments.is_empty() => arguments,
+            _ => block.get("input").map(Value::to_string).unwrap_or_default(),
+        };
+        block["input"] = arguments_object(&arguments);
+        let (id, name) = (text(&block["id"]).to_owned(), text(&block["name"]).to_owned());
+        draft.calls.push(ToolCall { id, name, arguments });
+    }
+    blocks.retain(|block| block["type"] != "text" || !text(&block["text"]).trim().is_empty());
+    if draft.finish == Some(Finish::Complete) && blocks.iter().any(is_thought) {
+        draft.replay = json!({"after": digests(outgoing.request).last(), "blocks": blocks});
+    }
+}

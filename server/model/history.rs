@@ -1,0 +1,55 @@
+//! What holds for a history on every protocol: distinct calls, and none where there are no tools.
+
+use std::collections::HashSet;
+
+use super::{Message, ToolCall, Turn};
+
+/// Drops a call that the stream delivered twice, and replaces ids that are missing or taken.
+pub fn distinct(received: Vec<ToolCall>, history: &[Message]) -> Vec<ToolCall> {
+    let mut calls: Vec<ToolCall> = Vec::new();
+    for call in received {
+        if call.id.is_empty() || !calls.contains(&call) {
+            calls.push(call);
+        }
+    }
+    let mut taken: HashSet<String> = calls_in(history).map(|call| call.id.clone()).collect();
+    for call in &mut calls {
+        while call.id.is_empty() || !taken.insert(call.id.clone()) {
+            // Nine letters and digits, which is the strictest form that any server asks for.
+            call.id = std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
+        }
+    }
+    calls
+}
+
+pub fn calls_in(history: &[Message]) -> impl Iterator<Item = &ToolCall> {
+    history.iter().flat_map(|message| match message {
+        Message::Assistant(turn) => turn.calls.as_slice(),
+        _ => &[],
+    })
+}
+
+/// The history with calls and results as prose, since servers refuse them in a request that
+/// offers no tools.
+pub fn as_prose(history: &[Message]) -> Vec<Message> {
+    let mut messages = Vec::new();
+    for message in history {
+        let text = match message {
+            Message::Assistant(turn) => {
+                let calls =
+                    turn.calls.iter().map(|it| format!("[called {} {}]", it.name, it.arguments));
+                let lines: Vec<String> = std::iter::once(turn.text.clone()).chain(calls).collect();
+                let text = lines.join("\n").trim().to_owned();
+                messages.push(Message::Assistant(Turn { text, ..Turn::default() }));
+                continue;
+            }
+            Message::User { text } => text.clone(),
+            Message::Tool(result) => format!("[result of {}]\n{}", result.name, result.text),
+        };
+        match messages.last_mut() {
+            Some(Message::User { text: earlier }) => *earlier += &format!("\n\n{text}"),
+            _ => messages.push(Message::User { text }),
+        }
+    }
+    messages
+}

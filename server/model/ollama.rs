@@ -1,0 +1,72 @@
+//! Ollama's own `/api/chat`, which unlike its `/v1` can set the window and forbid truncation.
+
+use serde_json::{Value, json};
+
+use super::fault::Fault;
+use super::http::Framing;
+use super::protocol::{
+    Draft, Outgoing, Protocol, append, arguments_object, count, items, list, received_call, text,
+    without_nulls,
+};
+use super::{Finish, Message, Turn};
+
+pub const PROTOCOL: Protocol =
+    Protocol { path: "chat", framing: Framing::Lines, encode, decode, conclude: |_, _| {} };
+
+fn encode(outgoing: &Outgoing) -> Value {
+    let history = outgoing.request.messages.iter().map(|message| match message {
+        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::Assistant(turn) => assistant(turn, outgoing.replay(turn)),
+        Message::Tool(result) => {
+            json!({"role": "tool", "tool_name": result.name, "content": result.text})
+        }
+    });
+    without_nulls(json!({
+        "model": outgoing.endpoint.model,
+        "stream": true,
+        // Without these two, Ollama silently forgets what does not fit.
+        "truncate": false,
+        "shift": false,
+        "think": outgoing.effort().map(|it| if it == "none" { json!(false) } else { json!(it) }),
+        "options": without_nulls(json!({
+            "num_ctx": outgoing.window,
+            "num_predict": outgoing.request.max_output_tokens,
+            "temperature": outgoing.temperature,
+        })),
+        "messages": outgoing.system_message().into_iter().chain(history).collect::<Value>(),
+        "tools": outgoing.function_tools(),
+    }))
+}
+
+fn assistant(turn: &Turn, replay: &Value) -> Value {
+    let calls = turn.calls.iter().map(|call| {
+        json!({"function": {"name": call.name, "arguments": arguments_object(&call.arguments)}})
+    });
+    without_nulls(json!({
+        "role": "assistant",
+        "content": turn.text,
+        "thinking": replay["thinking"],
+        "tool_calls": list(calls),
+    }))
+}
+
+fn decode(draft: &mut Draft, line: &Value) -> Result<(), Fault> {
+    if !line["error"].is_null() {
+        return Err(Fault::in_stream(line));
+    }
+    let message = &line["message"];
+    draft.text += text(&message["content"]);
+    if let Some(thinking) = message["thinking"].as_str() {
+        append(&mut draft.replay["thinking"], thinking);
+    }
+    let calls = items(&message["tool_calls"]).iter();
+    draft.calls.extend(calls.map(|call| received_call(&call["id"], &call["function"])));
+    if line["done"] == true {
+        draft.usage.input_tokens = count(&line["prompt_eval_count"]);
+        draft.usage.output_tokens = count(&line["eval_count"]);
+        let is_cut_off = line["done_reason"] == "length";
+        draft.finish = Some(if is_cut_off { Finish::CutOff } else { Finish::Complete });
+        draft.is_over = true;
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! OpenAI's Responses, with nothing stored at OpenAI: every request holds the whole history.
+
+use serde_json::{Value, json};
+
+use super::fault::Fault;
+use super::http::Framing;
+use super::protocol::{
+    Draft, Outgoing, Protocol, arguments_text, count, items, list, received_call, text,
+    without_nulls,
+};
+use super::{Finish, Message, ToolCall, Turn};
+
+pub const PROTOCOL: Protocol =
+    Protocol { path: "responses", framing: Framing::Events, encode, decode, conclude };
+
+fn encode(outgoing: &Outgoing) -> Value {
+    let request = outgoing.request;
+    let input = request.messages.iter().flat_map(|message| match message {
+        Message::User { text } => vec![json!({"role": "user", "content": text})],
+        Message::Assistant(turn) => assistant(turn, items(outgoing.replay(turn))),
+        Message::Tool(result) => vec![
+            json!({"type": "function_call_output", "call_id": result.call_id, "output": result.text}),
+        ],
+    });
+    let tools = request.tools.iter().map(|tool| {
+        json!({
+            "type": "function",
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": tool.parameters,
+            "strict": false,
+        })
+    });
+    // Requests that start alike share a key, which sends them to the same cache.
+    let cache_key = || format!("rein-{}", &blake3::hash(request.system.as_bytes()).to_hex()[..16]);
+    without_nulls(json!({
+        "model": outgoing.endpoint.model,
+        "stream": true,
+        "store": false,
+        "include": (!outgoing.quirks.refuses_reasoning).then_some(["reasoning.encrypted_content"]),
+        "max_output_tokens": request.max_output_tokens,
+        "temperature": outgoing.temperature,
+        "reasoning": outgoing.effort().map(|effort| json!({"effort": effort})),
+        "prompt_cache_key": outgoing.wants_cache().then(cache_key),
+        "instructions": outgoing.system(),
+        "input": input.collect::<Value>(),
+        "tools": list(tools),
+    }))
+}
+
+/// The items as they came, unless the turn's calls have changed since: a reasoning item is valid
+/// only before the very item that followed it.
+fn assistant(turn: &Turn, received: &[Value]) -> Vec<Value> {
+    let is_sound = |call: &ToolCall| arguments_text(&call.arguments) == call.arguments;
+    let is_intact = calls(received) == turn.calls && turn.calls.iter().all(is_sound);
+    if is_intact && received.last().is_some_and(|item| item["type"] != "reasoning") {
+        return received.to_vec();
+    }
+    let message = (!turn.text.is_empty())
+        .then(|| json!({"type": "message", "role": "assistant", "content": turn.text}));
+    let calls = turn.calls.iter().map(|call| {
+        json!({
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": arguments_text(&call.arguments),
+        })
+    });
+    message.into_iter().chain(calls).collect()
+}
+
+fn calls(items: &[Value]) -> Vec<ToolCall> {
+    let calls = items.iter().filter(|item| item["type"] == "function_call");
+    calls.map(|item| received_call(&item["call_id"], item)).collect()
+}
+
+fn decode(draft: &mut Draft, event: &Value) -> Result<(), Fault> {
+    let response = &event["response"];
+    match text(&event["type"]) {
+        "response.output_text.delta" | "response.refusal.delta" => {
+            draft.text += text(&event["delta"]);
+        }
+        "response.output_item.done" => draft.parts.push(event["item"].clone()),
+        "response.completed" => end(draft, response, Finish::Complete),
+        "response.incomplete" if response["incomplete_details"]["reason"] == "content_filter" => {
+            end(draft, response, Finish::Refused);
+        }
+        "response.incomplete" => end(draft, response, Finish::CutOff),
+        "response.failed" => return Err(Fault::in_stream(&response["error"])),
+        kind if kind == "error" || !event["error"].is_null() => {
+            return Err(Fault::in_stream(event));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn end(draft: &mut Draft, response: &Value, finish: Finish) {
+    if draft.parts.is_empty() {
+        draft.parts = items(&response["output"]).to_vec();
+    }
+    draft.calls = calls(&draft.parts);
+    let content = || draft.parts.iter().flat_map(|item| items(&item["content"]));
+    if draft.text.is_empty() {
+        let said = content().filter(|part| part["type"] == "output_text");
+        draft.text = said.map(|part| text(&part["text"])).collect();
+    }
+    let is_refused = content().any(|part| part["type"] == "refusal");
+    draft.finish = Some(if is_refused { Finish::Refused } else { finish });
+    let usage = &response["usage"];
+    draft.usage.input_tokens = count(&usage["input_tokens"]);
+    draft.usage.cached_tokens = count(&usage["input_tokens_details"]["cached_tokens"]);
+    draft.usage.output_tokens = count(&usage["output_tokens"]);
+    draft.is_over = true;
+}
+
+fn conclude(draft: &mut Draft, outgoing: &Outgoing) {
+    // llama.cpp calls a reply completed even when the limit ended it.
+    let is_at_limit = draft.usage.output_tokens >= outgoing.request.max_output_tokens.into();
+    if draft.finish == Some(Finish::Complete) && is_at_limit {
+        draft.finish = Some(Finish::CutOff);
+    }
+    if draft.finish == Some(Finish::Complete) {
+        draft.replay = std::mem::take(&mut draft.parts).into();
+    }
+}
