@@ -10,7 +10,7 @@ use crate::shadow::{Shadow, View};
 use crate::verify::{Depth, Verifier};
 
 pub struct Job {
-    run: RunId,
+    pub run: RunId,
     pub shadow: Arc<Shadow>,
     pub budget: Arc<Budget>,
     pub view: View,

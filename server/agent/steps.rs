@@ -5,23 +5,24 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::budget::Exhausted;
-use super::compaction;
 use super::conversation::Conversation;
 use super::job::Job;
+use super::role::Role;
 use super::watchdog::{Alert, Watchdog};
-use super::window::Window;
-use crate::model::{Finish, Model, Overflow, Reply, Request, Turn};
+use super::window::{Share, Window};
+use super::{compaction, sub_agent};
+use crate::model::{Finish, Model, Overflow, Reply, Request, ToolCall, ToolResult, Turn};
 use crate::run::Event;
 use crate::tools::{Access, Toolbox};
 
+const BYTES_PER_TOKEN: usize = 3;
 const CUT_OFF: &str = include_str!("prompts/cut_off.md");
 
 pub struct Agent {
     pub model: Arc<dyn Model>,
     pub toolbox: Toolbox,
     pub window: Window,
-    system: &'static str,
-    access: Access,
+    role: Role,
 }
 
 pub enum Ending {
@@ -57,7 +58,7 @@ pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -
             }
             Finish::Complete => {
                 let calls = &reply.turn.calls;
-                let results = agent.toolbox.call(&mut job.view, job.verifier.as_mut(), calls)?;
+                let results = agent.call_tools(job, calls)?;
                 let alert = watchdog.after_calls(&job.view, calls, &results);
                 conversation.record(reply.turn, results);
                 conversation.tell_new_instructions(&agent.window, &job.view);
@@ -74,15 +75,22 @@ pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -
 }
 
 impl Agent {
-    pub fn new(job: &Job, model: Arc<dyn Model>, access: Access) -> Result<Self> {
-        let system = match access {
-            Access::ReadOnly => include_str!("prompts/reader.md"),
-            Access::ReadWrite => include_str!("prompts/editor.md"),
-        };
-        let toolbox = Toolbox::new(job.shadow.clone(), access)?;
-        let settings = &job.shadow.config.settings;
-        let window = Window::new(settings, model.window(job.reporter()), system, toolbox.specs())?;
-        Ok(Self { model, toolbox, window, system, access })
+    pub fn new(job: &Job, model: Arc<dyn Model>, role: Role) -> Result<Self> {
+        let mut toolbox = Toolbox::new(job.shadow.clone(), role.access())?;
+        if role != Role::SubAgent {
+            toolbox.add(sub_agent::tool(job, model.clone()));
+        }
+        let (settings, tokens) = (&job.shadow.config.settings, model.window(job.reporter()));
+        let window = Window::new(settings, tokens, role.system_prompt(), toolbox.specs())?;
+        Ok(Self { model, toolbox, window, role })
+    }
+
+    fn call_tools(&mut self, job: &mut Job, calls: &[ToolCall]) -> Result<Vec<ToolResult>> {
+        // Where many results come at once, they must still fit beside the rest of the request.
+        let tokens =
+            self.window.share(Share::Output).min(self.window.room() / 2 / calls.len().max(1));
+        self.toolbox.set_max_result_bytes(tokens * BYTES_PER_TOKEN);
+        self.toolbox.call(&mut job.view, job.verifier.as_mut(), calls)
     }
 
     fn ask(&mut self, conversation: &mut Conversation, job: &Job, step: u32) -> Result<Reply> {
@@ -93,7 +101,7 @@ impl Agent {
             }
             job.reporter().emit(Event::ModelAsked { model: self.model.name().to_owned(), step });
             let request = Request {
-                system: self.system,
+                system: self.role.system_prompt(),
                 messages: conversation.messages(),
                 tools: self.toolbox.specs(),
                 max_output_tokens: self.window.output_tokens(),
@@ -118,15 +126,19 @@ impl Agent {
 
     /// What stands in the way of finishing: a hook's reason, or a failing check.
     fn finish(&mut self, job: &mut Job, answer: &str) -> Result<Option<String>> {
-        let hook_reason = self.toolbox.before_finish(&job.view, answer)?;
-        job.is_held_back = hook_reason.is_some();
-        match self.access {
-            _ if hook_reason.is_some() => Ok(hook_reason),
-            Access::ReadWrite => job.judge(),
-            Access::ReadOnly if answer.trim().is_empty() => {
-                Ok(Some("Your reply was empty. Give the answer.".to_owned()))
+        // The hooks guard the end of the run, and a sub-agent's answer is only a step of it.
+        if self.role != Role::SubAgent {
+            let reason = self.toolbox.before_finish(&job.view, answer)?;
+            job.is_held_back = reason.is_some();
+            if reason.is_some() {
+                return Ok(reason);
             }
-            Access::ReadOnly => Ok(None),
+        }
+        match self.role.access() {
+            Access::ReadWrite => job.judge(),
+            Access::ReadOnly => {
+                Ok(answer.trim().is_empty().then(|| "Give your answer.".to_owned()))
+            }
         }
     }
 }

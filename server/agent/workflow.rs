@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use super::briefing::{self, Problem};
 use super::conversation::Conversation;
 use super::job::Job;
+use super::role::Role;
 use super::steps::{self, Agent, Ending};
 use super::{HOW_TO_NAME_A_MODEL, Run};
 use crate::run::{Evidence, Task, Verdict};
 use crate::shadow::{Shadow, View};
-use crate::tools::Access;
 use crate::verify::{Baseline, Verifier};
 
 pub fn carry_out(run: &mut Run) -> Result<Evidence> {
@@ -28,7 +28,7 @@ pub fn carry_out(run: &mut Run) -> Result<Evidence> {
 }
 
 fn answer(run: &mut Run, job: &mut Job) -> Result<Evidence> {
-    Ok(match consult_model(run, job, Access::ReadOnly, &Problem::default())? {
+    Ok(match consult_model(run, job, Role::Reader, &Problem::default())? {
         Ending::Done => Evidence::without_checks(Verdict::Clean, "answered; no check ran"),
         Ending::Stopped(why) => Evidence::without_checks(Verdict::Failed, why),
     })
@@ -56,7 +56,7 @@ fn change(run: &mut Run, job: &mut Job) -> Result<Evidence> {
         }
     }
 
-    match consult_model(run, job, Access::ReadWrite, &problem)? {
+    match consult_model(run, job, Role::Editor, &problem)? {
         Ending::Done => job.evidence(),
         Ending::Stopped(why) => end_early(job, &run.task, &why),
     }
@@ -110,15 +110,10 @@ fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Evidence> {
     Ok(evidence)
 }
 
-fn consult_model(
-    run: &mut Run,
-    job: &mut Job,
-    access: Access,
-    problem: &Problem,
-) -> Result<Ending> {
+fn consult_model(run: &mut Run, job: &mut Job, role: Role, problem: &Problem) -> Result<Ending> {
     let model =
         run.model.clone().with_context(|| format!("this needs a model; {HOW_TO_NAME_A_MODEL}"))?;
-    let mut agent = Agent::new(job, model, access)?;
+    let mut agent = Agent::new(job, model, role)?;
     let task = briefing::task_text(&run.task, &run.revisions);
     let conversation = match (&mut run.conversation, run.revisions.last()) {
         (Some(conversation), Some(instruction)) => {

@@ -49,7 +49,7 @@ impl Config {
             if is_trusted {
                 project = parse(&project_file, &text)?;
                 notices.extend(remove_endpoints(&mut project, &user));
-            } else {
+            } else if !text.parse::<toml::Table>().is_ok_and(|table| table.is_empty()) {
                 notices.push(format!(
                     "{PROJECT_FILE} is new or has changed, so it is ignored. Read it, then run `rein trust`."
                 ));

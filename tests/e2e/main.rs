@@ -1,8 +1,10 @@
 //! Tests that drive the real binary, with real compilers, editors and servers.
 
+mod agent;
 mod cli;
 mod context;
 mod harness;
+mod layers;
 mod lsp;
 mod providers;
 mod shadow;

@@ -2,11 +2,13 @@
 
 mod model;
 mod project;
+mod terminal;
 
 use std::io::Write;
 
 pub use model::{ScriptedModel, Step, call, calls, edit, say};
 pub use project::{Project, Ran};
+pub use terminal::Terminal;
 
 /// Whether all of `programs` are on PATH. A test that lacks one returns early; `tests/run` then
 /// names it, and under CI it fails.

@@ -49,6 +49,10 @@ impl Step {
         Self::new(move |_, stream| _ = stream.write_all(response.as_bytes()))
     }
 
+    pub fn play(self, request: &Value, stream: &mut TcpStream) {
+        self.0(request, stream);
+    }
+
     /// Starts a stream, and says nothing until the client hangs up.
     pub fn hang() -> Self {
         Self::new(|request, stream| {

@@ -1,0 +1,25 @@
+//! The parts that a model can play in the one loop.
+
+use crate::tools::Access;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Editor,
+    /// Answers the user's question.
+    Reader,
+    /// Answers another model's question.
+    SubAgent,
+}
+
+impl Role {
+    pub fn system_prompt(self) -> &'static str {
+        match self {
+            Self::Editor => include_str!("prompts/editor.md"),
+            Self::Reader | Self::SubAgent => include_str!("prompts/reader.md"),
+        }
+    }
+
+    pub fn access(self) -> Access {
+        if self == Self::Editor { Access::ReadWrite } else { Access::ReadOnly }
+    }
+}

@@ -1,0 +1,99 @@
+//! The main job, from a broken project to a verified diff.
+
+use std::path::Path;
+
+use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, edit, say};
+
+fn invoice() -> Project {
+    Project::rust(
+        r#"
+//- src/lib.rs
+mod tax;
+
+pub fn total(net: u32) -> u32 {
+    net + tax::on(net)
+}
+
+#[test]
+fn adds_the_tax() {
+    assert_eq!(total(100), 120);
+}
+//- src/tax.rs
+pub struct Tax {
+    pub cents: u32,
+}
+
+pub fn on(net: u32) -> Tax {
+    Tax { cents: net / 5 }
+}
+"#,
+    )
+}
+
+#[test]
+fn the_readmes_example_is_verified_with_no_model() {
+    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/word-count");
+    let user = Project::new("");
+    assert!(user.command("cp").arg("-R").arg(example).arg(".").status().unwrap().success());
+    let ran = user.rein(&["fix", "-C", "word-count"]).expect_exit(0);
+    assert_contains(&ran.stdout, "+use std::collections::HashMap;");
+    assert_contains(&ran.stdout, "+    let mut counts");
+    assert_contains(&ran.stderr, "verified: ");
+    assert_contains(&ran.stderr, "2 tests pass");
+    assert_lacks(&ran.stderr, "rein trust");
+}
+
+#[test]
+fn a_wrong_edit_goes_back_to_the_model_and_only_the_right_one_is_proposed() {
+    let model = ScriptedModel::start([
+        edit("src/lib.rs", "tax::on(net)", "tax::on(net).amount"),
+        say("fixed"),
+        edit("src/lib.rs", ".amount", ".cents"),
+        say("fixed"),
+    ]);
+    let project = invoice().with_model(&model);
+    project.sh("cargo check --offline || test -d target");
+    let before = project.snapshot();
+
+    let json = project.rein(&["fix", "src/lib.rs:4", "--json"]).expect_verdict("verified");
+
+    let first = model.told(0);
+    for wanted in ["cannot add `Tax` to `u32`", "pub fn total", "src/tax.rs", "pub fn on(net: u32)"]
+    {
+        assert_contains(&first, wanted);
+    }
+    assert_contains(&model.told(2), "no field `amount` on type `Tax`");
+    let diff = json["diff"].as_str().unwrap();
+    assert_contains(diff, "+    net + tax::on(net).cents\n");
+    assert_lacks(diff, "amount");
+    assert_contains(json["reason"].as_str().unwrap(), "1 test pass");
+    assert!(json["checks"].as_array().unwrap().iter().all(|check| check["passed"] == true));
+    assert_eq!(json["usage"]["requests"], 4);
+    assert_eq!(project.snapshot(), before);
+
+    project.write("../fix.diff", diff);
+    project.sh("git apply ../fix.diff && cargo check --offline");
+}
+
+#[test]
+fn a_model_that_never_fixes_it_ends_failed_and_nothing_is_written() {
+    let model =
+        ScriptedModel::start([say("fixed"), edit("src/lib.rs", "on(net)", "on(net).amount")]);
+    let project = invoice().with_model(&model);
+    let before = project.snapshot();
+
+    let json = project.rein(&["fix", "--json", "--apply", "--yes"]).expect_verdict("failed");
+
+    assert_contains(&model.told(1), "cannot add `Tax` to `u32`");
+    assert_contains(json["reason"].as_str().unwrap(), "kept saying that it was done");
+    assert_contains(json["diff"].as_str().unwrap(), ".amount");
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn with_no_model_and_no_quick_fix_it_says_how_to_name_one() {
+    let Ran { stdout, stderr, .. } = invoice().rein(&["fix"]).expect_exit(1);
+    assert_eq!(stdout, "");
+    assert_contains(&stderr, "no model is named");
+    assert_contains(&stderr, "--model PROVIDER/NAME");
+}

@@ -1,0 +1,77 @@
+//! Rein in a real terminal, with a user at the keyboard.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::Child;
+
+use rustix::pty::{self, OpenptFlags};
+
+use super::Project;
+
+pub struct Terminal {
+    child: Child,
+    screen_and_keys: File,
+    printed: Vec<u8>,
+    /// How much of `printed` earlier calls to `expect` have used up.
+    seen_bytes: usize,
+}
+
+impl Terminal {
+    pub fn start(project: &Project, arguments: &[&str]) -> Self {
+        let master =
+            pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+        let name = pty::ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
+        let flags =
+            rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
+        let device =
+            || File::from(rustix::fs::open(&name, flags, rustix::fs::Mode::empty()).unwrap());
+        let mut command = project.rein_command(arguments);
+        command
+            .env("TERM", "xterm")
+            .env_remove("NO_COLOR")
+            .stdin(device())
+            .stdout(device())
+            .stderr(device());
+        let child = command.spawn().unwrap();
+        Self { child, screen_and_keys: master.into(), printed: Vec::new(), seen_bytes: 0 }
+    }
+
+    /// Waits until `text` is printed.
+    #[track_caller]
+    pub fn expect(&mut self, text: &str) -> &mut Self {
+        loop {
+            let unseen = &self.printed[self.seen_bytes..];
+            if let Some(at) = unseen.windows(text.len()).position(|it| it == text.as_bytes()) {
+                self.seen_bytes += at + text.len();
+                return self;
+            }
+            assert!(
+                self.read_more(),
+                "never saw {text:?} in:\n{}",
+                String::from_utf8_lossy(&self.printed)
+            );
+        }
+    }
+
+    pub fn type_line(&mut self, line: &str) -> &mut Self {
+        writeln!(self.screen_and_keys, "{line}").unwrap();
+        self
+    }
+
+    /// Waits for the exit code, and gives all that was printed.
+    #[track_caller]
+    pub fn expect_exit(&mut self, code: i32) -> String {
+        while self.read_more() {}
+        let printed = String::from_utf8_lossy(&self.printed).into_owned();
+        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{printed}");
+        printed
+    }
+
+    fn read_more(&mut self) -> bool {
+        let mut buffer = [0; 4096];
+        let length = self.screen_and_keys.read(&mut buffer).unwrap_or(0);
+        self.printed.extend(&buffer[..length]);
+        length > 0
+    }
+}
