@@ -2,15 +2,49 @@
 //!
 //! Invariant: `verified` comes only from here, and only from checks that ran on exactly that text.
 
+mod baseline;
+mod case;
+mod causes;
+mod changes;
+mod checks;
+mod coverage;
+mod finding;
+mod flags;
+mod format;
+mod judge;
+mod plan;
+mod quick_fix;
+mod runner;
+mod targets;
+mod test_runs;
+mod trial;
+
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use self::plan::Plan;
+use self::runner::Runner;
+use self::targets::Targets;
 use crate::run::{Diagnostic, Evidence, Task};
 use crate::shadow::{Shadow, View};
 
+pub use checks::Tool;
+
+/// The most that the fast checks may take for a write to wait on them.
+const QUICK_SECONDS: f64 = 2.0;
+
 /// The checks of one run, fixed when it starts, with what they said before any edit.
-pub struct Verifier {}
+pub struct Verifier {
+    task: Task,
+    /// The project with no edits.
+    origin: View,
+    plan: Plan,
+    runner: Runner,
+    targets: Targets,
+    /// The fingerprints of the views that hold nothing but the tools' own suggestions.
+    quick_fixed: Vec<blake3::Hash>,
+}
 
 pub enum Baseline {
     /// The checks that read the scope found nothing to fix; or, `unverified`, none could tell and
@@ -53,21 +87,69 @@ pub struct QuickFixes {
 
 impl Verifier {
     /// Chooses the checks for `task` and runs the baseline on `view`, which has no edits yet.
-    pub fn start(_shadow: Arc<Shadow>, _view: &View, _task: &Task) -> Result<(Self, Baseline)> {
-        anyhow::bail!("no check can run yet")
+    pub fn start(shadow: Arc<Shadow>, view: &View, task: &Task) -> Result<(Self, Baseline)> {
+        let mut verifier = Self {
+            task: task.clone(),
+            origin: view.without_edits(),
+            plan: Plan::new(&shadow.config, task),
+            runner: Runner::new(shadow),
+            targets: Targets::default(),
+            quick_fixed: Vec::new(),
+        };
+        let baseline = verifier.baseline()?;
+        Ok((verifier, baseline))
     }
 
-    pub fn quick_fixes(&mut self, _view: &View) -> Result<QuickFixes> {
-        anyhow::bail!("no check can run yet")
+    pub fn quick_fixes(&mut self, view: &View) -> Result<QuickFixes> {
+        let fixes = quick_fix::search(self, view)?;
+        self.quick_fixed.push(fixes.fixed.fingerprint());
+        Ok(fixes)
     }
 
     /// Judges the edits in `view`, to which it may add: formatting, or a lockfile.
-    pub fn assess(&mut self, _view: &mut View, _depth: Depth) -> Result<Assessment> {
-        anyhow::bail!("no check can run yet")
+    pub fn assess(&mut self, view: &mut View, depth: Depth) -> Result<Assessment> {
+        let is_quick_fix = self.quick_fixed.contains(&view.fingerprint());
+        self.format(view)?;
+        self.update_lockfiles(view)?;
+        if is_quick_fix {
+            self.quick_fixed.push(view.fingerprint());
+        }
+        self.judge(view, depth)
     }
 
     /// The targets that `view` still has, where they are now, and the report on them for a model.
-    pub fn remaining(&mut self, _view: &View) -> Result<(Vec<Diagnostic>, String)> {
-        anyhow::bail!("no check can run yet")
+    pub fn remaining(&mut self, view: &View) -> Result<(Vec<Diagnostic>, String)> {
+        let trial = self.trial(view)?;
+        let findings = causes::first_causes_first([trial.remaining, trial.doubtful].concat());
+        let mut report = vec![causes::describe(&findings)];
+        let mut targets: Vec<_> = findings.into_iter().map(|it| it.diagnostic).collect();
+        if let Some(diagnostic) = &self.targets.unreproduced {
+            let text = diagnostic.full_text();
+            report.push(format!("The editor shows this, and no check reproduces it:\n{text}"));
+            targets.push(diagnostic.clone());
+        }
+        for check in self.targets.commands.clone() {
+            let result = self.runner.report(&*check, view)?;
+            report.extend((!result.succeeded).then(|| case::failure_text(&*check, &result)));
+        }
+        Ok((targets, report.join("\n\n").trim().to_owned()))
     }
+
+    /// The errors that the edits in `view` cause, for a model to read after a write. There are none
+    /// to tell unless the fast checks have shown themselves to be quick.
+    pub fn quick_errors(&mut self, view: &View) -> Result<Option<String>> {
+        let checks = self.fast_checks(view)?;
+        let seconds: Option<f64> = checks.iter().map(|it| self.runner.best_seconds(&**it)).sum();
+        if seconds.is_none_or(|seconds| seconds > QUICK_SECONDS) {
+            return Ok(None);
+        }
+        let trial = self.trial(view)?;
+        let errors = [trial.caused, trial.doubtful].concat();
+        Ok((!errors.is_empty()).then(|| causes::describe(&causes::first_causes_first(errors))))
+    }
+}
+
+/// The programs that a project's checks would use, and how to get those that are missing.
+pub fn tools(view: &View) -> Vec<Tool> {
+    checks::toolchains().iter().flat_map(|toolchain| toolchain.tools(view)).collect()
 }

@@ -1,0 +1,208 @@
+//! Chooses the checks of a Rust project: which tool, on which packages, with which features.
+
+mod build;
+mod cfg;
+mod libtest;
+mod messages;
+mod workspace;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use self::build::{Features, Invocation};
+use self::workspace::{Package, Workspace};
+use super::{
+    Choice, Further, SharedCheck, Tool, Toolchain, When, command, files_under, has_extension,
+    is_folder, nearest_with, raised_by, skim,
+};
+use crate::run::Scope;
+use crate::shadow::{Command, Shadow, View};
+
+const MANIFEST: &str = "Cargo.toml";
+const INSTALL: &str = "install Rust with rustup, and put its `bin` folder on PATH";
+
+/// Each set of features costs a build. The rest are checked together.
+const MAX_FEATURE_SETS: usize = 6;
+
+#[derive(Default)]
+pub struct Cargo {
+    workspaces: Vec<Arc<Workspace>>,
+}
+
+impl Cargo {
+    fn workspace(&mut self, shadow: &Shadow, view: &View, folder: &Path) -> Result<Arc<Workspace>> {
+        if let Some(known) = self.workspaces.iter().find(|it| it.has_manifest_in(folder)) {
+            return Ok(known.clone());
+        }
+        ensure!(which::which("cargo").is_ok(), "cargo is not installed, or not on PATH; {INSTALL}");
+        let workspace = Arc::new(Workspace::load(shadow, view, folder)?);
+        self.workspaces.push(workspace.clone());
+        Ok(workspace)
+    }
+}
+
+impl Toolchain for Cargo {
+    fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice> {
+        let mut choice = Choice::default();
+        let mut seen: Vec<Arc<Workspace>> = Vec::new();
+        for folder in manifest_folders(view, scope) {
+            // A package inside a workspace that leaves it out is a fixture, or is vendored.
+            if seen.iter().any(|workspace| folder.starts_with(&workspace.folder)) {
+                continue;
+            }
+            let workspace = self.workspace(shadow, view, &folder)?;
+            choose(&mut choice, view, &workspace, scope);
+            seen.push(workspace);
+        }
+        Ok(choice)
+    }
+
+    fn for_changes(
+        &mut self,
+        shadow: &Shadow,
+        view: &View,
+        changed: &[PathBuf],
+    ) -> Result<Vec<SharedCheck>> {
+        let mut touched: BTreeMap<PathBuf, (Arc<Workspace>, Vec<&Path>)> = BTreeMap::new();
+        for path in changed {
+            let Some(folder) = nearest_with(view, path, &[MANIFEST]) else { continue };
+            if is_rust(path) || which::which("cargo").is_ok() {
+                let workspace = self.workspace(shadow, view, &folder)?;
+                let entry = touched.entry(workspace.folder.clone());
+                entry.or_insert((workspace, Vec::new())).1.push(path);
+            }
+        }
+        let mut checks = Vec::new();
+        for (workspace, paths) in touched.into_values() {
+            let invocation = Invocation::new(&workspace, &workspace.affected_by(&paths));
+            let uses_clippy = workspace.configures_clippy && has_clippy();
+            checks.push(if uses_clippy { invocation.clippy(None) } else { invocation.check() });
+            checks.push(invocation.test());
+        }
+        Ok(checks)
+    }
+
+    fn formatter(&self, shadow: &Shadow, _view: &View, path: &Path) -> Option<Command> {
+        has_extension(path, &["rs"]).then(|| which::which("rustfmt").ok())??;
+        let package = self.workspaces.iter().find_map(|workspace| workspace.owner(path))?;
+        Some(command(shadow, path.parent()?, ["rustfmt", "--edition", &package.edition]))
+    }
+
+    fn tools(&self, view: &View) -> Vec<Tool> {
+        if manifest_folders(view, &Scope::Package(PathBuf::new())).is_empty() {
+            return Vec::new();
+        }
+        let tool = |name: &str, purpose, is_needed, remedy: &str| Tool {
+            name: name.to_owned(),
+            purpose,
+            path: which::which(name).ok(),
+            is_needed,
+            remedy: remedy.to_owned(),
+        };
+        vec![
+            tool("cargo", "compiles and tests Rust", true, INSTALL),
+            tool("cargo-clippy", "lints Rust", false, "run `rustup component add clippy`"),
+            tool("rustfmt", "formats Rust", false, "run `rustup component add rustfmt`"),
+        ]
+    }
+}
+
+fn is_rust(path: &Path) -> bool {
+    has_extension(path, &["rs"]) || path.ends_with(MANIFEST)
+}
+
+fn has_clippy() -> bool {
+    which::which("cargo-clippy").is_ok()
+}
+
+/// The folder of the package around the scope or, failing that, of those inside it; outer first.
+fn manifest_folders(view: &View, scope: &Scope) -> Vec<PathBuf> {
+    if !is_folder(scope) && !is_rust(scope.path()) {
+        return Vec::new();
+    }
+    if let Some(folder) = nearest_with(view, scope.path(), &[MANIFEST]) {
+        return vec![folder];
+    }
+    let manifests = files_under(view, scope.path(), &["toml"]).into_iter();
+    let manifests = manifests.filter(|path| path.ends_with(MANIFEST));
+    let mut folders: Vec<_> = manifests.filter_map(|it| Some(it.parent()?.to_owned())).collect();
+    folders.sort();
+    folders
+}
+
+fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &Scope) {
+    let packages = workspace.packages_in(scope.path());
+    let invocation = Invocation::new(workspace, &packages);
+    let from_clippy = raised_by(scope, &["clippy"]);
+    let wants_clippy = workspace.configures_clippy || from_clippy.is_some();
+    let uses_clippy = wants_clippy && has_clippy();
+    if wants_clippy && !uses_clippy {
+        choice.notes.push("Clippy is not installed; run `rustup component add clippy`.".to_owned());
+    }
+    let fast = |it: &Invocation| if uses_clippy { it.clippy(None) } else { it.check() };
+    choice.checks.push(fast(&invocation));
+
+    let with_features = |packages: &[&Package], features, when| {
+        let invocation = Invocation::new(workspace, packages).with(features);
+        Further { check: fast(&invocation), tests: Some(invocation.test()), when }
+    };
+    let when = if matches!(scope, Scope::File(_)) { When::Always } else { When::NothingFound };
+    for package in &packages {
+        let sets = feature_sets(view, package, scope);
+        let rest: BTreeSet<_> = sets.iter().skip(MAX_FEATURE_SETS).flatten().cloned().collect();
+        let sets = sets.into_iter().take(MAX_FEATURE_SETS);
+        for set in sets.chain((!rest.is_empty()).then_some(rest)) {
+            let features = if set.is_empty() { Features::None } else { Features::Also(set) };
+            choice.further.push(with_features(&[package], features, when));
+        }
+    }
+    if packages.iter().any(|package| !package.features.is_empty()) {
+        choice.further.push(with_features(&packages, Features::All, When::FileUnread));
+    }
+
+    // An editor may have switched on a lint that the project leaves off.
+    let lint = from_clippy.and_then(|diagnostic| diagnostic.code.as_deref());
+    let looks_for_lints = !uses_clippy && !matches!(scope, Scope::Diagnostic(_));
+    if has_clippy() && (lint.is_some() || looks_for_lints) {
+        let check = invocation.clippy(lint);
+        choice.further.push(Further { check, tests: None, when: When::NothingFound });
+    }
+}
+
+/// The sets of features, beyond the default ones, that code in `scope` waits for. The empty set
+/// stands for code that needs a default feature to be off.
+fn feature_sets(view: &View, package: &Package, scope: &Scope) -> BTreeSet<BTreeSet<String>> {
+    let defaults = package.features_with(["default"]);
+    let is_on_the_way = |module: &str| {
+        scope.path().with_extension("").components().any(|part| part.as_os_str() == module)
+    };
+    let mut conditions = Vec::new();
+    if !package.features.is_empty() {
+        for file in files_under(view, &package.folder, &["rs"]) {
+            let is_inside = matches!(scope, Scope::Package(_)) || file.starts_with(scope.path());
+            let gates = cfg::gates(&skim(view, &file)).into_iter();
+            let gates =
+                gates.filter(|it| is_inside || it.module.as_deref().is_some_and(is_on_the_way));
+            conditions.extend(gates.map(|gate| gate.condition));
+        }
+    }
+    let gated = conditions.iter().filter(|it| !it.holds(&defaults)).filter_map(|condition| {
+        let named: BTreeSet<String> = condition.features().into_iter().collect();
+        let wanted: BTreeSet<String> =
+            named.into_iter().filter(|it| package.features.contains_key(it)).collect();
+        let missing = &wanted - &defaults;
+        if condition.holds(&(&missing | &defaults)) {
+            Some(missing)
+        } else {
+            condition.holds(&BTreeSet::new()).then(BTreeSet::new)
+        }
+    });
+    let targets = package.targets.iter().filter(|target| {
+        matches!(scope, Scope::Package(_)) || target.src_path.starts_with(scope.path())
+    });
+    let required = targets.map(|target| &target.required_features - &defaults);
+    gated.chain(required.filter(|set| !set.is_empty())).collect()
+}

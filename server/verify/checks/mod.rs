@@ -1,0 +1,270 @@
+//! The checks: one file for each tool behind [`Check`], and one [`Toolchain`] for each language.
+//!
+//! Invariant: a check is chosen from the project as the run found it, never from an edit.
+
+mod cargo;
+mod located;
+mod python;
+mod report;
+mod shell;
+
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::finding::Finding;
+use crate::run::{Diagnostic, Scope};
+use crate::shadow::{Command, Shadow, View};
+
+pub use report::{Obstacle, Report, TestEnding, TestResult, TestRun};
+pub use shell::ShellCheck;
+
+pub type SharedCheck = Arc<dyn Check>;
+
+pub trait Check: Send + Sync {
+    fn about(&self) -> &About;
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report>;
+
+    /// Whether its silence in `report` shows that an editor's diagnostic is gone. That takes the
+    /// tool that raised it, with that rule on.
+    fn rules_out(&self, _diagnostic: &Diagnostic, _report: &Report) -> bool {
+        false
+    }
+
+    /// Whether it passes over a line of a file that it reads, as a compiler does under a `cfg`.
+    fn passes_over(&self, _path: &Path, _text: &str, _line: usize) -> bool {
+        false
+    }
+
+    /// Whether these tests cannot be built while a fast check on the same inputs has this error.
+    fn is_stopped_by(&self, _error: &Finding) -> bool {
+        false
+    }
+
+    /// The command that downloads what an offline run found missing.
+    fn fetch(&self, _shadow: &Shadow, _view: &View) -> Option<Command> {
+        None
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct About {
+    /// Its name in a verdict's reason, such as `cargo check`.
+    pub tool: String,
+    /// As a user would type it.
+    pub command: String,
+    pub role: Role,
+    /// The files, folders or manifests that it is pointed at.
+    pub inputs: Vec<PathBuf>,
+    /// Rein chose it only because it is installed, so the verdict can do without it.
+    pub is_optional: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// A compiler, a linter or a type checker.
+    Fast,
+    /// The command of `--check`.
+    Goal,
+    /// A `[[check]]`.
+    Configured,
+    Tests,
+}
+
+impl About {
+    /// Tells one check from another.
+    pub fn key(&self) -> String {
+        format!("{} {:?}", self.command, self.inputs)
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        let is_input = |path: &PathBuf| self.inputs.iter().any(|input| path.starts_with(input));
+        self.tool == other.tool && other.inputs.iter().all(is_input)
+    }
+}
+
+/// Chooses the checks of one language. Every `view` here is free of edits.
+pub trait Toolchain: Send {
+    /// The checks that can find the problems in `scope`. None, if it holds nothing of this language.
+    fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice>;
+
+    /// The fast checks and the tests that a change to these files could break.
+    fn for_changes(
+        &mut self,
+        shadow: &Shadow,
+        view: &View,
+        changed: &[PathBuf],
+    ) -> Result<Vec<SharedCheck>>;
+
+    /// A command that formats its standard input as the project would this file.
+    fn formatter(&self, shadow: &Shadow, view: &View, path: &Path) -> Option<Command>;
+
+    /// The programs that this project's checks would use.
+    fn tools(&self, view: &View) -> Vec<Tool>;
+}
+
+pub fn toolchains() -> Vec<Box<dyn Toolchain>> {
+    vec![Box::new(cargo::Cargo::default()), Box::new(python::Python)]
+}
+
+#[derive(Default)]
+pub struct Choice {
+    pub checks: Vec<SharedCheck>,
+    /// Costlier checks, tried in order.
+    pub further: Vec<Further>,
+    pub notes: Vec<String>,
+}
+
+/// A fast check that reads more, with the tests that go with it.
+pub struct Further {
+    pub check: SharedCheck,
+    pub tests: Option<SharedCheck>,
+    pub when: When,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    Always,
+    NothingFound,
+    FileUnread,
+}
+
+/// A program that a check needs.
+#[derive(Debug, Clone)]
+pub struct Tool {
+    pub name: String,
+    pub purpose: &'static str,
+    pub path: Option<PathBuf>,
+    /// The project's checks cannot do without it.
+    pub is_needed: bool,
+    pub remedy: String,
+}
+
+pub fn command<Word: Into<OsString>>(
+    shadow: &Shadow,
+    folder: &Path,
+    argv: impl IntoIterator<Item = Word>,
+) -> Command {
+    Command {
+        argv: argv.into_iter().map(Into::into).collect(),
+        folder: folder.to_owned(),
+        timeout: Duration::from_secs(shadow.config.settings.check_timeout.get()),
+        ..Command::default()
+    }
+}
+
+/// A command that runs `script`, whose `"$@"` is `arguments`.
+fn script<Word: Into<OsString>>(
+    shadow: &Shadow,
+    folder: &Path,
+    script: &str,
+    arguments: impl IntoIterator<Item = Word>,
+) -> Command {
+    let shell = ["sh", "-c", script, "sh"].map(OsString::from);
+    command(shadow, folder, shell.into_iter().chain(arguments.into_iter().map(Into::into)))
+}
+
+/// A command line as a user would type it in the root.
+fn typed(folder: &Path, words: &[String]) -> String {
+    let quoted = |word: &str| {
+        let is_plain = word.chars().all(|it| it.is_alphanumeric() || "-_./,:=@".contains(it));
+        if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    let line = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+    match folder.to_string_lossy().as_ref() {
+        "" => line,
+        folder => format!("cd {} && {line}", quoted(folder)),
+    }
+}
+
+/// The path, from the root, of what a tool running in `folder` called `name`.
+fn from_root(view: &View, folder: &Path, name: impl AsRef<Path>) -> PathBuf {
+    let mut path = PathBuf::new();
+    for component in view.root().join(folder).join(name).components() {
+        match component {
+            Component::ParentDir => _ = path.pop(),
+            component => path.push(component),
+        }
+    }
+    path.strip_prefix(view.root()).map_or_else(|_| path.clone(), Path::to_owned)
+}
+
+/// The text of a file, or nothing where it is missing or is no text.
+pub fn text_of(view: &View, path: &Path) -> Arc<str> {
+    view.read(path).ok().flatten().unwrap_or_default()
+}
+
+fn exists(view: &View, path: &Path) -> bool {
+    view.read(path).map_or(true, |content| content.is_some())
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|it| extensions.iter().any(|extension| it == *extension))
+}
+
+/// The project's own files under `folder` with one of `extensions`, unsaved ones included.
+pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+    let is_own = |entry: &ignore::DirEntry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        let holds = |name: &&str| entry.path().join(name).exists();
+        let is_foreign = || {
+            ["node_modules", "site-packages"].iter().any(|name| entry.file_name() == *name)
+                || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds)
+        };
+        !(is_folder && is_foreign())
+    };
+    let mut walk = ignore::WalkBuilder::new(view.root().join(folder));
+    let entries = walk.require_git(false).parents(true).filter_entry(is_own).build().flatten();
+    let unsaved = view.unsaved();
+    let mut files: Vec<PathBuf> = entries
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .filter_map(|entry| Some(entry.path().strip_prefix(view.root()).ok()?.to_owned()))
+        .chain(unsaved.keys().filter(|path| path.starts_with(folder)).cloned())
+        .filter(|path| has_extension(path, extensions) && unsaved.get(path) != Some(&None))
+        .collect();
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// A file's text, for a search through many: the view does not keep it.
+fn skim(view: &View, path: &Path) -> String {
+    match view.unsaved().get(path) {
+        Some(content) => content.as_deref().unwrap_or_default().to_owned(),
+        None => std::fs::read_to_string(view.root().join(path)).unwrap_or_default(),
+    }
+}
+
+/// The nearest folder, from `path` up to the root, that holds one of `names`.
+fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf> {
+    let holds = |folder: &&Path| names.iter().any(|it| view.root().join(folder).join(it).is_file());
+    path.ancestors().find(holds).map(Path::to_owned)
+}
+
+/// The folder of the nearest package, of any language; failing that, the root.
+pub fn package_around(view: &View, folder: &Path) -> PathBuf {
+    let manifests =
+        ["Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod"];
+    nearest_with(view, folder, &manifests).unwrap_or_default()
+}
+
+fn is_folder(scope: &Scope) -> bool {
+    matches!(scope, Scope::Folder(_) | Scope::Package(_))
+}
+
+/// The diagnostic of `scope`, if an editor got it from one of `sources`.
+fn raised_by<'a>(scope: &'a Scope, sources: &[&str]) -> Option<&'a Diagnostic> {
+    match scope {
+        Scope::Diagnostic(diagnostic) if is_from(diagnostic, sources) => Some(diagnostic),
+        _ => None,
+    }
+}
+
+fn is_from(diagnostic: &Diagnostic, sources: &[&str]) -> bool {
+    let source = diagnostic.source.as_deref().unwrap_or_default();
+    sources.iter().any(|it| source.eq_ignore_ascii_case(it))
+}

@@ -1,0 +1,90 @@
+//! A Python project's folder, its own environment, and the tools that it configures.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use crate::shadow::View;
+use crate::verify::checks::{Obstacle, Report, nearest_with, skim};
+
+pub const PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
+const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+pub struct Environment {
+    pub folder: PathBuf,
+    /// The project's virtual environment. One that the user has activated is on PATH already.
+    prefix: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct Program {
+    pub name: &'static str,
+    pub path: Option<PathBuf>,
+    pub is_configured: bool,
+}
+
+impl Environment {
+    pub fn find(view: &View, path: &Path) -> Self {
+        let folder = nearest_with(view, path, PROJECT_FILES).unwrap_or_default();
+        let places = path.ancestors().flat_map(|folder| {
+            [".venv", "venv", "env", ".env"].map(|name| view.root().join(folder).join(name))
+        });
+        let prefix = places.into_iter().find(|prefix| prefix.join("pyvenv.cfg").is_file());
+        Self { folder, prefix }
+    }
+
+    /// What activating it would set.
+    pub fn variables(&self) -> Vec<(OsString, OsString)> {
+        let Some(prefix) = &self.prefix else { return Vec::new() };
+        vec![("VIRTUAL_ENV".into(), prefix.into()), ("PATH".into(), self.search_path())]
+    }
+
+    fn search_path(&self) -> OsString {
+        let outer = env::var_os("PATH").unwrap_or_default();
+        let own = self.prefix.iter().map(|prefix| prefix.join(SCRIPTS));
+        env::join_paths(own.chain(env::split_paths(&outer))).unwrap_or(outer)
+    }
+
+    fn locate(&self, name: &str) -> Option<PathBuf> {
+        which::which_in(name, Some(self.search_path()), Path::new("/")).ok()
+    }
+
+    pub fn interpreter(&self) -> Program {
+        let path = self.locate("python3").or_else(|| self.locate("python"));
+        Program { name: "python3", path, is_configured: true }
+    }
+
+    pub fn program(&self, view: &View, name: &'static str) -> Program {
+        let own_files: &[&str] = match name {
+            "ruff" => &["ruff.toml", ".ruff.toml"],
+            "mypy" => &["mypy.ini", ".mypy.ini"],
+            "pyright" => &["pyrightconfig.json"],
+            "pytest" => &["pytest.ini", "pytest.toml"],
+            _ => &[],
+        };
+        let headings = [format!("[tool.{name}"), format!("[tool:{name}]"), format!("[{name}]")];
+        let has_section = |path: PathBuf| {
+            let is_heading = |line: &str| headings.iter().any(|it| line.trim().starts_with(it));
+            skim(view, &path).trim_start_matches('\u{feff}').lines().any(is_heading)
+        };
+        let mut shared_files = self.folder.ancestors().flat_map(|folder| {
+            ["pyproject.toml", "setup.cfg", "tox.ini"].map(|file| folder.join(file))
+        });
+        let is_configured =
+            nearest_with(view, &self.folder, own_files).is_some() || shared_files.any(has_section);
+        Program { name, path: self.locate(name), is_configured }
+    }
+}
+
+impl Program {
+    pub fn remedy(&self) -> String {
+        match self.name {
+            "python3" => "install Python 3, and put it on PATH".to_owned(),
+            name => format!("run `pip install {name}` in the project's environment"),
+        }
+    }
+
+    pub fn missing(&self) -> Report {
+        Report::blocked(Obstacle::NotInstalled { remedy: self.remedy() })
+    }
+}

@@ -1,0 +1,136 @@
+//! mypy as a check.
+
+use std::sync::{Arc, LazyLock};
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::{Program, Site};
+use crate::run::{Diagnostic, Severity, Span};
+use crate::shadow::{Output, Shadow, View};
+use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from, skim};
+use crate::verify::finding::{Finding, Stage};
+
+pub const SOURCES: &[&str] = &["mypy", "dmypy"];
+
+/// Codes that need no option, so that an editor's mypy and this one agree on them.
+const DEFAULT_CODES: &[&str] = &[
+    "arg-type",
+    "assignment",
+    "attr-defined",
+    "call-arg",
+    "call-overload",
+    "dict-item",
+    "index",
+    "list-item",
+    "name-defined",
+    "operator",
+    "override",
+    "return",
+    "return-value",
+    "syntax",
+    "union-attr",
+    "used-before-def",
+    "valid-type",
+    "var-annotated",
+];
+
+/// Every version prints this format, which cannot be said of the JSON one.
+static LINE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(.+?):(\d+)(?::\d+)*: (error|note): (.*?)(?:  \[([a-z-]+)\])?$";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+struct Mypy {
+    about: About,
+    site: Site,
+    program: Program,
+}
+
+pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
+    Arc::new(Mypy { about: site.about(&program, &[]), site: site.clone(), program })
+}
+
+impl Check for Mypy {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let mut options = vec!["--no-pretty", "--no-color-output", "--show-error-codes"];
+        let interpreter = self.site.environment.interpreter().path.unwrap_or_default();
+        let is_beside =
+            self.program.path.as_ref().is_some_and(|it| it.parent() == interpreter.parent());
+        options.extend(
+            interpreter
+                .to_str()
+                .filter(|it| !is_beside && !it.is_empty())
+                .iter()
+                .flat_map(|it| ["--python-executable", it]),
+        );
+        if !self.program.is_configured {
+            options.push("--follow-imports=silent");
+        }
+        let mut paths = self.site.arguments(view);
+        if paths == ["."] && self.settings_name_files(view) {
+            paths.clear();
+        }
+        let run = |options: &[&str]| {
+            let arguments = (options, paths.clone());
+            self.site.run((shadow, view), &self.program, arguments, |output, report| {
+                self.read(view, output, report);
+            })
+        };
+        let report = run(&options)?;
+        if report.obstacle.is_some() && report.output.contains("--explicit-package-bases") {
+            options.push("--explicit-package-bases");
+            return run(&options);
+        }
+        Ok(report)
+    }
+
+    fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
+        let is_on = diagnostic.code.as_deref().is_some_and(|code| DEFAULT_CODES.contains(&code));
+        is_from(diagnostic, SOURCES) && is_on && !report.stopped_before(Stage::Names)
+    }
+}
+
+impl Mypy {
+    fn settings_name_files(&self, view: &View) -> bool {
+        let names_files = |name: &&str| {
+            let text = skim(view, &self.site.environment.folder.join(name));
+            let section = text.split_once("mypy]").map_or("", |(_, rest)| rest).lines();
+            let keys = section.take_while(|line| !line.starts_with('['));
+            let mut keys = keys.filter_map(|line| line.split_once('='));
+            keys.any(|(key, _)| matches!(key.trim(), "files" | "packages" | "modules"))
+        };
+        ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"].iter().any(names_files)
+    }
+
+    fn read(&self, view: &View, output: &Output, report: &mut Report) {
+        let is_blocked = output.stdout.contains("errors prevented further checking");
+        for line in output.stdout.lines().filter_map(|line| LINE.captures(line)) {
+            let path = from_root(view, &self.site.environment.folder, &line[1]);
+            let span = Span::line(path, line[2].parse().unwrap_or(1));
+            if &line[3] == "note" {
+                let last = report.findings.last_mut().map(|finding| &mut finding.diagnostic);
+                if let Some(last) = last.filter(|last| last.span == span) {
+                    last.rendered = Some(format!("{}\n  note: {}", last.full_text(), &line[4]));
+                }
+                continue;
+            }
+            let code = line.get(5).map(|code| code.as_str());
+            // Where mypy is not the project's choice, a library without types is no fault.
+            let is_untyped = code == Some("import-untyped") && !self.program.is_configured;
+            let severity = if is_untyped { Severity::Hint } else { Severity::Error };
+            let mut finding = Finding::new("mypy", span, severity, &line[4]);
+            finding.stage = if is_blocked { Stage::Syntax } else { Stage::Types };
+            finding.is_required = self.program.is_configured || code == Some("name-defined");
+            finding.diagnostic.code = code.map(str::to_owned);
+            report.findings.push(finding);
+        }
+        if !is_blocked {
+            report.read.extend(self.site.files(view));
+        }
+    }
+}

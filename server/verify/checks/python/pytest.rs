@@ -1,0 +1,97 @@
+//! pytest as a check. A small plugin reports each result, whatever options the project sets.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::{Program, Site};
+use crate::shadow::{Ending, Shadow, View};
+use crate::verify::checks::{
+    About, Check, Report, Role, SharedCheck, TestEnding, TestResult, TestRun, from_root, script,
+    typed,
+};
+
+/// Puts the plugin in a temporary folder, runs pytest, and leaves only the records on stdout.
+const SCRIPT: &str = r#"plugin=$(mktemp -d) || exit 3
+printf %s "$1" > "$plugin/rein_report.py"
+PYTHONPATH=$plugin${PYTHONPATH:+:$PYTHONPATH} "$2" -p rein_report -o "cache_dir=$plugin/cache" \
+    -q --color=no --tb=short --maxfail=0 --continue-on-collection-errors >&2
+status=$?
+cat "$plugin/records"
+rm -r "$plugin"
+exit $status"#;
+
+const NO_TESTS: Ending = Ending::Exited(5);
+
+struct Pytest {
+    about: About,
+    site: Site,
+    program: Program,
+}
+
+pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
+    let command = typed(&site.environment.folder, &["pytest".to_owned()]);
+    let about =
+        About { command, role: Role::Tests, is_optional: false, ..site.about(&program, &[]) };
+    Arc::new(Pytest { about, site: site.clone(), program })
+}
+
+pub fn is_test_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Record {
+    Test { id: String, ending: TestEnding, detail: String },
+    Unloaded { id: String, detail: String },
+    Collected { count: usize },
+    Finished { root: PathBuf },
+}
+
+impl Check for Pytest {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let Some(program) = &self.program.path else { return Ok(self.program.missing()) };
+        let folder = &self.site.environment.folder;
+        let arguments = [include_str!("rein_report.py").as_ref(), program.as_os_str()];
+        let mut command = script(shadow, folder, SCRIPT, arguments);
+        command.env = self.site.environment.variables();
+        let output = shadow.run(view, &command)?;
+        let mut report = Report::new(view, &output);
+        report.output = output.stderr.trim().to_owned();
+        report.succeeded |= output.ending == NO_TESTS;
+
+        let mut run = TestRun::default();
+        let (mut collected, mut root) = (0, None);
+        for record in output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+            match record {
+                Record::Test { id, .. } if run.ending(&id) == Some(TestEnding::Failed) => {}
+                Record::Test { id, ending, detail } => {
+                    run.results.insert(id, TestResult { ending, file: None, detail });
+                }
+                Record::Unloaded { id, detail } => _ = run.unloaded.insert(id, detail),
+                Record::Collected { count } => collected = count,
+                Record::Finished { root: path } => root = Some(path),
+            }
+        }
+        for (id, result) in &mut run.results {
+            let file = id.split("::").next().unwrap_or_default();
+            result.file = Some(from_root(view, root.as_ref().unwrap_or(folder), file));
+        }
+        let is_unfinished = root.is_none() || run.results.len() < collected;
+        let is_explained = run.with(TestEnding::Failed).count() > 0 || !run.unloaded.is_empty();
+        if !report.succeeded && (is_unfinished || !is_explained) {
+            run.unloaded.insert(String::new(), report.output.clone());
+        }
+        run.ended_early = report.succeeded && is_unfinished;
+        report.tests = Some(run);
+        Ok(report)
+    }
+}

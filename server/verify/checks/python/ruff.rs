@@ -1,0 +1,131 @@
+//! Ruff as a check, with the fixes that it suggests.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::{Program, Site};
+use crate::run::{Diagnostic, Severity, Span};
+use crate::shadow::{Shadow, View};
+use crate::text::{BYTE_ORDER_MARK, Edit, Lines, Point};
+use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from, text_of};
+use crate::verify::finding::{Finding, Stage, Suggestion};
+
+/// The rules that find code which cannot run: undefined names and misplaced statements.
+const ERROR_CODES: &[&str] = &["F821", "F822", "F823", "F70", "E9"];
+
+struct Ruff {
+    about: About,
+    site: Site,
+    program: Program,
+    /// A rule that is switched on beyond the project's own.
+    rule: Option<String>,
+}
+
+pub(super) fn check(site: &Site, view: &View, rule: Option<&str>) -> SharedCheck {
+    let program = site.environment.program(view, "ruff");
+    let rule = rule.filter(|rule| rule.chars().all(|it| it.is_ascii_alphanumeric()));
+    let mut options = vec!["check", "--no-fix"];
+    options.extend(rule.iter().flat_map(|rule| ["--extend-select", rule]));
+    let about = site.about(&program, &options);
+    Arc::new(Ruff { about, site: site.clone(), program, rule: rule.map(str::to_owned) })
+}
+
+#[derive(Deserialize)]
+struct Violation {
+    filename: PathBuf,
+    code: Option<String>,
+    message: String,
+    location: Location,
+    end_location: Location,
+    fix: Option<Fix>,
+}
+
+#[derive(Deserialize)]
+struct Fix {
+    applicability: String,
+    message: Option<String>,
+    edits: Vec<Replacement>,
+}
+
+#[derive(Deserialize)]
+struct Replacement {
+    content: String,
+    location: Location,
+    end_location: Location,
+}
+
+/// Both count from 1. Columns count characters, and leave a byte-order mark out.
+#[derive(Clone, Copy, Deserialize)]
+struct Location {
+    row: usize,
+    column: usize,
+}
+
+impl Check for Ruff {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let mut options =
+            vec!["check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format=json"];
+        options.extend(self.rule.iter().flat_map(|rule| ["--extend-select", rule]));
+        let arguments = (&options[..], self.site.arguments(view));
+        self.site.run((shadow, view), &self.program, arguments, |output, report| {
+            let Ok(violations) = serde_json::from_str::<Vec<Violation>>(&output.stdout) else {
+                return report.broke();
+            };
+            report.findings.extend(violations.into_iter().map(|it| self.finding(view, it)));
+            if !output.stderr.contains("No Python files found") {
+                report.read.extend(self.site.files(view));
+            }
+            report.read.insert(self.site.environment.folder.join("pyproject.toml"));
+        })
+    }
+
+    fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
+        let is_on = self.rule.is_some() || is_syntax(diagnostic.code.as_deref());
+        is_from(diagnostic, &["ruff"]) && is_on && !report.stopped_before(Stage::Names)
+    }
+}
+
+fn is_syntax(code: Option<&str>) -> bool {
+    matches!(code, None | Some("invalid-syntax" | "E999"))
+}
+
+impl Ruff {
+    fn finding(&self, view: &View, violation: Violation) -> Finding {
+        let path = from_root(view, &self.site.environment.folder, &violation.filename);
+        let text = text_of(view, &path);
+        let lines = Lines::new(&text);
+        let point = |Location { row, column }| {
+            let line = lines.line(row);
+            let skipped = usize::from(row == 1 && line.starts_with(BYTE_ORDER_MARK));
+            let character = line.char_indices().nth(column.saturating_sub(1) + skipped);
+            Point { line: row, byte_column: character.map_or(line.len(), |(offset, _)| offset) }
+        };
+        let code = violation.code.as_deref();
+        let is_error = is_syntax(code)
+            || ERROR_CODES.iter().any(|start| code.is_some_and(|code| code.starts_with(start)));
+        let severity = if is_error { Severity::Error } else { Severity::Warning };
+        let (start, end) = (point(violation.location), point(violation.end_location));
+        let span = Span { path: path.clone(), start, end };
+        let mut finding = Finding::new("Ruff", span, severity, &violation.message);
+        finding.stage = if is_syntax(code) { Stage::Syntax } else { Stage::Lint };
+        finding.is_required |= self.program.is_configured;
+        finding.diagnostic.code = violation.code;
+        let edit = |it: Replacement| {
+            let byte_range = lines.offset(point(it.location))..lines.offset(point(it.end_location));
+            (path.clone(), Edit { byte_range, new_text: it.content })
+        };
+        finding.suggestions.extend(violation.fix.map(|fix| Suggestion {
+            title: fix.message.unwrap_or(violation.message),
+            is_certain: fix.applicability == "safe",
+            edits: fix.edits.into_iter().map(edit).collect(),
+        }));
+        finding
+    }
+}

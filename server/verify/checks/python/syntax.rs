@@ -1,0 +1,49 @@
+//! The interpreter's own word on a file's syntax: the one check that every Python project has.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Program, Site};
+use crate::run::{Severity, Span};
+use crate::shadow::{Shadow, View};
+use crate::verify::checks::{About, Check, Report, SharedCheck, from_root};
+use crate::verify::finding::{Finding, Stage};
+
+struct Syntax {
+    about: About,
+    site: Site,
+    interpreter: Program,
+}
+
+pub(super) fn check(site: &Site) -> SharedCheck {
+    let interpreter = site.environment.interpreter();
+    let about = site.about(&interpreter, &["-m", "compileall", "-q"]);
+    let about = About { tool: "the syntax check".to_owned(), ..about };
+    Arc::new(Syntax { about, site: site.clone(), interpreter })
+}
+
+impl Check for Syntax {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let files = self.site.files(view);
+        // Isolated, so that no module of the project can stand in for one that the script imports.
+        let options = ["-I", "-S", "-W", "ignore", "-c", include_str!("syntax.py")];
+        let paths = files.iter().map(|file| self.site.argument(file)).collect();
+        self.site.run((shadow, view), &self.interpreter, (&options, paths), |output, report| {
+            let Ok(errors) = serde_json::from_str::<Vec<(String, usize, String)>>(&output.stdout)
+            else {
+                return report.broke();
+            };
+            for (name, line, message) in errors {
+                let span = Span::line(from_root(view, &self.site.environment.folder, name), line);
+                let finding = Finding::new("python", span, Severity::Error, &message);
+                report.findings.push(Finding { stage: Stage::Syntax, ..finding });
+            }
+            report.read.extend(files);
+        })
+    }
+}

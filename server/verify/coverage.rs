@@ -1,0 +1,125 @@
+//! Finds the changes that no check reads.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Verifier;
+use super::case::{Case, list};
+use super::changes::Changes;
+use super::checks::{Check, Role, SharedCheck, has_extension, text_of};
+use super::finding::Stage;
+use super::trial::{Checked, Trial};
+use crate::shadow::View;
+
+/// Text that no language or data format accepts.
+const NONSENSE: &str = "\u{1}) ] } \" ' this file is being probed\n";
+
+/// Each costs a run of the tests.
+const MAX_PROBED_FILES: usize = 6;
+
+const PROSE: &[&str] = &["md", "rst", "adoc"];
+
+impl Verifier {
+    pub(super) fn weigh_coverage(
+        &mut self,
+        case: &mut Case,
+        view: &View,
+        checks: &[SharedCheck],
+        trial: &Trial,
+    ) -> Result<()> {
+        let (proposal, changes) = (view.proposal(), Changes::new(view));
+        // A command that has come to pass can only have done so by reading the one changed file.
+        if proposal.changes.len() == 1 && !self.targets.commands.is_empty() {
+            return Ok(());
+        }
+        let (mut unread, mut probes) = (Vec::new(), 0..MAX_PROBED_FILES);
+        for change in &proposal.changes {
+            let (path, text) = (&change.path, text_of(view, &change.path));
+            let mut readers = Vec::new();
+            for checked in &trial.checked {
+                let is_read = match change.after {
+                    Some(_) => self.has_examined(checked, path),
+                    None => self.runner.report(&*checked.check, &self.origin)?.reads(path),
+                };
+                readers.extend(is_read.then_some(&checked.check));
+            }
+            if readers.is_empty() {
+                if !(probes.next().is_some() && self.is_noticed_by_any(checks, view, path)?) {
+                    unread.push(path.display().to_string());
+                }
+                continue;
+            }
+            let is_passed_over =
+                |line: &usize| readers.iter().all(|it| it.passes_over(path, &text, *line));
+            if let Some(line) = changes.written_lines(path).into_iter().find(is_passed_over) {
+                unread.push(format!("{}:{line}, which is switched off here", path.display()));
+            }
+        }
+        if !unread.is_empty() {
+            case.doubt(format!("no check reads {}", list(&unread)));
+        }
+        let is_new_module = |it: &&crate::run::FileChange| {
+            it.before.is_none()
+                && has_extension(&it.path, &["rs"])
+                && unread.contains(&it.path.display().to_string())
+        };
+        for change in proposal.changes.iter().filter(is_new_module) {
+            case.tell(format!(
+                "{} is not compiled: no `mod` line declares it.",
+                change.path.display()
+            ));
+        }
+        Ok(())
+    }
+
+    /// A tool that stopped at its first pass has only examined a file for the targets of that pass.
+    fn has_examined(&self, checked: &Checked, path: &Path) -> bool {
+        let is_cut_short = checked.report.stopped_before(Stage::Names);
+        let is_targets_file = self
+            .targets
+            .findings
+            .iter()
+            .any(|(key, target)| *key == checked.check.about().key() && target.path() == path);
+        is_targets_file && (checked.report.reads(path) || checked.report.read.is_empty())
+            || (checked.report.reads(path) && !is_cut_short)
+    }
+
+    fn is_noticed_by_any(
+        &mut self,
+        checks: &[SharedCheck],
+        view: &View,
+        path: &Path,
+    ) -> Result<bool> {
+        for check in checks {
+            let is_worth_a_run = match check.about().role {
+                Role::Fast => false,
+                Role::Tests => !has_extension(path, PROSE) && !has_extension(path, &["rs"]),
+                Role::Goal | Role::Configured => true,
+            };
+            if is_worth_a_run && self.notices(&**check, view, path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether a command that does not say what it reads fares worse with nonsense in `path`.
+    pub(super) fn notices(&mut self, check: &dyn Check, view: &View, path: &Path) -> Result<bool> {
+        let sound = self.runner.report(check, view)?;
+        let is_named = check
+            .about()
+            .command
+            .split([' ', '\'', '"'])
+            .any(|it| Path::new(it.trim_start_matches("./")) == path);
+        if sound.obstacle.is_some() || is_named {
+            return Ok(sound.obstacle.is_none());
+        }
+        let mut spoilt = view.clone();
+        spoilt.write(path, NONSENSE)?;
+        let status = format!("Testing whether {} reads {}", check.about().tool, path.display());
+        self.runner.shadow.reporter.status(status);
+        let report = check.run(&self.runner.shadow, &spoilt)?;
+        Ok(report.obstacle.is_none() && !report.succeeded && report.summary() != sound.summary())
+    }
+}

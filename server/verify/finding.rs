@@ -1,0 +1,85 @@
+//! A diagnostic as a check reports it, with what the verdict and the quick fixes need to know.
+
+use std::path::{Path, PathBuf};
+
+use crate::run::{Diagnostic, Severity, Span};
+use crate::text::Edit;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub diagnostic: Diagnostic,
+    pub stage: Stage,
+    /// A compiler's error, or a finding of a linter that the project configures. These are
+    /// targets even when no path is named.
+    pub is_required: bool,
+    /// Alternatives, in the tool's own order.
+    pub suggestions: Vec<Suggestion>,
+}
+
+/// How far a tool had come. An error at one stage can hide those of the later ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Syntax,
+    Imports,
+    Names,
+    Types,
+    Borrows,
+    /// Hides nothing in its own file.
+    Lint,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Suggestion {
+    pub title: String,
+    /// Against the texts that the check saw.
+    pub edits: Vec<(PathBuf, Edit)>,
+    /// The tool would apply it unasked.
+    pub is_certain: bool,
+}
+
+impl Finding {
+    pub fn new(source: &str, span: Span, severity: Severity, message: &str) -> Self {
+        let diagnostic = Diagnostic {
+            span,
+            severity,
+            source: Some(source.to_owned()),
+            code: None,
+            message: message.to_owned(),
+            notes: Vec::new(),
+            rendered: None,
+        };
+        let is_required = severity == Severity::Error;
+        Self { diagnostic, stage: Stage::Lint, is_required, suggestions: Vec::new() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.diagnostic.span.path
+    }
+
+    pub fn line(&self) -> usize {
+        self.diagnostic.span.start.line
+    }
+
+    pub fn code(&self) -> &str {
+        self.diagnostic.code.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.diagnostic.severity == Severity::Error
+    }
+
+    /// Whether an edit may not cause it.
+    pub fn is_serious(&self) -> bool {
+        self.is_required || self.is_error()
+    }
+
+    /// Whether two checks, or two passes of one, report the very same thing.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let (own, other) = (&self.diagnostic, &other.diagnostic);
+        (&own.span, &own.code, &own.message) == (&other.span, &other.code, &other.message)
+    }
+
+    pub fn covers_line(&self, line: usize) -> bool {
+        (self.line()..=self.diagnostic.span.end.line.max(self.line())).contains(&line)
+    }
+}

@@ -1,0 +1,128 @@
+//! Which findings a task is about.
+
+use std::path::{Path, PathBuf};
+
+use super::checks::{Check, SharedCheck, package_around};
+use super::finding::{Finding, Stage};
+use crate::run::{Diagnostic, Scope, Severity};
+use crate::shadow::View;
+
+#[derive(Default)]
+pub struct Targets {
+    /// Each as the baseline found it, with the key of the check that did.
+    pub findings: Vec<(String, Finding)>,
+    /// The commands that failed at the start and must pass.
+    pub commands: Vec<SharedCheck>,
+    /// An editor's diagnostic that no check reports.
+    pub unreproduced: Option<Diagnostic>,
+    /// The errors that a fix uncovers under this path are targets too.
+    pub area: Option<PathBuf>,
+}
+
+impl Targets {
+    pub fn contains(&self, check: &dyn Check, finding: &Finding) -> bool {
+        let key = check.about().key();
+        self.findings.iter().any(|(from, target)| *from == key && target == finding)
+    }
+
+    pub fn has_any_from(&self, check: &dyn Check) -> bool {
+        let key = check.about().key();
+        self.findings.iter().any(|(from, _)| *from == key)
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let findings = self.findings.iter().map(|(_, finding)| finding.diagnostic.clone());
+        findings.chain(self.unreproduced.clone()).collect()
+    }
+
+    pub fn takes_on(&self, uncovered: &Finding) -> bool {
+        let path = uncovered.path();
+        let is_inside = self.area.as_ref().is_some_and(|area| path.starts_with(area));
+        uncovered.is_required && is_inside && path.is_relative()
+    }
+}
+
+/// The path under which every problem is to be fixed, where the scope is more than one place.
+pub fn area(view: &View, scope: &Scope) -> Option<PathBuf> {
+    match scope {
+        Scope::Diagnostic(_) | Scope::Line { .. } => None,
+        Scope::File(path) | Scope::Folder(path) => Some(path.clone()),
+        Scope::Package(folder) => Some(package_around(view, folder)),
+    }
+}
+
+/// The findings that `scope` asks to have fixed.
+pub fn select(
+    view: &View,
+    scope: &Scope,
+    mut found: Vec<(String, Finding)>,
+) -> Vec<(String, Finding)> {
+    found.retain(|(_, finding)| finding.path().is_relative());
+    let only = |is_kept: &dyn Fn(&Finding) -> bool| -> Vec<_> {
+        found.iter().filter(|(_, finding)| is_kept(finding)).cloned().collect()
+    };
+    let first_of = |choices: &[&dyn Fn(&Finding) -> bool]| {
+        let mut selections = choices.iter().map(|is_kept| only(*is_kept));
+        selections.find(|selection| !selection.is_empty()).unwrap_or_default()
+    };
+    let area = area(view, scope).unwrap_or_default();
+    let is_inside =
+        |it: &Finding| it.path().starts_with(&area) && it.diagnostic.severity != Severity::Hint;
+    match scope {
+        Scope::Diagnostic(diagnostic) => {
+            let ranked = found.iter().filter_map(|it| Some((distance(diagnostic, &it.1)?, it)));
+            ranked
+                .min_by_key(|(distance, _)| *distance)
+                .map(|it| it.1.clone())
+                .into_iter()
+                .collect()
+        }
+        Scope::Line { path, line } => first_of(&[
+            &|it| it.path() == path && it.line() == *line,
+            &|it| it.path() == path && it.covers_line(*line),
+            &|it| it.is_error() && points_to(it, path, *line),
+        ]),
+        Scope::File(_) | Scope::Folder(_) => only(&is_inside),
+        // An error in a package that this one depends on stops its build too.
+        Scope::Package(_) => {
+            let has_error = found.iter().any(|(_, it)| it.is_required && it.is_error());
+            let is_blocker =
+                |it: &Finding| it.is_error() && it.diagnostic.source.as_deref() == Some("rustc");
+            only(&|it| is_blocker(it) || (is_inside(it) && (it.is_required || !has_error)))
+        }
+    }
+}
+
+fn points_to(finding: &Finding, path: &Path, line: usize) -> bool {
+    finding.diagnostic.notes.iter().any(|it| it.span.path == path && it.span.start.line == line)
+}
+
+/// How far a finding is from being the diagnostic that an editor shows, if it can be that at all.
+fn distance(shown: &Diagnostic, finding: &Finding) -> Option<(u8, usize, usize)> {
+    let (span, own) = (&shown.span, &finding.diagnostic);
+    let headline =
+        |it: &Diagnostic| it.message.lines().next().unwrap_or_default().trim().to_owned();
+    let code = |it: &Diagnostic| Some(it.code.as_ref()?.trim_start_matches("clippy::").to_owned());
+    let has_code = code(shown).is_some() && code(shown) == code(own);
+    let has_message = headline(shown) == headline(own);
+    let is_in_file = span.path == own.span.path;
+    let is_on_line = is_in_file && finding.covers_line(span.start.line);
+    let lines_apart = span.start.line.abs_diff(finding.line());
+
+    // rust-analyzer's own analysis, and every parser, has words of its own for the same fault.
+    let is_reworded = match shown.source.as_deref() {
+        Some("rust-analyzer") if finding.stage == Stage::Syntax => is_in_file && lines_apart <= 1,
+        Some("rust-analyzer") => is_on_line && finding.is_error(),
+        _ => is_on_line && finding.stage == Stage::Syntax,
+    };
+    let rank = match () {
+        () if is_on_line && has_message => 0,
+        // The editor's diagnostic can be older than the text, and so some lines off.
+        () if is_in_file && has_message && (has_code || shown.code.is_none()) && !is_on_line => 2,
+        () if is_on_line && has_code => 1,
+        () if has_code && points_to(finding, &span.path, span.start.line) => 3,
+        () if is_reworded && shown.severity == Severity::Error => 4,
+        () => return None,
+    };
+    Some((rank, lines_apart, span.start.byte_column.abs_diff(own.span.start.byte_column)))
+}
