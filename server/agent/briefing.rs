@@ -16,7 +16,29 @@ use crate::text::Point;
 /// Past this many, the targets would each get too little code to be of use.
 const MAX_TARGETS_SHOWN: usize = 8;
 
-#[derive(Default)]
+/// What a conversation is about.
+#[derive(Clone)]
+pub struct Brief {
+    pub task: Task,
+    /// The whole task in words, with all that has been added to it.
+    pub text: String,
+    pub problem: Problem,
+    /// The places to show, where they are not those of the task.
+    pub places: Vec<Span>,
+}
+
+impl Brief {
+    pub fn new(task: &Task) -> Self {
+        Self {
+            task: task.clone(),
+            text: task_text(task),
+            problem: Problem::default(),
+            places: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct Problem {
     pub targets: Vec<Diagnostic>,
     pub report: String,
@@ -24,30 +46,29 @@ pub struct Problem {
     pub hints: Vec<String>,
 }
 
-pub fn open(
-    job: &Job,
-    window: &Window,
-    task: &Task,
-    task_text: String,
-    problem: &Problem,
-) -> Result<Opening> {
-    let places = places(job, task, problem);
-    let snippets = code(&job.view, &places, &task_text, window.share(Share::Code))?;
+pub fn open(job: &Job, window: &Window, brief: &Brief) -> Result<Opening> {
+    let Brief { task, text: task_text, problem, .. } = brief;
+    let changes = job.view.proposal().diff();
+    let is_about_changes = !brief.places.is_empty();
+    let places = if is_about_changes { brief.places.clone() } else { places(job, task, problem) };
+    // The larger share goes to whichever matters more: the diff, or the code.
+    let (diff_share, code_share) =
+        if is_about_changes { (Share::Code, Share::Failure) } else { (Share::Notes, Share::Code) };
+    let snippets = code(&job.view, &places, task_text, window.share(code_share))?;
     let mut instructions = Instructions::default();
     let paths = places.iter().map(|place| place.path.as_path());
     instructions.gather(&job.view, paths.chain(snippets.first().map(|it| it.path.as_path())));
 
     let mut text = window.clip(Share::Instructions, &instructions.text);
-    text += &section("Task", &task_text);
+    text += &section("Task", task_text);
     text += &section("The problem", &window.clip(Share::Failure, &problem.report));
     let hints = window.clip(Share::Notes, &problem.hints.join("\n"));
     text += &section("Guesses that compile, but may not be what the author meant", &hints);
-    let changes = window.clip(Share::Notes, &job.view.proposal().diff());
-    text += &section("Changes already made", &changes);
+    text += &section("Changes already made", &window.clip(diff_share, &changes));
     text += &section("Code", &context::render(&snippets));
     // A model heeds the end of a long message best.
-    text += &section("Task, again", &window.clip(Share::Notes, &task_text));
-    Ok(Opening { text, task: task_text, failure: problem.report.clone(), instructions })
+    text += &section("Task, again", &window.clip(Share::Notes, task_text));
+    Ok(Opening { text, task: task_text.clone(), failure: problem.report.clone(), instructions })
 }
 
 pub fn section(title: &str, body: &str) -> String {
@@ -57,9 +78,8 @@ pub fn section(title: &str, body: &str) -> String {
     }
 }
 
-/// The whole task in words, with what the user has added since.
-pub fn task_text(task: &Task, revisions: &[String]) -> String {
-    let text = match task {
+fn task_text(task: &Task) -> String {
+    match task {
         Task::Fix { goal: Some(goal), .. } => {
             let folder = Some(&goal.folder).filter(|folder| !folder.as_os_str().is_empty());
             let place = folder.map(|it| format!(", run in {},", it.display())).unwrap_or_default();
@@ -78,8 +98,7 @@ pub fn task_text(task: &Task, revisions: &[String]) -> String {
                 None => words.clone(),
             }
         }
-    };
-    revisions.iter().fold(text, |text, revision| format!("{text}\n\nThe user added: {revision}"))
+    }
 }
 
 fn places(job: &Job, task: &Task, problem: &Problem) -> Vec<Span> {

@@ -1,11 +1,12 @@
-//! The limits on steps, tokens and time, shared by every conversation of a run.
+//! The limits on steps, tokens, cost and time, shared by every conversation of a run.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::config::Settings;
+use crate::config::{Price, Settings};
 use crate::model::{Model, Reply, Request};
 use crate::run::{Cancelled, Reporter, Usage, runtime};
 use crate::text::count;
@@ -14,6 +15,8 @@ pub struct Budget {
     pub max_steps: u32,
     max_tokens: Option<u64>,
     max_time: Option<Duration>,
+    max_cost: Option<f64>,
+    prices: BTreeMap<String, Price>,
     started: Instant,
     usage: Mutex<Usage>,
 }
@@ -36,6 +39,8 @@ impl Budget {
             max_steps: settings.max_steps.get(),
             max_tokens: settings.max_tokens.map(u64::from),
             max_time: settings.max_seconds.map(|seconds| Duration::from_secs(seconds.get())),
+            max_cost: settings.max_cost,
+            prices: settings.prices.clone(),
             started: Instant::now(),
             usage: Mutex::default(),
         }
@@ -75,7 +80,10 @@ impl Budget {
         let reply = model.reply(&timed, request);
         alarm.inspect(|alarm| alarm.abort());
         match &reply {
-            Ok(reply) => *self.lock() += Usage { requests: 1, ..reply.usage },
+            Ok(reply) => {
+                let cost = self.prices.get(model.name()).map(|price| cost(price, reply.usage));
+                *self.lock() += Usage { requests: 1, cost, ..reply.usage };
+            }
             Err(error) if error.is::<Cancelled>() => {
                 reporter.ensure_running()?;
                 self.ensure_left()?;
@@ -85,12 +93,22 @@ impl Budget {
         reply
     }
 
+    pub fn is_spent(&self) -> bool {
+        self.ensure_left().is_err()
+    }
+
     fn ensure_left(&self) -> Result<(), Exhausted> {
         let usage = self.usage();
         let spent_tokens = usage.input_tokens.saturating_add(usage.output_tokens);
         if let Some(limit) = self.max_tokens.filter(|&limit| spent_tokens >= limit) {
             return Err(Exhausted(format!(
                 "stopped at the limit of {limit} tokens (`max_tokens`)"
+            )));
+        }
+        if let Some(limit) = self.max_cost.filter(|&limit| usage.cost.is_some_and(|it| it >= limit))
+        {
+            return Err(Exhausted(format!(
+                "stopped at the spending limit of {limit} (`max_cost`)"
             )));
         }
         if let Some(limit) = self.max_time.filter(|&limit| self.elapsed() >= limit) {
@@ -105,4 +123,10 @@ impl Budget {
     fn lock(&self) -> MutexGuard<'_, Usage> {
         self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn cost(price: &Price, usage: Usage) -> f64 {
+    let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens) as f64 * price.input;
+    let cached = usage.cached_tokens as f64 * price.cached_input.unwrap_or(price.input);
+    (fresh + cached + usage.output_tokens as f64 * price.output) / 1e6
 }

@@ -10,11 +10,12 @@ use super::briefing::section;
 use super::conversation::Conversation;
 use super::job::Job;
 use super::steps::Agent;
-use super::window::{Share, clip_to_tokens};
+use super::window::{Share, Window, clip_to_tokens};
 use crate::context::estimate_tokens;
 use crate::model::{Message, Request};
 use crate::text;
 
+const SUMMARISER: &str = include_str!("prompts/summariser.md");
 const OLD_ARGUMENT_BYTES: usize = 160;
 const OLD_TEXT_BYTES: usize = 400;
 
@@ -36,7 +37,7 @@ pub fn compact(agent: &Agent, conversation: &mut Conversation, job: &Job) -> Res
     let instructions = window.clip(Share::Instructions, &conversation.instructions.text);
     let survivors = [
         section("The latest failure", &window.clip(Share::Failure, &conversation.latest_failure)),
-        section("Your notes", &agent.toolbox.notes()),
+        section("Your notes", &conversation.notes),
         section("Task", &conversation.task),
     ]
     .concat();
@@ -130,16 +131,21 @@ fn summarise(agent: &Agent, job: &Job, task: &str, history: &str) -> Result<Stri
     let window = &agent.window;
     // Half the share, so that the next compactions can add to it without another request.
     let max_tokens = window.share(Share::History) / 2;
+    let chosen = job.shared.cast.as_ref().and_then(|cast| cast.summariser.as_ref());
+    let model = chosen.unwrap_or(&agent.model);
+    let own_window =
+        Window::new(&job.shadow.config.settings, model.window(job.reporter()), SUMMARISER, &[])?;
+    let window = if own_window.room() < window.room() { &own_window } else { window };
     let text = section("Task", &window.clip(Share::Notes, task))
         + &section("History", &clip_to_tokens(history, window.room() * 3 / 4))
         + &format!("Summarise the history in at most {} words.", max_tokens / 2);
     let request = Request {
-        system: include_str!("prompts/summariser.md"),
+        system: SUMMARISER,
         messages: &[Message::User { text }],
         tools: &[],
         max_output_tokens: window.output_tokens(),
     };
-    let reply = job.budget.request(job.reporter(), &*agent.model, &request)?;
+    let reply = job.shared.budget.request(job.reporter(), &**model, &request)?;
     let summary = Some(reply.turn.text.trim()).filter(|it| !it.is_empty()).unwrap_or(history);
     Ok(clip_to_tokens(summary, max_tokens) + "\n")
 }

@@ -24,6 +24,7 @@ pub struct Conversation {
     messages: Vec<Message>,
     pub task: String,
     pub latest_failure: String,
+    pub notes: String,
     pub instructions: Instructions,
     /// What happened before the first message, where that is not the first of the run.
     pub earlier: String,
@@ -36,6 +37,7 @@ impl Conversation {
             task: opening.task,
             latest_failure: opening.failure,
             instructions: opening.instructions,
+            notes: String::new(),
             earlier: String::new(),
         }
     }
@@ -85,13 +87,18 @@ impl Conversation {
         }
     }
 
-    pub fn revise(&mut self, task: String, instruction: &str) {
-        self.task = task;
-        let text = format!("The user has seen your work so far, and adds:\n{instruction}");
+    pub fn tell_as_user(&mut self, text: &str) {
         match self.messages.last() {
             // The user's words do not belong inside a tool's result, which grants nothing.
-            Some(Message::Tool(_)) => self.messages.push(Message::User { text }),
-            _ => self.tell(&text),
+            Some(Message::Tool(_)) => self.messages.push(Message::User { text: text.to_owned() }),
+            _ => self.tell(text),
+        }
+    }
+
+    /// Notes outlive the toolbox that took them, so a new one's empty page replaces nothing.
+    pub fn keep_notes(&mut self, notes: String) {
+        if !notes.is_empty() {
+            self.notes = notes;
         }
     }
 

@@ -5,19 +5,29 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::budget::Budget;
-use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Verdict};
+use super::cast::Cast;
+use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Task, Verdict};
 use crate::shadow::{Shadow, View};
-use crate::verify::{Depth, Verifier};
+use crate::verify::{Assessment, Baseline, Depth, Verifier};
+
+/// What all the jobs of one run have in common.
+#[derive(Clone)]
+pub struct Shared {
+    pub id: RunId,
+    pub budget: Arc<Budget>,
+    pub cast: Option<Cast>,
+}
 
 pub struct Job {
-    pub run: RunId,
+    pub shared: Shared,
     pub shadow: Arc<Shadow>,
-    pub budget: Arc<Budget>,
     pub view: View,
     /// A question has none.
     pub verifier: Option<Verifier>,
     /// A hook has refused to let the run finish, and has not been satisfied since.
     pub is_held_back: bool,
+    /// Lines for the evidence that come from the workflow, and not from the checks.
+    pub notes: Vec<String>,
     attempts: Vec<Attempt>,
     quick_fixes: Option<QuickFixes>,
 }
@@ -34,18 +44,22 @@ struct QuickFixes {
 }
 
 impl Job {
-    pub fn new(run: RunId, shadow: Arc<Shadow>, budget: Arc<Budget>, view: View) -> Self {
-        let attempts = Vec::new();
-        Self {
-            run,
-            shadow,
-            budget,
-            view,
-            verifier: None,
-            is_held_back: false,
-            attempts,
-            quick_fixes: None,
-        }
+    pub fn new(shared: Shared, shadow: Arc<Shadow>, view: View) -> Self {
+        let (verifier, is_held_back, notes, attempts, quick_fixes) = Default::default();
+        Self { shared, shadow, view, verifier, is_held_back, notes, attempts, quick_fixes }
+    }
+
+    pub fn run_baseline(&mut self, task: &Task) -> Result<Baseline> {
+        let (verifier, baseline) =
+            Verifier::start(self.shadow.clone(), &self.view.without_edits(), task)?;
+        self.verifier = Some(verifier);
+        Ok(baseline)
+    }
+
+    /// Takes over the text of another job of this run, and what the checks said of it.
+    pub fn adopt(&mut self, other: Self) {
+        (self.view, self.is_held_back) = (other.view, other.is_held_back);
+        self.attempts.extend(other.attempts);
     }
 
     pub fn reporter(&self) -> &Reporter {
@@ -122,7 +136,7 @@ impl Job {
         })
     }
 
-    fn assess(&mut self, depth: Depth) -> Result<crate::verify::Assessment> {
+    fn assess(&mut self, depth: Depth) -> Result<Assessment> {
         let (was_quick_fix, mut view) = (self.is_quick_fix(), self.view.clone());
         let assessment = self.verifier()?.assess(&mut view, depth)?;
         // The verifier may have formatted it, which makes it no less a quick fix.
@@ -134,25 +148,35 @@ impl Job {
         Ok(assessment)
     }
 
+    /// A user may apply a preview, so there is none of a text that a later step may still replace.
     fn preview(&self, fast: Evidence) {
-        let reason = format!("the tests are still running; so far, {}", fast.reason);
-        let outcome = Outcome {
-            run: self.run.clone(),
-            evidence: self.with_notes(Evidence { verdict: Verdict::Unverified, reason, ..fast }),
+        let settings = &self.shadow.config.settings;
+        if !settings.review && settings.attempts.get() == 1 {
+            let reason = format!("the tests are still running; so far, {}", fast.reason);
+            let evidence =
+                self.with_notes(Evidence { verdict: Verdict::Unverified, reason, ..fast });
+            self.reporter().emit(Event::Preview { outcome: Box::new(self.outcome(evidence)) });
+        }
+    }
+
+    pub fn outcome(&self, evidence: Evidence) -> Outcome {
+        Outcome {
+            run: self.shared.id.clone(),
+            evidence,
             proposal: self.view.proposal(),
             answer: None,
             is_quick_fix: self.is_quick_fix(),
             error: None,
-            usage: self.budget.usage(),
-            seconds: self.budget.elapsed().as_secs_f64(),
-        };
-        self.reporter().emit(Event::Preview { outcome: Box::new(outcome) });
+            usage: self.shared.budget.usage(),
+            seconds: self.shared.budget.elapsed().as_secs_f64(),
+        }
     }
 
     fn with_notes(&self, mut evidence: Evidence) -> Evidence {
         if let Some(fixes) = self.quick_fixes.as_ref().filter(|_| self.is_quick_fix()) {
             evidence.notes.splice(..0, fixes.notes.iter().cloned());
         }
+        evidence.notes.extend(self.notes.iter().cloned());
         evidence
     }
 }

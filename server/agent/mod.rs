@@ -5,8 +5,10 @@
 
 mod briefing;
 mod budget;
+mod cast;
 mod compaction;
 mod conversation;
+mod dialogue;
 mod instructions;
 mod job;
 mod refresh;
@@ -24,11 +26,14 @@ use anyhow::{Result, ensure};
 
 use crate::config::Config;
 use crate::journal::{Journal, Record};
-use crate::model::{self, Model};
 use crate::run::{Buffers, Cancelled, Evidence, Outcome, Reporter, RunId, Task, Usage, Verdict};
 use crate::shadow::View;
+use briefing::Brief;
 use budget::Budget;
-use conversation::Conversation;
+use cast::Cast;
+use dialogue::Dialogue;
+use job::Shared;
+use role::Role;
 
 pub use refresh::{Refreshed, refresh};
 
@@ -37,21 +42,17 @@ const HOW_TO_NAME_A_MODEL: &str =
 
 /// Every method blocks, so a front end gives each run a thread. Between calls it holds no slot.
 pub struct Run {
-    id: RunId,
+    shared: Shared,
     config: Arc<Config>,
-    task: Task,
     reporter: Reporter,
     journal: Arc<Journal>,
-    model: Option<Arc<dyn Model>>,
+    brief: Brief,
     view: View,
-    conversation: Option<Conversation>,
-    /// The further instructions that the user has given.
-    revisions: Vec<String>,
-    answer: Option<String>,
+    /// With the model that edits or answers, once it has come to that.
+    dialogue: Option<Dialogue>,
     is_quick_fix: bool,
-    /// Of the calls before this one.
+    /// Of the rounds before this one.
     usage: Usage,
-    budget: Arc<Budget>,
 }
 
 impl Run {
@@ -62,32 +63,32 @@ impl Run {
         buffers: Buffers,
         reporter: &Reporter,
     ) -> Result<Self> {
-        let model = model::connect(&config)?.map(Arc::from);
+        let cast = Cast::new(&config)?;
         let can_do_without = matches!(task, Task::Fix { .. });
-        ensure!(model.is_some() || can_do_without, "this needs a model; {HOW_TO_NAME_A_MODEL}");
+        ensure!(cast.is_some() || can_do_without, "this needs a model; {HOW_TO_NAME_A_MODEL}");
         let id = RunId::generate();
         let journal = Arc::new(Journal::create(&id, &config.root, &task)?);
         let reporter = reporter.with(journal.clone());
         config.notices.iter().for_each(|notice| reporter.notice(notice));
         Ok(Self {
+            shared: Shared { id, budget: Arc::new(Budget::new(&config.settings)), cast },
+            brief: Brief::new(&task),
             view: View::new(&config.root, buffers),
-            budget: Arc::new(Budget::new(&config.settings)),
-            conversation: None,
-            revisions: Vec::new(),
-            answer: None,
+            dialogue: None,
             is_quick_fix: false,
             usage: Usage::default(),
-            id,
             config,
-            task,
             reporter,
             journal,
-            model,
         })
     }
 
     pub fn id(&self) -> &RunId {
-        &self.id
+        &self.shared.id
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.shared.cast.is_some()
     }
 
     /// Works until there is a verdict. A fault ends it too, and is in the outcome's `error`.
@@ -103,12 +104,12 @@ impl Run {
                 (Evidence::without_checks(Verdict::Failed, &message), Some(message))
             }
         };
-        self.usage += self.budget.usage();
+        self.usage += self.shared.budget.usage();
         let mut outcome = Outcome {
-            run: self.id.clone(),
+            run: self.id().clone(),
             evidence,
             proposal: self.view.proposal(),
-            answer: self.answer.clone(),
+            answer: self.dialogue.as_ref().and_then(Dialogue::last_words),
             is_quick_fix: self.is_quick_fix,
             error,
             usage: self.usage,
@@ -123,8 +124,17 @@ impl Run {
     /// Goes on from the last outcome with a further instruction, and with fresh limits.
     pub fn revise(&mut self, instruction: &str, reporter: &Reporter) -> Outcome {
         self.reporter = reporter.with(self.journal.clone());
-        self.budget = Arc::new(Budget::new(&self.config.settings));
-        self.revisions.push(instruction.to_owned());
+        self.shared.budget = Arc::new(Budget::new(&self.config.settings));
+        if let Some(cast) = &self.shared.cast {
+            let role = if matches!(self.brief.task, Task::Ask { .. }) {
+                Role::Reader
+            } else {
+                Role::Editor
+            };
+            let dialogue = self.dialogue.get_or_insert_with(|| Dialogue::new(role, &cast.editor));
+            let addition = format!("The user has seen the work so far, and adds: {instruction}");
+            dialogue.add_to_task(&mut self.brief, &addition);
+        }
         // A journal that cannot be written is reported with the outcome.
         _ = self.journal.append(&Record::Revised { instruction: instruction.to_owned() });
         self.work()

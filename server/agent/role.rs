@@ -9,6 +9,8 @@ pub enum Role {
     Reader,
     /// Answers another model's question.
     SubAgent,
+    Planner,
+    Reviewer,
 }
 
 impl Role {
@@ -16,10 +18,17 @@ impl Role {
         match self {
             Self::Editor => include_str!("prompts/editor.md"),
             Self::Reader | Self::SubAgent => include_str!("prompts/reader.md"),
+            Self::Planner => include_str!("prompts/planner.md"),
+            Self::Reviewer => include_str!("prompts/reviewer.md"),
         }
     }
 
     pub fn access(self) -> Access {
         if self == Self::Editor { Access::ReadWrite } else { Access::ReadOnly }
+    }
+
+    /// Whether its last word is the run's, which the `before_finish` hooks guard.
+    pub fn ends_the_run(self) -> bool {
+        matches!(self, Self::Editor | Self::Reader)
     }
 }

@@ -34,7 +34,7 @@ pub enum Ending {
 
 pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -> Result<Ending> {
     let mut watchdog = Watchdog::new(&job.shadow.config.settings, &job.view);
-    for step in 1..=job.budget.max_steps {
+    for step in 1..=job.shared.budget.max_steps {
         let reply = match agent.ask(conversation, job, step) {
             Ok(reply) => reply,
             Err(error) => return error.downcast().map(|Exhausted(why)| Ending::Stopped(why)),
@@ -61,6 +61,7 @@ pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -
                 let results = agent.call_tools(job, calls)?;
                 let alert = watchdog.after_calls(&job.view, calls, &results);
                 conversation.record(reply.turn, results);
+                conversation.keep_notes(agent.toolbox.notes());
                 conversation.tell_new_instructions(&agent.window, &job.view);
                 alert
             }
@@ -71,7 +72,7 @@ pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -
             None => {}
         }
     }
-    Ok(Ending::Stopped(job.budget.out_of_steps()))
+    Ok(Ending::Stopped(job.shared.budget.out_of_steps()))
 }
 
 impl Agent {
@@ -106,7 +107,7 @@ impl Agent {
                 tools: self.toolbox.specs(),
                 max_output_tokens: self.window.output_tokens(),
             };
-            match job.budget.request(job.reporter(), &*self.model, &request) {
+            match job.shared.budget.request(job.reporter(), &*self.model, &request) {
                 Ok(reply) => {
                     self.window.learn(conversation.messages(), reply.usage.input_tokens);
                     let (text, usage) = (reply.turn.text.clone(), reply.usage);
@@ -126,8 +127,7 @@ impl Agent {
 
     /// What stands in the way of finishing: a hook's reason, or a failing check.
     fn finish(&mut self, job: &mut Job, answer: &str) -> Result<Option<String>> {
-        // The hooks guard the end of the run, and a sub-agent's answer is only a step of it.
-        if self.role != Role::SubAgent {
+        if self.role.ends_the_run() {
             let reason = self.toolbox.before_finish(&job.view, answer)?;
             job.is_held_back = reason.is_some();
             if reason.is_some() {

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::briefing::{self, Problem};
-use super::conversation::Conversation;
+use super::briefing::Brief;
+use super::dialogue::Dialogue;
 use super::job::Job;
 use super::role::Role;
-use super::steps::{self, Agent, Ending};
+use super::steps::Ending;
 use crate::model::Model;
 use crate::run::Task;
 use crate::tools::{Effect, Tool, ToolError};
@@ -23,28 +22,15 @@ struct Arguments {
 }
 
 pub fn tool(parent: &Job, model: Arc<dyn Model>) -> Tool {
-    let (run, budget) = (parent.run.clone(), parent.budget.clone());
+    let shared = parent.shared.clone();
     Tool::new("explore", DESCRIPTION, Effect::Reads, move |workspace, Arguments { question }| {
-        let mut job =
-            Job::new(run.clone(), workspace.shadow.clone(), budget.clone(), workspace.view.clone());
-        match explore(&mut job, model.clone(), question)? {
-            (Ending::Done, answer) => Ok(answer.unwrap_or_default()),
-            (Ending::Stopped(why), _) => Err(ToolError::Rejected(format!(
-                "The sub-agent found no answer: it {why}. Ask a narrower question, or look yourself."
+        let mut job = Job::new(shared.clone(), workspace.shadow.clone(), workspace.view.clone());
+        let mut dialogue = Dialogue::new(Role::SubAgent, &model);
+        match dialogue.go_on(&mut job, &Brief::new(&Task::Ask { question, selection: None }))? {
+            Ending::Done => Ok(dialogue.last_words().unwrap_or_default()),
+            Ending::Stopped(why) => Err(ToolError::Rejected(format!(
+                "The sub-agent found no answer: {why}. Ask a narrower question, or look yourself."
             ))),
         }
     })
-}
-
-fn explore(
-    job: &mut Job,
-    model: Arc<dyn Model>,
-    question: String,
-) -> Result<(Ending, Option<String>)> {
-    let mut agent = Agent::new(job, model, Role::SubAgent)?;
-    let task = Task::Ask { question: question.clone(), selection: None };
-    let opening = briefing::open(job, &agent.window, &task, question, &Problem::default())?;
-    let mut conversation = Conversation::new(opening);
-    let ending = steps::take(&mut agent, &mut conversation, job)?;
-    Ok((ending, conversation.last_words()))
 }

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU8, NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
@@ -105,6 +105,15 @@ pub struct RunFlags {
     /// Go straight to the model
     #[arg(long)]
     no_quick_fix: bool,
+    /// Agree on a plan before any edit
+    #[arg(long)]
+    plan: bool,
+    /// Have a reviewer with a fresh window look for faults
+    #[arg(long)]
+    review: bool,
+    /// Make N attempts at once, and let the checks choose
+    #[arg(long, value_name = "N")]
+    attempts: Option<NonZeroU8>,
     #[command(flatten)]
     model: ModelFlags,
 }
@@ -121,9 +130,11 @@ impl ModelFlags {
 impl RunFlags {
     pub fn settings(&self) -> Map<String, Value> {
         let mut settings = self.model.settings();
-        if self.no_quick_fix {
-            settings.insert("quick_fix".into(), false.into());
-        }
+        // A flag that is absent is null, which leaves the setting as it is.
+        settings.insert("quick_fix".into(), self.no_quick_fix.then_some(false).into());
+        settings.insert("plan".into(), self.plan.then_some(true).into());
+        settings.insert("review".into(), self.review.then_some(true).into());
+        settings.insert("attempts".into(), self.attempts.map(u8::from).into());
         settings
     }
 }

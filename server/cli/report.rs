@@ -105,7 +105,8 @@ pub fn evidence(outcome: &Outcome) {
             usage.output_tokens
         ),
     };
-    styled(DIM, &format!("  run {}, {:.1} s, {spent}", outcome.run, outcome.seconds));
+    let cost = usage.cost.map(|cost| format!(", cost {cost:.4}")).unwrap_or_default();
+    styled(DIM, &format!("  run {}, {:.1} s, {spent}{cost}", outcome.run, outcome.seconds));
 }
 
 pub fn verdict_style(verdict: Verdict) -> Style {

@@ -105,6 +105,22 @@ impl Watcher for Terminal {
     fn ask(&self, reporter: &Reporter, question: &Question) -> Option<Answer> {
         match question {
             Question::Approve { .. } if self.says_yes => Some(Answer::Yes),
+            Question::Plan { text } => {
+                self.above_spinner(|| report::line(&format!("The plan:\n{text}")));
+                if self.says_yes {
+                    return Some(Answer::Yes);
+                }
+                let question = "Go ahead? [y]es, [N]o, or say what to change:";
+                let Some(typed) = self.prompt(reporter, question).ok()? else {
+                    report::line("There is nobody to ask; `--yes` approves a plan.");
+                    return None;
+                };
+                Some(match typed.to_lowercase().as_str() {
+                    word if is_yes(word) => Answer::Yes,
+                    "" | "n" | "no" => Answer::No,
+                    _ => Answer::Text(typed),
+                })
+            }
             Question::Approve { text } => {
                 let typed = self.prompt(reporter, &format!("{text} [y/N]")).ok()??;
                 Some(if is_yes(&typed) { Answer::Yes } else { Answer::No })

@@ -24,7 +24,7 @@ pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> 
     let config = call.config(flags.settings())?;
     let (terminal, reporter) = Terminal::open(&call.common)?;
     let mut run = Run::start(config.clone(), task.clone(), Buffers::new(), &reporter)?;
-    let can_revise = config.settings.model.is_some();
+    let can_revise = run.has_model();
     let applier = Applier { call, config, task: &task, terminal: &terminal, reporter: &reporter };
     let mut outcome = run.work();
     loop {

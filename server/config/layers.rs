@@ -13,6 +13,7 @@ use super::{PROJECT_FILE, Settings, folders, trust};
 
 type Table = Map<String, Value>;
 
+const COMMAND_LINE: &str = "the command line";
 const ENVIRONMENT_KEYS: [(&str, &str); 2] =
     [("REIN_MODEL", "model"), ("REIN_BASE_URL", "base_url")];
 
@@ -36,6 +37,12 @@ pub struct Config {
 }
 
 impl Config {
+    /// Whether a flag, or the variable that stands for it, set `key`.
+    pub fn is_set_for_this_run(&self, key: &str) -> bool {
+        let is_variable = |origin| ENVIRONMENT_KEYS.iter().any(|(variable, _)| variable == origin);
+        self.origins.get(key).is_some_and(|origin| origin == COMMAND_LINE || is_variable(origin))
+    }
+
     pub fn load(root: &Path, overrides: &Overrides) -> Result<Self> {
         let user_file = folders::user_settings_file()?;
         let user = parse(&user_file, &read(&user_file)?.unwrap_or_default())?;
@@ -67,7 +74,7 @@ impl Config {
                 value.map(|it| (variable.into(), Table::from_iter([(key.into(), it.into())]))),
             );
         }
-        layers.push(("the command line".to_owned(), overrides.flags.clone()));
+        layers.push((COMMAND_LINE.to_owned(), overrides.flags.clone()));
 
         let (mut merged, mut origins) = (Table::new(), BTreeMap::new());
         for (origin, mut layer) in layers {
@@ -77,6 +84,7 @@ impl Config {
             lay_over(&mut merged, layer);
         }
         let settings = Settings::deserialize(&merged)?;
+        settings.validate()?;
         Ok(Self { root: root.to_owned(), settings, is_trusted, notices, origins })
     }
 }

@@ -1,16 +1,20 @@
 //! Every setting, with its default. The comments here are the settings' reference.
 
-use std::num::{NonZeroU32, NonZeroU64};
+use std::collections::BTreeMap;
+use std::num::{NonZeroU8, NonZeroU32, NonZeroU64};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CheckSettings, ContextSettings, HookSettings, ProviderSettings, SandboxSettings, ToolSettings,
+    CheckSettings, ContextSettings, HookSettings, Price, ProviderSettings, RoleSettings,
+    SandboxSettings, ToolSettings,
 };
 
 /// The keys that choose where code and keys are sent. A project's file cannot set them.
-pub(super) const USER_ONLY_KEYS: &[&str] = &["base_url", "api_key_env", "provider"];
+pub(super) const USER_ONLY_KEYS: &[&str] = &["base_url", "api_key_env", "provider", "roles"];
+
+const MAX_ATTEMPTS: u8 = 16;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -25,11 +29,27 @@ pub struct Settings {
     pub context_window: Option<NonZeroU32>,
     /// How the provider is spoken to.
     pub provider: ProviderSettings,
+    /// Other models, for parts of the work.
+    pub roles: RoleSettings,
+    /// Prices by `PROVIDER/NAME`. With them, a run reports its cost.
+    pub prices: BTreeMap<String, Price>,
+
+    /// Agree on a plan before any edit.
+    pub plan: bool,
+    /// Have a reviewer look for faults in the change.
+    pub review: bool,
+    /// How often a reviewer's findings go back to the editing model.
+    pub review_rounds: u8,
+    /// How many attempts are made at once, up to 16.
+    #[schemars(range(max = MAX_ATTEMPTS))]
+    pub attempts: NonZeroU8,
 
     /// The most requests to the model in one run.
     pub max_steps: NonZeroU32,
     /// The most tokens in one run, sent and received together.
     pub max_tokens: Option<NonZeroU64>,
+    /// The most that one run may cost, by `prices`.
+    pub max_cost: Option<f64>,
     /// The most seconds that one run may spend with the model.
     pub max_seconds: Option<NonZeroU64>,
     /// The most tokens in one reply. The default is 8,192, or a quarter of the window if less.
@@ -56,6 +76,25 @@ pub struct Settings {
     pub context: ContextSettings,
 }
 
+impl Settings {
+    /// Refuses the values that have the right type and still make no sense.
+    pub(super) fn validate(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.attempts.get() <= MAX_ATTEMPTS,
+            "`attempts` can be at most {MAX_ATTEMPTS}"
+        );
+        let prices = self
+            .prices
+            .values()
+            .flat_map(|it| [it.input, it.output].into_iter().chain(it.cached_input));
+        anyhow::ensure!(
+            prices.chain(self.max_cost).all(|it| it >= 0.0),
+            "a price or `max_cost` is negative"
+        );
+        Ok(())
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -64,9 +103,17 @@ impl Default for Settings {
             api_key_env: None,
             context_window: None,
             provider: ProviderSettings::default(),
+            roles: RoleSettings::default(),
+            prices: BTreeMap::new(),
+
+            plan: false,
+            review: false,
+            review_rounds: 2,
+            attempts: NonZeroU8::MIN,
 
             max_steps: const { NonZeroU32::new(25).unwrap() },
             max_tokens: None,
+            max_cost: None,
             max_seconds: None,
             max_output_tokens: None,
             max_tool_failures: const { NonZeroU32::new(5).unwrap() },

@@ -29,7 +29,9 @@ impl StoredRun {
 pub fn find(root: &Path, name: &str) -> Result<StoredRun> {
     let runs = newest_first()?;
     let run = if name == "last" {
-        let mut own = runs.iter().filter(|run| open(run).is_ok_and(|(it, _)| it.root == root));
+        let mut own = runs
+            .iter()
+            .filter(|run| open(run).is_ok_and(|(it, _)| it.root == root && it.parent.is_none()));
         own.next().with_context(|| format!("there has been no run in {}", root.display()))?
     } else {
         let named = RunId::parse(name);

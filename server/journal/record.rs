@@ -17,6 +17,8 @@ pub struct Header {
     pub started: Timestamp,
     pub root: PathBuf,
     pub task: Task,
+    /// For an attempt that lost: the run that made it.
+    pub parent: Option<RunId>,
 }
 
 /// Every later line.

@@ -18,6 +18,15 @@ pub struct Journal {
 
 impl Journal {
     pub fn create(run: &RunId, root: &Path, task: &Task) -> Result<Self> {
+        Self::start(None, run, root, task)
+    }
+
+    /// For an attempt of `parent` that lost.
+    pub fn create_beside(parent: &RunId, run: &RunId, root: &Path, task: &Task) -> Result<Self> {
+        Self::start(Some(parent), run, root, task)
+    }
+
+    fn start(parent: Option<&RunId>, run: &RunId, root: &Path, task: &Task) -> Result<Self> {
         let journal = Self::open(run, File::options().create_new(true))?;
         journal.write_line(&Header {
             version: VERSION,
@@ -25,6 +34,7 @@ impl Journal {
             started: jiff::Timestamp::now(),
             root: root.to_owned(),
             task: task.clone(),
+            parent: parent.cloned(),
         })?;
         Ok(journal)
     }

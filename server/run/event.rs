@@ -102,6 +102,8 @@ pub enum Question {
     Approve { text: String },
     /// Answered with `Text`: one of the options or, where the user can type, anything.
     Choose { text: String, options: Vec<String> },
+    /// Answered with `Yes`, with `No`, or with `Text` that says what to change in it.
+    Plan { text: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -118,6 +118,8 @@ pub struct Usage {
     pub input_tokens: u64,
     pub cached_tokens: u64,
     pub output_tokens: u64,
+    /// Of the models for which the user has given prices.
+    pub cost: Option<f64>,
 }
 
 impl AddAssign for Usage {
@@ -126,6 +128,7 @@ impl AddAssign for Usage {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cost = self.cost.into_iter().chain(other.cost).reduce(|sum, cost| sum + cost);
     }
 }
 

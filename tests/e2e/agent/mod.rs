@@ -1,5 +1,7 @@
 //! The loop: its limits, its window and its workflows.
 
 mod limits;
+mod roles;
 mod sub_agent;
 mod window;
+mod workflows;

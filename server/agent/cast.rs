@@ -1,0 +1,57 @@
+//! Which model plays which role.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use crate::config::{Config, ModelSettings};
+use crate::model::{self, Model};
+
+#[derive(Clone)]
+pub struct Cast {
+    pub editor: Arc<dyn Model>,
+    pub planner: Arc<dyn Model>,
+    pub reviewer: Arc<dyn Model>,
+    /// Unset, each model summarises its own history.
+    pub summariser: Option<Arc<dyn Model>>,
+    /// Never empty.
+    pub attempts: Vec<Arc<dyn Model>>,
+    pub escalation: Vec<Arc<dyn Model>>,
+}
+
+impl Cast {
+    /// `None` where no model is named. This checks the settings and contacts nothing.
+    pub fn new(config: &Config) -> Result<Option<Self>> {
+        let settings = &config.settings;
+        let connect = |chosen: &ModelSettings| -> Result<Arc<dyn Model>> {
+            let name = &chosen.model;
+            ensure!(
+                settings.max_cost.is_none() || settings.prices.contains_key(name),
+                "`max_cost` is set and {name} has no price; add `[prices.\"{name}\"]` with `input` and `output`"
+            );
+            Ok(model::connect_to(config, chosen)?.into())
+        };
+        let optional = |chosen: &Option<ModelSettings>| chosen.as_ref().map(connect).transpose();
+        let several =
+            |chosen: &[ModelSettings]| chosen.iter().map(connect).collect::<Result<Vec<_>>>();
+
+        let roles = &settings.roles;
+        let main =
+            settings.model.clone().map(|model| ModelSettings { model, ..ModelSettings::default() });
+        // A model named for this one run outranks the standing choice of an editor.
+        let chosen = match config.is_set_for_this_run("model") {
+            true => main,
+            false => roles.edit.clone().or(main),
+        };
+        let Some(editor) = optional(&chosen)? else { return Ok(None) };
+        let attempts = Some(several(&roles.attempts)?).filter(|models| !models.is_empty());
+        Ok(Some(Self {
+            planner: optional(&roles.plan)?.unwrap_or_else(|| editor.clone()),
+            reviewer: optional(&roles.review)?.unwrap_or_else(|| editor.clone()),
+            summariser: optional(&roles.summarise)?,
+            attempts: attempts.unwrap_or_else(|| vec![editor.clone()]),
+            escalation: several(&roles.escalate)?,
+            editor,
+        }))
+    }
+}

@@ -1,0 +1,47 @@
+//! One model in one role, with its conversation so far. Every workflow is built from these.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::briefing::{self, Brief};
+use super::conversation::Conversation;
+use super::job::Job;
+use super::role::Role;
+use super::steps::{self, Agent, Ending};
+use crate::model::Model;
+
+pub struct Dialogue {
+    pub role: Role,
+    pub model: Arc<dyn Model>,
+    pub conversation: Option<Conversation>,
+}
+
+impl Dialogue {
+    pub fn new(role: Role, model: &Arc<dyn Model>) -> Self {
+        Self { role, model: model.clone(), conversation: None }
+    }
+
+    /// Runs the loop until it ends. A conversation that has not begun opens with `brief`.
+    pub fn go_on(&mut self, job: &mut Job, brief: &Brief) -> Result<Ending> {
+        let mut agent = Agent::new(job, self.model.clone(), self.role)?;
+        let conversation = match &mut self.conversation {
+            Some(conversation) => conversation,
+            none => none.insert(Conversation::new(briefing::open(job, &agent.window, brief)?)),
+        };
+        conversation.task.clone_from(&brief.text);
+        steps::take(&mut agent, conversation, job)
+    }
+
+    /// Adds to the task, for a conversation that has begun and for one that has not.
+    pub fn add_to_task(&mut self, brief: &mut Brief, addition: &str) {
+        brief.text = format!("{}\n\n{addition}", brief.text);
+        if let Some(conversation) = &mut self.conversation {
+            conversation.tell_as_user(addition);
+        }
+    }
+
+    pub fn last_words(&self) -> Option<String> {
+        self.conversation.as_ref()?.last_words()
+    }
+}

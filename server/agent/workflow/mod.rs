@@ -1,0 +1,118 @@
+//! The order of a run: the baseline, quick fixes, a plan, the editing models, and a review.
+
+mod attempts;
+mod plan;
+mod quick_fixes;
+mod review;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::briefing::Problem;
+use super::cast::Cast;
+use super::dialogue::Dialogue;
+use super::job::Job;
+use super::role::Role;
+use super::steps::Ending;
+use super::{HOW_TO_NAME_A_MODEL, Run};
+use crate::run::{Evidence, Task, Verdict};
+use crate::shadow::{Shadow, View};
+use crate::verify::Baseline;
+
+pub fn carry_out(run: &mut Run) -> Result<Evidence> {
+    let shadow = Arc::new(Shadow::open(run.config.clone(), run.reporter.clone())?);
+    let mut job = Job::new(run.shared.clone(), shadow, run.view.clone());
+    let evidence = match run.brief.task {
+        Task::Ask { .. } => answer(run, &mut job),
+        Task::Fix { .. } | Task::Do { .. } => change(run, &mut job),
+    };
+    // Whatever ended the run, the work so far is kept.
+    run.is_quick_fix = job.is_quick_fix();
+    run.view = job.view;
+    evidence
+}
+
+fn answer(run: &mut Run, job: &mut Job) -> Result<Evidence> {
+    let cast = cast(run)?;
+    let reader = run.dialogue.get_or_insert_with(|| Dialogue::new(Role::Reader, &cast.editor));
+    Ok(match reader.go_on(job, &run.brief)? {
+        Ending::Done => Evidence::without_checks(Verdict::Clean, "answered; no check ran"),
+        Ending::Stopped(why) => Evidence::without_checks(Verdict::Failed, why),
+    })
+}
+
+fn change(run: &mut Run, job: &mut Job) -> Result<Evidence> {
+    run.brief.problem = match job.run_baseline(&run.brief.task)? {
+        Baseline::NothingToFix(evidence) => return Ok(evidence),
+        Baseline::Work { targets, report } => Problem { targets, report, hints: Vec::new() },
+    };
+    let is_first_round = run.dialogue.is_none();
+    let mut is_settled = false;
+    if is_first_round && matches!(run.brief.task, Task::Fix { .. }) {
+        let guessed = quick_fixes::apply(job, &mut run.brief.problem)?;
+        is_settled = job.is_settled()?;
+        if run.shared.cast.is_none() {
+            return quick_fixes::conclude(job, guessed, &run.brief.problem);
+        }
+    }
+
+    let (cast, config) = (cast(run)?, run.config.clone());
+    let mut ending = Ending::Done;
+    if !is_settled {
+        if is_first_round
+            && config.settings.plan
+            && let Some(refusal) = plan::agree(run, job, &cast)?
+        {
+            return Ok(refusal);
+        }
+        ending = edit(run, job, &cast)?;
+    }
+    if config.settings.review && matches!(ending, Ending::Done) {
+        ending = review::hold(run, job, &cast)?;
+    }
+    match ending {
+        Ending::Done => job.evidence(),
+        Ending::Stopped(why) => end_early(job, &run.brief.task, &why),
+    }
+}
+
+/// The editing model, and then each stronger one for as long as the checks fail.
+fn edit(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
+    let start = job.view.clone();
+    let mut ending = match run.dialogue {
+        None if run.config.settings.attempts.get() > 1 => attempts::race(run, job, cast)?,
+        _ => editor(&mut run.dialogue, cast).go_on(job, &run.brief)?,
+    };
+    let current = editor(&mut run.dialogue, cast).model.clone();
+    let tried = cast.escalation.iter().position(|model| Arc::ptr_eq(model, &current));
+    for model in &cast.escalation[tried.map_or(0, |index| index + 1)..] {
+        if job.shared.budget.is_spent() || job.judge()?.is_none() {
+            break;
+        }
+        job.reporter().notice(format!("The checks still fail, so {} takes over", model.name()));
+        job.view = View::clone(&start);
+        ending = run.dialogue.insert(Dialogue::new(Role::Editor, model)).go_on(job, &run.brief)?;
+    }
+    Ok(ending)
+}
+
+fn editor<'a>(dialogue: &'a mut Option<Dialogue>, cast: &Cast) -> &'a mut Dialogue {
+    dialogue.get_or_insert_with(|| Dialogue::new(Role::Editor, &cast.editor))
+}
+
+/// The model did not get to finish. What it left is judged, and the best attempt is kept.
+fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Evidence> {
+    let mut evidence = job.keep_best_attempt()?;
+    // The checks can tell that a problem is gone, but not that an instruction was carried out.
+    let is_vouched_for = matches!(task, Task::Fix { .. }) && !job.is_held_back;
+    if evidence.verdict == Verdict::Verified && !is_vouched_for {
+        evidence.verdict = Verdict::Unverified;
+    }
+    evidence.reason = format!("{why}; {}", evidence.reason);
+    Ok(evidence)
+}
+
+fn cast(run: &Run) -> Result<Cast> {
+    run.shared.cast.clone().with_context(|| format!("this needs a model; {HOW_TO_NAME_A_MODEL}"))
+}

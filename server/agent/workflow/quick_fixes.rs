@@ -1,0 +1,53 @@
+//! The part of a run that needs no model.
+
+use anyhow::Result;
+
+use crate::agent::HOW_TO_NAME_A_MODEL;
+use crate::agent::briefing::Problem;
+use crate::agent::job::Job;
+use crate::run::{Evidence, Verdict};
+use crate::shadow::View;
+
+/// Puts the quick fixes that pass into the view, and narrows `problem` to what they leave. Gives
+/// the view with the guesses too, if there are any.
+pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
+    if !job.shadow.config.settings.quick_fix {
+        return Ok(None);
+    }
+    let view = job.view.clone();
+    let fixes = job.verifier()?.quick_fixes(&view)?;
+    problem.hints = fixes.hints;
+    job.take_quick_fixes(fixes.fixed.clone(), fixes.notes);
+    if fixes.fixed.fingerprint() != view.fingerprint()
+        && let Some(feedback) = job.judge()?
+    {
+        let view = job.view.clone();
+        (problem.targets, problem.report) = job.verifier()?.remaining(&view)?;
+        if problem.targets.is_empty() {
+            problem.report = feedback;
+        }
+    }
+    Ok(fixes.guessed)
+}
+
+/// Ends a run that has no model to turn to.
+pub fn conclude(job: &mut Job, guessed: Option<View>, problem: &Problem) -> Result<Evidence> {
+    if job.is_settled()? {
+        return job.evidence();
+    }
+    let is_guess = guessed.is_some();
+    if let Some(view) = guessed {
+        job.take_quick_fixes(view, problem.hints.clone());
+    }
+    let mut evidence = job.evidence()?;
+    if is_guess && evidence.verdict == Verdict::Verified {
+        evidence.verdict = Verdict::Unverified;
+        evidence.reason =
+            format!("the quick fix is a guess, so read it closely; {}", evidence.reason);
+    }
+    if evidence.verdict == Verdict::Failed {
+        evidence.reason += "; no quick fix is left, and no model is named";
+    }
+    evidence.notes.push(format!("A model can go further: {HOW_TO_NAME_A_MODEL}."));
+    Ok(evidence)
+}
