@@ -47,3 +47,5 @@ from_pypi mypy mypy
 from_pypi pytest pytest
 from_npm pyright pyright
 from_conda nvim 'nvim>=0.11'
+from_conda ollama 'ollama=0.24.*=cpu*'
+from_conda openssl openssl

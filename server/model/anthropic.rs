@@ -201,3 +201,44 @@ fn conclude(draft: &mut Draft, outgoing: &Outgoing) {
         draft.replay = json!({"after": digests(outgoing.request).last(), "blocks": blocks});
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::{ModelSettings, Settings};
+    use crate::model::endpoint::Endpoint;
+    use crate::model::protocol::maker;
+
+    #[test]
+    fn thinking_goes_back_only_to_its_model_and_its_conversation() {
+        let endpoint = |model: &str| {
+            let wanted = ModelSettings { model: model.into(), ..ModelSettings::default() };
+            Endpoint::resolve(&Settings::default(), &wanted, &|_| Some("key".into())).unwrap()
+        };
+        let user = |text: &str| Message::User { text: text.into() };
+        let first =
+            Request { system: "", messages: &[user("Why?")], tools: &[], max_output_tokens: 9 };
+        let blocks = json!([{"type": "thinking"}, {"type": "text", "text": "So."}]);
+        let replay = json!({"after": digests(&first).last(), "blocks": blocks});
+        let opaque = Some(json!({"maker": maker(&endpoint("anthropic/a")), "replay": replay}));
+        let turn = Turn { text: "So.".into(), calls: Vec::new(), opaque };
+        for (model, system, question, block_count) in [
+            ("anthropic/a", "", "Why?", 2),
+            ("anthropic/b", "", "Why?", 1),
+            ("anthropic/a", "Be brief.", "Why?", 1),
+            ("anthropic/a", "", "How?", 1),
+        ] {
+            let messages = &[user(question), Message::Assistant(turn.clone()), user("Go on.")];
+            let body = encode(&Outgoing {
+                endpoint: &endpoint(model),
+                request: &Request { system, messages, ..first },
+                temperature: None,
+                window: 99,
+                facts: Default::default(),
+                quirks: Default::default(),
+            });
+            assert_eq!(items(&body["messages"][1]["content"]).len(), block_count);
+            assert_eq!(body.get("tools"), None);
+        }
+    }
+}

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::TryStreamExt;
 use serde_json::json;
+use tokio::time::timeout;
 
 use super::discovery::{Facts, discover};
 use super::endpoint::{Endpoint, Provider};
@@ -25,6 +26,8 @@ const DEFAULT_WINDOW: u32 = 32_768;
 const LOW_TEMPERATURE: f64 = 0.1;
 const LARGEST_REPLY_MIB: usize = 4;
 const MOST_CALLS: usize = 256;
+const WAIT_FOR_USAGE: Duration = Duration::from_secs(5);
+const WAIT_FOR_END: Duration = Duration::from_millis(20);
 
 pub struct Client {
     http: Http,
@@ -141,12 +144,15 @@ impl Client {
             }
         };
         while !draft.is_over {
-            let message = match messages.try_next().await {
-                Ok(Some(message)) if message.trim() != "[DONE]" => message,
-                Err(fault) if draft.finish.is_none() => return Err(fault),
-                // After the finish only the usage can be lost.
-                _ => break,
+            let next = match draft.finish {
+                None => messages.try_next().await?,
+                // Only the usage is left to come, and the reply is whole without it.
+                Some(_) => timeout(WAIT_FOR_USAGE, messages.try_next())
+                    .await
+                    .ok()
+                    .and_then(|it| it.ok()?),
             };
+            let Some(message) = next.filter(|message| message.trim() != "[DONE]") else { break };
             let known = draft.text.len();
             decode(&mut draft, &parse(&message)?)?;
             ensure_small(&draft)?;
@@ -157,6 +163,8 @@ impl Client {
         let finish = draft.finish.ok_or_else(Fault::ended_early)?;
         ensure_small(&draft)?;
         show(unshown);
+        // A connection is used again only if its response was read to the end.
+        _ = timeout(WAIT_FOR_END, messages.try_next()).await;
         Ok(seal(draft, finish, outgoing, &secrets))
     }
 }

@@ -74,3 +74,22 @@ fn from_ollama(shown: &Value) -> Facts {
 fn tokens(value: &Value) -> Option<u32> {
     u32::try_from(value.as_u64()?).ok().filter(|tokens| *tokens > 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_gives_the_named_models_facts_alone() {
+        let list = json!({"data": [
+            {"id": "routed", "context_length": 200_000},
+            {"id": "served", "owned_by": "vllm", "max_model_len": 4096},
+            {"id": "odd", "context_length": 0},
+        ]});
+        let facts = ["routed", "served", "odd", "absent"].map(|model| from_list(&list, model));
+        assert_eq!(
+            facts.map(|it| (it.window, it.accepts_temperature)),
+            [(Some(200_000), false), (Some(4096), true), (None, false), (None, false)]
+        );
+    }
+}

@@ -251,3 +251,6 @@ fn ollama_host(variable: Option<String>) -> String {
         (false, false) => format!("http://{host}:11434"),
     }
 }
+
+#[cfg(test)]
+mod tests;

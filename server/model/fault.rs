@@ -126,7 +126,7 @@ impl Fault {
                     None => format!("{gave_up}. Try again later, or raise `provider.retries`."),
                 },
                 Kind::Rejected => format!(
-                    "{name} at {address} rejects the request ({cause}). Check the model's name and the `[provider]` settings."
+                    "{name} at {address} rejects the request ({cause}). Check the model's name, `max_output_tokens` and the `[provider]` settings."
                 ),
             },
         })
@@ -234,3 +234,36 @@ const KEY: &[&str] = &[
 ];
 const NOT_FOUND: &[&str] =
     &["model_not_found", "not_found_error", "model not exist", "not a valid model"];
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn complaints_are_sorted_by_their_words_where_the_status_misleads() {
+        let cases = [
+            (400, "the input length exceeds the context length", Kind::Overflow, None),
+            (
+                400,
+                "The input token count (9) exceeds the maximum number of tokens allowed (8)",
+                Kind::Overflow,
+                Some(8),
+            ),
+            (413, "", Kind::Overflow, None),
+            (429, "maximum context length per minute", Kind::Passing, None),
+            (400, "gemma:2b does not support tools", Kind::NoTools, None),
+            (404, "No endpoints found that support tool use", Kind::NoTools, None),
+            (500, "tools param requires --jinja flag", Kind::NoTools, None),
+            (400, "smollm2 does not support thinking", Kind::Rejected, None),
+            (501, "This server does not support embeddings", Kind::Rejected, None),
+            (503, "Loading model", Kind::Passing, None),
+        ];
+        for (status, message, kind, window) in cases {
+            let body = json!({"error": message});
+            let complaint = Complaint { status: Some(status), body, ..Complaint::default() };
+            assert_eq!((complaint.kind(), complaint.window()), (kind, window), "{message}");
+        }
+    }
+}

@@ -53,3 +53,29 @@ pub fn as_prose(history: &[Message]) -> Vec<Message> {
     }
     messages
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ToolResult;
+
+    #[test]
+    fn prose_keeps_every_word_and_alternates() {
+        let (id, name) = ("a".to_owned(), "search".to_owned());
+        let call = ToolCall { id: id.clone(), name: name.clone(), arguments: "{}".into() };
+        let history = [
+            Message::Assistant(Turn {
+                calls: vec![call],
+                opaque: Some(1.into()),
+                ..Turn::default()
+            }),
+            Message::Tool(ToolResult { call_id: id, name, text: "None.".into(), is_error: false }),
+            Message::User { text: "Sum up.".into() },
+        ];
+        let expected = [
+            Message::Assistant(Turn { text: "[called search {}]".into(), ..Turn::default() }),
+            Message::User { text: "[result of search]\nNone.\n\nSum up.".into() },
+        ];
+        assert_eq!(as_prose(&history), expected);
+    }
+}

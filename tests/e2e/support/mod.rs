@@ -1,11 +1,13 @@
 //! What the tests share: scratch projects, a scripted model, and skipping.
 
+mod local_model;
 mod model;
 mod project;
 mod terminal;
 
 use std::io::Write;
 
+pub use local_model::LocalModel;
 pub use model::{ScriptedModel, Step, call, calls, edit, say};
 pub use project::{Project, Ran};
 pub use terminal::Terminal;
