@@ -94,6 +94,13 @@ pub fn make_folder(base: &Path, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Clears the way for something new at `base/path`, and returns that.
+pub fn make_room(base: &Path, path: &Path) -> io::Result<PathBuf> {
+    make_folder(base, path.parent().unwrap_or(path))?;
+    remove(&base.join(path))?;
+    Ok(base.join(path))
+}
+
 /// Copies a file with its mode, as a reflink where the file system has them.
 pub fn copy(from: &Path, to: &Path, modified: SystemTime) -> io::Result<()> {
     reflink_copy::reflink_or_copy(from, to)?;
@@ -102,6 +109,12 @@ pub fn copy(from: &Path, to: &Path, modified: SystemTime) -> io::Result<()> {
 
 pub fn set_modified(path: &Path, modified: SystemTime) -> io::Result<()> {
     File::options().read(true).write(cfg!(windows)).open(path)?.set_modified(modified)
+}
+
+/// Where the absolute `path` lies in a tree under `base` that mirrors the whole file system.
+pub fn under(base: &Path, path: &Path) -> PathBuf {
+    let parts = path.components().filter(|part| matches!(part, Component::Normal(_)));
+    parts.fold(base.to_owned(), |path, part| path.join(part))
 }
 
 /// The bytes under `path`. Counting stops soon after `limit`.
@@ -145,6 +158,15 @@ mod unix {
         _ = std::os::unix::fs::fchown(file, Some(from.uid()), None);
     }
 
+    pub fn is_executable(metadata: &Metadata) -> bool {
+        metadata.mode() & 0o111 != 0
+    }
+
+    /// An overlay's mark for a deleted file. No command can make any other device.
+    pub fn is_whiteout(metadata: &Metadata) -> bool {
+        std::os::unix::fs::FileTypeExt::is_char_device(&metadata.file_type())
+    }
+
     pub fn is_foreign(metadata: &Metadata) -> bool {
         static OWN: std::sync::LazyLock<(u32, u32)> = std::sync::LazyLock::new(|| {
             (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
@@ -170,6 +192,14 @@ mod windows {
     }
 
     pub fn copy_owner(_: &File, _: &Metadata) {}
+
+    pub fn is_executable(_: &Metadata) -> bool {
+        false
+    }
+
+    pub fn is_whiteout(_: &Metadata) -> bool {
+        false
+    }
 
     pub fn is_foreign(_: &Metadata) -> bool {
         false

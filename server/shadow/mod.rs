@@ -1,26 +1,43 @@
 //! A private view of the project, where a run edits and builds.
 //!
-//! Invariant: only [`write_out`] writes to the user's files.
+//! Invariant: only [`write_out`] and [`recover`] write to the user's files.
 
 mod apply;
+mod area;
+mod caches;
+mod capture;
 mod command;
 mod files;
 mod git;
+mod isolation;
+mod planner;
 mod products;
+mod reach;
+mod relocate;
+mod sandbox;
+mod scan;
 mod secrets;
+mod slot;
 mod view;
 
 use std::path::PathBuf;
-use std::process::{ChildStdin, ChildStdout};
-use std::sync::{Arc, OnceLock};
+use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
 use crate::run::Reporter;
+use area::Area;
+use planner::Planner;
+use sandbox::Running;
+use slot::Slot;
 
 pub use apply::{recover, write_out};
 pub use command::{Command, Ending, Network, Output, Purpose};
+pub use isolation::{Isolation, Kind, Sandbox};
+pub use sandbox::enter_sandbox_if_asked;
 pub use secrets::Secrets;
 pub use view::{Content, MAX_FILE_BYTES, View};
 
@@ -29,28 +46,14 @@ pub struct Shadow {
     pub config: Arc<Config>,
     pub reporter: Reporter,
     secrets: OnceLock<Secrets>,
+    setting: OnceLock<(Area, Isolation)>,
+    bench: Mutex<Option<Bench>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sandbox {
-    Namespaces,
-    Landlock,
-    None,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Overlay,
-    Copy,
-}
-
-/// What is in force for a project. It displays as one line, with the reason.
-#[derive(Debug, Clone)]
-pub struct Isolation {
-    pub sandbox: Sandbox,
-    pub kind: Kind,
-    /// Why this is not an overlay in namespaces.
-    pub reason: Option<String>,
+/// Where one command at a time runs.
+struct Bench {
+    slot: Slot,
+    planner: Option<Planner>,
 }
 
 /// A command that runs beside the others, until this is dropped.
@@ -59,12 +62,20 @@ pub struct Process {
     pub stdout: Option<ChildStdout>,
     /// Where it sees the project's root. Paths on its pipes are not translated.
     pub root: PathBuf,
+    _running: Running,
+    _bench: Bench,
 }
 
 impl Shadow {
     /// Cheap: the slot is locked and seeded by the first command.
     pub fn open(config: Arc<Config>, reporter: Reporter) -> Result<Self> {
-        Ok(Self { config, reporter, secrets: OnceLock::new() })
+        Ok(Self {
+            config,
+            reporter,
+            secrets: OnceLock::new(),
+            setting: OnceLock::new(),
+            bench: Mutex::default(),
+        })
     }
 
     pub fn secrets(&self) -> &Secrets {
@@ -72,20 +83,89 @@ impl Shadow {
     }
 
     pub fn isolation(&self) -> Result<Isolation> {
-        Ok(Isolation { sandbox: Sandbox::Namespaces, kind: Kind::Overlay, reason: None })
+        Ok(self.setting()?.1.clone())
     }
 
     /// Runs a command that sees exactly the files of `view`. Fails with `Cancelled` when the run is.
-    pub fn run(&self, _view: &View, _command: &Command) -> Result<Output> {
-        anyhow::bail!("the shadow cannot run commands yet")
+    pub fn run(&self, view: &View, command: &Command) -> Result<Output> {
+        let mut guard = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        // After an error the slot is let go, and whoever takes it next puts it in order.
+        let mut bench = guard.take().map_or_else(|| self.take_bench(), Ok)?;
+        let mut output = self.run_on(&mut bench, view, command)?;
+        let can_repeat = command.purpose == Purpose::Check && command.network == Network::None;
+        while can_repeat && bench.slot.was_disturbed() {
+            output = self.run_on(&mut bench, view, command)?;
+        }
+        *guard = Some(bench);
+        Ok(output)
     }
 
-    /// Starts a long-lived command, which sees `view` as it is now.
-    pub fn spawn(&self, _view: &View, _command: &Command) -> Result<Process> {
-        anyhow::bail!("the shadow cannot run commands yet")
+    /// Starts a long-lived command, which sees `view` as it is now. It has a slot of its own,
+    /// because a layer must not change while it is mounted.
+    pub fn spawn(&self, view: &View, command: &Command) -> Result<Process> {
+        let mut bench = self.take_bench()?;
+        let (mut running, _) = self.start(&mut bench, view, command, Stdio::null())?;
+        let (stdin, stdout) = (running.child.stdin.take(), running.child.stdout.take());
+        let root = bench.slot.relocation().path(&self.config.root);
+        Ok(Process { stdin, stdout, root, _running: running, _bench: bench })
+    }
+
+    fn setting(&self) -> Result<&(Area, Isolation)> {
+        if let Some(setting) = self.setting.get() {
+            return Ok(setting);
+        }
+        let area = Area::find(&self.config.root)?;
+        let isolation = Isolation::choose(&area)?;
+        Ok(self.setting.get_or_init(|| (area, isolation)))
+    }
+
+    fn take_bench(&self) -> Result<Bench> {
+        let (area, isolation) = self.setting()?;
+        let cap_bytes = self.config.settings.sandbox.disk_megabytes.saturating_mul(1_000_000);
+        Ok(Bench { slot: Slot::take(area, isolation.kind, cap_bytes)?, planner: None })
+    }
+
+    /// Also returns the secrets that the command was given.
+    fn start(
+        &self,
+        bench: &mut Bench,
+        view: &View,
+        command: &Command,
+        stderr: Stdio,
+    ) -> Result<(Running, Secrets)> {
+        self.reporter.ensure_running()?;
+        let isolation = &self.setting()?.1;
+        let has_no_sandbox = isolation.sandbox == Sandbox::None;
+        ensure!(
+            !has_no_sandbox || self.config.is_trusted || command.purpose == Purpose::Tool,
+            "checks run the project's code, and there is no sandbox here ({}). If you trust this project, run `rein trust`",
+            isolation.reason.as_deref().unwrap_or_default()
+        );
+        let secret_env = planner::secret_env(&self.config.root, command)?;
+        let Bench { slot, planner } = bench;
+        slot.prepare(view, command.purpose, &self.reporter)
+            .with_context(|| format!("cannot prepare the shadow in {}", slot.folder().display()))?;
+        let planner = planner.get_or_insert_with(|| Planner::new(&self.config, slot, isolation));
+        let running = Running::start(&planner.plan(slot, command, &secret_env)?, stderr)?;
+        let mut secrets = if has_no_sandbox { self.secrets().clone() } else { Secrets::default() };
+        secrets.add_values(secret_env.into_iter().map(|(_, value)| value));
+        Ok((running, secrets))
+    }
+
+    fn run_on(&self, bench: &mut Bench, view: &View, command: &Command) -> Result<Output> {
+        let (running, secrets) = self.start(bench, view, command, Stdio::piped())?;
+        let (began, relocation) = (Instant::now(), bench.slot.relocation());
+        let stdin = str::from_utf8(&command.stdin)
+            .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
+        let (ending, stdout, stderr) =
+            capture::finish(running, stdin, command.timeout, &self.reporter)?;
+        let duration = began.elapsed();
+        let mut changed = bench.slot.settle(command.purpose)?;
+        for text in changed.iter_mut().filter_map(|(_, content)| content.as_mut()) {
+            *text = relocation.outward(text.to_string()).into();
+        }
+        let [stdout, stderr] =
+            [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
+        Ok(Output { ending, stdout, stderr, duration, changed })
     }
 }
-
-/// Where Rein has re-executed itself to enter a sandbox, does that and never returns. It must be
-/// the first thing that the process does.
-pub fn enter_sandbox_if_asked() {}

@@ -1,6 +1,10 @@
 //! Tells what tools make from what people write, with or without a `.gitignore`.
 
+use std::fs::{File, Metadata};
+use std::io::Read;
 use std::path::Path;
+
+use super::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -34,8 +38,8 @@ const OTHER_FOLDERS: &[&str] = &[
     "node_modules",
 ];
 
-const FILES: &[&str] = &[".coverage", ".eslintcache", ".dmypy.json", "a.out"];
-const EXTENSIONS: &[&str] = &["pyc", "pyo", "o", "class", "profraw", "tsbuildinfo"];
+const FILES: &[&str] = &[".coverage", ".eslintcache", ".dmypy.json", ".git", "a.out"];
+const EXTENSIONS: &[&str] = &["pyc", "pyo", "o", "a", "so", "class", "profraw", "tsbuildinfo"];
 
 const LOCKFILES: &[&str] = &[
     "Cargo.lock",
@@ -67,8 +71,18 @@ pub fn classify(folder: &Path) -> Option<Product> {
     }
 }
 
-pub fn is_product_file(path: &Path) -> bool {
-    is_named(path, FILES) || path.extension().is_some_and(|it| EXTENSIONS.iter().any(|e| it == *e))
+/// `path` is absolute.
+pub fn is_product_file(path: &Path, metadata: &Metadata) -> bool {
+    is_named(path, FILES)
+        || match path.extension() {
+            Some(extension) => EXTENSIONS.iter().any(|it| extension == *it),
+            None => metadata.is_file() && files::is_executable(metadata) && is_binary(path),
+        }
+}
+
+fn is_binary(path: &Path) -> bool {
+    let mut start = [0; 16];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start.contains(&0)
 }
 
 pub fn is_lockfile(path: &Path) -> bool {

@@ -77,8 +77,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn find(config: &Config) -> Self {
-        let key_variable = config.settings.api_key_env.clone();
-        let mut secrets = Self { root: config.root.clone(), key_variable, values: Vec::new() };
+        let mut secrets = Self::without_values(config);
         let variables = env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let mut values: Vec<String> = variables
@@ -91,6 +90,11 @@ impl Secrets {
         }
         secrets.add_values(values);
         secrets
+    }
+
+    pub(super) fn without_values(config: &Config) -> Self {
+        let key_variable = config.settings.api_key_env.clone();
+        Self { root: config.root.clone(), key_variable, values: Vec::new() }
     }
 
     /// Whether `path`, absolute or relative to the root, is a secret or a link to one.

@@ -112,7 +112,7 @@ impl View {
     }
 }
 
-fn read_text(path: &Path) -> Result<Content> {
+pub(super) fn read_text(path: &Path) -> Result<Content> {
     let metadata = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         metadata => metadata?,

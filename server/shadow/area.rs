@@ -1,0 +1,74 @@
+//! Which folders the shadow stands in for: the project, widened to what Cargo needs.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+
+use super::files;
+use crate::config::folders;
+
+#[derive(Debug, Clone)]
+pub struct Area {
+    pub root: PathBuf,
+    /// The root, or the Cargo workspace that encloses it. The shadow's paths are relative to this.
+    pub top: PathBuf,
+    /// Where `CARGO_TARGET_DIR` or Cargo's settings send the build.
+    pub target_dir: Option<PathBuf>,
+    /// Cargo's settings keep the intermediate files in a folder that other projects may share.
+    pub has_build_dir: bool,
+}
+
+impl Area {
+    pub fn find(root: &Path) -> Result<Self> {
+        let top = enclosing_workspace(root).unwrap_or(root).to_owned();
+        let own_folders = [etcetera::home_dir()?, folders::cache("slots")?];
+        for folder in own_folders {
+            ensure!(
+                !files::resolve(&folder).starts_with(&top),
+                "{} cannot be a project, because it holds {}; start Rein in a folder of the project's own",
+                top.display(),
+                folder.display()
+            );
+        }
+        let target_dir =
+            cargo_folder(root, "target-dir", &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]);
+        let has_build_dir = cargo_folder(root, "build-dir", &["CARGO_BUILD_BUILD_DIR"]).is_some();
+        Ok(Self { root: root.to_owned(), top, target_dir, has_build_dir })
+    }
+}
+
+pub fn cargo_home() -> Option<PathBuf> {
+    let default = || Some(etcetera::home_dir().ok()?.join(".cargo"));
+    env::var_os("CARGO_HOME").map(PathBuf::from).or_else(default)
+}
+
+pub fn enclosing_workspace(package: &Path) -> Option<&Path> {
+    package.join("Cargo.toml").exists().then_some(())?;
+    package.ancestors().find(|folder| {
+        let manifest = read_toml(&folder.join("Cargo.toml"));
+        manifest.as_ref().and_then(|it| it.get("workspace")).is_some_and(|workspace| {
+            let excluded = workspace.get("exclude").and_then(|it| it.as_array());
+            let mut excluded = excluded.into_iter().flatten().filter_map(|it| it.as_str());
+            !excluded.any(|path| package.starts_with(folder.join(path)))
+        })
+    })
+}
+
+pub fn read_toml(path: &Path) -> Option<toml::Table> {
+    fs::read_to_string(path).ok()?.parse().ok()
+}
+
+/// A key of Cargo's `[build]` table, from where Cargo itself would take it.
+fn cargo_folder(root: &Path, key: &str, variables: &[&str]) -> Option<PathBuf> {
+    let from_settings = || {
+        let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home());
+        folders.flat_map(|it| [it.join("config"), it.join("config.toml")]).find_map(|file| {
+            let base = file.parent()?.parent()?;
+            Some(base.join(read_toml(&file)?.get("build")?.get(key)?.as_str()?))
+        })
+    };
+    let variable = variables.iter().filter_map(env::var_os).find(|value| !value.is_empty());
+    let path = variable.map(|value| root.join(value)).or_else(from_settings)?;
+    Some(files::resolve(&files::normalize(&path)))
+}

@@ -1,0 +1,89 @@
+//! The package managers' caches, which a command writes to only in private.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::sandbox::{Mount, Source};
+use super::scan::Scan;
+use super::{area, files};
+
+/// A cache in the home folder, and the file that shows a project to need it.
+const IN_HOME: &[(&str, &str)] = &[
+    ("go/pkg/mod", "go.mod"),
+    (".cache/go-build", "go.mod"),
+    (".cache/uv", "uv.lock"),
+    (".cache/pyright-python", "pyproject.toml"),
+    (".cache/node/corepack", "package.json"),
+    (".npm", "package-lock.json"),
+    (".m2/repository", "pom.xml"),
+    (".gradle/caches", "gradlew"),
+    (".gradle/wrapper", "gradlew"),
+];
+
+/// The rest of Cargo's home is programs and settings, which no command may leave for the next.
+const KEPT_BY_CARGO: &[&str] =
+    &["registry", "git", ".global-cache", ".package-cache", ".package-cache-mutate"];
+
+/// The user's caches that this project needs.
+pub fn find(scan: &Scan) -> Vec<PathBuf> {
+    let has = |name| scan.files_named(name).next().is_some();
+    let home = etcetera::home_dir().unwrap_or_default();
+    let in_home = IN_HOME.iter().filter(|it| has(it.1)).map(|it| home.join(it.0));
+    let caches = area::cargo_home().filter(|_| has("Cargo.toml")).into_iter().chain(in_home);
+    caches.filter_map(|path| dunce::canonicalize(path).ok()).collect()
+}
+
+/// A private layer over `cache`, at its own path, which is kept in the slot.
+pub fn overlay(slot: &Path, cache: &Path) -> io::Result<Mount> {
+    let folder = slot.join("caches").join(crate::config::folders::project_key(cache));
+    let upper = folder.join("upper");
+    fs::create_dir_all(&upper)?;
+    if area::cargo_home().is_some_and(|it| files::resolve(&it) == cache) {
+        remove_all_but(&upper, KEPT_BY_CARGO)?;
+    }
+    Ok(Mount {
+        path: cache.to_owned(),
+        source: Source::Overlay { upper, work: folder.join("work") },
+    })
+}
+
+/// The variables that send tools to private folders, where there can be no overlay.
+///
+/// Cargo's home is read where it is until a fetch needs one to write to, because to move it is to
+/// rebuild every dependency.
+pub fn redirect(slot: &Path, is_fetch: bool) -> io::Result<Vec<(&'static str, PathBuf)>> {
+    let (folder, temporary) = (slot.join("caches"), slot.join("caches/tmp"));
+    files::remove(&temporary)?;
+    fs::create_dir_all(&temporary)?;
+    let mut variables = vec![
+        ("TMPDIR", temporary),
+        ("XDG_CACHE_HOME", folder.join("xdg")),
+        ("GOCACHE", folder.join("go-build")),
+        ("UV_CACHE_DIR", folder.join("uv")),
+        ("npm_config_cache", folder.join("npm")),
+    ];
+    for (name, private) in [("CARGO_HOME", folder.join("cargo")), ("GOMODCACHE", folder.join("go"))]
+    {
+        if is_fetch && !files::is_folder(&private) {
+            files::make_folder(slot, private.strip_prefix(slot).unwrap_or(&private))?;
+        }
+        if !files::is_folder(&private) {
+            continue;
+        }
+        if let Some(home) = area::cargo_home().filter(|_| name == "CARGO_HOME") {
+            remove_all_but(&private, KEPT_BY_CARGO)?;
+            for name in ["bin", "config", "config.toml"].iter().filter(|it| home.join(it).exists())
+            {
+                files::symlink(home.join(name), private.join(name))?;
+            }
+        }
+        variables.push((name, private));
+    }
+    Ok(variables)
+}
+
+fn remove_all_but(folder: &Path, kept: &[&str]) -> io::Result<()> {
+    let mut others =
+        files::entries(folder).filter(|it| !kept.iter().any(|kept| it.file_name() == *kept));
+    others.try_for_each(|entry| files::remove(&entry.path()))
+}

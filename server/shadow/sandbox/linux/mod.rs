@@ -1,0 +1,116 @@
+//! All that only Linux has: namespaces, overlays, Landlock and seccomp.
+
+mod landlock;
+mod namespaces;
+mod network;
+mod root;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail};
+use rustix::fs::{CWD, FileType, Mode, XattrFlags};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
+use rustix::thread::{self, CapabilitySet, CapabilitySets};
+
+use super::Plan;
+use crate::shadow::{Sandbox, files};
+
+const OPAQUE: &str = "user.overlay.opaque";
+
+type Confine = Box<dyn FnMut() -> io::Result<()> + Send + Sync>;
+
+/// This one still works after an upgrade has replaced the file.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+/// Sets up what the supervisor shares with the command. The result confines the command alone,
+/// between its fork and its exec.
+pub fn enter(plan: &Plan) -> Result<Confine> {
+    // A descriptor that Rein was itself handed would lead out of any sandbox.
+    // SAFETY: it only sets a flag.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+    set_child_subreaper(Some(getpid()))?;
+    let (mut kept, mut restrictions) = (CapabilitySet::empty(), landlock::Restrictions::default());
+    match plan.sandbox {
+        Sandbox::None => return Ok(Box::new(|| Ok(()))),
+        Sandbox::Landlock => restrictions = landlock::Restrictions::whole(plan)?,
+        Sandbox::Namespaces => {
+            namespaces::enter(plan)?;
+            restrictions.scope_sockets(plan)?;
+            if plan.has_foreign_files {
+                // Root needs these to work in another user's project. They pass no mount or mask.
+                kept = CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER;
+            }
+        }
+    }
+    Ok(Box::new(move || {
+        drop_capabilities(kept)?;
+        restrictions.apply()
+    }))
+}
+
+fn drop_capabilities(kept: CapabilitySet) -> io::Result<()> {
+    thread::set_no_new_privs(true)?;
+    // Without the right to do this, `no_new_privs` alone keeps an exec from giving them back.
+    for capability in CapabilitySet::all().difference(kept).iter() {
+        _ = thread::remove_capability_from_bounding_set(capability);
+    }
+    let sets =
+        CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
+    Ok(thread::set_capabilities(None, sets)?)
+}
+
+/// Ends the processes that left the command's group. Each becomes the supervisor's child once its
+/// parent is gone. In namespaces, the supervisor's own exit ends them.
+pub fn end_orphans(plan: &Plan) {
+    while plan.sandbox != Sandbox::Namespaces {
+        match wait(WaitOptions::NOHANG) {
+            Err(_) => return,
+            Ok(Some(_)) => {}
+            Ok(None) => {
+                children().for_each(|child| _ = kill_process(child, Signal::KILL));
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            }
+        }
+    }
+}
+
+fn children() -> impl Iterator<Item = Pid> {
+    files::entries(Path::new("/proc")).filter_map(|entry| {
+        let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let parent = stat.rsplit_once(')')?.1.split_whitespace().nth(1)?;
+        (parent.parse() == Ok(std::process::id())).then_some(id)
+    })
+}
+
+/// Finds what a trial mount would not. `sample` is a folder beside the slots.
+pub fn ensure_overlay_fits(lower: &Path, sample: &Path) -> Result<()> {
+    make_opaque(sample).context("the cache's file system has no extended attributes")?;
+    let mounts = fs::read("/proc/self/mountinfo")?;
+    let mounts = String::from_utf8_lossy(&mounts);
+    let mut points = mounts
+        .lines()
+        .filter_map(|it| Some(PathBuf::from(it.split(' ').nth(4)?.replace("\\040", " "))));
+    match points.find(|point| point.starts_with(lower) && point != lower) {
+        Some(point) => bail!("it would hide the mount at {}", point.display()),
+        None => Ok(()),
+    }
+}
+
+pub fn make_whiteout(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::mknodat(CWD, path, FileType::CharacterDevice, Mode::empty(), 0)?)
+}
+
+/// Makes a folder of an upper layer hide the lower one.
+pub fn make_opaque(folder: &Path) -> io::Result<()> {
+    Ok(rustix::fs::lsetxattr(folder, OPAQUE, b"y", XattrFlags::empty())?)
+}
+
+pub fn is_opaque(folder: &Path) -> bool {
+    let mut value = [0];
+    rustix::fs::lgetxattr(folder, OPAQUE, &mut value).is_ok() && value == *b"y"
+}

@@ -1,0 +1,102 @@
+//! Starts a command within a plan, and ends it with all that it started.
+//!
+//! Invariant: what differs between systems is chosen here and nowhere else. Only Linux has a
+//! sandbox and an overlay; elsewhere every trial fails, which leaves a copy and no sandbox.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+#[cfg(unix)]
+mod supervisor;
+#[cfg(not(unix))]
+mod unsupervised;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{self, Stdio};
+
+use anyhow::{Result, ensure};
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(not(target_os = "linux"))]
+use portable as system;
+use serde::{Deserialize, Serialize};
+#[cfg(unix)]
+pub use supervisor::{Running, enter_sandbox_if_asked};
+pub use system::{ensure_overlay_fits, is_opaque, make_opaque, make_whiteout};
+#[cfg(not(unix))]
+pub use unsupervised::{Running, enter_sandbox_if_asked};
+
+use super::{Ending, Network, Sandbox};
+use crate::run::runtime;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub sandbox: Sandbox,
+    /// Empty to set the sandbox up and run nothing.
+    pub argv: Vec<OsString>,
+    pub folder: PathBuf,
+    /// The whole environment.
+    pub env: Vec<(OsString, OsString)>,
+    pub network: Network,
+    /// All that the command can see. Of two at one path, the later counts.
+    pub mounts: Vec<Mount>,
+    /// Links, with their targets, that lead to the mounts.
+    pub links: Vec<(PathBuf, PathBuf)>,
+    /// Secrets that may lie within the mounts.
+    pub hidden: Vec<PathBuf>,
+    /// The slot's folder, which the command cannot see.
+    pub scratch: PathBuf,
+    /// An overlay holds files of another user or group.
+    pub has_foreign_files: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Mount {
+    pub path: PathBuf,
+    pub source: Source,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    /// What the host has at the same path.
+    ReadOnly,
+    Writable(PathBuf),
+    /// Over what the host has at the same path.
+    Overlay {
+        upper: PathBuf,
+        work: PathBuf,
+    },
+}
+
+impl Plan {
+    pub fn empty(sandbox: Sandbox, scratch: &Path) -> Self {
+        Self {
+            sandbox,
+            argv: Vec::new(),
+            folder: "/".into(),
+            env: Vec::new(),
+            network: Network::None,
+            mounts: Vec::new(),
+            links: Vec::new(),
+            hidden: Vec::new(),
+            scratch: scratch.to_owned(),
+            has_foreign_files: false,
+        }
+    }
+
+    fn command(&self) -> Option<process::Command> {
+        let (program, arguments) = self.argv.split_first()?;
+        let mut command = process::Command::new(program);
+        command.args(arguments).env_clear().envs(self.env.iter().cloned());
+        Some(command)
+    }
+}
+
+pub fn try_out(plan: &Plan) -> Result<()> {
+    let mut running = Running::start(plan, Stdio::null())?;
+    let ending = runtime().block_on(running.ending())?;
+    ensure!(ending == Ending::Exited(0), "the trial ended as {ending:?}");
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! A slot: a kept upper layer or copy, its builds, and a manifest of what those builds last saw.
+//!
+//! Invariant: when a command starts, every source that differs from what the last one saw has an
+//! mtime later than any build in the slot.
+
+mod mirror;
+mod seed;
+mod store;
+mod sweep;
+mod sync;
+mod venv;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::area::Area;
+use super::files::{self, Stamp};
+use super::relocate::Relocation;
+use super::scan::Scan;
+use super::{Content, Kind, Purpose, View, git, secrets};
+use crate::config::folders;
+use crate::run::Reporter;
+use store::Lease;
+pub use store::RUNNING;
+pub use venv::{editable_paths, site_packages};
+
+const MANIFEST: &str = "manifest-1.json";
+
+pub struct Slot {
+    pub area: Area,
+    pub kind: Kind,
+    /// The disk, as the last command found it.
+    pub scan: Scan,
+    /// The upper layer, or the copy.
+    pub tree: PathBuf,
+    pub secrets: BTreeSet<PathBuf>,
+    manifest: Manifest,
+    /// The texts that the last command was to see.
+    texts: BTreeMap<PathBuf, Content>,
+    /// What a fetch installed in this run.
+    installed: BTreeSet<PathBuf>,
+    /// A tool or an earlier run may have left files that a check must not see.
+    has_leftovers: bool,
+    is_prepared: bool,
+    /// The manifest on disk is removed until the slot agrees with it again.
+    is_changing: bool,
+    tracked: OnceCell<BTreeSet<PathBuf>>,
+    lease: Lease,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Manifest {
+    files: BTreeMap<PathBuf, Entry>,
+    /// The build folders that have had their one copy of the user's.
+    seeded: BTreeSet<PathBuf>,
+    /// A tool has run since the caches were last cleared.
+    has_tool_run: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Entry {
+    /// `None` where the builds may have seen anything.
+    seen: Option<Origin>,
+    disk: Option<Stamp>,
+    /// The slot's own file or whiteout, where it has one.
+    held: Option<Stamp>,
+    /// The latest whole second that its mtime has shown.
+    second: i64,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+enum Origin {
+    Disk,
+    /// By its hash.
+    Text(String),
+    Absent,
+}
+
+impl Slot {
+    pub fn take(area: &Area, kind: Kind, cap_bytes: u64) -> Result<Self> {
+        let identity = format!("{}\0{:?}", area.top.display(), area.target_dir);
+        let key = folders::project_key(Path::new(&identity));
+        let lease = Lease::take(&format!("{key:.12}-{kind}"), cap_bytes)?;
+        let stored = fs::read(lease.folder.join(MANIFEST)).ok();
+        let manifest: Option<Manifest> = stored.and_then(|it| serde_json::from_slice(&it).ok());
+        if manifest.is_none() {
+            lease.empty().with_context(|| format!("cannot clear {}", lease.folder.display()))?;
+        }
+        // A copy lies at its own path under `files`, so that `..` can lead where it really does.
+        let tree = files::under(&lease.folder.join("files"), &area.top);
+        fs::create_dir_all(&tree)?;
+        Ok(Self {
+            area: area.clone(),
+            kind,
+            scan: Scan::default(),
+            tree,
+            secrets: secrets::files_under(&area.top),
+            manifest: manifest.unwrap_or_default(),
+            texts: BTreeMap::new(),
+            installed: BTreeSet::new(),
+            has_leftovers: true,
+            is_prepared: false,
+            is_changing: false,
+            tracked: OnceCell::new(),
+            lease,
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.lease.folder
+    }
+
+    /// The slot's stand-in for the area's `target_dir`.
+    pub fn target_dir(&self) -> PathBuf {
+        self.folder().join("target")
+    }
+
+    pub fn relocation(&self) -> Relocation {
+        let is_copy = self.kind == Kind::Copy;
+        // Nothing can be mounted on a folder that does not exist.
+        let target_dir = self.area.target_dir.clone().filter(|it| is_copy || !it.is_dir());
+        let top = is_copy.then(|| (self.area.top.clone(), self.tree.clone()));
+        Relocation(target_dir.map(|it| (it, self.target_dir())).into_iter().chain(top).collect())
+    }
+
+    /// Makes the slot show exactly `view`.
+    pub fn prepare(&mut self, view: &View, purpose: Purpose, reporter: &Reporter) -> Result<()> {
+        self.scan = Scan::new(&self.area, &self.scan);
+        let is_first = !self.is_prepared;
+        let must_clean = is_first || self.has_leftovers && purpose != Purpose::Tool;
+        if must_clean {
+            self.sweep(Purpose::Check)?;
+            self.has_leftovers = false;
+        }
+        self.find_new_secrets();
+        self.seed(reporter)?;
+        if self.kind == Kind::Copy && !self.has_leftovers {
+            self.mirror_ignored(must_clean, reporter)?;
+        }
+        self.sync(view, reporter)?;
+        let has_tool_run = purpose == Purpose::Tool;
+        if has_tool_run != self.manifest.has_tool_run {
+            self.begin_change()?;
+            self.manifest.has_tool_run = has_tool_run;
+        }
+        // Until `settle` has run, the command may have left anything.
+        (self.is_prepared, self.has_leftovers) = (false, true);
+        self.end_change()
+    }
+
+    /// Takes back what the command did to the sources, and returns it.
+    pub fn settle(&mut self, purpose: Purpose) -> Result<Vec<(PathBuf, Content)>> {
+        let changed = self.sweep(purpose)?;
+        self.end_change()?;
+        (self.is_prepared, self.has_leftovers) = (true, purpose == Purpose::Tool);
+        Ok(changed)
+    }
+
+    /// Whether the user has saved, under the last command, a file whose text the run relies on.
+    pub fn was_disturbed(&self) -> bool {
+        let mut entries = self.texts.keys().filter_map(|it| self.manifest.files.get_key_value(it));
+        self.kind == Kind::Overlay
+            && entries.any(|(path, entry)| {
+                entry.held.is_none() && entry.disk != Stamp::at(&self.area.top.join(path))
+            })
+    }
+
+    fn find_new_secrets(&mut self) {
+        let paths = self.scan.sources.keys().chain(self.scan.ignored.keys());
+        let is_new = |path: &&PathBuf| self.is_secret(path) && !self.area.top.join(path).is_dir();
+        let found: Vec<_> = paths.filter(is_new).cloned().collect();
+        self.secrets.extend(found);
+    }
+
+    fn is_secret(&self, path: &Path) -> bool {
+        secrets::has_secret_name(path) && !self.is_tracked(path)
+    }
+
+    fn is_tracked(&self, path: &Path) -> bool {
+        self.tracked.get_or_init(|| git::tracked_files(&self.area.top)).contains(path)
+    }
+
+    /// A run that is killed from here on leaves no manifest, and the next one starts afresh.
+    fn begin_change(&mut self) -> Result<()> {
+        if !std::mem::replace(&mut self.is_changing, true) {
+            files::remove(&self.folder().join(MANIFEST))?;
+        }
+        Ok(())
+    }
+
+    fn end_change(&mut self) -> Result<()> {
+        if self.is_changing {
+            fs::write(self.folder().join(MANIFEST), serde_json::to_vec(&self.manifest)?)?;
+            self.is_changing = false;
+        }
+        Ok(())
+    }
+}
