@@ -45,6 +45,7 @@ from_npm() {
 from_pypi ruff ruff
 from_pypi mypy mypy
 from_pypi pytest pytest
+from_pypi mcp 'mcp[cli]>=2'
 from_npm pyright pyright
 from_conda nvim 'nvim>=0.11'
 from_conda ollama 'ollama=0.24.*=cpu*'

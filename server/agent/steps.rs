@@ -108,7 +108,10 @@ impl Agent {
                 max_output_tokens: self.window.output_tokens(),
             };
             match job.shared.budget.request(job.reporter(), &*self.model, &request) {
-                Ok(reply) => {
+                Ok(mut reply) => {
+                    if reply.turn.calls.is_empty() && reply.finish == Finish::Complete {
+                        reply.turn.calls = self.toolbox.recover_calls(&reply.turn.text);
+                    }
                     self.window.learn(conversation.messages(), reply.usage.input_tokens);
                     let (text, usage) = (reply.turn.text.clone(), reply.usage);
                     job.reporter().emit(Event::ModelReplied { text, usage });

@@ -120,13 +120,15 @@ fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
         .collect()
 }
 
-/// Tables merge key by key. Lists of tables add up, so that a project cannot drop a user's hook.
+/// Tables merge key by key. Lists of tables and of restrictions add up, so that a project cannot
+/// drop a user's hook or rule.
 fn lay_over(lower: &mut Table, upper: Table) {
     for (key, value) in upper {
         match (lower.get_mut(&key), value) {
             (Some(Value::Object(lower)), Value::Object(upper)) => lay_over(lower, upper),
             (Some(Value::Array(lower)), Value::Array(upper))
-                if lower.iter().all(Value::is_object) =>
+                if lower.iter().all(Value::is_object)
+                    || matches!(&*key, "disabled" | "deny" | "ask") =>
             {
                 lower.extend(upper);
             }

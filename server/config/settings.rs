@@ -7,12 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CheckSettings, ContextSettings, HookSettings, Price, ProviderSettings, RoleSettings,
-    SandboxSettings, ToolSettings,
+    CheckSettings, ContextSettings, HookSettings, McpSettings, Price, ProviderSettings,
+    RoleSettings, SandboxSettings, ToolSettings, WebSettings,
 };
 
 /// The keys that choose where code and keys are sent. A project's file cannot set them.
-pub(super) const USER_ONLY_KEYS: &[&str] = &["base_url", "api_key_env", "provider", "roles"];
+pub(super) const USER_ONLY_KEYS: &[&str] =
+    &["base_url", "api_key_env", "provider", "roles", "web", "mcp"];
 
 const MAX_ATTEMPTS: u8 = 16;
 
@@ -72,6 +73,10 @@ pub struct Settings {
     pub tools: ToolSettings,
     /// Commands to run around each tool call, and before a run finishes.
     pub hook: Vec<HookSettings>,
+    /// What the model may read on the web.
+    pub web: WebSettings,
+    /// MCP servers, whose tools the model gets.
+    pub mcp: Vec<McpSettings>,
     /// How code is found for the model.
     pub context: ContextSettings,
 }
@@ -126,6 +131,8 @@ impl Default for Settings {
             sandbox: SandboxSettings::default(),
             tools: ToolSettings::default(),
             hook: Vec::new(),
+            web: WebSettings::default(),
+            mcp: Vec::new(),
             context: ContextSettings::default(),
         }
     }

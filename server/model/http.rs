@@ -130,10 +130,15 @@ impl Http {
     }
 }
 
-fn build_client(endpoint: &Endpoint) -> Result<Client, String> {
+/// Every HTTP client needs this first.
+pub fn install_cryptography() {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
     let cryptography = rustls::crypto::ring::default_provider();
     _ = cryptography.install_default();
+}
+
+fn build_client(endpoint: &Endpoint) -> Result<Client, String> {
+    install_cryptography();
     let mut builder = Client::builder()
         .user_agent(concat!("rein/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)

@@ -24,6 +24,7 @@ use serde_json::Value;
 use self::client::Client;
 pub use self::embeddings::Embedder;
 use self::endpoint::Endpoint;
+pub use self::http::install_cryptography;
 use crate::config::{Config, ModelSettings};
 use crate::run::{Reporter, Usage};
 

@@ -38,7 +38,7 @@ pub use apply::{recover, write_out};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use isolation::{Isolation, Kind, Sandbox};
 pub use sandbox::enter_sandbox_if_asked;
-pub use secrets::Secrets;
+pub use secrets::{REDACTED, Secrets};
 pub use view::{Content, MAX_FILE_BYTES, View};
 
 /// A locked slot and a sandbox, for one run. `Send + Sync`; commands run one at a time.

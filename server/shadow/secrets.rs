@@ -10,7 +10,7 @@ use regex::Regex;
 use super::{git, products};
 use crate::config::Config;
 
-const REDACTED: &str = "[redacted]";
+pub const REDACTED: &str = "[redacted]";
 
 /// A shorter value is too likely to be an ordinary word or number.
 const MIN_VALUE_BYTES: usize = 6;

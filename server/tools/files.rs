@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::ToolError;
 use super::tool::{reject, rejected};
+use crate::run::{FileChange, Proposal};
 use crate::shadow::View;
 
 /// The files under `folder` that no ignore file names, with the buffers and edits, in order.
@@ -24,7 +25,7 @@ pub fn under(view: &View, folder: &Path) -> BTreeSet<PathBuf> {
     files
 }
 
-pub fn walker(view: &View, folder: &Path) -> ignore::WalkBuilder {
+fn walker(view: &View, folder: &Path) -> ignore::WalkBuilder {
     let mut walker = ignore::WalkBuilder::new(view.root().join(folder));
     // A cache marks itself with this tag, and a project without git may not ignore it.
     walker.hidden(false).require_git(false).filter_entry(|entry| {
@@ -67,6 +68,17 @@ pub fn not_found(view: &View, path: &Path) -> ToolError {
         true => format!("{wanted} does not exist. Use list_dir or search to find the file."),
         false => format!("{wanted} does not exist. The nearest: {}", nearest.join(", ")),
     })
+}
+
+/// What turns one view of a run into another.
+pub fn changes(before: &View, after: &View) -> Proposal {
+    let edited = [before, after].into_iter().flat_map(|view| view.proposal().changes);
+    let change = |path: PathBuf| {
+        let (before, after) = (before.read(&path).ok()?, after.read(&path).ok()?);
+        (before != after).then_some(FileChange { path, before, after })
+    };
+    let paths: BTreeSet<PathBuf> = edited.map(|change| change.path).collect();
+    Proposal { changes: paths.into_iter().filter_map(change).collect() }
 }
 
 pub fn shown(path: &Path) -> String {

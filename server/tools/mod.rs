@@ -5,12 +5,20 @@
 
 mod builtin;
 mod files;
+mod hooks;
+mod host;
+mod lenient;
 mod matching;
 mod output;
 mod paths;
+mod reach;
 mod schema;
+mod shell;
+mod syntax;
 mod tool;
 mod toolbox;
+mod turn;
+mod wildcard;
 
 pub use tool::{Effect, Tool, ToolError, Workspace};
 pub use toolbox::{Access, Toolbox};

@@ -91,11 +91,16 @@ pub fn page(text: &str, first: usize, last: usize, max_bytes: usize) -> String {
 }
 
 pub fn clip(line: &str, max_bytes: usize) -> String {
-    let end = line.floor_char_boundary(max_bytes);
-    match line.len() - end {
-        0 => line.to_owned(),
-        cut => format!("{} [{cut} more bytes]", &line[..end]),
+    if line.len() <= max_bytes {
+        return line.to_owned();
     }
+    // Half of a secret's value would escape redaction, so the cut falls between words.
+    let kept = &line[..line.floor_char_boundary(max_bytes)];
+    let end = kept
+        .rfind([' ', '"', '\'', ','])
+        .filter(|end| kept.len() - end < 200)
+        .unwrap_or(kept.len());
+    format!("{} [{} more bytes]", &line[..end], line.len() - end)
 }
 
 fn fold(line: &str) -> impl Iterator<Item = &str> {

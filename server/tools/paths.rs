@@ -10,7 +10,7 @@ use super::tool::reject;
 
 const MAX_LINKS: usize = 40;
 
-pub fn readable(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
+pub fn resolve(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
     if written.contains('\0') {
         reject!("A path cannot hold a NUL character.");
     }
@@ -21,14 +21,6 @@ pub fn readable(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
         reject!("{written} leads outside the project. Use a path inside it, relative to its root.");
     };
     Ok(path.to_owned())
-}
-
-pub fn writable(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
-    let path = readable(root, written)?;
-    if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
-        reject!("{written} is part of .git, which is read-only. Change the project's own files.");
-    }
-    Ok(path)
 }
 
 /// Unlike `canonicalize`, this works for what does not exist yet, and follows a dangling link.

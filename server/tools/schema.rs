@@ -14,7 +14,7 @@ pub fn of<Arguments: JsonSchema>() -> Value {
     let full = generator.into_generator().into_root_schema_for::<Arguments>().to_value();
     let mut properties = full["properties"].as_object().cloned().unwrap_or_default();
     for property in properties.values_mut().filter_map(Value::as_object_mut) {
-        property.retain(|key, _| !matches!(key.as_str(), "format" | "default" | "minimum"));
+        property.retain(|key, _| !matches!(key.as_str(), "format" | "default"));
         // An optional argument is left out; it need not also be null.
         if let Some(Value::Array(types)) = property.get("type") {
             property["type"] = types[0].clone();
@@ -67,6 +67,9 @@ fn check(schema: &Value, value: &mut Value, place: &str, faults: &mut Vec<String
     }
     if schema["enum"].as_array().is_some_and(|choices| !choices.contains(value)) {
         faults.push(format!("{subject} must be one of {}", schema["enum"]));
+    }
+    if value.as_f64().zip(schema["minimum"].as_f64()).is_some_and(|(value, least)| value < least) {
+        faults.push(format!("{subject} must be at least {}", schema["minimum"]));
     }
     match value {
         Value::Object(fields) => check_fields(schema, fields, place, faults),

@@ -1,5 +1,6 @@
 //! What a tool is, what it works on, and how it fails.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
@@ -19,6 +20,7 @@ type Action = dyn Fn(&mut Workspace, Value) -> Reply + Send + Sync;
 pub struct Tool {
     pub(super) spec: ToolSpec,
     pub(super) effect: Effect,
+    pub(super) reach: Reach,
     pub(super) action: Box<Action>,
 }
 
@@ -32,6 +34,22 @@ pub enum Effect {
     Writes,
 }
 
+/// What a tool's arguments lead to, which decides the guard that looks at them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Nothing,
+    /// `path` is a file or a folder of the project.
+    Path,
+    /// Like `Path`, but a link there stands for itself.
+    Entry,
+    /// `command` goes to a shell.
+    Command,
+    /// `url` is fetched.
+    Url,
+    /// They go to a program outside the sandbox.
+    Server,
+}
+
 impl Tool {
     /// The schema comes from `Arguments`, whose fields' comments the model reads.
     pub fn new<Arguments: DeserializeOwned + JsonSchema>(
@@ -43,9 +61,14 @@ impl Tool {
         let parameters = schema::of::<Arguments>();
         let spec = ToolSpec { name: name.into(), description: description.into(), parameters };
         let action = move |workspace: &mut Workspace, arguments| {
-            action(workspace, serde_json::from_value(arguments).map_err(rejected)?)
+            let fault = |error| rejected(format!("Not run: {error}. Correct that argument."));
+            action(workspace, serde_json::from_value(arguments).map_err(fault)?)
         };
-        Self { spec, effect, action: Box::new(action) }
+        Self { spec, effect, reach: Reach::Nothing, action: Box::new(action) }
+    }
+
+    pub(super) fn reaching(self, reach: Reach) -> Self {
+        Self { reach, ..self }
     }
 }
 
@@ -63,6 +86,8 @@ pub struct Workspace<'a> {
 pub(super) struct Memory {
     pub notes: String,
     pub outputs: Outputs,
+    /// What the user has approved for good.
+    pub grants: HashSet<String>,
 }
 
 impl Workspace<'_> {

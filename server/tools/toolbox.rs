@@ -1,15 +1,19 @@
-//! The tools of one conversation, and the order in which a turn's calls run.
+//! The tools of one conversation: which there are, and what they remember.
 
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
-use super::tool::{Memory, Reply, rejected};
-use super::{Effect, Tool, ToolError, Workspace, builtin, schema};
+use super::hooks::Hooks;
+use super::tool::Memory;
+use super::{Effect, Tool, ToolError, Workspace, builtin, lenient, reach, turn, wildcard};
 use crate::model::{ToolCall, ToolResult, ToolSpec};
-use crate::run::Event;
 use crate::shadow::{Shadow, View};
 use crate::verify::Verifier;
+
+const DEFAULT_RESULT_BYTES: usize = 16_000;
+/// Less would not hold a line and the way to the next.
+const MIN_RESULT_BYTES: usize = 600;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -18,25 +22,40 @@ pub enum Access {
 }
 
 pub struct Toolbox {
-    shadow: Arc<Shadow>,
-    access: Access,
-    tools: Vec<Tool>,
+    pub(super) shadow: Arc<Shadow>,
+    pub(super) hooks: Hooks,
+    pub(super) tools: Vec<Tool>,
     specs: Vec<ToolSpec>,
+    /// The tools that exist but are not offered, with the reason.
+    pub(super) withheld: Vec<(String, &'static str)>,
+    access: Access,
     max_result_bytes: usize,
     memory: Mutex<Memory>,
 }
 
 impl Toolbox {
     pub fn new(shadow: Arc<Shadow>, access: Access) -> Result<Self> {
-        let (tools, specs, memory) = Default::default();
-        let mut toolbox = Self { shadow, access, tools, specs, max_result_bytes: 16_000, memory };
-        builtin::all().into_iter().for_each(|tool| toolbox.add(tool));
+        let offered = builtin::all().into_iter().chain(reach::all(&shadow, access)?);
+        let (tools, specs, withheld, memory) = Default::default();
+        let (hooks, max_result_bytes) = (Hooks::new(&shadow), DEFAULT_RESULT_BYTES);
+        let mut toolbox =
+            Self { shadow, hooks, tools, specs, withheld, access, max_result_bytes, memory };
+        offered.for_each(|tool| toolbox.add(tool));
         Ok(toolbox)
     }
 
     /// Offers one more tool, unless the settings or the access rule it out.
     pub fn add(&mut self, tool: Tool) {
-        if self.access == Access::ReadWrite || tool.effect != Effect::Writes {
+        let name = &tool.spec.name;
+        if wildcard::any(&self.shadow.config.settings.tools.disabled, name) {
+            self.withheld.push((tool.spec.name, "is switched off in the user's settings"));
+        } else if self.access == Access::ReadOnly && tool.effect == Effect::Writes {
+            self.withheld.push((tool.spec.name, "is not available, as this task is read-only"));
+        } else if self.specs.iter().any(|spec| spec.name == *name) {
+            self.shadow
+                .reporter
+                .notice(format!("Two tools are named {name}; the second is left out."));
+        } else {
             self.specs.push(tool.spec.clone());
             self.tools.push(tool);
         }
@@ -44,11 +63,16 @@ impl Toolbox {
 
     /// Sets the most that one result may hold.
     pub fn set_max_result_bytes(&mut self, bytes: usize) {
-        self.max_result_bytes = bytes.max(600);
+        self.max_result_bytes = bytes.max(MIN_RESULT_BYTES);
     }
 
     pub fn specs(&self) -> &[ToolSpec] {
         &self.specs
+    }
+
+    /// The calls that a reply spells out in its text, for a reply that made none.
+    pub fn recover_calls(&self, text: &str) -> Vec<ToolCall> {
+        lenient::recover_calls(&self.specs, text)
     }
 
     /// Answers every call of one turn, in order, and emits the tool events. An error is fatal to
@@ -56,48 +80,28 @@ impl Toolbox {
     pub fn call(
         &mut self,
         view: &mut View,
-        _verifier: Option<&mut Verifier>,
+        verifier: Option<&mut Verifier>,
         calls: &[ToolCall],
     ) -> Result<Vec<ToolResult>> {
-        calls.iter().map(|call| self.answer(view, call)).collect()
-    }
-
-    fn answer(&self, view: &mut View, call: &ToolCall) -> Result<ToolResult> {
-        let mut workspace = Workspace {
-            shadow: &self.shadow,
-            view: view.clone(),
-            max_bytes: self.max_result_bytes,
-            memory: &self.memory,
-        };
-        let name = call.name.clone();
-        self.shadow.reporter.emit(Event::ToolStarted { name: name.clone(), subject: "".into() });
-        let (text, is_error) = match self.run(&mut workspace, call) {
-            Ok(text) => (text, false),
-            Err(ToolError::Rejected(text)) => (text, true),
-            Err(ToolError::Fatal(error)) => return Err(error),
-        };
-        let text = workspace.memory().outputs.bound(text, self.max_result_bytes);
-        *view = workspace.view;
-        let (succeeded, output) = (!is_error, text.clone());
-        self.shadow.reporter.emit(Event::ToolFinished { name: name.clone(), succeeded, output });
-        Ok(ToolResult { call_id: call.id.clone(), name, text, is_error })
-    }
-
-    fn run(&self, workspace: &mut Workspace, call: &ToolCall) -> Reply {
-        let tool = self.tools.iter().find(|tool| tool.spec.name == call.name);
-        let tool = tool.ok_or_else(|| rejected(format!("There is no tool {}.", call.name)))?;
-        let mut arguments = serde_json::from_str(&call.arguments).map_err(rejected)?;
-        schema::validate(&tool.spec, &mut arguments)?;
-        (tool.action)(workspace, arguments)
+        turn::answer(self, view, verifier, calls)
     }
 
     /// Why the run may not finish yet, if a hook says so.
-    pub fn before_finish(&mut self, _view: &View, _answer: &str) -> Result<Option<String>> {
-        Ok(None)
+    pub fn before_finish(&mut self, view: &View, answer: &str) -> Result<Option<String>> {
+        match self.hooks.before_finish(&self.shadow, view, answer) {
+            Ok(()) => Ok(None),
+            Err(ToolError::Rejected(reason)) => Ok(Some(self.shadow.secrets().redact(&reason))),
+            Err(ToolError::Fatal(error)) => Err(error),
+        }
     }
 
     /// The task notes that the model keeps.
     pub fn notes(&self) -> String {
         self.memory.lock().map(|memory| memory.notes.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn workspace(&self, view: &View) -> Workspace<'_> {
+        let (shadow, memory) = (&self.shadow, &self.memory);
+        Workspace { shadow, view: view.clone(), max_bytes: self.max_result_bytes, memory }
     }
 }

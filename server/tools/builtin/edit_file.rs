@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::text::{self, Lines};
 use crate::tools::matching::{self, Places};
-use crate::tools::tool::{Reply, reject, rejected};
+use crate::tools::tool::{Reach, Reply, reject, rejected};
 use crate::tools::{Effect, Tool, Workspace, files, paths};
 
 #[derive(Deserialize, JsonSchema)]
@@ -20,11 +20,12 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     Tool::new("edit_file", "Replace a passage of a file.", Effect::Writes, run)
+        .reaching(Reach::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let Arguments { path, old_text, new_text, replace_all } = arguments;
-    let path = paths::writable(workspace.view.root(), &path)?;
+    let path = paths::resolve(workspace.view.root(), &path)?;
     let before = files::read(&workspace.view, &path)?;
     let places = if replace_all == Some(true) { Places::All } else { Places::One };
     let edits = matching::edits(&before, &old_text, &new_text, places)?;

@@ -1,10 +1,15 @@
-//! Rein's own tools, one to a file.
+//! The tools that work on the project, one to a file.
 
+mod ask_user;
+mod delete_file;
 mod edit_file;
+mod find_symbol;
+mod list_dir;
 mod read_file;
 mod read_output;
 mod run_command;
 mod search;
+mod task_notes;
 mod write_file;
 
 use super::Tool;
@@ -12,10 +17,15 @@ use super::Tool;
 pub fn all() -> Vec<Tool> {
     vec![
         read_file::tool(),
+        list_dir::tool(),
         search::tool(),
+        find_symbol::tool(),
         edit_file::tool(),
         write_file::tool(),
+        delete_file::tool(),
         run_command::tool(),
         read_output::tool(),
+        task_notes::tool(),
+        ask_user::tool(),
     ]
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::tool::Reply;
+use crate::tools::tool::{Reach, Reply, reject};
 use crate::tools::{Effect, Tool, Workspace, files, output, paths};
 
 #[derive(Deserialize, JsonSchema)]
@@ -16,12 +16,15 @@ struct Arguments {
 pub fn tool() -> Tool {
     let description =
         "Read a file, or some of its lines. Each line starts with its number and `|`.";
-    Tool::new("read_file", description, Effect::Reads, run)
+    Tool::new("read_file", description, Effect::Reads, run).reaching(Reach::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
-    let path = paths::readable(workspace.view.root(), &arguments.path)?;
-    let text = files::read(&workspace.view, &path)?;
+    let path = paths::resolve(workspace.view.root(), &arguments.path)?;
+    let text = workspace.shadow.secrets().redact(&files::read(&workspace.view, &path)?);
+    if text.contains('\0') {
+        reject!("{} is a binary file, and only text can be read.", path.display());
+    }
     let (first, last) = (arguments.start_line.unwrap_or(1), arguments.end_line);
     Ok(output::page(&text, first, last.unwrap_or(usize::MAX), workspace.max_bytes))
 }

@@ -1,14 +1,19 @@
 //! `run_command`: a shell command in the shadow, whose changes to the sources join the view.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::shadow::{Command, Ending};
-use crate::tools::tool::Reply;
-use crate::tools::{Effect, Tool, Workspace, paths};
+use crate::shadow::{Command, Ending, Purpose};
+use crate::tools::tool::{Reach, Reply, reject};
+use crate::tools::{Effect, Tool, Workspace};
+
+/// Models write for bash.
+static SHELL: LazyLock<&str> =
+    LazyLock::new(|| if which::which("bash").is_ok() { "bash" } else { "sh" });
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -16,28 +21,35 @@ struct Arguments {
 }
 
 pub fn tool() -> Tool {
-    let description = "Run a shell command in the project's root, in a sandbox with no input. Source files that it changes count as your edits.";
-    Tool::new("run_command", description, Effect::Writes, run)
+    let description = "Run a shell command in the project's root, in a sandbox with no input. Nothing that it starts outlives it. Source files that it changes count as your edits.";
+    Tool::new("run_command", description, Effect::Writes, run).reaching(Reach::Command)
 }
 
 fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
     let seconds = workspace.shadow.config.settings.timeout.get();
     let command = Command {
-        argv: vec!["sh".into(), "-c".into(), command.into()],
+        // One pipe keeps the two streams in their order.
+        argv: vec![(*SHELL).into(), "-c".into(), format!("exec 2>&1; {command}").into()],
         timeout: Duration::from_secs(seconds),
+        purpose: Purpose::Tool,
         ..Command::default()
     };
     let output = workspace.shadow.run(&workspace.view, &command)?;
     let mut text = output.stdout + &output.stderr;
-    _ = match output.ending {
-        Ending::Exited(code) => write!(text, "[exit code {code}]"),
-        Ending::Signalled(signal) => write!(text, "[ended by signal {signal}]"),
-        Ending::TimedOut => write!(text, "[stopped after {seconds} s]"),
-        Ending::NotFound => write!(text, "[sh is not installed]"),
-    };
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    match output.ending {
+        Ending::Exited(code) => _ = write!(text, "[exit code {code}]"),
+        Ending::Signalled(signal) => _ = write!(text, "[ended by signal {signal}]"),
+        Ending::TimedOut => reject!(
+            "{text}[Timed out: stopped after {seconds} s with all its children, and its changes were dropped. Run something narrower, that ends by itself.]"
+        ),
+        Ending::NotFound => reject!("{} cannot be started here. Go on without commands.", *SHELL),
+    }
     for (path, content) in output.changed {
-        if paths::writable(workspace.view.root(), &path.to_string_lossy()).is_ok() {
-            _ = workspace.view.set(&path, content);
+        if let Err(error) = workspace.view.set(&path, content) {
+            _ = write!(text, "\n[A change was dropped: {error:#}]");
         }
     }
     Ok(text)

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::shadow::Content;
+use crate::shadow::{Content, Secrets};
 use crate::text;
-use crate::tools::tool::{Reply, rejected};
-use crate::tools::{Effect, Tool, Workspace, files, output, paths};
+use crate::tools::tool::{Reach, Reply, rejected};
+use crate::tools::{Effect, Tool, ToolError, Workspace, files, output, paths};
 
 const MAX_LINES_PER_FILE: usize = 200;
 const MAX_LINE_BYTES: usize = 240;
@@ -31,11 +31,12 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     Tool::new("search", "Find lines in the project's files.", Effect::Reads, run)
+        .reaching(Reach::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let view = &workspace.view;
-    let folder = paths::readable(view.root(), arguments.path.as_deref().unwrap_or("."))?;
+    let folder = paths::resolve(view.root(), arguments.path.as_deref().unwrap_or("."))?;
     let mut candidates = files::under(view, &folder);
     if candidates.is_empty() && !files::is_folder(view, &folder) {
         return Err(files::not_found(view, &folder));
@@ -46,10 +47,11 @@ fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     }
     let (matcher, remark) = matcher(&arguments.pattern)?;
     let (known, reporter) = (view.known(), &workspace.shadow.reporter);
+    let secrets = workspace.shadow.secrets();
     let search = |path: &PathBuf| {
         reporter.ensure_running().ok()?;
-        let found = search_file(&matcher, &view.root().join(path), known.get(path));
-        (found.count > 0).then(|| (path.clone(), found))
+        let found = search_file(&matcher, secrets, &view.root().join(path), known.get(path));
+        (found.count > 0 && !secrets.is_secret_file(path)).then(|| (path.clone(), found))
     };
     let found: Vec<(PathBuf, Found)> = candidates.par_iter().filter_map(search).collect();
     reporter.ensure_running()?;
@@ -64,7 +66,7 @@ fn is_named(glob: &GlobMatcher, path: &Path) -> bool {
     glob.is_match(path) || path.file_name().is_some_and(|name| glob.is_match(name))
 }
 
-fn matcher(pattern: &str) -> Result<(RegexMatcher, &'static str), crate::tools::ToolError> {
+fn matcher(pattern: &str) -> Result<(RegexMatcher, &'static str), ToolError> {
     let mut builder = RegexMatcherBuilder::new();
     builder.case_smart(true).multi_line(true).crlf(true).line_terminator(Some(b'\n'));
     builder.build(pattern).map(|matcher| (matcher, "")).or_else(|error| {
@@ -80,9 +82,19 @@ struct Found {
     lines: Vec<(u64, String)>,
 }
 
-fn search_file(matcher: &RegexMatcher, path: &Path, known: Option<&Content>) -> Found {
+fn search_file(
+    matcher: &RegexMatcher,
+    secrets: &Secrets,
+    path: &Path,
+    known: Option<&Content>,
+) -> Found {
     let mut found = Found::default();
     let sink = sinks::Lossy(|number, line| {
+        // A match inside a secret's value would let the model spell it out.
+        let line = secrets.redact(line);
+        if matcher.is_match(line.as_bytes()) != Ok(true) {
+            return Ok(true);
+        }
         found.count += 1;
         if found.lines.len() < MAX_LINES_PER_FILE {
             found.lines.push((number, around_match(matcher, line.trim_end())));

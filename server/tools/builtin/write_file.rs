@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::shadow::MAX_FILE_BYTES;
 use crate::text::{self, BYTE_ORDER_MARK, Lines};
-use crate::tools::tool::{Reply, reject, rejected};
+use crate::tools::tool::{Reach, Reply, reject, rejected};
 use crate::tools::{Effect, Tool, Workspace, files, matching, paths};
 
 #[derive(Deserialize, JsonSchema)]
@@ -16,13 +16,13 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     let description = "Create a file, or replace all of one. For a part, use edit_file.";
-    Tool::new("write_file", description, Effect::Writes, run)
+    Tool::new("write_file", description, Effect::Writes, run).reaching(Reach::Path)
 }
 
 fn run(workspace: &mut Workspace, Arguments { path, content }: Arguments) -> Reply {
     let view = &mut workspace.view;
     let names_folder = path.ends_with('/');
-    let path = paths::writable(view.root(), &path)?;
+    let path = paths::resolve(view.root(), &path)?;
     if names_folder || files::is_folder(view, &path) {
         reject!("{} is a folder. Name a file; its folders are created.", files::shown(&path));
     }

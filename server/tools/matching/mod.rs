@@ -140,3 +140,6 @@ impl Simplified {
         offset + passed.last().map_or(0, |shift| shift.1)
     }
 }
+
+#[cfg(test)]
+mod tests;

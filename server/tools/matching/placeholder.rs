@@ -16,7 +16,8 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let same = r"(?:unchanged|(?:the )?same|as before|as is|omitted|here)";
     let rest = r"\b(?:rest|remainder|remaining|existing|previous|other|original|unchanged|same|omitted|as before)\b";
     let forms = [
-        format!(r"(?:{opener})?{dots}[ -~]*{rest}"),
+        format!(r"(?:{opener}{dots}|{dots} )[ -~]*{rest}"),
+        format!(r"{opener}unchanged[ .)\]*/}}>-]*$"),
         format!(r"{opener}[ -~]{{0,20}}{rest}[ -~]{{0,40}}{dots}[ )\]*/}}>-]*$"),
         format!(r"{opener}(?:the |keep )?(?:rest|remainder) of (?:the )?{code}[ .)\]*/}}>-]*$"),
         format!(

@@ -1,0 +1,80 @@
+//! Runs the user's own commands, hooks and MCP servers, outside the shadow.
+//!
+//! Invariant: a command and its children end when their [`Process`] is dropped.
+
+use std::io;
+use std::path::Path;
+use std::process::{Output, Stdio};
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+
+const MAX_OUTPUT_BYTES: u64 = 32 << 20;
+
+pub fn shell(root: &Path, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", script]).current_dir(root).kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+pub struct Process {
+    child: Child,
+    group: Option<Group>,
+}
+
+pub fn spawn(mut command: Command) -> io::Result<(Process, ChildStdin, ChildStdout, ChildStderr)> {
+    let group = Some(Group::around(&mut command)?);
+    let mut child = command.spawn()?;
+    match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
+        (Some(stdin), Some(stdout), Some(stderr)) => {
+            Ok((Process { child, group }, stdin, stdout, stderr))
+        }
+        _ => Err(io::Error::other("it has no pipes")),
+    }
+}
+
+pub async fn run(command: Command, input: String) -> io::Result<Output> {
+    let (mut process, mut stdin, stdout, stderr) = spawn(command)?;
+    // It need not read its input.
+    let feed = async move { _ = stdin.write_all(input.as_bytes()).await };
+    let wait = async {
+        let status = process.child.wait().await;
+        // Children that it left behind would hold the pipes open.
+        process.group.take();
+        status
+    };
+    let ((), status, stdout, stderr) = tokio::join!(feed, wait, read(stdout), read(stderr));
+    Ok(Output { status: status?, stdout: stdout?, stderr: stderr? })
+}
+
+async fn read(pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
+    Ok(bytes)
+}
+
+/// A process group whose leader ends it when a pipe from Rein closes. The kernel closes that pipe
+/// however Rein ends, so the group does not outlive even a `kill -9`.
+struct Group {
+    #[cfg(unix)]
+    _leader: Child,
+}
+
+impl Group {
+    #[cfg(unix)]
+    fn around(command: &mut Command) -> io::Result<Self> {
+        let mut leader = Command::new("sh");
+        leader.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
+        let leader =
+            leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let id = leader.id().ok_or_else(|| io::Error::other("sh ended at once"))?;
+        command.process_group(id.cast_signed());
+        Ok(Self { _leader: leader })
+    }
+
+    #[cfg(not(unix))]
+    fn around(_command: &mut Command) -> io::Result<Self> {
+        Ok(Self {})
+    }
+}

@@ -1,0 +1,26 @@
+//! The tools that reach past the project: the web, and MCP servers.
+//!
+//! Invariant: none exists unless the user's own settings ask for it.
+
+mod http;
+mod mcp;
+mod web_fetch;
+mod web_search;
+
+use anyhow::Result;
+
+use super::{Access, Tool};
+use crate::shadow::Shadow;
+
+pub use web_fetch::unlisted_host;
+
+pub fn all(shadow: &Shadow, access: Access) -> Result<Vec<Tool>> {
+    let web = &shadow.config.settings.web;
+    let mut tools = Vec::from_iter(web.fetch.then(web_fetch::tool));
+    tools.extend(web.search_url.as_deref().map(web_search::tool).transpose()?);
+    // Only a server's own word says that a tool changes nothing, and that is not enough.
+    if access == Access::ReadWrite {
+        tools.extend(mcp::tools(shadow)?);
+    }
+    Ok(tools)
+}
