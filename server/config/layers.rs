@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::provider::drop_stale_credentials;
 use super::settings::USER_ONLY_KEYS;
 use super::{PROJECT_FILE, Settings, folders, trust};
 
@@ -81,7 +82,9 @@ impl Config {
             layer.retain(|_, value| !value.is_null());
             Settings::deserialize(&layer).with_context(|| format!("bad value in {origin}"))?;
             origins.extend(layer.keys().map(|key| (key.clone(), origin.clone())));
+            drop_stale_credentials(&mut merged, &layer);
             lay_over(&mut merged, layer);
+            origins.retain(|key, _| merged.contains_key(key));
         }
         let settings = Settings::deserialize(&merged)?;
         settings.validate()?;

@@ -1,10 +1,13 @@
-//! The `[provider]` table, and the settings of a model beside the main one.
+//! The `[provider]` table, the settings of a model beside the main one, and where their keys go.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Settings;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -55,4 +58,34 @@ pub struct ModelSettings {
     pub context_window: Option<NonZeroU32>,
     /// Replaces the `[provider]` table for this model.
     pub provider: Option<ProviderSettings>,
+}
+
+/// Takes the key and the headers out of `lower` where the stronger layer `upper` sends requests
+/// to another host than the one that they were set beside.
+pub(super) fn drop_stale_credentials(lower: &mut Map<String, Value>, upper: &Map<String, Value>) {
+    // The provider of a model, and the host of an address.
+    let (key, marker) =
+        if lower.contains_key("base_url") { ("base_url", "://") } else { ("model", "") };
+    let place = |layer: &Map<String, Value>| {
+        let (_, rest) = layer.get(key)?.as_str()?.split_once(marker)?;
+        rest.split('/').next().map(str::to_lowercase)
+    };
+    if place(lower).zip(place(upper)).is_some_and(|(old, new)| old != new) {
+        lower.remove("api_key_env");
+        if let Some(Value::Object(provider)) = lower.get_mut("provider") {
+            provider.retain(|name, _| !name.starts_with("headers"));
+        }
+    }
+}
+
+impl Settings {
+    /// The variables that hold a key for any model, and that commands must not see.
+    pub fn key_variables(&self) -> Vec<String> {
+        let roles = &self.roles;
+        let single = [&roles.edit, &roles.plan, &roles.review, &roles.summarise];
+        let models = single.into_iter().flatten().chain(&roles.attempts).chain(&roles.escalate);
+        let keys = models.clone().flat_map(|model| &model.api_key_env).chain(&self.api_key_env);
+        let tables = models.flat_map(|model| &model.provider).chain([&self.provider]);
+        keys.chain(tables.flat_map(|table| table.headers_env.values())).cloned().collect()
+    }
 }

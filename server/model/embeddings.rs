@@ -96,3 +96,19 @@ fn vectors(answer: &Value) -> Option<Vec<Vec<f32>>> {
     let read = |vector: &Value| Vec::deserialize(vector).ok().filter(is_sound);
     listed.chain(items(&answer["embeddings"])).map(read).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vectors_come_in_the_order_of_their_texts_or_not_at_all() {
+        let expected = Some(vec![vec![1.0], vec![0.5]]);
+        let data = json!([{"index": 1, "embedding": [0.5]}, {"index": 0, "embedding": [1]}]);
+        assert_eq!(vectors(&json!({"data": data})), expected);
+        assert_eq!(vectors(&json!({"embeddings": [[1], [0.5]]})), expected);
+        for unsound in [json!([]), json!([1e300]), json!([[1.0]]), json!("AAA=")] {
+            assert_eq!(vectors(&json!({"embeddings": [[1], unsound]})), None);
+        }
+    }
+}

@@ -70,7 +70,7 @@ const IN_SYSTEM: &[&str] = &[
 #[derive(Debug, Clone, Default)]
 pub struct Secrets {
     root: PathBuf,
-    key_variable: Option<String>,
+    key_variables: Vec<String>,
     /// Longest first, so that a value which holds another goes whole.
     values: Vec<String>,
 }
@@ -93,8 +93,8 @@ impl Secrets {
     }
 
     pub(super) fn without_values(config: &Config) -> Self {
-        let key_variable = config.settings.api_key_env.clone();
-        Self { root: config.root.clone(), key_variable, values: Vec::new() }
+        let key_variables = config.settings.key_variables();
+        Self { root: config.root.clone(), key_variables, values: Vec::new() }
     }
 
     /// Whether `path`, absolute or relative to the root, is a secret or a link to one.
@@ -112,7 +112,7 @@ impl Secrets {
     }
 
     pub fn is_secret_variable(&self, name: &str, value: &str) -> bool {
-        self.key_variable.as_deref() == Some(name)
+        self.key_variables.iter().any(|it| it == name)
             || is_secret_name(name)
             || url_password(value).is_some()
     }

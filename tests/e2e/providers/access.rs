@@ -11,7 +11,9 @@ use serde_json::json;
 
 use super::wire::{Says, WIRES, Wire, reads, says};
 use super::{FILES, ask, project, records, refusal};
-use crate::support::{Project, ScriptedModel, Step, assert_contains, assert_lacks, installed};
+use crate::support::{
+    Project, ScriptedModel, Step, assert_contains, assert_lacks, call, installed,
+};
 
 const KEY: &str = "sk-0a1b2c3d4e5f6a7b8c9d";
 
@@ -77,6 +79,37 @@ fn extra_headers_are_sent_and_their_secrets_are_not_shown() {
     assert_contains(head, "POST /v1/chat/completions?key=");
     assert_contains(head, "x-team: tides");
     assert_lacks(head, "for-openai-alone");
+}
+
+#[test]
+fn a_key_in_the_settings_stays_behind_when_a_flag_moves_the_endpoint() {
+    let [home, away] = [(); 2].map(|()| ScriptedModel::start([]));
+    let credentials = format!("api_key_env = 'PASS'\nprovider.headers.api-key = '{KEY}'");
+    let by_address = format!("model = 'openai-compatible/x'\nbase_url = '{}'", home.url);
+    for (endpoint, server, is_sent) in [
+        (&*by_address, &home, true),
+        (&by_address, &away, false),
+        ("model = 'openai/x'", &away, false),
+    ] {
+        let project = Project::new(FILES)
+            .with_user_settings(&format!("{endpoint}\n{credentials}"))
+            .with_env("PASS", KEY);
+        project
+            .rein(&["ask", "--model", "openai-compatible/y", "--base-url", &server.url, "Why?"])
+            .expect_exit(0);
+        let head = server.received().pop().unwrap().head;
+        assert_eq!(head.matches(KEY).count(), if is_sent { 2 } else { 0 }, "{head}");
+    }
+}
+
+#[test]
+fn commands_see_no_models_key() {
+    let command = "echo \"[${ROLE:+role}${PASS:+pass}${OTHER:+other}]\"";
+    let (model, project) = Wire::Chat.start([call("run_command", json!({"command": command}))]);
+    let settings = "provider.headers_env.x-pass = 'PASS'\nroles.plan = { model = 'openai-compatible/p', api_key_env = 'ROLE' }";
+    let project = ["ROLE", "PASS", "OTHER"].iter().fold(project, |it, name| it.with_env(name, KEY));
+    project.with_user_settings(settings).rein(&["do", "--yes", "--max-steps", "2", "Look around"]);
+    assert_contains(&model.told(1), "[other]");
 }
 
 #[test]

@@ -118,6 +118,13 @@ fn a_cut_off_call_is_neither_run_nor_sent_back() {
 }
 
 #[test]
+fn a_completed_response_that_fills_the_limit_counts_as_cut_off() {
+    let (model, project) = Wire::Responses.start([Wire::Responses.reply(reads("other.txt"))]);
+    ask(&project.with_user_settings("max_output_tokens = 10\nprovider.retries = 0"));
+    assert_contains(&bodies(&model)[1].to_string(), "cut off");
+}
+
+#[test]
 fn calls_are_told_apart_however_a_server_numbers_them() {
     let whole = |path: &str, mut call: Value| {
         call["function"] =
