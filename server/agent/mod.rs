@@ -9,6 +9,7 @@ mod cast;
 mod compaction;
 mod conversation;
 mod dialogue;
+pub mod errands;
 mod instructions;
 mod job;
 mod refresh;

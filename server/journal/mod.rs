@@ -13,7 +13,7 @@ use anyhow::Result;
 use crate::config::folders;
 use crate::run::RunId;
 
-pub use read::{StoredRun, find};
+pub use read::{StoredRun, find, recent};
 pub use record::{Header, Record};
 pub use write::Journal;
 

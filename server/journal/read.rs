@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -38,6 +38,17 @@ pub fn find(root: &Path, name: &str) -> Result<StoredRun> {
         let found = runs.iter().find(|run| Some(*run) == named.as_ref());
         found.with_context(|| format!("there is no run named `{name}`; `last` names the newest"))?
     };
+    load(run)
+}
+
+/// The newest runs in any of these projects, leaving out those that do not open.
+pub fn recent(roots: &[PathBuf], limit: usize) -> Vec<StoredRun> {
+    let runs = newest_first().unwrap_or_default().into_iter();
+    let own = runs.filter(|run| open(run).is_ok_and(|(header, _)| roots.contains(&header.root)));
+    own.filter_map(|run| load(&run).ok()).take(limit).collect()
+}
+
+fn load(run: &RunId) -> Result<StoredRun> {
     let (header, rest) = open(run)?;
     let lines = rest.split(b'\n').map_while(Result::ok);
     let records = lines.filter_map(|line| serde_json::from_slice(&line).ok()).collect();

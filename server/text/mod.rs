@@ -6,12 +6,16 @@
 mod clip;
 mod diff;
 mod edit;
+mod encoding;
 mod lines;
+mod rope;
 
 pub use clip::{clip, printable};
 pub use diff::{merge, unified_diff};
 pub use edit::{Edit, apply, map_offset, minimal_edits};
+pub use encoding::{Encoding, Position};
 pub use lines::{Lines, Point};
+pub use rope::Buffer;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 

@@ -1,0 +1,201 @@
+//! The few code actions that fit the cursor. They are answered from memory.
+
+use serde_json::{Value, json};
+use tower_lsp_server::ls_types::*;
+
+use super::documents::{Document, from_lsp};
+use super::job::{Job, State};
+use super::{Server, findings, report};
+use crate::agent::errands;
+
+const QUICK_FIX: &str = "quickfix";
+const REFACTOR: &str = "refactor";
+const REWRITE: &str = "refactor.rewrite";
+/// Not `source.fixAll`, which editors run on every save.
+const SOURCE: &str = "source.rein";
+pub const KINDS: [&str; 4] = [QUICK_FIX, REFACTOR, REWRITE, SOURCE];
+
+const MAX_DIAGNOSTICS: usize = 3;
+
+pub fn offer(server: &Server, params: &CodeActionParams) -> CodeActionResponse {
+    let document = server.documents.update(|documents| {
+        let document = documents.get(&params.text_document.uri)?.clone();
+        documents.active = Some(document.uri.clone());
+        Some(document)
+    });
+    let Some(document) = document.filter(|_| server.capabilities().is_trusted()) else {
+        return Vec::new();
+    };
+    let is_page = server.pages.lock().holds(&document.path);
+    let mut menu = Menu { server, params, document, is_page, actions: Vec::new() };
+    server.jobs.each_newest_first(|job| menu.add_job(job));
+    if !is_page {
+        menu.add_tasks();
+    }
+    menu.actions
+}
+
+struct Menu<'a> {
+    server: &'a Server,
+    params: &'a CodeActionParams,
+    document: Document,
+    /// The document is one of Rein's own: a diff, an answer or a question.
+    is_page: bool,
+    actions: CodeActionResponse,
+}
+
+impl Menu<'_> {
+    fn add_job(&mut self, job: &Job) {
+        let run = json!({"run": job.id});
+        for option in job.question.iter().flat_map(|question| &question.options) {
+            let answer = json!({"run": job.id, "answer": option});
+            let question = job.question.as_ref().map_or("", |it| &it.text);
+            self.add(
+                QUICK_FIX,
+                &format!("{option} ({})", shorten(question)),
+                "rein.answer",
+                answer,
+            );
+        }
+        let path = self.document.path.strip_prefix(&job.errand.project.root).ok();
+        let is_in_project = path.is_some();
+        if let Some(outcome) = job.outcome.as_ref().filter(|_| job.state == State::Pending) {
+            let is_its_page = job.pages.contains(&self.document.path);
+            let is_its_file = job.errand.origin.as_ref() == Some(&self.document.uri)
+                || outcome.proposal.changes.iter().any(|it| Some(&*it.path) == path);
+            if !is_its_page && (is_its_file || self.is_page) {
+                let title = format!("Show the proposal: {}", shorten(&job.title()));
+                self.add(QUICK_FIX, &title, "rein.show", run.clone());
+            }
+            if is_its_page || is_its_file {
+                let label = report::label(outcome, job.is_working());
+                self.add(QUICK_FIX, &format!("Apply ({label})"), "rein.apply", run.clone());
+                self.add(QUICK_FIX, "Discard", "rein.discard", run.clone());
+                if outcome.is_quick_fix {
+                    self.add(QUICK_FIX, "Try again with the model", "rein.fix", run.clone());
+                }
+                if job.can_revise() {
+                    self.add_revise(job);
+                }
+            }
+        }
+        if job.is_busy() && (is_in_project || self.is_page) {
+            self.add(QUICK_FIX, &format!("Cancel: {}", shorten(&job.title())), "rein.cancel", run);
+        }
+    }
+
+    fn add_revise(&mut self, job: &Job) {
+        let line = self.document.line(self.params.range.start.line);
+        // The diff's own lines can hold the comment that started the run.
+        let comment = errands::comment(&line).filter(|_| self.is_page && line.starts_with('#'));
+        if let Some(comment) = comment {
+            let title = format!("Revise: {}", shorten(comment.instruction));
+            let arguments = json!({"run": job.id, "instruction": comment.instruction});
+            self.add(QUICK_FIX, &title, "rein.revise", arguments);
+        } else if self.server.capabilities().options.input {
+            self.add(QUICK_FIX, "Not like that…", "rein.revise", json!({"run": job.id}));
+        }
+    }
+
+    fn add_tasks(&mut self) {
+        let range = self.params.range;
+        let here = json!({"uri": self.document.uri, "range": range});
+        let line = self.document.line(range.start.line);
+        if let Some(comment) = errands::comment(&line) {
+            let title = format!("Do this: {}", shorten(comment.instruction));
+            self.add(QUICK_FIX, &title, "rein.do", here.clone());
+        }
+        let diagnostics = self.diagnostics();
+        self.add_fixes(&diagnostics);
+        if self.params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC) {
+            return;
+        }
+        let is_asked_for_kind = self.params.context.only.is_some();
+        // Helix's cursor is a selection of one letter.
+        let is_selection =
+            self.document.buffer.letters_between(from_lsp(range.start), from_lsp(range.end)) > 1;
+        if let Some(diagnostic) = diagnostics.first() {
+            let arguments = json!({"uri": self.document.uri, "diagnostic": diagnostic});
+            self.add(QUICK_FIX, "Explain this diagnostic", "rein.explain", arguments);
+        } else if !is_selection {
+            self.add(
+                QUICK_FIX,
+                "Check this file and fix its problems",
+                "rein.fixAll",
+                here.clone(),
+            );
+        }
+        if is_selection && self.server.capabilities().options.input {
+            self.add(REWRITE, "Edit the selection…", "rein.do", here.clone());
+        }
+        if !diagnostics.is_empty() && !is_asked_for_kind {
+            return;
+        }
+        let name = errands::defined_name(&line);
+        if let Some(name) = name {
+            self.add(REFACTOR, &format!("Write tests for {name}"), "rein.test", here.clone());
+            self.add(REFACTOR, &format!("Document {name}"), "rein.document", here.clone());
+        }
+        let subject = if is_selection { Some("the selection") } else { name };
+        if let Some(subject) = subject {
+            self.add(REFACTOR, &format!("Explain {subject}"), "rein.explain", here.clone());
+        }
+        if subject.is_none() || is_asked_for_kind {
+            self.add(SOURCE, "Review the uncommitted change", "rein.review", here);
+        }
+    }
+
+    /// The most severe first. Hints mostly point back to another diagnostic.
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut diagnostics = self.params.context.diagnostics.clone();
+        diagnostics.sort_by_key(|it| (it.severity, it.range.start, it.message.clone()));
+        diagnostics.dedup_by(|a, b| (a.range.start, &a.message) == (b.range.start, &b.message));
+        let is_hint = |it: &Diagnostic| it.severity == Some(DiagnosticSeverity::HINT);
+        if !diagnostics.iter().all(is_hint) {
+            diagnostics.retain(|it| !is_hint(it));
+        }
+        diagnostics.truncate(MAX_DIAGNOSTICS);
+        diagnostics
+    }
+
+    fn add_fixes(&mut self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            let title = match diagnostics {
+                [_] => "Fix this diagnostic".to_owned(),
+                _ => format!("Fix this diagnostic: {}", shorten(&diagnostic.message)),
+            };
+            let arguments = json!({"uri": self.document.uri, "diagnostic": diagnostic});
+            self.add(QUICK_FIX, &title, "rein.fix", arguments);
+        }
+        if !diagnostics.iter().all(findings::is_finding) {
+            let arguments = json!({"uri": self.document.uri});
+            self.add(QUICK_FIX, "Fix all in this file", "rein.fixAll", arguments);
+        }
+    }
+
+    fn add(&mut self, kind: &'static str, title: &str, command: &str, arguments: Value) {
+        let covers = |wanted: &CodeActionKind| {
+            let rest = kind.strip_prefix(wanted.as_str());
+            rest.is_some_and(|it| it.is_empty() || it.starts_with('.') || it == kind)
+        };
+        if self.params.context.only.as_ref().is_some_and(|only| !only.iter().any(covers)) {
+            return;
+        }
+        let title = format!("Rein: {title}");
+        self.actions.push(CodeActionOrCommand::CodeAction(CodeAction {
+            command: Some(Command::new(title.clone(), command.to_owned(), Some(vec![arguments]))),
+            kind: Some(CodeActionKind::new(kind)),
+            title,
+            ..CodeAction::default()
+        }));
+    }
+}
+
+fn shorten(text: &str) -> String {
+    const MAX_LETTERS: usize = 60;
+    let line = text.lines().next().unwrap_or_default();
+    match line.char_indices().nth(MAX_LETTERS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,165 @@
+//! The editor's open files, and the step from its buffers to a run's texts.
+//!
+//! Editors strip a byte-order mark, and a run's texts keep it: it is put back here.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, TextDocumentItem, Uri};
+
+use super::Server;
+use super::workspace::{Project, real_path};
+use crate::run::{Buffers, Span};
+use crate::shadow::View;
+use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position};
+
+#[derive(Default)]
+pub struct Documents {
+    open: HashMap<Uri, Document>,
+    /// The document that was last opened, changed or asked about.
+    pub active: Option<Uri>,
+    pub last_change: Option<Instant>,
+    /// A review's findings, which outlive the closing of their files, by real path.
+    pub findings: HashMap<PathBuf, (Uri, Vec<lsp::Diagnostic>)>,
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Document {
+    pub uri: Uri,
+    /// Absolute, and free of symbolic links.
+    pub path: PathBuf,
+    pub version: i32,
+    pub buffer: Buffer,
+}
+
+impl Documents {
+    pub fn open(&mut self, item: TextDocumentItem, encoding: Encoding) {
+        let Some(path) = real_path(&item.uri) else { return };
+        let buffer = Buffer::new(&item.text, encoding);
+        self.active = Some(item.uri.clone());
+        self.open.insert(
+            item.uri.clone(),
+            Document { uri: item.uri, path, version: item.version, buffer },
+        );
+    }
+
+    pub fn change(&mut self, params: DidChangeTextDocumentParams, encoding: Encoding) {
+        let Some(document) = self.open.get_mut(&params.text_document.uri) else { return };
+        document.version = params.text_document.version;
+        for change in params.content_changes {
+            match change.range {
+                Some(range) => document.buffer.replace(
+                    from_lsp(range.start),
+                    from_lsp(range.end),
+                    &change.text,
+                ),
+                None => document.buffer = Buffer::new(&change.text, encoding),
+            }
+        }
+        self.active = Some(params.text_document.uri);
+        self.last_change = Some(Instant::now());
+    }
+
+    pub fn close(&mut self, uri: &Uri) {
+        self.open.remove(uri);
+    }
+
+    pub fn get(&self, uri: &Uri) -> Option<&Document> {
+        self.open.get(uri)
+    }
+
+    pub fn at(&self, path: &Path) -> Option<&Document> {
+        self.open.values().filter(|it| it.path == path).max_by_key(|it| it.version)
+    }
+}
+
+impl Document {
+    /// What saving it would write.
+    pub fn text(&self) -> String {
+        let text = self.buffer.to_string();
+        let mut start = [0; BYTE_ORDER_MARK.len()];
+        let was_stripped = !text.starts_with(BYTE_ORDER_MARK)
+            && self.path.is_file()
+            && File::open(&self.path).and_then(|mut it| it.read_exact(&mut start)).is_ok()
+            && start == BYTE_ORDER_MARK.as_bytes();
+        if was_stripped { format!("{BYTE_ORDER_MARK}{text}") } else { text }
+    }
+
+    pub fn line(&self, line: u32) -> String {
+        const ENOUGH_LETTERS: usize = 2000;
+        self.buffer.line(line as usize).take(ENOUGH_LETTERS).collect()
+    }
+}
+
+/// The open files of one project, at one moment.
+pub struct Snapshot {
+    pub project: Project,
+    encoding: Encoding,
+    documents: Documents,
+}
+
+impl Snapshot {
+    pub fn take(server: &Server, project: &Project) -> Self {
+        let mut open = server.documents.lock().open.clone();
+        open.retain(|_, document| document.path.starts_with(&project.root));
+        let documents = Documents { open, ..Documents::default() };
+        Self { project: project.clone(), encoding: server.capabilities().encoding, documents }
+    }
+
+    pub fn document(&self, path: &Path) -> Option<&Document> {
+        self.documents.at(&self.project.root.join(path))
+    }
+
+    /// The buffers that differ from the disk.
+    pub fn unsaved(&self) -> Buffers {
+        let paths = self.documents.open.values().map(|it| it.path.strip_prefix(&self.project.root));
+        let unsaved = paths.flatten().filter_map(|path| {
+            let text = self.document(path)?.text();
+            (self.on_disk(path).as_ref() != Some(&text)).then(|| (path.to_owned(), text.into()))
+        });
+        unsaved.collect()
+    }
+
+    /// A file's text as a run has it.
+    pub fn text(&self, path: &Path) -> Option<String> {
+        self.document(path).map(Document::text).or_else(|| self.on_disk(path))
+    }
+
+    /// A file's text as the editor has it, or would once it opened the file.
+    pub fn as_shown<'a>(&self, path: &Path, text: &'a str) -> &'a str {
+        let first_letter = self.document(path).and_then(|it| it.buffer.line(0).next());
+        match first_letter.is_some_and(|letter| BYTE_ORDER_MARK.starts_with(letter)) {
+            true => text,
+            false => text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text),
+        }
+    }
+
+    pub fn span(&self, uri: &Uri, range: lsp::Range) -> Option<Span> {
+        let path = self.project.path(uri)?;
+        let text = self.text(&path)?;
+        let shown = self.as_shown(&path, &text);
+        let (buffer, lines) = (Buffer::new(shown, self.encoding), Lines::new(&text));
+        let [start, end] = [range.start.min(range.end), range.start.max(range.end)]
+            .map(|it| lines.point(buffer.byte_offset(from_lsp(it)) + text.len() - shown.len()));
+        Some(Span { path, start, end })
+    }
+
+    pub fn on_disk(&self, path: &Path) -> Option<String> {
+        Some(View::new(&self.project.root, Buffers::new()).read(path).ok()??.to_string())
+    }
+}
+
+pub fn from_lsp(position: lsp::Position) -> Position {
+    Position { line: position.line as usize, column: position.character as usize }
+}
+
+pub fn lsp_range(buffer: &Buffer, bytes: std::ops::Range<usize>) -> lsp::Range {
+    let [start, end] = [bytes.start, bytes.end]
+        .map(|offset| buffer.position(offset))
+        .map(|it| lsp::Position::new(it.line as u32, it.column as u32));
+    lsp::Range { start, end }
+}

@@ -1,0 +1,127 @@
+//! The line to the editor. Any thread can send on it without waiting, and the order is kept.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tower_lsp_server::jsonrpc::{Id, Response};
+use tower_lsp_server::ls_types::MessageType;
+
+use super::shared::Shared;
+
+/// The editor's result, or the message of its error.
+pub type Reply = Result<Value, String>;
+
+pub struct Editor {
+    outbox: mpsc::Sender<Outgoing>,
+    requests: Shared<Requests>,
+}
+
+enum Outgoing {
+    Message(Value),
+    /// Answered once all that came before it is written.
+    Flush(mpsc::Sender<()>),
+}
+
+#[derive(Default)]
+struct Requests {
+    count: i64,
+    unanswered: HashMap<Id, Box<dyn FnOnce(Reply) + Send>>,
+    is_closed: bool,
+}
+
+impl Editor {
+    pub fn new(mut output: impl Write + Send + 'static) -> Self {
+        let (outbox, queue) = mpsc::channel();
+        thread::spawn(move || {
+            for outgoing in queue {
+                match outgoing {
+                    Outgoing::Message(message) => {
+                        let body = message.to_string();
+                        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+                        _ = output.write_all(frame.as_bytes()).and_then(|()| output.flush());
+                    }
+                    Outgoing::Flush(done) => _ = done.send(()),
+                }
+            }
+        });
+        Self { outbox, requests: Shared::default() }
+    }
+
+    pub fn respond(&self, response: Response) {
+        _ = self.outbox.send(Outgoing::Message(json!(response)));
+    }
+
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        let message = json!({"jsonrpc": "2.0", "method": method, "params": params});
+        _ = self.outbox.send(Outgoing::Message(message));
+    }
+
+    /// `then` runs on the thread that reads messages, so it must not wait.
+    pub fn request_then(
+        &self,
+        method: &str,
+        params: impl Serialize,
+        then: impl FnOnce(Reply) + Send + 'static,
+    ) {
+        let mut requests = self.requests.lock();
+        if requests.is_closed {
+            return;
+        }
+        requests.count += 1;
+        let id = requests.count;
+        requests.unanswered.insert(Id::Number(id), Box::new(then));
+        let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        _ = self.outbox.send(Outgoing::Message(message));
+    }
+
+    /// The receiver fails if the editor goes away first.
+    pub fn request(&self, method: &str, params: impl Serialize) -> oneshot::Receiver<Reply> {
+        let (sender, receiver) = oneshot::channel();
+        self.request_then(method, params, move |reply| _ = sender.send(reply));
+        receiver
+    }
+
+    pub fn receive(&self, response: Response) {
+        let (id, result) = response.into_parts();
+        let then = self.requests.lock().unanswered.remove(&id);
+        if let Some(then) = then {
+            then(result.map_err(|error| error.message.into_owned()));
+        }
+    }
+
+    /// Gives up on every answer, and writes out what is queued.
+    pub fn close(&self) {
+        *self.requests.lock() = Requests { is_closed: true, ..Requests::default() };
+        let (done, flushed) = mpsc::channel();
+        _ = self.outbox.send(Outgoing::Flush(done));
+        _ = flushed.recv_timeout(Duration::from_secs(1));
+    }
+
+    pub fn info(&self, text: impl Display) {
+        self.show(MessageType::INFO, text);
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        self.show(MessageType::WARNING, text);
+    }
+
+    pub fn error(&self, text: impl Display) {
+        self.show(MessageType::ERROR, text);
+    }
+
+    /// On one line, since a status line shows no more.
+    pub fn show(&self, kind: MessageType, text: impl Display) {
+        let line = text.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        self.notify(
+            "window/showMessage",
+            json!({"type": kind, "message": format!("Rein: {line}")}),
+        );
+    }
+}

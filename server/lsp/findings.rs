@@ -1,0 +1,115 @@
+//! A review's findings, as diagnostics that follow their lines until those are edited.
+
+use serde_json::json;
+use tower_lsp_server::ls_types::*;
+
+use super::Server;
+use super::documents::{Snapshot, lsp_range};
+use super::workspace::Project;
+use crate::run::{self, Severity};
+use crate::text::{Buffer, Lines};
+
+const SOURCE: &str = "rein";
+
+pub fn is_finding(diagnostic: &Diagnostic) -> bool {
+    diagnostic.source.as_deref() == Some(SOURCE)
+}
+
+pub fn nothing_to_review(server: &Server, project: &Project) {
+    replace(server, &Snapshot::take(server, project), &[]);
+    server.editor.info("there is no uncommitted change to review");
+}
+
+/// Replaces a project's findings with some that were made on the texts of `reviewed`. Returns how
+/// many of them have a line to stand on.
+pub fn replace(server: &Server, reviewed: &Snapshot, findings: &[run::Diagnostic]) -> usize {
+    let project = &reviewed.project;
+    let now = Snapshot::take(server, project);
+    let placed: Vec<_> = findings
+        .iter()
+        .filter_map(|finding| {
+            let path = &finding.span.path;
+            let diagnostic = place(server, reviewed, &now, finding)?;
+            Some((project.root.join(path), project.uri(server, path), diagnostic))
+        })
+        .collect();
+    let mut documents = server.documents.lock();
+    for (_, (uri, _)) in documents.findings.extract_if(|path, _| path.starts_with(&project.root)) {
+        publish(server, &uri, &[]);
+    }
+    let count = placed.len();
+    for (path, uri, diagnostic) in placed {
+        documents.findings.entry(path).or_insert((uri, Vec::new())).1.push(diagnostic);
+    }
+    documents.findings.values().for_each(|(uri, diagnostics)| publish(server, uri, diagnostics));
+    count
+}
+
+/// The user may have typed during the review, so the line is followed to the present text.
+fn place(
+    server: &Server,
+    reviewed: &Snapshot,
+    now: &Snapshot,
+    finding: &run::Diagnostic,
+) -> Option<Diagnostic> {
+    let path = &finding.span.path;
+    let (old, new) = (reviewed.text(path)?, now.text(path)?);
+    let (old, new) = (now.as_shown(path, &old), now.as_shown(path, &new));
+    let (old_lines, lines) = (Lines::new(old), Lines::new(new));
+    let start = old_lines.offset(finding.span.start);
+    let moved = crate::text::map_offset(&crate::text::minimal_edits(old, new), start);
+    let number = lines.point(moved).line.min(lines.count());
+    let (start, line) = (lines.byte_range(number, number).start, lines.line(number));
+    let bytes = start + line.len() - line.trim_start().len()..start + line.len();
+    Some(Diagnostic {
+        range: lsp_range(&Buffer::new(new, server.capabilities().encoding), bytes),
+        severity: Some(match finding.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Hint => DiagnosticSeverity::INFORMATION,
+        }),
+        source: Some(SOURCE.to_owned()),
+        message: finding.message.clone(),
+        ..Diagnostic::default()
+    })
+}
+
+pub fn follow(server: &Server, params: &DidChangeTextDocumentParams) {
+    let mut documents = server.documents.lock();
+    let path = documents.get(&params.text_document.uri).map(|it| it.path.clone());
+    let Some((uri, diagnostics)) = path.and_then(|it| documents.findings.get_mut(&it)) else {
+        return;
+    };
+    let before = diagnostics.clone();
+    for change in &params.content_changes {
+        diagnostics.retain_mut(|diagnostic| shift(&mut diagnostic.range, change));
+    }
+    if *diagnostics != before {
+        publish(server, uri, diagnostics);
+    }
+}
+
+/// Moves a range of one line past a change. False if the change touches that line.
+fn shift(range: &mut Range, change: &TextDocumentContentChangeEvent) -> bool {
+    let Some(Range { start, end }) = change.range else { return false };
+    let adds_lines_below = start >= range.end && change.text.starts_with(['\r', '\n']);
+    if start.line > range.end.line || adds_lines_below {
+        return true;
+    }
+    let keeps_start =
+        change.text.ends_with('\n') || (change.text.is_empty() && start.character == 0);
+    if end.line > range.start.line
+        || (end.line == range.start.line && !(end.character == 0 && keeps_start))
+    {
+        return false;
+    }
+    let added = change.text.matches('\n').count() as u32;
+    range.start.line = range.start.line - end.line.saturating_sub(start.line) + added;
+    range.end.line = range.start.line;
+    true
+}
+
+fn publish(server: &Server, uri: &Uri, diagnostics: &[Diagnostic]) {
+    let params = json!({"uri": uri, "diagnostics": diagnostics});
+    server.editor.notify("textDocument/publishDiagnostics", params);
+}

@@ -1,0 +1,287 @@
+//! One run as the editor sees it, and what the run's own progress does to it.
+//!
+//! Invariant: every method is called with the jobs locked, so none of them waits.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::documents::Snapshot;
+use super::launch::{Errand, Kind};
+use super::progress::Progress;
+use super::questions::Asked;
+use super::{Server, findings, report};
+use crate::agent::{Run, errands};
+use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Task, Verdict, runtime};
+use crate::text::count;
+
+/// How long the tests have before the diff opens without their verdict.
+const HEAD_START: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Running,
+    Pending,
+    Applying,
+    Applied,
+    PartlyApplied,
+    Discarded,
+    Done,
+}
+
+pub struct Job {
+    pub server: &'static Server,
+    pub id: RunId,
+    pub errand: Errand,
+    pub state: State,
+    pub outcome: Option<Outcome>,
+    /// Counts the times that the proposal was replaced or taken back. A timer or an application
+    /// that was started for an earlier one is stale.
+    pub generation: u64,
+    pub log: Vec<String>,
+    /// The pages that show the present proposal, and only these offer Apply.
+    pub pages: Vec<PathBuf>,
+    pub question: Option<Asked>,
+    /// The run, while no thread works on it.
+    pub run: Option<Run>,
+    pub working: Option<Activity>,
+    pub applying: Option<Activity>,
+    /// An instruction that waits for the run to stop.
+    pub revision: Option<String>,
+    /// The texts that a review's line numbers refer to.
+    pub reviewed: Option<Snapshot>,
+    pub last_told: Option<report::Info>,
+}
+
+/// Work that is going on in another thread.
+pub struct Activity {
+    pub reporter: Reporter,
+    pub progress: Option<Progress>,
+}
+
+impl Job {
+    pub fn new(server: &'static Server, id: RunId, errand: Errand) -> Self {
+        Self {
+            server,
+            id,
+            errand,
+            state: State::Done,
+            outcome: None,
+            generation: 0,
+            log: Vec::new(),
+            pages: Vec::new(),
+            question: None,
+            run: None,
+            working: None,
+            applying: None,
+            revision: None,
+            reviewed: None,
+            last_told: None,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        self.errand.task.to_string()
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.working.is_some()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_working() || self.applying.is_some()
+    }
+
+    pub fn can_revise(&self) -> bool {
+        self.state == State::Pending && (self.run.is_some() || self.is_working())
+    }
+
+    pub fn work(&mut self, mut run: Run, reporter: Reporter, revision: Option<String>) {
+        let (server, id) = (self.server, self.id.clone());
+        self.take_back(State::Running);
+        let progress = Progress::begin(server, &id, &self.title());
+        self.working = Some(Activity { reporter: reporter.clone(), progress });
+        server.spawn(move || {
+            let outcome = super::contain(|| match revision {
+                Some(instruction) => Ok(run.revise(&instruction, &reporter)),
+                None => Ok(run.work()),
+            });
+            server.jobs.try_with(&id, |job| job.finish(run, outcome))
+        });
+    }
+
+    pub fn on_event(&mut self, event: &Event) {
+        let line = event.headline();
+        if self.server.capabilities().options.events {
+            self.server
+                .editor
+                .notify("rein/log", json!({"run": self.id, "line": line, "event": event}));
+        }
+        if let Some(line) = line {
+            let activities = self.working.iter().chain(&self.applying);
+            activities.flat_map(|it| &it.progress).for_each(|progress| progress.report(&line));
+            self.log.push(line);
+        }
+        match event {
+            Event::Notice { text } => self.server.editor.warn(text),
+            // New tests are worth nothing until they have run.
+            Event::Preview { outcome } if self.errand.kind != Kind::Test => self.preview(outcome),
+            Event::Withdrawn { reason } => self.withdraw(reason),
+            _ => {}
+        }
+    }
+
+    /// Forgets the proposal, and whatever was under way for it.
+    pub fn take_back(&mut self, state: State) {
+        self.state = state;
+        self.generation += 1;
+        self.pages.clear();
+        self.applying.take().inspect(|it| it.reporter.cancel());
+        self.outcome.take_if(|_| state == State::Running);
+    }
+
+    /// Calls `then` after `delay` and a pause in the typing, unless the proposal has changed.
+    pub fn later(
+        &self,
+        delay: Duration,
+        then: impl FnOnce(&mut Self) -> Result<()> + Send + 'static,
+    ) {
+        let (server, id, generation) = (self.server, self.id.clone(), self.generation);
+        runtime().spawn(async move {
+            tokio::time::sleep(delay).await;
+            server.pause_in_typing().await;
+            let then =
+                move |job: &mut Self| if job.generation == generation { then(job) } else { Ok(()) };
+            server.spawn(move || server.jobs.try_with(&id, then));
+        });
+    }
+
+    /// The tests failed on a text that is in the buffers already.
+    pub fn fail_after_apply(&mut self, reason: &str) {
+        self.server
+            .editor
+            .error(format!("the change that you applied fails: {reason}. Undo takes it back"));
+        if let Some(outcome) = &mut self.outcome {
+            outcome.evidence = Evidence::without_checks(Verdict::Failed, reason);
+        }
+        self.stop_work();
+    }
+
+    pub fn stop_work(&mut self) {
+        self.revision = None;
+        self.working.iter().for_each(|it| it.reporter.cancel());
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.working.as_ref().is_some_and(|it| it.reporter.ensure_running().is_err())
+    }
+
+    fn preview(&mut self, outcome: &Outcome) {
+        if self.is_stopped() || outcome.proposal.is_empty() {
+            return;
+        }
+        let mut outcome = outcome.clone();
+        self.errand.complete(&mut outcome.proposal);
+        match self.state {
+            State::Applied => return self.stop_work(),
+            _ => self.take_back(State::Running),
+        }
+        self.later(HEAD_START, |job| {
+            if job.state != State::Running || job.is_stopped() {
+                return Ok(());
+            }
+            (job.state, job.outcome) = (State::Pending, Some(outcome));
+            job.show()
+        });
+    }
+
+    fn withdraw(&mut self, reason: &str) {
+        match self.state {
+            _ if self.is_stopped() => {}
+            State::Applied => self.fail_after_apply(reason),
+            State::Pending | State::Applying => {
+                self.server
+                    .editor
+                    .warn(format!("the proposal is withdrawn, and the run goes on: {reason}"));
+                self.leave_page();
+                self.take_back(State::Running);
+            }
+            _ => self.take_back(State::Running),
+        }
+    }
+
+    fn finish(&mut self, run: Run, outcome: Result<Outcome>) -> Result<()> {
+        let was_stopped = self.is_stopped();
+        self.working = None;
+        let mut outcome = outcome.inspect_err(|_| self.take_back(State::Done))?;
+        if let Some(instruction) = self.revision.take() {
+            self.work(run, super::jobs::reporter(self.server, &self.id), Some(instruction));
+            return Ok(());
+        }
+        self.errand.complete(&mut outcome.proposal);
+        let is_same = self.outcome.as_ref().is_some_and(|it| it.proposal == outcome.proposal);
+        match self.state {
+            State::Applied | State::PartlyApplied | State::Discarded if was_stopped => {
+                self.mark_unfinished()
+            }
+            State::Applied if !is_same => {
+                self.mark_unfinished();
+                self.server.editor.warn(
+                    "the run ended on another text, so the change that you applied is unverified",
+                );
+            }
+            State::Applied => {
+                report::announce(self.server, "the applied change is ", &outcome);
+                self.outcome = Some(outcome);
+            }
+            State::Pending | State::Applying if is_same && !was_stopped => {
+                report::announce(self.server, "", &outcome);
+                (self.outcome, self.run) = (Some(outcome), Some(run));
+                return self.renew_page();
+            }
+            _ => self.conclude(run, outcome),
+        }
+        Ok(())
+    }
+
+    /// A preview says that the tests are running, which stops being true when the run is stopped.
+    fn mark_unfinished(&mut self) {
+        let evidence = self.outcome.as_mut().map(|outcome| &mut outcome.evidence);
+        if let Some(evidence) = evidence.filter(|it| it.verdict == Verdict::Unverified) {
+            evidence.reason = evidence.reason.replace("are still running", "did not finish");
+        }
+    }
+
+    fn conclude(&mut self, run: Run, mut outcome: Outcome) {
+        let verdict = outcome.evidence.verdict;
+        let is_offered = !outcome.proposal.is_empty() && verdict != Verdict::Cancelled;
+        let mut is_answer =
+            matches!(self.errand.task, Task::Ask { .. }) && verdict == Verdict::Clean;
+        if let Some(reviewed) = self.reviewed.take().filter(|_| is_answer) {
+            let found = errands::findings(outcome.answer.as_deref().unwrap_or_default());
+            let placed =
+                findings::replace(self.server, &reviewed, found.as_deref().unwrap_or_default());
+            // What cannot be shown as diagnostics is shown as it was written.
+            is_answer = found.is_none_or(|found| found.len() != placed);
+            outcome.evidence.reason = match is_answer {
+                true => "the review is written; no check ran".to_owned(),
+                false => {
+                    format!("the model's review has {}; no check ran", count(placed, "finding"))
+                }
+            };
+        }
+        self.leave_page();
+        self.take_back(if is_offered { State::Pending } else { State::Done });
+        if !is_answer {
+            report::announce(self.server, "", &outcome);
+        }
+        (self.outcome, self.run) = (Some(outcome), is_offered.then_some(run));
+        let opens_unasked = verdict != Verdict::Failed || !self.has_native_preview();
+        if is_answer || (is_offered && opens_unasked) {
+            self.later(Duration::ZERO, Self::show);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The editor's folders and settings, and the project that a file belongs to.
+//!
+//! Runs see real paths. The editor gets them back as it spells them, through any symbolic link.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde_json::{Map, Value};
+use tower_lsp_server::ls_types::Uri;
+
+use super::Server;
+use crate::config::{self, Config, Overrides, PROJECT_FILE};
+
+#[derive(Default)]
+pub struct Workspace {
+    /// As the editor spells them.
+    folders: Vec<PathBuf>,
+    pub settings: Map<String, Value>,
+}
+
+#[derive(Clone)]
+pub struct Project {
+    pub root: PathBuf,
+    root_in_editor: PathBuf,
+}
+
+impl Workspace {
+    pub fn add_folder(&mut self, uri: &Uri) {
+        self.remove_folder(uri);
+        self.folders.extend(spelled_path(uri));
+    }
+
+    pub fn remove_folder(&mut self, uri: &Uri) {
+        self.folders.retain(|folder| Some(folder) != spelled_path(uri).as_ref());
+    }
+
+    pub fn projects(&self) -> Vec<Project> {
+        self.folders.iter().filter_map(|folder| self.project_at(folder, folder).ok()).collect()
+    }
+
+    pub fn project_of(&self, uri: &Uri) -> Result<Project> {
+        let path = spelled_path(uri).context("this buffer is not a file; save it first")?;
+        self.project_at(&real(&path), &path)
+    }
+
+    pub fn project_rooted_at(&self, root: &Path) -> Project {
+        let known = self.projects().into_iter().find(|project| project.root == root);
+        known.unwrap_or_else(|| Project { root: root.to_owned(), root_in_editor: root.to_owned() })
+    }
+
+    fn project_at(&self, path: &Path, spelled: &Path) -> Result<Project> {
+        let start = path.ancestors().find(|it| it.is_dir()).unwrap_or(path);
+        let mut root = config::find_root(start)?;
+        if ![PROJECT_FILE, ".git"].iter().any(|name| root.join(name).exists()) {
+            // An editor that is started in the home folder calls all of it the workspace.
+            let home = etcetera::home_dir().map(|home| real(&home)).unwrap_or_default();
+            let folders = self.folders.iter().map(|folder| real(folder));
+            let holding = folders.filter(|it| root.starts_with(it) && !home.starts_with(it));
+            root = holding.max().unwrap_or(root);
+        }
+        let root_in_editor = spelled.ancestors().find(|it| real(it) == root).unwrap_or(&root);
+        Ok(Project { root_in_editor: root_in_editor.to_owned(), root })
+    }
+}
+
+impl Project {
+    pub fn config(&self, server: &Server, flags: &Map<String, Value>) -> Result<Arc<Config>> {
+        let editor = server.workspace.lock().settings.clone();
+        Ok(Arc::new(Config::load(&self.root, &Overrides { editor, flags: flags.clone() })?))
+    }
+
+    /// The path of a file as a run names it.
+    pub fn path(&self, uri: &Uri) -> Option<PathBuf> {
+        let path = real_path(uri)?;
+        Some(path.strip_prefix(&self.root).unwrap_or(&path).to_owned())
+    }
+
+    pub fn uri(&self, server: &Server, path: &Path) -> Uri {
+        let open = server.documents.lock().at(&self.root.join(path)).map(|it| it.uri.clone());
+        open.unwrap_or_else(|| file_uri(&self.root_in_editor.join(path)))
+    }
+}
+
+pub fn file_uri(absolute_path: &Path) -> Uri {
+    Uri::from_file_path(absolute_path).expect("an absolute path has a URI")
+}
+
+pub fn real_path(uri: &Uri) -> Option<PathBuf> {
+    spelled_path(uri).map(|path| real(&path))
+}
+
+fn spelled_path(uri: &Uri) -> Option<PathBuf> {
+    let path =
+        uri.to_file_path().filter(|it| uri.as_str().starts_with("file:") && it.is_absolute());
+    path.map(|path| path.into_owned())
+}
+
+/// Resolves the links in as much of `path` as exists.
+fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => path.to_owned(),
+    })
+}

@@ -1,0 +1,96 @@
+//! A proposal as a `WorkspaceEdit`: minimal edits, against the versions that the editor has.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde_json::{Map, Value, json};
+use tower_lsp_server::ls_types::ResourceOperationKind::{Create, Delete, Rename};
+
+use super::Server;
+use super::documents::{Snapshot, lsp_range};
+use crate::run::{FileChange, Proposal};
+use crate::text::{self, Buffer, Encoding};
+
+const EVIDENCE: &str = "evidence";
+const CONFIRM: &str = "confirm";
+
+pub fn build(server: &Server, snapshot: &Snapshot, proposal: &Proposal) -> Result<Value> {
+    let client = server.capabilities();
+    ensure!(client.apply_edit, "this editor does not apply edits");
+    let uri = |path: &Path| snapshot.project.uri(server, path);
+    let edit = |path: &Path, before: &str, after: &str| {
+        let version = snapshot.document(path).map(|document| document.version);
+        let edits = text_edits(before, after, client.encoding);
+        json!({"textDocument": {"uri": uri(path), "version": version}, "edits": edits})
+    };
+    let can = |operation| client.file_operations.contains(&operation);
+    let mut deleted: Vec<&FileChange> = proposal.deletions().collect();
+    // File operations reach the disk at once, so they follow the edits that can be refused.
+    let (mut changes, mut operations) = (Vec::new(), Vec::new());
+    for FileChange { path, before, after } in &proposal.changes {
+        let Some(text) = after else { continue };
+        if let Some(before) = before {
+            changes.push(edit(
+                path,
+                snapshot.as_shown(path, before),
+                snapshot.as_shown(path, text),
+            ));
+        } else if let Some(index) = deleted.iter().position(|it| it.before == *after && can(Rename))
+        {
+            let old_uri = uri(&deleted.remove(index).path);
+            operations.push(json!({"kind": "rename", "oldUri": old_uri, "newUri": uri(path)}));
+        } else {
+            ensure!(can(Create), "this editor does not create files");
+            operations.extend([json!({"kind": "create", "uri": uri(path)}), edit(path, "", text)]);
+        }
+    }
+    ensure!(deleted.is_empty() || can(Delete), "this editor does not delete files");
+    operations.extend(deleted.iter().map(|it| json!({"kind": "delete", "uri": uri(&it.path)})));
+    changes.extend(operations);
+    if client.document_changes {
+        return Ok(json!({"documentChanges": changes}));
+    }
+    let by_uri = changes.iter().filter_map(|change| {
+        Some((change["textDocument"]["uri"].as_str()?.to_owned(), change["edits"].clone()))
+    });
+    Ok(json!({"changes": by_uri.collect::<Map<_, _>>()}))
+}
+
+/// Makes the editor open its own preview. Only what needs confirmation starts unticked: an empty
+/// edit, and the operations that remove a file.
+pub fn annotate(edit: &mut Value, label: &str, description: &str) {
+    let Some(changes) = edit.get_mut("documentChanges").and_then(Value::as_array_mut) else {
+        return;
+    };
+    let mut is_opened = false;
+    for change in changes.iter_mut() {
+        if let Some(edits) = change.get_mut("edits").and_then(Value::as_array_mut) {
+            edits.iter_mut().for_each(|edit| edit["annotationId"] = EVIDENCE.into());
+            if !std::mem::replace(&mut is_opened, true) {
+                let start = json!({"line": 0, "character": 0});
+                let range = json!({"start": start, "end": start});
+                edits.insert(0, json!({"range": range, "newText": "", "annotationId": CONFIRM}));
+            }
+        } else {
+            change["annotationId"] =
+                if change["kind"] == "create" { EVIDENCE } else { CONFIRM }.into();
+        }
+    }
+    let removes = changes.iter().any(|it| it["kind"] == "delete" || it["kind"] == "rename");
+    let confirm = match removes {
+        true => "Tick the files to delete or rename",
+        false => "Nothing changes until you apply",
+    };
+    edit["changeAnnotations"] = json!({
+        EVIDENCE: {"label": label, "description": description},
+        CONFIRM: {"label": confirm, "needsConfirmation": true},
+    });
+}
+
+fn text_edits(before: &str, after: &str, encoding: Encoding) -> Vec<Value> {
+    let buffer = Buffer::new(before, encoding);
+    let edits = text::minimal_edits(before, after).into_iter();
+    edits
+        .map(|it| json!({"range": lsp_range(&buffer, it.byte_range), "newText": it.new_text}))
+        .collect()
+}
