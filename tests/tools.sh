@@ -50,3 +50,7 @@ from_npm pyright pyright
 from_conda nvim 'nvim>=0.11'
 from_conda ollama 'ollama=0.24.*=cpu*'
 from_conda openssl openssl
+from_conda hx helix
+from_conda tmux tmux
+from_conda stylua stylua
+from_conda selene selene

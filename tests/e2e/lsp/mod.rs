@@ -1,1 +1,34 @@
-//! The language server, and the editors.
+//! The language server: through a scripted client, and in real editors.
+
+mod client;
+mod commands;
+mod helix;
+#[cfg(unix)]
+mod neovim;
+mod proposals;
+mod protocol;
+mod slow_tests;
+mod texts;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::support::Project;
+
+/// ruff reports the import, and has a fix for it.
+const UNUSED_IMPORT: &str = "import os\n\n\ndef one():\n    return 1\n";
+const WITHOUT_IMPORT: &str = "\n\ndef one():\n    return 1\n";
+const RUFF: &str = "//- ruff.toml\n[lint]\nselect = [\"F\"]\n";
+
+/// A project that ruff checks.
+fn python(fixture: &str) -> Project {
+    Project::new(&format!("{RUFF}{}", fixture.trim_start()))
+}
+
+/// For an editor, which finds `rein` as a user's would.
+fn path_with_rein() -> OsString {
+    let folder = Path::new(env!("CARGO_BIN_EXE_rein")).parent().unwrap().to_owned();
+    env::join_paths([folder].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())))
+        .unwrap()
+}

@@ -1,0 +1,150 @@
+-- The line to the server: what Neovim leaves out of requests, and Rein's own messages.
+
+local M = {}
+
+---@return vim.lsp.Client?
+function M.get()
+  return vim.lsp.get_clients({ name = "rein" })[1]
+end
+
+---@param text string
+---@param level? integer
+function M.notify(text, level)
+  level = level or vim.log.levels.INFO
+  -- A message that overflows the command line stops the editor until a key is pressed.
+  if level < vim.log.levels.WARN and vim.fn.strdisplaywidth(text) > vim.v.echospace then
+    text = vim.fn.strcharpart(text, 0, math.max(vim.v.echospace - 2, 20)) .. "…"
+  end
+  vim.notify(text, level)
+end
+
+---@param method string
+---@param params table
+---@param on_result? fun(result: any)
+function M.request(method, params, on_result)
+  local client = M.get()
+  if not client then
+    return M.notify("Rein: the server is not running; see :checkhealth rein", vim.log.levels.ERROR)
+  end
+  client:request(method, params, function(error, result)
+    if error then
+      M.notify("Rein: " .. error.message, vim.log.levels.ERROR)
+    elseif on_result then
+      on_result(result)
+    end
+  end)
+end
+
+---@param command string
+---@param arguments table
+function M.execute(command, arguments)
+  M.request("workspace/executeCommand", { command = "rein." .. command, arguments = { next(arguments) and arguments } })
+end
+
+---Every source's diagnostics on some lines, in the server's encoding: those at the cursor first,
+---then the most severe.
+---@param buffer integer
+---@param range lsp.Range
+---@param encoding string
+---@return lsp.Diagnostic[]
+function M.diagnostics(buffer, range, encoding)
+  local function position(line, byte)
+    local text = vim.api.nvim_buf_get_lines(buffer, line, line + 1, false)[1] or ""
+    return { line = line, character = vim.str_utfindex(text, encoding, math.min(byte, #text), false) }
+  end
+  local found, distance = {}, {}
+  for _, it in ipairs(vim.diagnostic.get(buffer)) do
+    if it.lnum <= range["end"].line and it.end_lnum >= range.start.line then
+      local original = vim.tbl_get(it, "user_data", "lsp") or {}
+      local diagnostic = {
+        range = { start = position(it.lnum, it.col), ["end"] = position(it.end_lnum, it.end_col) },
+        severity = it.severity,
+        source = it.source,
+        code = it.code,
+        message = it.message,
+        relatedInformation = original.relatedInformation,
+        data = original.data,
+      }
+      local column = range.start.character
+      local is_at_cursor = diagnostic.range.start.character <= column and column <= diagnostic.range["end"].character
+      local is_hint = it.severity == vim.diagnostic.severity.HINT
+      distance[diagnostic] = it.severity + ((is_at_cursor and not is_hint) and 0 or 10)
+      table.insert(found, diagnostic)
+    end
+  end
+  table.sort(found, function(a, b)
+    return distance[a] < distance[b]
+  end)
+  return found
+end
+
+---@type table<string, lsp.Handler>
+local handlers = {}
+
+handlers["rein/run"] = function(_, run)
+  require("rein.log").on_run(run)
+  require("rein.preview").on_run(run)
+  require("rein.runs").update(run)
+end
+
+handlers["rein/log"] = function(_, step)
+  require("rein.log").on_step(step)
+end
+
+handlers["rein/show"] = function(_, details)
+  require("rein.preview").open(details)
+end
+
+handlers["window/showMessage"] = function(_, params)
+  local levels = { vim.log.levels.ERROR, vim.log.levels.WARN }
+  require("rein.log").append(params.message)
+  M.notify(params.message, levels[params.type])
+end
+
+-- Neovim runs a request's handler in a coroutine, which can wait for the user.
+handlers["rein/input"] = function(_, params)
+  local thread = coroutine.running()
+  local hint = #params.options > 0 and (" [%s]"):format(table.concat(params.options, ", ")) or ""
+  vim.schedule(function()
+    vim.ui.input({ prompt = params.prompt .. hint .. " " }, function(text)
+      coroutine.resume(thread, text or vim.NIL)
+    end)
+  end)
+  return coroutine.yield()
+end
+
+-- Neovim checks the version of the first file alone, and answers "applied" after skipping it.
+handlers["workspace/applyEdit"] = function(_, params, context)
+  local changes = params.edit.documentChanges or {}
+  for _, change in ipairs(changes) do
+    local version = vim.tbl_get(change, "textDocument", "version")
+    if
+      type(version) == "number" and vim.lsp.util.buf_versions[vim.uri_to_bufnr(change.textDocument.uri)] ~= version
+    then
+      -- Any request sends the changes that are still held back.
+      M.request("rein/runs", vim.empty_dict())
+      return { applied = false, failureReason = "the buffer has changed" }
+    end
+  end
+  require("rein.preview").close()
+  vim.lsp.util.apply_workspace_edit(params.edit, vim.lsp.get_client_by_id(context.client_id).offset_encoding)
+  return { applied = true }
+end
+
+---@param client vim.lsp.Client
+function M.adopt(client)
+  client.handlers = vim.tbl_extend("keep", client.handlers, handlers)
+  -- Neovim gives each server only its own diagnostics.
+  local request = client.request
+  ---@diagnostic disable-next-line: duplicate-set-field
+  function client:request(method, params, ...)
+    if method == "textDocument/codeAction" then
+      params = vim.deepcopy(params)
+      local buffer = vim.uri_to_bufnr(params.textDocument.uri)
+      params.context.diagnostics = M.diagnostics(buffer, params.range, self.offset_encoding)
+    end
+    return request(self, method, params, ...)
+  end
+end
+
+return M

@@ -1,0 +1,52 @@
+-- The runs that the server has told of.
+
+---@class rein.Run
+---@field run string
+---@field title string
+---@field state "running"|"pending"|"applying"|"applied"|"partly_applied"|"discarded"|"done"
+---@field working boolean
+---@field status string
+---@field evidence? { verdict: string, reason: string }
+---@field summary string[]
+---@field isQuickFix boolean
+---@field canRevise boolean
+
+---@class rein.Change
+---@field uri string
+---@field path string
+---@field before? string
+---@field after? string
+
+---@class rein.Details: rein.Run
+---@field changes rein.Change[]
+---@field answer? string
+---@field log string[]
+
+local M = {}
+
+---@type table<string, rein.Run>
+local runs = {}
+
+---@param run rein.Run
+function M.update(run)
+  runs[run.run] = run
+  vim.api.nvim_exec_autocmds("User", { pattern = "ReinRun", data = run, modeline = false })
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+---Those that are going or pending, newest first.
+---@return rein.Run[]
+function M.active()
+  if not require("rein.client").get() then
+    runs = {}
+  end
+  local active = vim.tbl_filter(function(run)
+    return run.working or run.state == "pending" or run.state == "applying"
+  end, vim.tbl_values(runs))
+  table.sort(active, function(a, b)
+    return a.run > b.run
+  end)
+  return active
+end
+
+return M

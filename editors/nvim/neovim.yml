@@ -1,0 +1,5 @@
+# The globals that the linter may assume.
+base: lua51
+globals:
+  vim:
+    any: true

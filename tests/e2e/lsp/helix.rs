@@ -1,0 +1,142 @@
+//! Helix in a terminal, with nothing but the shipped `languages.toml`.
+
+use std::process::Command;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::{path_with_rein, python};
+use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, call, installed};
+
+/// Only a test that is going to fail waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+struct Helix<'a>(&'a Project);
+
+impl<'a> Helix<'a> {
+    fn open(project: &'a Project, file: &str) -> Self {
+        let languages = include_str!("../../../editors/helix/languages.toml");
+        project.write(project.scratch.path().join("config/helix/languages.toml"), languages);
+        let helix = Self(project);
+        helix.tmux(&["new-session", "-d", "-x", "140", "-y", "40", "hx", "--", file]);
+        helix.see("NOR");
+        helix
+    }
+
+    /// A tmux server of the test's own.
+    fn command(&self) -> Command {
+        let mut command = self.0.command("tmux");
+        command.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.scratch.path().join("tmux"));
+        command.env("PATH", path_with_rein());
+        command
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        Ran::from(self.command().args(arguments).output().unwrap()).expect_exit(0).stdout
+    }
+
+    fn press(&self, keys: &[&str]) {
+        self.tmux(&[&["send-keys"], keys].concat());
+    }
+
+    /// A terminal has no events, so its screen is polled.
+    #[track_caller]
+    fn wait(&self, what: &str, fits: impl Fn(&str) -> bool) -> String {
+        let started = Instant::now();
+        loop {
+            let screen = self.tmux(&["capture-pane", "-p"]);
+            if fits(&screen) {
+                return screen;
+            }
+            assert!(started.elapsed() < PATIENCE, "never saw {what}:\n{screen}");
+            thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    #[track_caller]
+    fn see(&self, wanted: &str) -> String {
+        self.wait(wanted, |screen| screen.contains(wanted))
+    }
+
+    /// Opens the menu, again and again if the servers are not ready, and picks from it.
+    #[track_caller]
+    fn pick(&self, title: &str) {
+        let screen = self.wait(title, |screen| {
+            let is_offered = screen.contains(title);
+            if !is_offered {
+                self.press(&["Space", "a"]);
+                thread::sleep(Duration::from_millis(400));
+            }
+            is_offered
+        });
+        // The menu opens with its first row selected.
+        let row = screen.lines().position(|line| line.contains(title)).unwrap();
+        let first_row = screen
+            .lines()
+            .position(|line| line.contains("Rein: ") || line.contains("Ruff"))
+            .unwrap();
+        (first_row..row).for_each(|_| self.press(&["Down"]));
+        self.press(&["Enter"]);
+    }
+}
+
+impl Drop for Helix<'_> {
+    fn drop(&mut self) {
+        _ = self.command().arg("kill-server").output();
+    }
+}
+
+#[test]
+fn ruffs_diagnostic_is_discarded_then_fixed_and_undone_with_the_disk_unchanged() {
+    if !installed(&["hx", "tmux", "ruff"]) {
+        return;
+    }
+    let file = "größe [1] 100%.py";
+    let project = python(&format!("//- {file}\nx = 1\n"));
+    let disk = project.snapshot();
+    let helix = Helix::open(&project, file);
+    helix.press(&["O", "import os"]);
+    helix.press(&["Escape"]);
+    helix.wait("normal mode", |screen| screen.contains("NOR") && screen.contains("import os"));
+    helix.see("●");
+    helix.press(&["g", "l"]);
+
+    helix.pick("Rein: Fix this diagnostic");
+    helix.see("# VERIFIED: ");
+    helix.pick("Rein: Discard");
+    helix.wait("the code", |screen| screen.contains("import os") && !screen.contains("VERIFIED"));
+
+    helix.pick("Rein: Fix this diagnostic");
+    helix.see("-import os");
+    helix.pick("Rein: Apply (verified)");
+    helix.wait("the fix", |screen| screen.contains("x = 1") && !screen.contains("import os"));
+    helix.press(&["u"]);
+    assert_lacks(&helix.see("import os"), "VERIFIED");
+    assert_eq!(project.snapshot(), disk);
+}
+
+#[test]
+fn a_run_is_cancelled_and_a_deletion_is_confirmed_by_a_code_action() {
+    if !installed(&["hx", "tmux", "ruff"]) {
+        return;
+    }
+    let model = ScriptedModel::start([Step::hang(), call("delete_file", json!({"path": "b.py"}))]);
+    let project =
+        python("//- a.py\n# rein: take your time\nx = 1\n//- b.py\ny = 1\n").with_model(&model);
+    let helix = Helix::open(&project, "a.py");
+    helix.pick("Rein: Do this: take your time");
+    model.wait_for_requests(1);
+    helix.pick("Rein: Cancel");
+    helix.see("cancelled");
+
+    helix.press(&[":lsp-workspace-command rein.do \"Drop b.py\"", "Enter"]);
+    helix.see("Deletes b.py");
+    helix.pick("Rein: Apply");
+    helix.see("# Delete b.py from the disk?");
+    assert!(project.root.join("b.py").exists());
+    helix.pick("Rein: Yes");
+    helix.wait("the deletion", |screen| {
+        screen.contains("x = 1") && !project.root.join("b.py").exists()
+    });
+}

@@ -1,0 +1,71 @@
+//! Headless Neovim, with the plugin installed from the repository's root.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{path_with_rein, python};
+use crate::support::{
+    Project, Ran, ScriptedModel, Step, assert_contains, call, edit, installed, say,
+};
+
+fn play(project: &Project, scenario: &str, settings: Value) {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let packages = project.scratch.path().join("data/nvim/site/pack/test/start");
+    fs::create_dir_all(&packages).unwrap();
+    fs::create_dir_all(project.scratch.path().join("cache/nvim")).unwrap();
+    std::os::unix::fs::symlink(repository, packages.join("rein")).unwrap();
+    project.write(project.scratch.path().join("config/nvim/init.lua"), include_str!("init.lua"));
+    let mut neovim = project.command("nvim");
+    neovim
+        .args(["--headless", "-n", "-S"])
+        .arg(repository.join("tests/e2e/lsp/neovim/scenarios.lua"));
+    neovim
+        .env("PATH", path_with_rein())
+        .env("SCENARIO", scenario)
+        .env("SETTINGS", settings.to_string());
+    Ran::from(neovim.output().unwrap()).expect_exit(0);
+}
+
+#[test]
+fn ruffs_diagnostic_is_discarded_then_fixed_and_undone_with_the_disk_unchanged() {
+    if !installed(&["nvim", "ruff"]) {
+        return;
+    }
+    let project = python("");
+    project.write("größe [1] 100%.py", "\u{feff}x = 1");
+    let disk = project.snapshot();
+    play(&project, "python", json!({}));
+    assert_eq!(project.snapshot(), disk);
+}
+
+#[test]
+fn rustcs_error_is_fixed_and_undone_with_the_disk_unchanged() {
+    if !installed(&["nvim"]) {
+        return;
+    }
+    let project =
+        Project::rust("//- src/lib.rs\n// Counts.\r\npub fn one() -> u32 {\r\n    1\r\n}\r\n");
+    let disk = project.snapshot();
+    play(&project, "rust", json!({}));
+    assert_eq!(project.snapshot(), disk);
+}
+
+#[test]
+fn a_models_run_is_cancelled_and_another_revised_and_confirmed() {
+    if !installed(&["nvim", "ruff"]) {
+        return;
+    }
+    let project = python("//- a.py\nx = 1\n//- b.py\nunused = 1\n");
+    let asked = project.scratch.path().join("asked");
+    let model = ScriptedModel::start([
+        Step::hang().after(move || fs::write(asked, "").unwrap()),
+        edit("a.py", "1", "2"),
+        say("Doubled."),
+        call("delete_file", json!({"path": "b.py"})),
+    ]);
+    play(&project, "model", json!({"model": "openai-compatible/scripted", "base_url": model.url}));
+    assert_contains(&model.told(1), "a.py:1");
+    assert_contains(&model.told(3), "Delete b.py too");
+}

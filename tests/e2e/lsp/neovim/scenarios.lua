@@ -1,0 +1,173 @@
+-- What a user does in Neovim. SCENARIO names the one to play; a failure exits 1.
+
+local messages = {}
+vim.notify = function(text)
+  table.insert(messages, text)
+end
+
+local function wait(what, condition)
+  assert(vim.wait(150000, condition, 20), "never saw " .. what)
+end
+
+local function contains(text, wanted)
+  return text:find(wanted, 1, true) ~= nil
+end
+
+local function press(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), "mtx", false)
+end
+
+local function text_of(buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
+end
+
+local function on_screen()
+  return vim.iter(vim.api.nvim_tabpage_list_wins(0)):map(vim.api.nvim_win_get_buf):map(text_of):join("\n")
+end
+
+local function see(wanted)
+  wait(wanted, function()
+    return contains(on_screen(), wanted)
+  end)
+end
+
+local function hear(wanted)
+  wait(wanted, function()
+    return contains(table.concat(messages, "\n"), wanted)
+  end)
+  messages = {}
+end
+
+local function expect(actual, wanted)
+  assert(vim.deep_equal(actual, wanted), ("%s is not %s"):format(vim.inspect(actual), vim.inspect(wanted)))
+end
+
+---Answers the next menu.
+local function choose(title)
+  vim.ui.select = function(items, options, on_choice)
+    local titles = vim.tbl_map(options.format_item or tostring, items)
+    for index, text in ipairs(titles) do
+      if contains(text, title) then
+        return on_choice(items[index], index)
+      end
+    end
+    error(("no %s in %s"):format(title, vim.inspect(titles)))
+  end
+end
+
+local function open(path)
+  vim.cmd.edit(vim.fn.fnameescape(path))
+  wait("the server", function()
+    return #vim.lsp.get_clients({ name = "rein", bufnr = 0 }) == 1
+  end)
+  return vim.api.nvim_get_current_buf()
+end
+
+local function fix_first_diagnostic()
+  wait("a diagnostic", function()
+    return #vim.diagnostic.get(0) > 0
+  end)
+  local diagnostic = vim.diagnostic.get(0)[1]
+  vim.api.nvim_win_set_cursor(0, { diagnostic.lnum + 1, diagnostic.col })
+  choose("Rein: Fix this diagnostic")
+  press("gra")
+  see("VERIFIED: ")
+  expect({ vim.wo.diff, contains(on_screen(), "UNVERIFIED") }, { true, false })
+end
+
+local function apply_and_undo(buffer, fixed)
+  local broken = text_of(buffer)
+  press("ga")
+  hear("applied; verified")
+  expect({ vim.api.nvim_get_current_buf(), #vim.api.nvim_list_tabpages(), text_of(buffer) }, { buffer, 1, fixed })
+  press("u")
+  expect(text_of(buffer), broken)
+end
+
+local scenarios = {}
+
+function scenarios.python()
+  local buffer = open("größe [1] 100%.py")
+  press("ggOimport os<Esc>Goy = '🦀'<Esc>oz = y<Esc>")
+  local broken = text_of(buffer)
+  fix_first_diagnostic()
+  expect(require("rein").status(), "Rein: verified proposal")
+  press("gd")
+  hear("discarded")
+  expect({ text_of(0), require("rein").status() }, { broken, "" })
+
+  vim.cmd("Rein fix")
+  see("VERIFIED: ")
+  see("ruff check")
+  apply_and_undo(buffer, "x = 1\ny = '🦀'\nz = y")
+  vim.cmd("Rein log")
+  see("Quick fix passes")
+end
+
+function scenarios.rust()
+  local buffer = open("src/lib.rs")
+  press("ggjo    let count = 0;<CR><C-u>    count += 1;<Esc>jCcount<Esc>")
+  -- As a linter plugin would, from the compiler's own output.
+  local command = { "rustc", "--crate-type=lib", "--emit=metadata=-", "--error-format=json", "-" }
+  local output = vim.system(command, { stdin = text_of(buffer), cwd = vim.fn.stdpath("cache") }):wait().stderr
+  local found = vim.json.decode(vim.split(output, "\n")[1])
+  local span = vim.iter(found.spans):find(function(it)
+    return it.is_primary
+  end)
+  vim.diagnostic.set(vim.api.nvim_create_namespace("rustc"), buffer, {
+    {
+      lnum = span.line_start - 1,
+      col = span.column_start - 1,
+      message = found.message,
+      code = found.code.code,
+      source = "rustc",
+    },
+  })
+  fix_first_diagnostic()
+  apply_and_undo(buffer, (text_of(buffer):gsub("let count", "let mut count")))
+end
+
+function scenarios.model()
+  local buffer = open("a.py")
+  vim.cmd("Rein log")
+  vim.cmd("Rein explain Take your time")
+  see("Asking")
+  expect(require("rein").status():match("Asking"), "Asking")
+  wait("the model", function()
+    return vim.uv.fs_stat("../asked") ~= nil
+  end)
+  vim.cmd("Rein cancel")
+  hear("cancelled")
+  vim.cmd("Rein log")
+
+  vim.cmd("1Rein do --attempts=1 Double it")
+  see("x = 2")
+  vim.ui.input = function(_, on_confirm)
+    on_confirm("Delete b.py too")
+  end
+  press("gr")
+  see("Deletes b.py")
+  press("<Tab>")
+  see("unused = 1")
+  choose("Yes")
+  press("ga")
+  hear("applied")
+  expect({ text_of(buffer), vim.fn.filereadable("b.py") }, { "x = 2", 0 })
+
+  choose("Take your time")
+  vim.cmd("Rein runs")
+  hear("cancelled")
+  expect(vim.fn.getcompletion("Rein re", "cmdline"), { "review", "revise" })
+  vim.cmd("help :Rein")
+  see("*:Rein*")
+  vim.cmd("checkhealth rein")
+  see("The server is running")
+end
+
+vim.schedule(function()
+  local passed, fault = xpcall(scenarios[vim.env.SCENARIO], debug.traceback)
+  if not passed then
+    print(("%s\nMessages:\n%s\nScreen:\n%s\n"):format(fault, table.concat(messages, "\n"), on_screen()))
+  end
+  vim.cmd(passed and "qall!" or "cquit")
+end)

@@ -1,0 +1,207 @@
+//! The wire: bad input, the end of the process, menus, and positions.
+
+use serde_json::{Value, json};
+
+use super::client::{Client, Switches, titles};
+use super::{UNUSED_IMPORT, python, texts};
+use crate::support::{Project, ScriptedModel, Step, assert_contains, call, say};
+
+#[test]
+fn malformed_messages_get_an_error_and_the_server_goes_on() {
+    let project = Project::new("//- a.py\n");
+    let mut client = Client::start(&project);
+    let cases: [(&[u8], i64); 8] = [
+        (b"Content-Length: 5\r\n\r\n{nope", -32700),
+        (b"Content-Length: 2\r\n\r\n\xff\xfe", -32700),
+        (b"Content-Length: 0\r\n\r\n", -32700),
+        (b"Content-Length: many\r\n\r\n{}", -32700),
+        (b"Content-Length: 99999999999\r\n\r\n", -32700),
+        (b"Hello: there\r\n\r\n{}", -32700),
+        (b"Content-Length: 2\r\n\r\n[]", -32600),
+        (b"Content-Length: 21\r\n\r\n{\"id\":0,\"method\":\"x\"}", -32600),
+    ];
+    for (bytes, code) in cases {
+        client.send_bytes(bytes);
+        assert_eq!(client.wait("an error", |it| it.get("error").is_some())["error"]["code"], code);
+        assert_eq!(client.request("rein/runs", json!({}))["result"], json!([]));
+    }
+    let mut code = |method, params| client.request(method, params)["error"]["code"].clone();
+    assert_eq!(code("no/such", json!({})), -32601);
+    assert_eq!(code("textDocument/codeAction", json!({"range": 1})), -32602);
+    assert_eq!(code("workspace/executeCommand", json!({"command": "rein.nope"})), -32602);
+    assert_eq!(
+        code(
+            "workspace/executeCommand",
+            json!({"command": "rein.do", "arguments": [{"range": 7}]})
+        ),
+        -32602
+    );
+    assert_eq!(code("rein/details", json!({"run": "../x"})), -32602);
+    client.send(json!({"id": 99, "method": "workspace/executeCommand", "params": {"command": "rein.apply"}}));
+    client.message("no proposal is pending");
+}
+
+#[test]
+fn exit_and_a_closed_stdin_end_a_run_and_the_process() {
+    for is_orderly in [true, false] {
+        let model = ScriptedModel::start([Step::hang()]);
+        let project = Project::new("//- a.py\n").with_model(&model);
+        let mut client = Client::start(&project);
+        client.execute("rein.explain", json!("Why?"));
+        model.wait_for_requests(1);
+        // `wait` would close stdin, which `exit` must not need.
+        let stdin = if is_orderly {
+            client.request("shutdown", Value::Null);
+            client.notify("exit", Value::Null);
+            client.server.stdin.take()
+        } else {
+            None
+        };
+        assert!(client.server.wait().unwrap().success());
+        drop(stdin);
+        let runs = Client::start(&project).request("rein/runs", json!({}));
+        assert_eq!(runs["result"][0]["evidence"]["verdict"], "cancelled", "{runs}");
+    }
+}
+
+#[test]
+fn the_menu_offers_the_few_actions_that_fit() {
+    let project = python("//- a.py\n");
+    let switches = Switches { options: json!({"input": true}), ..Switches::default() };
+    let mut client = Client::with(&project, &project.root, switches);
+    client.open("a.py", &format!("{UNUSED_IMPORT}# rein: make it two\n"));
+    let (diagnostic, none) = (json!([client.unused_import("a.py")]), json!([]));
+    const CHECK: &str = "Check this file and fix its problems";
+    const REVIEW: &str = "Review the uncommitted change";
+    let cases: [(&str, Value, &[&str]); 9] = [
+        (
+            "o",
+            json!({"diagnostics": diagnostic}),
+            &["Fix this diagnostic", "Fix all in this file", "Explain this diagnostic"],
+        ),
+        (
+            "d",
+            json!({"diagnostics": none}),
+            &[CHECK, "Write tests for one", "Document one", "Explain one"],
+        ),
+        ("1", json!({"diagnostics": none}), &[CHECK, REVIEW]),
+        (
+            "return 1",
+            json!({"diagnostics": none}),
+            &["Edit the selection…", "Explain the selection"],
+        ),
+        (
+            "return 1",
+            json!({"diagnostics": none, "only": ["refactor.rewrite"]}),
+            &["Edit the selection…"],
+        ),
+        ("o", json!({"diagnostics": diagnostic, "only": ["source"]}), &[REVIEW]),
+        ("o", json!({"diagnostics": diagnostic, "only": ["source.fixAll"]}), &[]),
+        ("d", json!({"diagnostics": none, "triggerKind": 2}), &[]),
+        ("#", json!({"diagnostics": none, "triggerKind": 2}), &["Do this: make it two"]),
+    ];
+    for (needle, context, wanted) in cases {
+        let actions = client.actions("a.py", client.range_of("a.py", needle), context);
+        assert_eq!(titles(&actions), wanted);
+        for action in actions {
+            assert!(
+                action["isPreferred"].is_null()
+                    && action["edit"].is_null()
+                    && action["command"].is_object()
+            );
+        }
+    }
+}
+
+#[test]
+fn an_untrusted_workspace_runs_nothing() {
+    let project = python("//- a.py\n");
+    let switches = Switches { options: json!({"trusted": false}), ..Switches::default() };
+    let mut client = Client::with(&project, &project.root, switches);
+    client.open("a.py", UNUSED_IMPORT);
+    let context = json!({"diagnostics": [client.unused_import("a.py")]});
+    assert!(client.actions("a.py", client.range("a.py", 0..0), context).is_empty());
+    client.send(json!({"id": 99, "method": "workspace/executeCommand", "params": {"command": "rein.fixAll"}}));
+    client.message("trust this workspace");
+    assert_eq!(client.request("rein/runs", json!({}))["result"], json!([]));
+}
+
+#[test]
+fn after_any_typing_in_any_encoding_the_edit_gives_exactly_the_checked_text() {
+    const FILES: usize = 25;
+    for (seed, encoding) in ["utf-8", "utf-16", "utf-32"].into_iter().enumerate() {
+        let mut random = fastrand::Rng::with_seed(seed as u64);
+        let words = |random: &mut fastrand::Rng| -> String {
+            let pieces =
+                ["a", "größe", "日本", "🦀", " ", "\t", "\n", "\n", "\r\n", "\r", "\u{2028}"];
+            (0..random.usize(1..15)).map(|_| random.choice(pieces).unwrap()).collect()
+        };
+        let names: Vec<_> = (0..FILES).map(|number| format!("{number}.txt")).collect();
+        let reads: Vec<_> = names.iter().map(|path| ("read_file", json!({"path": path}))).collect();
+        let writes: Vec<_> = (names.iter())
+            .map(|path| {
+                ("write_file", json!({"path": path, "content": format!("b{}", words(&mut random))}))
+            })
+            .collect();
+        let model = ScriptedModel::start([
+            crate::support::calls(&reads),
+            crate::support::calls(&writes),
+            say("Done."),
+        ]);
+        let project = Project::new("//- 0.txt\n").with_model(&model);
+        let options = json!({"preview": "client"});
+        let switches =
+            Switches { encoding, document_changes: seed != 0, options, ..Switches::default() };
+        let mut client = Client::with(&project, &project.root, switches);
+        for name in &names {
+            client.open(name, &words(&mut random));
+            for _ in 0..20 {
+                let places = texts::places(client.text(name));
+                let start = random.usize(..places.len());
+                let end = (start + random.usize(..12)).min(places.len() - 1);
+                client.change(name, places[start]..places[end], &words(&mut random));
+            }
+        }
+        client.execute("rein.do", json!("Rewrite them"));
+        let shown = client.wait_for("rein/show");
+        let changes = shown["params"]["changes"].as_array().unwrap();
+        assert_eq!(changes.len(), FILES, "{}", model.told(2));
+        let holds = |client: &Client, side: &str| {
+            changes
+                .iter()
+                .for_each(|it| assert_eq!(it[side], client.text(it["path"].as_str().unwrap())));
+        };
+        holds(&client, "before");
+        client.execute("rein.apply", Value::Null);
+        client.accept_edit();
+        holds(&client, "after");
+        client.message("applied");
+    }
+}
+
+#[test]
+fn a_slow_model_leaves_the_editor_free_and_can_be_cancelled() {
+    let model =
+        ScriptedModel::start([Step::hang(), Step::hang(), call("list_dir", json!({"path": "."}))]);
+    let project = Project::new("//- a.py\n").with_model(&model);
+    let mut client = Client::start(&project);
+    client.open("a.py", "x = 1\n");
+    client.execute("rein.explain", json!("First?"));
+    let begun = client.wait("progress", |it| it["params"]["value"]["kind"] == "begin");
+    client.execute("rein.explain", json!("Second?"));
+    model.wait_for_requests(2);
+    let step = client.wait("a step", |it| {
+        it["params"]["value"]["message"].as_str().is_some_and(|it| it.starts_with("Asking"))
+    });
+    assert_contains(&step.to_string(), "scripted");
+    client.replace("a.py", "1", "2");
+
+    client.notify("window/workDoneProgress/cancel", json!({"token": begun["params"]["token"]}));
+    client.wait("the end", |it| {
+        it["params"]["value"]["kind"] == "end" && it["params"]["token"] == begun["params"]["token"]
+    });
+    client.message("cancelled");
+    client.pick("a.py", "Cancel: Second?");
+    client.message("cancelled");
+    assert_eq!(model.received().len(), 2);
+}
