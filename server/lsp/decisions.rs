@@ -29,32 +29,33 @@ impl Job {
 
     pub fn show(&mut self) -> Result<()> {
         let Some(outcome) = &self.outcome else { return Ok(()) };
-        let (server, origin) = (self.server, self.errand.origin.clone());
-        match (server.capabilities().options.preview, outcome.proposal.is_empty()) {
-            (_, false) if self.state != State::Pending => {}
-            (Preview::Diff, true) => {
-                let page = format!(
-                    "# {}\n\n{}\n",
-                    self.title(),
-                    outcome.answer.as_deref().unwrap_or_default()
-                );
-                pages::open(server, "answer.md", &page, origin)?;
+        if outcome.proposal.is_empty() {
+            return self.show_text(outcome.answer.as_deref().unwrap_or_default());
+        }
+        match self.server.capabilities().options.preview {
+            _ if self.state != State::Pending => {}
+            Preview::Diff => {
+                let label = report::label(outcome, self.is_working());
+                let name = format!("{}.diff", label.replace(' ', "-").to_lowercase());
+                let (page, origin) = (report::page(self, outcome), self.errand.origin.clone());
+                self.pages.push(pages::open(self.server, &name, &page, origin)?);
             }
-            (Preview::Diff, false) => {
-                let name =
-                    report::label(outcome, self.is_working()).replace(' ', "-").to_lowercase();
-                self.pages.push(pages::open(
-                    server,
-                    &format!("{name}.diff"),
-                    &report::page(self, outcome),
-                    origin,
-                )?);
-            }
-            (Preview::Native, false) if self.applying.is_some() => {}
-            (Preview::Native, false) => self.start_application(Manner::Previewed),
-            (Preview::Native | Preview::Client, _) => {
-                server.editor.notify("rein/show", report::details(self))
-            }
+            Preview::Native if self.applying.is_some() => {}
+            Preview::Native => self.start_application(Manner::Previewed),
+            Preview::Client => self.server.editor.notify("rein/show", report::details(self)),
+        }
+        Ok(())
+    }
+
+    /// Shows an answer or a plan.
+    pub fn show_text(&self, markdown: &str) -> Result<()> {
+        if self.server.capabilities().options.preview == Preview::Diff {
+            let page = format!("# {}\n\n{markdown}\n", self.title());
+            pages::open(self.server, "answer.md", &page, self.errand.origin.clone())?;
+        } else {
+            let mut details = report::details(self);
+            details["answer"] = markdown.into();
+            self.server.editor.notify("rein/show", details);
         }
         Ok(())
     }

@@ -44,6 +44,34 @@ pub fn ask(
             };
             answer.map_or(Answer::No, Answer::Text)
         }
+        Question::Plan { text } => match review_plan(server, id, reporter, text) {
+            Some(answer) if answer.eq_ignore_ascii_case("yes") => Answer::Yes,
+            Some(answer) if !answer.eq_ignore_ascii_case("no") => Answer::Text(answer),
+            _ => Answer::No,
+        },
+    }
+}
+
+/// A plan is too long for a message, so it is shown as an answer is.
+fn review_plan(
+    server: &'static Server,
+    id: &RunId,
+    reporter: &Reporter,
+    plan: &str,
+) -> Option<String> {
+    const QUESTION: &str = "Go ahead with this plan?";
+    const CHANGE: &str = "Change it…";
+    let client = server.capabilities();
+    let mut options = vec!["Yes".to_owned(), "No".to_owned()];
+    if !client.message_requests {
+        return choose_on_page(server, id, reporter, &format!("{QUESTION}\n\n{plan}"), &options);
+    }
+    reporter.wait(server.pause_in_typing()).ok()?;
+    server.report_fault(server.jobs.try_with(id, |job| job.show_text(plan)));
+    options.extend(client.options.input.then(|| CHANGE.to_owned()));
+    match choose(server, id, reporter, QUESTION, &options)? {
+        answer if answer == CHANGE => input(server, reporter, "What should be different?", &[]),
+        answer => Some(answer),
     }
 }
 

@@ -123,6 +123,28 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
 }
 
 #[test]
+fn a_plan_is_shown_changed_and_approved() {
+    let model = ScriptedModel::start([say("1. Rush."), say("1. Take care.")]);
+    let project = python(SOURCE).with_model(&model);
+    let options = json!({"input": true, "preview": "client"});
+    let mut client =
+        Client::with(&project, &project.root, Switches { options, ..Switches::default() });
+    client.execute("rein.do", json!({"instruction": "Improve it", "plan": true}));
+    for (plan, answer) in [("1. Rush.", "Change it…"), ("1. Take care.", "Yes")] {
+        assert_eq!(client.wait_for("rein/show")["params"]["answer"], plan);
+        let question = client.wait_for("window/showMessageRequest");
+        client.reply(&question, json!({"title": answer}));
+        if answer != "Yes" {
+            let prompt = client.wait_for("rein/input");
+            client.reply(&prompt, json!("Slow down"));
+        }
+    }
+    model.wait_for_requests(3);
+    assert_contains(&model.told(1), "Slow down");
+    assert_contains(&model.told(2), "1. Take care.");
+}
+
+#[test]
 fn faults_in_the_set_up_name_their_cause() {
     let project = python(SOURCE);
     let mut client = Client::start(&project);

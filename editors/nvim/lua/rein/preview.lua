@@ -146,6 +146,8 @@ local function open_answer(details)
   local rows = vim.api.nvim_win_text_height(window, {}).all
   vim.api.nvim_win_set_height(window, math.min(rows, math.floor(vim.o.lines / 2)))
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buffer, nowait = true, desc = "Close Rein's answer" })
+  -- A question about a plan may follow at once.
+  vim.cmd.redraw()
 end
 
 ---@param details rein.Details
