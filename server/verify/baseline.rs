@@ -85,6 +85,7 @@ impl Verifier {
         for further in &further {
             let is_empty = self.targets.findings.is_empty();
             let is_due = match further.when {
+                When::Blocked => survey.reports.iter().any(|(_, it)| it.may_lack_dependencies),
                 When::Always => true,
                 When::NothingFound => is_empty,
                 When::FileUnread => is_empty && self.readers(&survey, scope).is_empty(),

@@ -35,7 +35,9 @@ impl Case {
     }
 
     pub fn saw(&mut self, fact: String) {
-        self.seen.push(fact);
+        if !self.seen.contains(&fact) {
+            self.seen.push(fact);
+        }
     }
 
     pub fn flag(&mut self, flag: Flag) {

@@ -54,7 +54,7 @@ impl Verifier {
         if self.is_instruction() && !is_tested {
             case.saw("the new behaviour is untested".to_owned());
         }
-        if !case.has_failed() && !trial.is_blocked() {
+        if !case.has_failed() && !case.has_doubts() {
             self.weigh_coverage(&mut case, view, &checks, &trial)?;
         }
         Ok(case.into_assessment())

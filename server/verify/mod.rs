@@ -12,6 +12,7 @@ mod finding;
 mod flags;
 mod format;
 mod judge;
+mod memory;
 mod plan;
 mod quick_fix;
 mod runner;
@@ -139,7 +140,7 @@ impl Verifier {
     /// to tell unless the fast checks have shown themselves to be quick.
     pub fn quick_errors(&mut self, view: &View) -> Result<Option<String>> {
         let checks = self.fast_checks(view)?;
-        let seconds: Option<f64> = checks.iter().map(|it| self.runner.best_seconds(&**it)).sum();
+        let seconds: Option<f64> = checks.iter().map(|it| self.runner.last_seconds(&**it)).sum();
         if seconds.is_none_or(|seconds| seconds > QUICK_SECONDS) {
             return Ok(None);
         }

@@ -6,22 +6,23 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::checks::{Check, Obstacle, Report};
+use super::checks::{Check, Report};
+use super::memory::Memory;
 use crate::run::{CheckResult, Event};
 use crate::shadow::{Command, Ending, Network, Purpose, Shadow, View};
 
 pub struct Runner {
     pub shadow: Arc<Shadow>,
     reports: HashMap<(String, blake3::Hash), Arc<Report>>,
-    /// The least time that each tool has taken.
-    best_seconds: HashMap<String, f64>,
+    pub memory: Memory,
     /// Each fetch that was tried or refused, with the manifests that it was for.
     fetches: Vec<(Vec<std::ffi::OsString>, blake3::Hash)>,
 }
 
 impl Runner {
     pub fn new(shadow: Arc<Shadow>) -> Self {
-        Self { shadow, reports: HashMap::new(), best_seconds: HashMap::new(), fetches: Vec::new() }
+        let memory = Memory::load(&shadow.config.root);
+        Self { shadow, reports: HashMap::new(), memory, fetches: Vec::new() }
     }
 
     /// What `check` says of `view`. It runs only once on any text.
@@ -31,9 +32,7 @@ impl Runner {
             return Ok(report.clone());
         }
         let mut report = self.run(check, view)?;
-        let lacks_dependencies =
-            matches!(report.obstacle, Some(Obstacle::MissingDependencies { .. }));
-        if lacks_dependencies && self.fetch(check, view, &mut report)? {
+        if report.may_lack_dependencies && self.fetch(check, view, &mut report)? {
             report = self.run(check, view)?;
         }
         let report = Arc::new(report);
@@ -49,13 +48,13 @@ impl Runner {
         let report = check.run(&self.shadow, view)?;
         let passed = report.succeeded && report.obstacle.is_none();
         reporter.emit(Event::CheckFinished { result: result(check, &report, passed) });
-        let best = self.best_seconds.entry(check.about().tool.clone()).or_insert(f64::MAX);
-        *best = best.min(report.seconds);
+        self.memory.seconds.insert(check.about().tool.clone(), report.seconds);
+        self.memory.save(view.root());
         Ok(report)
     }
 
-    pub fn best_seconds(&self, check: &dyn Check) -> Option<f64> {
-        self.best_seconds.get(&check.about().tool).copied()
+    pub fn last_seconds(&self, check: &dyn Check) -> Option<f64> {
+        self.memory.seconds.get(&check.about().tool).copied()
     }
 
     /// Whether the dependencies are there now. A trusted project's own are fetched unasked.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Verifier;
 use super::changes::Changes;
-use super::checks::{Check, Report, SharedCheck, text_of};
+use super::checks::{Check, Obstacle, Report, SharedCheck, text_of};
 use super::finding::{Finding, Stage};
 use crate::shadow::View;
 
@@ -35,14 +35,18 @@ pub struct Checked {
     pub report: Arc<Report>,
     /// It ran, its targets are gone, and the edits caused nothing that it reports.
     pub passed: bool,
+    holds_targets: bool,
 }
 
 impl Trial {
-    /// Whether a check that the verdict needs could not run, so that the lists are not whole.
+    /// Whether a check could not run that holds targets, or that the edits may have stopped.
     pub fn is_blocked(&self) -> bool {
-        let is_blocked =
-            |it: &Checked| it.report.obstacle.is_some() && !it.check.about().is_optional;
-        self.checked.iter().any(is_blocked)
+        self.checked.iter().any(|it| match it.report.obstacle {
+            None => false,
+            _ if it.holds_targets => true,
+            Some(Obstacle::NotInstalled { .. } | Obstacle::MissingDependencies { .. }) => false,
+            Some(_) => !it.check.about().is_optional,
+        })
     }
 }
 
@@ -65,7 +69,7 @@ impl Verifier {
                 trial.remaining.extend(own.map(|(_, target)| target.clone()));
             }
             let passed = report.obstacle.is_none() && against(&trial) == against_before;
-            trial.checked.push(Checked { check, report, passed });
+            trial.checked.push(Checked { check, report, passed, holds_targets });
         }
         Ok(trial)
     }

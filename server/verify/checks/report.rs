@@ -20,6 +20,8 @@ pub struct Report {
     pub succeeded: bool,
     /// Why nothing here can be relied on.
     pub obstacle: Option<Obstacle>,
+    /// A fetch might mend what it reports.
+    pub may_lack_dependencies: bool,
     pub findings: Vec<Finding>,
     /// The files that it is known to have read.
     pub read: BTreeSet<PathBuf>,

@@ -52,9 +52,11 @@ impl Verifier {
         }
         let after = tests_of(&report);
         let before = match self.needs_baseline(view, &after) {
-            true => Some(tests_of(&*self.runner.report(check, &self.origin)?)),
+            true => Some(self.baseline_tests(check, view, &after)?),
             false => None,
         };
+        self.runner.memory.keep_roster(check, view, &after);
+        self.runner.memory.save(view.root());
         let flags = roster::flags(view, before.as_ref(), &after);
         let mut passed = flags.is_empty();
         flags.into_iter().for_each(|flag| case.flag(flag));
@@ -79,6 +81,25 @@ impl Verifier {
                 || view.proposal().changes.iter().any(may_hold_tests)
         };
         !failures(after).is_empty() || (!self.is_quick_fix(view) && may_lose_tests())
+    }
+
+    /// An earlier run's word on the original is taken only where it shows nothing amiss.
+    fn baseline_tests(
+        &mut self,
+        check: &dyn Check,
+        view: &View,
+        after: &TestRun,
+    ) -> Result<TestRun> {
+        let kept = self.runner.memory.roster(check, &self.origin);
+        let agrees = |it: &TestRun| {
+            failures(after).is_empty() && roster::flags(view, Some(it), after).is_empty()
+        };
+        if let Some(kept) = kept.filter(agrees) {
+            return Ok(kept);
+        }
+        let before = tests_of(&*self.runner.report(check, &self.origin)?);
+        self.runner.memory.keep_roster(check, &self.origin, &before);
+        Ok(before)
     }
 
     fn is_quick_fix(&self, view: &View) -> bool {
@@ -200,6 +221,9 @@ impl Verifier {
             if let Some(text) = with_new_tests_only(&change) {
                 tests_only.write(&change.path, &text)?;
             }
+        }
+        if tests_only.proposal().is_empty() {
+            return Ok(false);
         }
         Ok(has_turned(&tests_of(&*self.runner.report(check, &tests_only)?)))
     }

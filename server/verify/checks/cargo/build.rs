@@ -35,16 +35,27 @@ pub struct Invocation {
     workspace: Arc<Workspace>,
     packages: Vec<Package>,
     features: Features,
+    has_all_targets: bool,
 }
 
 impl Invocation {
     pub fn new(workspace: &Arc<Workspace>, packages: &[&Package]) -> Self {
         let packages = packages.iter().copied().cloned().collect();
-        Self { workspace: workspace.clone(), packages, features: Features::Default }
+        Self {
+            workspace: workspace.clone(),
+            packages,
+            features: Features::Default,
+            has_all_targets: true,
+        }
     }
 
     pub fn with(self, features: Features) -> Self {
         Self { features, ..self }
+    }
+
+    /// Without the tests, examples and benchmarks, and so without their dependencies.
+    pub fn bare(&self) -> Self {
+        Self { has_all_targets: false, ..self.clone() }
     }
 
     pub fn check(&self) -> SharedCheck {
@@ -67,7 +78,7 @@ impl Invocation {
             all if all == self.packages.len() => words.push("--workspace".into()),
             _ => words.extend(self.packages.iter().flat_map(|it| ["-p".into(), it.name.clone()])),
         }
-        if role == Role::Fast {
+        if role == Role::Fast && self.has_all_targets {
             words.push("--all-targets".into());
         }
         let features = match &self.features {
@@ -174,6 +185,7 @@ impl Check for CargoCheck {
             let words = ["cargo".to_owned(), "fetch".to_owned()];
             let remedy = typed(&self.invocation.workspace.folder, &words);
             report.obstacle = Some(Obstacle::MissingDependencies { remedy });
+            report.may_lack_dependencies = true;
         }
         Ok(report)
     }

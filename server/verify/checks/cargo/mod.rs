@@ -144,6 +144,11 @@ fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &
     }
     let fast = |it: &Invocation| if uses_clippy { it.clippy(None) } else { it.check() };
     choice.checks.push(fast(&invocation));
+    choice.further.push(Further {
+        check: fast(&invocation.bare()),
+        tests: None,
+        when: When::Blocked,
+    });
 
     let with_features = |packages: &[&Package], features, when| {
         let invocation = Invocation::new(workspace, packages).with(features);

@@ -33,6 +33,10 @@ impl Environment {
         Self { folder, prefix }
     }
 
+    pub fn is_projects_own(&self) -> bool {
+        self.prefix.is_some()
+    }
+
     /// What activating it would set.
     pub fn variables(&self) -> Vec<(OsString, OsString)> {
         let Some(prefix) = &self.prefix else { return Vec::new() };

@@ -1,5 +1,6 @@
 //! Chooses the checks of a Python project, from what it configures and what is installed.
 
+mod dependencies;
 mod environment;
 mod mypy;
 mod pyright;

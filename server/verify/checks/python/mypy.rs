@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use regex::Regex;
 
-use super::{Program, Site};
+use super::{Program, Site, dependencies};
 use crate::run::{Diagnostic, Severity, Span};
-use crate::shadow::{Output, Shadow, View};
+use crate::shadow::{Command, Output, Shadow, View};
 use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from, skim};
 use crate::verify::finding::{Finding, Stage};
 
@@ -54,6 +54,10 @@ pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
 impl Check for Mypy {
     fn about(&self) -> &About {
         &self.about
+    }
+
+    fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
+        dependencies::fetch(shadow, view, &self.site.environment)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
@@ -127,6 +131,7 @@ impl Mypy {
             finding.stage = if is_blocked { Stage::Syntax } else { Stage::Types };
             finding.is_required = self.program.is_configured || code == Some("name-defined");
             finding.diagnostic.code = code.map(str::to_owned);
+            report.may_lack_dependencies |= code == Some("import-not-found");
             report.findings.push(finding);
         }
         if !is_blocked {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Program, Site};
+use super::{Program, Site, dependencies};
 use crate::run::{Diagnostic, Severity, Span};
-use crate::shadow::{Shadow, View};
+use crate::shadow::{Command, Shadow, View};
 use crate::text::{Lines, Point};
 use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from, text_of};
 use crate::verify::finding::{Finding, Stage};
@@ -79,6 +79,10 @@ impl Check for Pyright {
         &self.about
     }
 
+    fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
+        dependencies::fetch(shadow, view, &self.site.environment)
+    }
+
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         // With no path, Pyright reads what the project's settings include.
         let paths = self.site.arguments(view).into_iter().filter(|path| path != ".").collect();
@@ -93,6 +97,8 @@ impl Check for Pyright {
                 };
                 let problems = results.general_diagnostics.into_iter();
                 report.findings.extend(problems.map(|problem| self.finding(view, problem)));
+                report.may_lack_dependencies =
+                    report.findings.iter().any(|it| it.code() == "reportMissingImports");
                 if results.summary.files_analyzed > 0 {
                     report.read.extend(self.site.files(view));
                 }

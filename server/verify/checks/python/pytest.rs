@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Program, Site};
-use crate::shadow::{Ending, Shadow, View};
+use super::{Program, Site, dependencies};
+use crate::shadow::{Command, Ending, Shadow, View};
 use crate::verify::checks::{
     About, Check, Report, Role, SharedCheck, TestEnding, TestResult, TestRun, from_root, script,
     typed,
@@ -57,6 +57,10 @@ impl Check for Pytest {
         &self.about
     }
 
+    fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
+        dependencies::fetch(shadow, view, &self.site.environment)
+    }
+
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let Some(program) = &self.program.path else { return Ok(self.program.missing()) };
         let folder = &self.site.environment.folder;
@@ -91,6 +95,8 @@ impl Check for Pytest {
             run.unloaded.insert(String::new(), report.output.clone());
         }
         run.ended_early = report.succeeded && is_unfinished;
+        report.may_lack_dependencies =
+            run.unloaded.values().any(|it| it.contains("No module named"));
         report.tests = Some(run);
         Ok(report)
     }

@@ -2,10 +2,16 @@
 
 import json
 import os
+import site
 import sys
 
 RECORDS = os.path.join(os.path.dirname(__file__), "records")
 HOME = os.getcwd()
+
+# A pytest from outside the project's environment still needs the packages in it.
+if os.environ.get("VIRTUAL_ENV", sys.prefix) != sys.prefix:
+    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    site.addsitedir(os.path.join(os.environ["VIRTUAL_ENV"], "lib", version, "site-packages"))
 
 # As `python -m pytest` would, but only now that pytest itself is loaded. The project's own
 # sources then come before any installed copy of them.

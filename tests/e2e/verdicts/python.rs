@@ -1,0 +1,75 @@
+//! Which Python tools are chosen, and from where.
+
+use super::{check, check_with, python, text, trust, write};
+use crate::support::{assert_contains, assert_lacks, edit, installed, say};
+
+#[test]
+fn with_no_tool_installed_the_syntax_is_still_checked() {
+    let project = python(&[], "//- my app/größe.py\ndef f()\n    return 1\n");
+    let steps = [edit("my app/größe.py", "def f()", "def f():")];
+    check_with(&project, steps, &["fix"], "verified", &["the syntax check passes", "no tests ran"]);
+}
+
+#[test]
+fn ruff_changes_no_source_though_its_settings_say_fix() {
+    if !installed(&["ruff"]) {
+        return;
+    }
+    let project = python(&["ruff"], "//- ruff.toml\nfix = true\nlint.select = [\"F\"]\n");
+    project.write("app.py", "\u{feff}import os, sys  # 🦀\r\n\r\nprint(sys.argv)\r\n");
+    let before = project.snapshot();
+    check(&project, &["fix", "--no-quick-fix"], "failed", &["`os` imported but unused"]);
+    assert_eq!(project.snapshot(), before);
+    check(&project, &["fix", "--apply"], "verified", &["ruff pass"]);
+    assert_eq!(project.read("app.py"), "\u{feff}import sys  # 🦀\r\n\r\nprint(sys.argv)\r\n");
+    check(&project, &["fix", "app.py"], "clean", &["ruff find nothing"]);
+
+    project.write("app.py", "def f():\n    guard = print()\n");
+    check(&project, &["fix"], "unverified", &["guess"]);
+}
+
+#[test]
+fn a_type_checker_sees_the_modules_that_import_a_changed_one() {
+    let fixture = "//- rates.py\ndef rate() -> int:\n    return \"2\"\n//- app.py\nfrom rates import rate\n\ntotal: int = rate()\n";
+    for (tool, settings, content) in
+        [("mypy", "mypy.ini", "[mypy]\n"), ("pyright", "pyrightconfig.json", "{}")]
+    {
+        if !installed(&[tool]) {
+            return;
+        }
+        let project = python(&[tool], fixture);
+        project.write(settings, content);
+        let steps = [
+            edit("rates.py", "-> int", "-> str"),
+            say("Done."),
+            write("rates.py", "def rate() -> int:\n    return 2\n"),
+        ];
+        let (_, model) = check_with(&project, steps, &["fix", "rates.py:2"], "verified", &[tool]);
+        assert_contains(&model.told(2), "app.py:3");
+    }
+}
+
+#[test]
+fn a_configured_tool_that_is_missing_is_named() {
+    let project = python(&[], "//- pyproject.toml\n[tool.mypy]\n//- app.py\nx = 1\n");
+    if project.command("sh").args(["-c", "command -v mypy"]).status().unwrap().success() {
+        return;
+    }
+    check(&project, &["fix"], "unverified", &["mypy is not installed", "pip install mypy"]);
+}
+
+#[test]
+fn the_projects_own_environment_comes_before_path() {
+    if !installed(&["ruff"]) {
+        return;
+    }
+    let project = python(&[], "//- app.py\nimport os\n\nprint(1)\n");
+    project.sh("python3 -m venv --without-pip .venv");
+    std::fs::copy(which::which("ruff").unwrap(), project.root.join(".venv/bin/ruff")).unwrap();
+    trust(&project);
+    let json = check(&project, &["fix"], "verified", &["ruff"]);
+    assert_contains(text(&json["diff"]), "-import os");
+    assert_lacks(text(&json["diff"]), ".venv");
+    let goal = "python -c 'import sys; sys.exit(\".venv\" not in sys.prefix)'";
+    check(&project, &["fix", "--check", goal], "clean", &["already passes"]);
+}
