@@ -8,6 +8,7 @@ use super::budget::Budget;
 use super::cast::Cast;
 use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Task, Verdict};
 use crate::shadow::{Shadow, View};
+use crate::tools::{Access, Toolbox};
 use crate::verify::{Assessment, Baseline, Depth, Verifier};
 
 /// What all the jobs of one run have in common.
@@ -90,23 +91,39 @@ impl Job {
 
     /// Whether there is a change, and nothing that a model could add to it.
     pub fn is_settled(&mut self) -> Result<bool> {
-        Ok(!self.view.proposal().is_empty() && self.judge()?.is_none())
+        Ok(!self.is_held_back && !self.view.proposal().is_empty() && self.judge()?.is_none())
     }
 
     /// The verdict on the view as it is now.
     pub fn evidence(&mut self) -> Result<Evidence> {
-        let evidence = self.attempt()?.evidence.clone();
+        let mut evidence = self.attempt()?.evidence.clone();
+        if self.is_held_back && evidence.verdict == Verdict::Verified {
+            evidence.verdict = Verdict::Unverified;
+            evidence.reason = format!("a hook refused to let the run finish; {}", evidence.reason);
+        }
         Ok(self.with_notes(evidence))
     }
 
     /// Goes back to the attempt with the best verdict: of equals, the latest.
-    pub fn keep_best_attempt(&mut self) -> Result<Evidence> {
+    pub fn keep_best_attempt(&mut self) -> Result<()> {
         self.attempt()?;
         let best = self.attempts.iter().max_by_key(|attempt| {
             (!attempt.view.proposal().is_empty(), attempt.evidence.verdict.rank())
         });
         self.view = best.map_or(&self.view, |attempt| &attempt.view).clone();
-        self.evidence()
+        Ok(())
+    }
+
+    /// The `before_finish` hooks also guard a result that no model declared done.
+    pub fn consult_hooks(&mut self) -> Result<Option<String>> {
+        if self.shadow.config.settings.hook.is_empty() {
+            return Ok(None);
+        }
+        let mut toolbox = Toolbox::new(self.shadow.clone(), Access::ReadOnly)?;
+        let reason = toolbox.before_finish(&self.view, "")?;
+        self.is_held_back = reason.is_some();
+        reason.iter().for_each(|reason| self.reporter().notice(reason));
+        Ok(reason)
     }
 
     fn attempt(&mut self) -> Result<&Attempt> {

@@ -103,10 +103,13 @@ fn editor<'a>(dialogue: &'a mut Option<Dialogue>, cast: &Cast) -> &'a mut Dialog
 
 /// The model did not get to finish. What it left is judged, and the best attempt is kept.
 fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Evidence> {
-    let mut evidence = job.keep_best_attempt()?;
+    job.keep_best_attempt()?;
+    if !job.is_held_back && job.evidence()?.verdict == Verdict::Verified {
+        job.consult_hooks()?;
+    }
+    let mut evidence = job.evidence()?;
     // The checks can tell that a problem is gone, but not that an instruction was carried out.
-    let is_vouched_for = matches!(task, Task::Fix { .. }) && !job.is_held_back;
-    if evidence.verdict == Verdict::Verified && !is_vouched_for {
+    if evidence.verdict == Verdict::Verified && !matches!(task, Task::Fix { .. }) {
         evidence.verdict = Verdict::Unverified;
     }
     evidence.reason = format!("{why}; {}", evidence.reason);

@@ -27,12 +27,17 @@ pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
             problem.report = feedback;
         }
     }
+    if job.is_settled()?
+        && let Some(reason) = job.consult_hooks()?
+    {
+        *problem = Problem { report: reason, ..Problem::default() };
+    }
     Ok(fixes.guessed)
 }
 
 /// Ends a run that has no model to turn to.
 pub fn conclude(job: &mut Job, guessed: Option<View>, problem: &Problem) -> Result<Evidence> {
-    if job.is_settled()? {
+    if job.is_held_back || job.is_settled()? {
         return job.evidence();
     }
     let is_guess = guessed.is_some();

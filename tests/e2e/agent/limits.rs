@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{Ran, ScriptedModel, Step, assert_contains, call, edit};
+use crate::support::{Project, Ran, ScriptedModel, Step, assert_contains, call, edit};
 
 /// Runs the script until it is stopped, for `reason`.
 #[track_caller]
@@ -105,4 +105,19 @@ fn ctrl_c_stops_the_stream_and_keeps_the_work() {
     let json = Ran::from(rein.wait_with_output().unwrap()).expect_verdict("cancelled");
     assert_contains(json["diff"].as_str().unwrap(), "+hello");
     assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_hook_also_guards_what_no_model_declared_done() {
+    let hook = "[[hook]]\non = \"before_finish\"\ncommand = \"echo not on Fridays >&2; exit 2\"\n";
+    let stopped =
+        greeting().with_model(&ScriptedModel::start([right_greeting()])).with_user_settings(hook);
+    stopped.rein(&fix_greeting(&["--json", "--max-steps", "1"])).expect_verdict("unverified");
+
+    let quick = Project::rust(
+        "//- src/lib.rs\npub fn f() -> u8 {\n    let x = 1;\n    x += 1;\n    x\n}\n",
+    );
+    let ran = quick.with_user_settings(hook).rein(&["fix", "--json"]);
+    assert_contains(&ran.stderr, "not on Fridays");
+    ran.expect_verdict("unverified");
 }

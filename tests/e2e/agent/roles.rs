@@ -52,7 +52,7 @@ fn each_role_goes_to_its_own_model() {
     let settings: String =
         roles.map(|(role, model)| table(&format!("[roles.{role}]"), role, model)).concat();
 
-    let flags = ["--json", "--plan", "--review", "--yes", "--context-window", "5000"];
+    let flags = ["--json", "--plan", "--review", "--yes", "--context-window", "4096"];
     greeting().with_user_settings(&settings).rein(&fix_greeting(&flags)).expect_verdict("verified");
 
     assert_eq!([&planner, &reviewer, &editor].map(|model| model.received().len()), [1, 1, 22]);

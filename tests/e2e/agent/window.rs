@@ -11,6 +11,18 @@ use crate::support::{Project, ScriptedModel, Step, assert_contains, assert_lacks
 const NOTE: &str = "The culprit hides in greeting.txt.";
 const SUMMARY: &str = "Many pages were read, and none helped.";
 
+/// Fewer than real tokenizers take of a mix of prose and code.
+const BYTES_PER_TOKEN: usize = 3;
+
+fn prompt_bytes(request: &Value) -> usize {
+    let texts = request["messages"].as_array().unwrap().iter().map(|message| {
+        let calls = message["tool_calls"].as_array().into_iter().flatten();
+        let call_bytes: usize = calls.map(|call| call["function"].to_string().len()).sum();
+        message["content"].as_str().map_or(0, str::len) + call_bytes
+    });
+    texts.sum::<usize>() + request["tools"].to_string().len()
+}
+
 fn has_tools(request: &Value) -> bool {
     request["tools"].is_array()
 }
@@ -23,7 +35,7 @@ fn reader(page_count: usize) -> ScriptedModel {
         Step::new(move |request, stream| {
             let step = match has_tools(request).then(|| taken.fetch_add(1, Ordering::Relaxed)) {
                 None => say(SUMMARY),
-                Some(0) => call("notes", json!({"text": NOTE})),
+                Some(0) => call("task_notes", json!({"text": NOTE})),
                 Some(page) if page <= page_count => {
                     call("read_file", json!({"path": format!("pages/{page}.txt")}))
                 }
@@ -56,10 +68,9 @@ fn reads_to_the_end(page_count: usize, window: usize) {
 
     let requests: Vec<Value> = model.received().into_iter().map(|request| request.body).collect();
     for request in &requests {
-        // Real tokenizers take more than three bytes of JSON to a token.
-        let tokens =
-            request.to_string().len() / 3 + request["max_tokens"].as_u64().unwrap() as usize;
-        assert!(tokens <= window + window / 10, "{tokens} tokens in {request:#}");
+        let tokens = prompt_bytes(request) / BYTES_PER_TOKEN
+            + request["max_tokens"].as_u64().unwrap() as usize;
+        assert!(tokens <= window, "{tokens} tokens in {request}");
     }
     let steps: Vec<&Value> = requests.iter().filter(|request| has_tools(request)).collect();
     assert_eq!(steps.len(), page_count + 3);

@@ -61,10 +61,10 @@ fn a_reviewers_finding_is_mended() {
 #[test]
 fn a_review_has_a_bounded_number_of_rounds() {
     let round =
-        |from: &str, to: &str| [say("Not enough."), edit("other.txt", from, to), say("Done.")];
+        |from: &str, to: &str| [say("Not enough."), edit("greeting.txt", from, to), say("Done.")];
     let steps = [right_greeting(), say("Done.")]
         .into_iter()
-        .chain(round("other", "a1"))
+        .chain(round("world", "a1"))
         .chain(round("a1", "b2"))
         .chain(round("b2", "c3"));
     let model = ScriptedModel::start(steps);

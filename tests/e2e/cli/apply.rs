@@ -72,10 +72,13 @@ fn what_is_not_verified_needs_a_yes() {
 #[test]
 fn a_deletion_needs_a_second_yes() {
     let steps = [right_greeting(), call("delete_file", json!({"path": "other.txt"}))];
-    let (project, run) = proposed(steps, "verified");
+    let project = greeting().with_model(&ScriptedModel::start(steps));
     let before = project.snapshot();
-    assert_contains(&project.rein(&["apply", &run]).expect_exit(1).stderr, "deletes other.txt");
+    let goal = "sh check.sh && test ! -e other.txt";
+    let ran = project.rein(&["fix", "--check", goal, "--apply"]).expect_exit(1);
+    assert_contains(&ran.stderr, "verified: ");
+    assert_contains(&ran.stderr, "deletes other.txt");
     assert_eq!(project.snapshot(), before);
-    project.rein(&["apply", &run, "--yes"]).expect_exit(0);
+    project.rein(&["apply", "last", "--yes"]).expect_exit(0);
     assert!(!project.root.join("other.txt").exists());
 }
