@@ -8,7 +8,7 @@ use super::conversation::Opening;
 use super::instructions::Instructions;
 use super::job::Job;
 use super::window::{Share, Window};
-use crate::context::{self, Snippet};
+use crate::context::{self, Patience, Snippet};
 use crate::run::{Diagnostic, Scope, Span, Task};
 use crate::shadow::View;
 use crate::text::Point;
@@ -54,7 +54,7 @@ pub fn open(job: &Job, window: &Window, brief: &Brief) -> Result<Opening> {
     // The larger share goes to whichever matters more: the diff, or the code.
     let (diff_share, code_share) =
         if is_about_changes { (Share::Code, Share::Failure) } else { (Share::Notes, Share::Code) };
-    let snippets = code(&job.view, &places, task_text, window.share(code_share))?;
+    let snippets = code(job, &places, task_text, window.share(code_share))?;
     let mut instructions = Instructions::default();
     let paths = places.iter().map(|place| place.path.as_path());
     instructions.gather(&job.view, paths.chain(snippets.first().map(|it| it.path.as_path())));
@@ -145,11 +145,19 @@ fn mentions(job: &Job, words: &str) -> Vec<Span> {
     names.filter_map(resolve).collect()
 }
 
-fn code(view: &View, places: &[Span], words: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
+fn code(job: &Job, places: &[Span], words: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
     if places.is_empty() {
         // Words are weaker evidence than a place, so they get less of the window.
-        context::matching(view, words, budget_tokens / 2)
+        let (config, reporter) = (&job.shadow.config, &job.shadow.reporter);
+        context::matching(
+            config,
+            reporter,
+            &job.view,
+            words,
+            budget_tokens / 2,
+            Patience::Background,
+        )
     } else {
-        context::around(view, places, budget_tokens)
+        context::around(&job.view, places, budget_tokens)
     }
 }

@@ -67,6 +67,8 @@ pub enum Command {
         /// A run's id, or `last`
         run: String,
     },
+    /// Show the code that retrieval picks for a place or for some words, and why
+    Context(super::context::ContextFlags),
     /// Trust this project, and its .rein.toml as it is now
     Trust,
     /// Run the language server on stdio

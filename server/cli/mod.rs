@@ -2,6 +2,7 @@
 
 mod apply;
 mod arguments;
+mod context;
 mod report;
 mod task;
 mod terminal;
@@ -47,6 +48,7 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
             work::run(&call, task::question(&call, question)?, &model.into())
         }
         Command::Apply { run } => apply::stored(&call, &run),
+        Command::Context(flags) => context::show(&call, &flags),
         Command::Trust => trust(&call),
     }
 }

@@ -13,7 +13,7 @@ use super::{
 
 /// The keys that choose where code and keys are sent. A project's file cannot set them.
 pub(super) const USER_ONLY_KEYS: &[&str] =
-    &["base_url", "api_key_env", "provider", "roles", "web", "mcp"];
+    &["context", "base_url", "api_key_env", "provider", "roles", "web", "mcp"];
 
 const MAX_ATTEMPTS: u8 = 16;
 

@@ -1,18 +1,38 @@
 //! Picks the code that a model is shown.
+//!
+//! Invariant: an answer depends on the view alone, and not on what the caches held.
 
+mod cache;
+mod catalog;
+mod dependencies;
+mod index;
+mod pick;
+mod places;
+mod resolve;
 pub mod syntax;
+mod tokens;
+mod words;
 
-use std::path::PathBuf;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::run::Span;
+use crate::config::Config;
+use crate::run::{Reporter, Span};
 use crate::shadow::View;
+use crate::text::BYTE_ORDER_MARK;
+pub use catalog::{Declaration, declarations, imports_of, names};
+use index::Index;
+pub use index::statistics;
+pub use tokens::estimate_tokens;
+pub use words::Patience;
 
 /// Exactly the lines from `start_line` to `end_line`, counted from 1, inclusive.
 #[derive(Debug, Clone, Serialize)]
 pub struct Snippet {
+    /// Absolute for a dependency outside the project.
     pub path: PathBuf,
     pub start_line: usize,
     pub end_line: usize,
@@ -20,31 +40,59 @@ pub struct Snippet {
     pub reason: String,
 }
 
-/// What a good engineer would open for these places, the first of which matters most.
-pub fn around(_view: &View, _places: &[Span], _budget_tokens: usize) -> Result<Vec<Snippet>> {
-    Ok(Vec::new())
+/// For a long-lived process: builds or updates a project's index in the background, and its vectors
+/// if there is an embedding model. Until the first index is ready, retrieval does not wait for it,
+/// and follows imports from file to file instead.
+pub fn warm(config: &Config) {
+    index::warm(&config.root);
+    words::fill_in_background(config);
 }
 
-/// The places in the project that a command's output names: traceback frames, panics, errors.
-pub fn places_in(_view: &View, _output: &str) -> Vec<Span> {
-    Vec::new()
+/// What a good engineer would open for these places, the first of which matters most. A place that
+/// cannot be shown is left out.
+pub fn around(view: &View, places: &[Span], budget_tokens: usize) -> Result<Vec<Snippet>> {
+    Ok(pick::around(&Index::open(view), places, budget_tokens))
+}
+
+/// Says why retrieval leaves a file of the project out, if it does.
+pub fn ensure_showable(view: &View, path: &Path) -> Result<()> {
+    index::admit(view.root(), path, &[])?;
+    view.read(path).map(drop)
+}
+
+/// The places that a command's output names: traceback frames, panics, errors. Those in installed
+/// dependencies come last.
+pub fn places_in(view: &View, output: &str) -> Vec<Span> {
+    places::places_in(&Index::open(view), output)
 }
 
 /// The code that best matches some words.
-pub fn matching(_view: &View, _query: &str, _budget_tokens: usize) -> Result<Vec<Snippet>> {
-    Ok(Vec::new())
+pub fn matching(
+    config: &Config,
+    reporter: &Reporter,
+    view: &View,
+    query: &str,
+    budget_tokens: usize,
+    patience: Patience,
+) -> Result<Vec<Snippet>> {
+    words::matching(config, reporter, &Index::open(view), query, budget_tokens, patience)
 }
 
 /// The definitions of a name, which may be qualified.
-pub fn definitions(_view: &View, _name: &str, _budget_tokens: usize) -> Result<Vec<Snippet>> {
-    Ok(Vec::new())
+pub fn definitions(view: &View, name: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
+    Ok(pick::definitions(&Index::open(view), name, budget_tokens))
 }
 
 /// Snippets as a model reads them, with paths and line numbers.
-pub fn render(_snippets: &[Snippet]) -> String {
-    String::new()
-}
-
-pub fn estimate_tokens(text: &str) -> usize {
-    text.len().div_ceil(4)
+pub fn render(snippets: &[Snippet]) -> String {
+    let mut out = String::new();
+    for Snippet { path, start_line, end_line, text, reason } in snippets {
+        let gap = if out.is_empty() { "" } else { "\n" };
+        let _ = writeln!(out, "{gap}{}:{start_line}-{end_line} ({reason})", path.display());
+        for (number, line) in (*start_line..).zip(text.trim_start_matches(BYTE_ORDER_MARK).lines())
+        {
+            let _ = writeln!(out, "{number}|{line}");
+        }
+    }
+    out
 }

@@ -97,6 +97,11 @@ impl Secrets {
         Self { root: config.root.clone(), key_variables, values: Vec::new() }
     }
 
+    /// Knows files only, and so costs no search.
+    pub fn of_files(root: &Path) -> Self {
+        Self { root: root.to_owned(), ..Self::default() }
+    }
+
     /// Whether `path`, absolute or relative to the root, is a secret or a link to one.
     pub fn is_secret_file(&self, path: &Path) -> bool {
         let named = self.root.join(path);

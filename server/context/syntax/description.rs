@@ -74,6 +74,10 @@ pub struct Library {
     pub pointers: Vec<String>,
     /// Functions and patterns that hold one value.
     pub wrapping: Vec<String>,
+    /// Functions that give their first argument, or its elements again.
+    pub keeping: Vec<String>,
+    /// Functions that give a value of the type in their first argument.
+    pub casts: Vec<String>,
     /// Methods that give the same elements.
     pub same: Vec<String>,
     /// Methods that give an element.

@@ -61,13 +61,6 @@ impl Language {
         Self::all().iter().find(|language| language.name == name)
     }
 
-    /// Changes whenever a file under `queries/` does.
-    pub fn fingerprint() -> blake3::Hash {
-        let mut hasher = blake3::Hasher::new();
-        FILES.iter().for_each(|(_, _, text)| _ = hasher.update(text.as_bytes()));
-        hasher.finalize()
-    }
-
     fn new(name: &'static str, grammar: tree_sitter::Language) -> Self {
         let description = description_table(name).try_into();
         let queries = FILES.iter().filter_map(|(_, file, _)| file.strip_suffix(".scm"));

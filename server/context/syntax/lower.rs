@@ -77,11 +77,6 @@ impl<'a> Lowering<'a> {
         ExprId(self.outline.exprs.len() as u32 - 1)
     }
 
-    pub fn instance(&mut self, type_node: Node) -> ExprId {
-        let class = self.lower(type_node);
-        self.add(Expr::Instance(class))
-    }
-
     pub fn lower(&mut self, node: Node) -> ExprId {
         let Some(shape) = self.language.shape(node) else { return UNKNOWN };
         if let Some(&known) = self.lowered.get(&node.id()) {

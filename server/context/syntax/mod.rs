@@ -10,9 +10,9 @@ mod lower;
 mod outline;
 mod symbols;
 
-pub use description::{Library, Modules};
+pub use description::Modules;
 pub use language::{Language, SyntaxError};
-pub use outline::{Binding, Expr, ExprId, Import, Kind, Outline, Symbol, Use, Visibility};
+pub use outline::{Binding, Expr, ExprId, Import, Kind, NameId, Outline, Symbol, Use, Visibility};
 
 #[cfg(test)]
 mod tests;

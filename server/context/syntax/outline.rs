@@ -111,7 +111,7 @@ pub struct Use {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ExprId(pub(super) u32);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NameId(pub(super) u32);
 
 /// As much of an expression or a type as tells where its members are defined.
@@ -171,8 +171,12 @@ impl Outline {
 
     /// The names of the variables, functions, types and members used in a range, with repeats.
     pub fn names_used(&self, range: Range<usize>) -> impl Iterator<Item = &str> {
-        let inside = self.uses.iter().filter(move |it| range.contains(&(it.offset as usize)));
-        inside.map(|it| self.name(it.name))
+        self.uses_in(range).iter().map(|it| self.name(it.name))
+    }
+
+    pub fn uses_in(&self, range: Range<usize>) -> &[Use] {
+        let before = |offset| self.uses.partition_point(|it| (it.offset as usize) < offset);
+        self.uses.get(before(range.start)..before(range.end)).unwrap_or_default()
     }
 
     pub fn name(&self, id: NameId) -> &str {

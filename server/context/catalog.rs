@@ -1,0 +1,105 @@
+//! What the index knows of a name, for fixes that add an import or correct a spelling.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::index::{Def, Index};
+use super::resolve::{Module, Resolver, module_around, rust_module_name};
+use super::syntax::{Import, Kind, Language, Modules, Visibility};
+use crate::shadow::View;
+
+#[derive(Debug, Clone)]
+pub struct Declaration {
+    pub path: PathBuf,
+    pub line: usize,
+    pub kind: Kind,
+    pub visibility: Visibility,
+    /// As the asking file would import it: `shop.tax`, `crate::tax` or `other_crate::tax`. `None`
+    /// for a member or a local, and in other languages than Python and Rust.
+    pub module: Option<String>,
+}
+
+/// The project's definitions of a name in the language of the file `from`, the nearest first.
+pub fn declarations(view: &View, from: &Path, name: &str) -> Vec<Declaration> {
+    let index = Index::open(view);
+    let resolver = Resolver::new(&index);
+    let mut entries = index.defining(name);
+    entries.retain(|entry| is_same_family(from, &entry.path));
+    entries.sort_by_key(|entry| super::index::distance(from, &entry.path));
+    let defs = entries.iter().flat_map(|entry| index.definitions_in(&entry.path, name));
+    let declaration = |def: Def| Declaration {
+        path: def.file.path.clone(),
+        line: def.line,
+        kind: def.kind,
+        visibility: def.visibility,
+        module: module_path(&resolver, from, &def),
+    };
+    defs.filter(|def| def.kind != Kind::Impl).map(declaration).collect()
+}
+
+/// The imports that bind a name in the other files of the language of `from`, the nearest first.
+pub fn imports_of(view: &View, from: &Path, name: &str) -> Vec<(PathBuf, Import)> {
+    let index = Index::open(view);
+    let mut entries = index.using(name);
+    entries.retain(|entry| entry.path != from && is_same_family(from, &entry.path));
+    entries.sort_by_key(|entry| super::index::distance(from, &entry.path));
+    let mut found = Vec::new();
+    for file in entries.iter().take(50).filter_map(|entry| index.file(&entry.path)) {
+        let binding = file.outline.imports.iter().filter(|it| it.local_name() == Some(name));
+        found.extend(binding.map(|import| (file.path.clone(), import.clone())));
+    }
+    found
+}
+
+/// Every name that the project defines in the language of `from`, members included.
+pub fn names(view: &View, from: &Path) -> BTreeSet<String> {
+    let index = Index::open(view);
+    let entries = index.entries().filter(|entry| is_same_family(from, &entry.path));
+    entries.flat_map(|entry| entry.names()).map(str::to_owned).collect()
+}
+
+fn is_same_family(left: &Path, right: &Path) -> bool {
+    let modules = |path| Language::of(path).map(|language| language.description.modules);
+    modules(left) == modules(right)
+}
+
+fn module_path(resolver: &Resolver, from: &Path, def: &Def) -> Option<String> {
+    if def.parent().is_some_and(|parent| parent.kind != Kind::Module) {
+        return None;
+    }
+    match def.file.language.description.modules {
+        Modules::Python => python_module(resolver, &def.file.path),
+        Modules::Rust => rust_module(resolver, from, def),
+        _ => None,
+    }
+}
+
+fn python_module(resolver: &Resolver, path: &Path) -> Option<String> {
+    let outermost = path.ancestors().skip(1).filter(|it| resolver.is_python_package(it)).last();
+    let root = outermost.and_then(Path::parent).unwrap_or(Path::new(if path.starts_with("src") {
+        "src"
+    } else {
+        ""
+    }));
+    let module = path.strip_prefix(root).ok()?.with_extension("");
+    let parts = module.iter().filter(|part| *part != "__init__").map(|part| part.to_string_lossy());
+    Some(parts.collect::<Vec<_>>().join("."))
+}
+
+fn rust_module(resolver: &Resolver, from: &Path, def: &Def) -> Option<String> {
+    let mut lineage = resolver.rust_lineage(module_around(&def.file, def.parent));
+    let root = lineage.pop()?;
+    let own_root = resolver.rust_lineage(Module::File(resolver.index.file(from)?, None)).pop()?;
+    let name_of = |module: &Module| match module {
+        Module::File(file, Some(inner)) => Some(file.outline.symbols[*inner].name.clone()),
+        Module::File(file, None) => rust_module_name(&file.path).map(str::to_owned),
+        Module::Folder(_) => None,
+    };
+    let start = match &root {
+        _ if root == own_root => "crate",
+        Module::File(file, _) => &resolver.crates().iter().find(|(_, root)| *root == file.path)?.0,
+        Module::Folder(_) => return None,
+    };
+    let parts = [Some(start.to_owned())].into_iter().chain(lineage.iter().rev().map(name_of));
+    Some(parts.collect::<Option<Vec<_>>>()?.join("::"))
+}

@@ -1,0 +1,67 @@
+//! Keeps what has been parsed: the index and dependencies' outlines on disk, buffers in memory.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use anyhow::Result;
+
+use super::Entry;
+use super::scan::MAX_SOURCE_BYTES;
+use super::snapshot::{PARSED, Snapshot, lock};
+use crate::config::folders;
+use crate::context::cache;
+use crate::context::syntax::{Language, Outline};
+
+const RECENT_TEXTS: usize = 128;
+
+/// Another build may have other grammars, queries or formats, so each trusts only its own files.
+static BUILD: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let binary = std::env::current_exe().and_then(std::fs::metadata).ok();
+    let identity = binary.map(|it| (it.len(), it.modified().ok()));
+    postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), identity)).unwrap_or_default()
+});
+
+pub fn load(root: &Path) -> Option<Snapshot> {
+    let entries: Vec<Arc<Entry>> = cache::read(&index_file(root).ok()?, &BUILD)?;
+    Some(Snapshot { entries: entries.into_iter().map(|it| (it.path.clone(), it)).collect() })
+}
+
+pub fn save(root: &Path, snapshot: &Snapshot) -> Result<()> {
+    cache::write(&index_file(root)?, &BUILD, &snapshot.entries.values().collect::<Vec<_>>())
+}
+
+fn index_file(root: &Path) -> Result<PathBuf> {
+    Ok(folders::cache("index")?.join(folders::project_key(root)))
+}
+
+/// The entry of a buffer or an edit, which is parsed once however many requests see it.
+pub fn recent(path: &Path, text: &str) -> Arc<Entry> {
+    static RECENT: Mutex<VecDeque<Arc<Entry>>> = Mutex::new(VecDeque::new());
+    if let Some(known) = lock(&RECENT).iter().find(|it| it.path == path && it.is_of(text)) {
+        return known.clone();
+    }
+    if text.len() as u64 > MAX_SOURCE_BYTES {
+        return Arc::new(Entry::blank(path));
+    }
+    PARSED.fetch_add(1, Relaxed);
+    let entry = Arc::new(Entry::new(path, text));
+    let mut recent = lock(&RECENT);
+    recent.push_front(entry.clone());
+    recent.truncate(RECENT_TEXTS);
+    entry
+}
+
+/// The outline of a file that the index leaves out.
+pub fn outline_apart(path: &Path, text: &str) -> Option<Outline> {
+    let language = Language::of(path).filter(|_| text.len() as u64 <= MAX_SOURCE_BYTES)?;
+    let file = folders::cache("outlines").ok().map(|it| it.join(folders::project_key(path)));
+    let key = [BUILD.as_slice(), blake3::hash(text.as_bytes()).as_bytes()].concat();
+    file.as_ref().and_then(|file| cache::read(file, &key)).or_else(|| {
+        PARSED.fetch_add(1, Relaxed);
+        let outline = language.outline(text);
+        file.inspect(|file| _ = cache::write(file, &key, &outline));
+        Some(outline)
+    })
+}

@@ -1,0 +1,237 @@
+//! The lines that have been chosen so far, and what they cost.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::context::index::{Def, Index};
+use crate::context::resolve::unique;
+use crate::context::syntax::Kind;
+use crate::context::{Snippet, estimate_tokens};
+
+/// What [`crate::context::render`] adds to each line.
+const LINE_NUMBER_TOKENS: usize = 2;
+/// The start of a body, which mostly holds its documentation and its first steps.
+const HEAD_LINES: usize = 12;
+/// More definitions of one name mislead a model more than they help it.
+const MAX_NAMESAKES: usize = 3;
+const MAX_REASONS: usize = 3;
+
+pub struct Page<'a> {
+    index: &'a Index<'a>,
+    pub budget_tokens: usize,
+    spent_tokens: usize,
+    /// In the order of their first lines' importance.
+    sheets: Vec<Sheet>,
+    /// For the names that matter most, how many definitions other files have shown.
+    namesakes: BTreeMap<String, usize>,
+}
+
+struct Sheet {
+    path: PathBuf,
+    text: Arc<str>,
+    /// Where each line starts, and where the last ends.
+    bounds: Vec<usize>,
+    /// The chosen lines, each with its reason.
+    chosen: BTreeMap<usize, Rc<str>>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(index: &'a Index<'a>, budget_tokens: usize) -> Self {
+        Self {
+            index,
+            budget_tokens,
+            spent_tokens: 0,
+            sheets: Vec::new(),
+            namesakes: BTreeMap::new(),
+        }
+    }
+
+    pub fn left_tokens(&self) -> usize {
+        self.budget_tokens - self.spent_tokens
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.left_tokens() < 30
+    }
+
+    pub fn limit_namesakes(&mut self, name: &str) {
+        self.namesakes.entry(name.to_owned()).or_default();
+    }
+
+    pub fn line_count(&mut self, path: &Path) -> usize {
+        self.sheet(path).map_or(0, |sheet| self.sheets[sheet].bounds.len() - 1)
+    }
+
+    pub fn add(&mut self, path: &Path, lines: RangeInclusive<usize>, reason: &str) -> bool {
+        self.add_within(usize::MAX, path, lines, reason)
+    }
+
+    /// Adds all of the lines, or none where they cost more than `limit_tokens` or than is left.
+    pub fn add_within(
+        &mut self,
+        limit_tokens: usize,
+        path: &Path,
+        lines: RangeInclusive<usize>,
+        reason: &str,
+    ) -> bool {
+        let Some(position) = self.sheet(path) else { return false };
+        let (sheet, limit_tokens) = (&self.sheets[position], limit_tokens.min(self.left_tokens()));
+        let (first, last) = (*lines.start().max(&1), *lines.end().min(&(sheet.bounds.len() - 1)));
+        let is_new =
+            |line: &usize| (first..=last).contains(line) && !sheet.chosen.contains_key(line);
+        let new: Vec<_> = (first..=last).filter(is_new).collect();
+        if new.is_empty() {
+            return first <= last;
+        }
+        let touching = || sheet.chosen.range(first - 1..=last + 1);
+        let mut cost =
+            if touching().any(|(_, it)| **it == *reason) { 0 } else { estimate_tokens(reason) + 1 };
+        if touching().next().is_none() {
+            cost += estimate_tokens(&path.to_string_lossy()) + 8;
+        }
+        for &line in &new {
+            cost += estimate_tokens(sheet.lines(line, line)) + LINE_NUMBER_TOKENS;
+            if cost > limit_tokens {
+                return false;
+            }
+        }
+        let mut namesakes = self.namesakes.clone();
+        if position > 0
+            && !namesakes.is_empty()
+            && let Some(file) = self.index.file(path)
+        {
+            for symbol in file.outline.symbols.iter().filter(|it| is_new(&it.line)) {
+                let counts = !matches!(symbol.kind, Kind::Impl | Kind::Field);
+                namesakes
+                    .get_mut(&symbol.name)
+                    .into_iter()
+                    .for_each(|it| *it += usize::from(counts));
+            }
+        }
+        if namesakes.values().any(|&count| count > MAX_NAMESAKES) {
+            return false;
+        }
+        let reason: Rc<str> = reason.into();
+        self.sheets[position].chosen.extend(new.into_iter().map(|line| (line, reason.clone())));
+        (self.namesakes, self.spent_tokens) = (namesakes, self.spent_tokens + cost);
+        true
+    }
+
+    /// Adds lines outward from `line`, within `bounds`, for at most `limit_tokens`.
+    pub fn grow(
+        &mut self,
+        limit_tokens: usize,
+        path: &Path,
+        line: usize,
+        bounds: RangeInclusive<usize>,
+        reason: &str,
+    ) {
+        let floor = self.left_tokens().saturating_sub(limit_tokens);
+        for step in 0.. {
+            let lines =
+                line.saturating_sub(step).max(*bounds.start())..=(line + step).min(*bounds.end());
+            let is_whole = lines == bounds;
+            if !self.add_within(self.left_tokens() - floor, path, lines, reason) || is_whole {
+                break;
+            }
+        }
+    }
+
+    pub fn add_signature(&mut self, def: &Def, reason: &str) -> bool {
+        // Without a body, the whole may be a long table.
+        let last = def.signature_last_line.min(def.line + if def.body.is_some() { 40 } else { 3 });
+        let is_added = self.add(&def.file.path, def.line..=last, reason);
+        if is_added {
+            self.add_holders(def, reason);
+        }
+        is_added
+    }
+
+    /// The signature and the first lines, or only the signature where they do not fit.
+    pub fn add_head(&mut self, def: &Def, reason: &str) {
+        let last = def.last_line.min(def.line + HEAD_LINES - 1);
+        self.add(&def.file.path, def.line..=last, reason);
+        self.add_signature(def, reason);
+    }
+
+    pub fn add_whole(&mut self, limit_tokens: usize, def: &Def, reason: &str) -> bool {
+        let mut from =
+            |first| self.add_within(limit_tokens, &def.file.path, first..=def.last_line, reason);
+        let is_added = from(def.first_line) || from(def.line);
+        if is_added {
+            self.add_holders(def, reason);
+        }
+        is_added
+    }
+
+    /// The line of the class or the `impl` block, which says whose method it is.
+    fn add_holders(&mut self, def: &Def, reason: &str) {
+        let is_roomy = self.left_tokens() > 600;
+        if let Some(holder) = def.parent().filter(|holder| holder.kind.is_type() && is_roomy) {
+            self.add(&holder.file.path, holder.line..=holder.line, reason);
+        }
+    }
+
+    /// The signatures of the members of a type or a block, for at most `limit_tokens`.
+    pub fn add_members(&mut self, limit_tokens: usize, holder: &Def, reason: &str) {
+        let floor = self.left_tokens().saturating_sub(limit_tokens);
+        let mut members = holder.children();
+        let mut seen = std::collections::BTreeSet::new();
+        members.retain(|member| seen.insert(member.name.clone()));
+        for member in members {
+            if self.left_tokens() <= floor {
+                break;
+            }
+            self.add_signature(&member, reason);
+        }
+    }
+
+    fn sheet(&mut self, path: &Path) -> Option<usize> {
+        self.sheets.iter().position(|sheet| sheet.path == path).or_else(|| {
+            let text = self.index.text(path).ok()?;
+            let ends = text.split_inclusive('\n').scan(0, |end, line| {
+                *end += line.len();
+                Some(*end)
+            });
+            let bounds = std::iter::once(0).chain(ends).collect();
+            self.sheets.push(Sheet {
+                path: path.to_owned(),
+                text,
+                bounds,
+                chosen: BTreeMap::new(),
+            });
+            Some(self.sheets.len() - 1)
+        })
+    }
+
+    pub fn snippets(&self) -> Vec<Snippet> {
+        self.sheets.iter().flat_map(Sheet::snippets).collect()
+    }
+}
+
+impl Sheet {
+    fn lines(&self, first: usize, last: usize) -> &str {
+        &self.text[self.bounds[first - 1]..self.bounds[last]]
+    }
+
+    fn snippets(&self) -> Vec<Snippet> {
+        let chosen: Vec<_> = self.chosen.iter().collect();
+        let snippet = |run: &[(&usize, &Rc<str>)]| {
+            let (start_line, end_line) = (*run[0].0, *run[run.len() - 1].0);
+            let mut reasons = unique(run.iter().map(|(_, reason)| &***reason));
+            reasons.truncate(MAX_REASONS);
+            let text = self.lines(start_line, end_line).to_owned();
+            Snippet {
+                path: self.path.clone(),
+                start_line,
+                end_line,
+                text,
+                reason: reasons.join("; "),
+            }
+        };
+        chosen.chunk_by(|above, below| above.0 + 1 == *below.0).map(snippet).collect()
+    }
+}

@@ -1,0 +1,166 @@
+//! Bare names: local variables, then the scopes around them, then imports.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::{Found, Module, Resolver, Value, has, unique};
+use crate::context::index::{Def, File};
+use crate::context::syntax::{Binding, Import, Kind, Modules, NameId};
+
+/// A file, a scope in it, and a name.
+pub type Lookup = (PathBuf, Option<usize>, String);
+
+impl Resolver<'_> {
+    pub(super) fn name(&self, file: &Rc<File>, id: NameId, offset: usize) -> Found {
+        let (outline, name) = (&file.outline, file.outline.name(id));
+        let innermost = outline.innermost(|symbol| symbol.range.contains(&offset));
+        if let Some(found) =
+            self.own_type(file, innermost, name).or_else(|| self.local(file, id, offset))
+        {
+            return found;
+        }
+        let modules = file.language.description.modules;
+        for scope in outline.ancestors(innermost).map(|index| file.def(index)) {
+            let is_in_body = scope.body.as_ref().is_some_and(|body| body.contains(&offset));
+            let found = match scope.kind {
+                Kind::Module if modules == Modules::Rust => break,
+                Kind::Method if modules == Modules::C => {
+                    self.class_of(&scope).iter().map(|it| self.class_member(it, name, 0)).collect()
+                }
+                // Only the statements of a class's own body see its members by their bare names.
+                kind if kind.is_type()
+                    && (Some(scope.index) != innermost || modules != Modules::Python) =>
+                {
+                    continue;
+                }
+                _ if is_in_body => self.in_scope(file, Some(scope.index), name),
+                _ => continue,
+            };
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        match modules {
+            Modules::Rust => self.rust_start(file, innermost, name),
+            Modules::Go => self
+                .in_scope(file, None, name)
+                .or_else(|| self.in_module(&Module::Folder(file.folder().to_owned()), name)),
+            _ => self.in_scope(file, None, name),
+        }
+    }
+
+    /// A name at the top of a file, or else the package of that name.
+    pub fn as_seen_by(&self, file: &Rc<File>, name: &str) -> Found {
+        let package = || self.locate(file, name).map(Value::Module).into_iter().collect();
+        self.in_scope(file, None, name).or_else(|| Found::of(package()))
+    }
+
+    /// `self`, `Self`, `super` and their like.
+    fn own_type(&self, file: &Rc<File>, innermost: Option<usize>, name: &str) -> Option<Found> {
+        let words = &file.language.description.words;
+        let wrap: fn(Def) -> Value = match name {
+            _ if has(&words.this, name) => |class| Value::Instance(class, Vec::new()),
+            _ if has(&words.this_type, name) => Value::Item,
+            _ if has(&words.base, name) => Value::Base,
+            _ => return None,
+        };
+        let mut around = file.outline.ancestors(innermost).map(|index| file.def(index));
+        let holder = around.find(|def| def.kind.is_type() || def.kind == Kind::Method)?;
+        Some(Found::of(self.class_of(&holder).into_iter().map(wrap).collect()))
+    }
+
+    fn local(&self, file: &Rc<File>, name: NameId, offset: usize) -> Option<Found> {
+        let reassigns = file.language.description.reassigns;
+        let is_visible = |it: &&Binding| {
+            let is_bound = it.range.end <= offset || (reassigns && offset < it.range.start);
+            it.name == name && it.scope.contains(&offset) && is_bound
+        };
+        let mut visible: Vec<_> = file.outline.bindings.iter().filter(is_visible).collect();
+        // The innermost scope first, and in it the nearest binding before the use.
+        visible.sort_by_key(|it| {
+            (it.scope.len(), it.range.start > offset, it.range.start.abs_diff(offset))
+        });
+        let nearest = *visible.first()?;
+        let is_type_parameter = file.outline.name(name).starts_with(char::is_uppercase);
+        let may_hold = |it: &&Binding| {
+            it.range == nearest.range || is_type_parameter || (reassigns && it.range.start < offset)
+        };
+        let values = visible.into_iter().filter(may_hold).filter_map(|it| it.value).take(4);
+        let values = unique(values.flat_map(|value| self.values(file, value)));
+        Some(Found::of(if values.is_empty() { vec![Value::Unknown] } else { values }))
+    }
+
+    pub(super) fn in_module(&self, module: &Module, name: &str) -> Found {
+        let found = match module {
+            Module::File(file, scope) => self.in_scope(file, *scope, name),
+            Module::Folder(folder) => self.found(self.in_package(folder, name)),
+        };
+        found.or_else(|| {
+            Found::of(self.submodule(module, name).map(Value::Module).into_iter().collect())
+        })
+    }
+
+    /// What one scope defines or imports. `None` is the file's own.
+    pub(super) fn in_scope(&self, file: &Rc<File>, scope: Option<usize>, name: &str) -> Found {
+        let key = (file.path.clone(), scope, name.to_owned());
+        if let Some(known) = self.in_modules.borrow().get(&key) {
+            return known.clone();
+        }
+        let is_outermost = self.visited.borrow().is_empty();
+        let is_new = self.visited.borrow_mut().insert(key.clone());
+        let defs = file.defs(|it| {
+            let is_named = it.name == name || (name == "default" && it.is_default_export);
+            it.parent == scope && is_named && it.owner.is_none() && it.kind != Kind::Impl
+        });
+        let own = self.found(defs);
+        if !is_new {
+            return own;
+        }
+        let found = self.deeper(|| self.with_imports(file, scope, name, own));
+        if is_outermost {
+            self.visited.borrow_mut().clear();
+        }
+        // An inner lookup may have found nothing only because a circle was cut.
+        if is_outermost || !found.is_empty() {
+            self.in_modules.borrow_mut().insert(key, found.clone());
+        }
+        found
+    }
+
+    fn with_imports(&self, file: &Rc<File>, scope: Option<usize>, name: &str, own: Found) -> Found {
+        let imports = || file.outline.imports.iter().filter(|import| import.parent == scope);
+        let named = imports().filter(|import| import.local_name() == Some(name));
+        let found: Found =
+            [own].into_iter().chain(named.map(|it| self.imported(file, it))).collect();
+        found.or_else(|| {
+            let through = |glob| self.members(&self.imported(file, glob).values, name);
+            let mut found = imports().filter(|import| import.is_glob).map(through);
+            found
+                .find(|it| !it.defs.is_empty() || it.values.iter().any(|it| *it != Value::Foreign))
+                .unwrap_or_default()
+        })
+    }
+
+    pub fn imported(&self, file: &Rc<File>, import: &Import) -> Found {
+        let modules = file.language.description.modules;
+        if modules == Modules::Rust {
+            return self.rust_import(file, import);
+        }
+        let is_bare = import.item.is_none() && import.alias.is_none() && !import.is_glob;
+        let module = match import.module.as_str() {
+            "" => Some(Module::File(file.clone(), None)),
+            // `import a.b` binds `a`.
+            path if modules == Modules::Python && is_bare => {
+                self.locate(file, path.split('.').next().unwrap_or(path))
+            }
+            path => self.locate(file, path),
+        };
+        match (module, &import.item) {
+            // A module that cannot be found may still be the project's, under an alias of the build.
+            (None, Some(_)) => Found::default(),
+            (None, None) => Found::of(vec![Value::Foreign]),
+            (Some(module), None) => Found::of(vec![Value::Module(module)]),
+            (Some(module), Some(item)) => self.in_module(&module, item),
+        }
+    }
+}
