@@ -91,13 +91,16 @@ impl Shadow {
         let mut guard = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         // After an error the slot is let go, and whoever takes it next puts it in order.
         let mut bench = guard.take().map_or_else(|| self.take_bench(), Ok)?;
-        let mut output = self.run_on(&mut bench, view, command)?;
+        let mut output = self.run_on(&mut bench, view, command);
         let can_repeat = command.purpose == Purpose::Check && command.network == Network::None;
-        while can_repeat && bench.slot.was_disturbed() {
-            output = self.run_on(&mut bench, view, command)?;
+        while can_repeat && output.is_ok() && bench.slot.was_disturbed() {
+            output = self.run_on(&mut bench, view, command);
         }
-        *guard = Some(bench);
-        Ok(output)
+        match output {
+            Ok(_) => *guard = Some(bench),
+            Err(_) => bench.slot.abandon(),
+        }
+        output
     }
 
     /// Starts a long-lived command, which sees `view` as it is now. It has a slot of its own,

@@ -43,8 +43,14 @@ impl Slot {
         })
     }
 
-    /// An ignored folder that the copy already has is entered only when `is_deep`.
-    pub(super) fn mirror_ignored(&self, is_deep: bool, reporter: &Reporter) -> Result<()> {
+    /// An ignored folder that the copy already has is entered only when `is_deep`. Returns the
+    /// files that were replaced or removed.
+    pub(super) fn mirror_ignored(
+        &self,
+        is_deep: bool,
+        reporter: &Reporter,
+    ) -> Result<Vec<PathBuf>> {
+        let mut replaced = Vec::new();
         for folder in &self.scan.folders {
             if !files::is_folder(&self.tree.join(folder)) {
                 files::make_folder(&self.tree, folder)?;
@@ -57,17 +63,20 @@ impl Slot {
             }
             let mirrored = match product {
                 Some(Product::Build | Product::Cache) => Ok(()),
-                _ => self.mirror(path, reporter),
+                _ => self.mirror(path, &mut replaced, reporter),
             };
             mirrored.with_context(|| format!("cannot copy {}", path.display()))?;
         }
-        Ok(())
+        Ok(replaced)
     }
 
-    fn mirror(&self, path: &Path, reporter: &Reporter) -> Result<()> {
+    fn mirror(&self, path: &Path, replaced: &mut Vec<PathBuf>, reporter: &Reporter) -> Result<()> {
         reporter.ensure_running()?;
         let (real, own) = (self.area.top.join(path), self.tree.join(path));
-        let Ok(metadata) = real.symlink_metadata() else { return Ok(files::remove(&own)?) };
+        let Ok(metadata) = real.symlink_metadata() else {
+            replaced.push(path.to_owned());
+            return Ok(files::remove(&own)?);
+        };
         if self.secrets.contains(path)
             || self.manifest.files.get(path).is_some_and(|it| it.seen.is_some())
         {
@@ -79,6 +88,7 @@ impl Slot {
         if !metadata.is_dir() {
             let shape = |it: &fs::Metadata| (it.len(), it.modified().ok(), it.permissions());
             if own.symlink_metadata().ok().as_ref().map(shape) != Some(shape(&metadata)) {
+                replaced.extend(own.is_file().then(|| path.to_owned()));
                 self.copy_in(path, None)?;
             }
             return Ok(());
@@ -98,7 +108,7 @@ impl Slot {
         let names: BTreeSet<_> = entries.map(|entry| entry.file_name()).collect();
         for path in names.into_iter().map(|name| path.join(name)) {
             if self.area.top.join(&path).symlink_metadata().is_ok() || !self.hides_held(&path) {
-                self.mirror(&path, reporter)?;
+                self.mirror(&path, replaced, reporter)?;
             }
         }
         Ok(())

@@ -140,7 +140,8 @@ impl Slot {
         self.find_new_secrets();
         self.seed(reporter)?;
         if self.kind == Kind::Copy && !self.has_leftovers {
-            self.mirror_ignored(must_clean, reporter)?;
+            let replaced = self.mirror_ignored(must_clean, reporter)?;
+            self.distrust_builds_of(&replaced)?;
         }
         self.sync(view, reporter)?;
         let has_tool_run = purpose == Purpose::Tool;
@@ -168,6 +169,29 @@ impl Slot {
             && entries.any(|(path, entry)| {
                 entry.held.is_none() && entry.disk != Stamp::at(&self.area.top.join(path))
             })
+    }
+
+    /// Ignored files that are taken back show their old mtimes again, and a build script that
+    /// made one would not make it again. Where Rust could have read one, it is all built anew.
+    fn distrust_builds_of(&mut self, ignored: &[PathBuf]) -> Result<()> {
+        let is_rust = |path: &Path| sync::has_extension(path, &["rs"]);
+        let is_in_product = |path: &Path| {
+            path.ancestors().any(|it| self.scan.ignored.get(it).is_some_and(Option::is_some))
+        };
+        let could_be_read = |path: &PathBuf| {
+            is_rust(path) || self.manifest.has_tool_run && self.area.top.join(path).exists()
+        };
+        if ignored.iter().any(|path| !is_in_product(path) && could_be_read(path)) {
+            self.begin_change()?;
+            let entries = self.manifest.files.iter_mut().filter(|(path, _)| is_rust(path));
+            entries.for_each(|(_, entry)| entry.seen = None);
+        }
+        Ok(())
+    }
+
+    /// Lets the slot go without first measuring it, which a user who cancels should not wait for.
+    pub fn abandon(mut self) {
+        self.lease.is_abandoned = true;
     }
 
     fn find_new_secrets(&mut self) {

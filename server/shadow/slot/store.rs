@@ -22,6 +22,7 @@ const MEASURE_EVERY: Duration = Duration::from_secs(600);
 /// A slot's folder, for as long as it is locked.
 pub struct Lease {
     pub folder: PathBuf,
+    pub is_abandoned: bool,
     cap_bytes: u64,
     taken: SystemTime,
     _lock: File,
@@ -38,7 +39,7 @@ impl Lease {
             if let Some(lock) = lock {
                 let taken = SystemTime::now();
                 lock.set_modified(taken)?;
-                return Ok(Self { folder, cap_bytes, taken, _lock: lock });
+                return Ok(Self { folder, is_abandoned: false, cap_bytes, taken, _lock: lock });
             }
         }
         unreachable!("only so many runs can hold a slot")
@@ -85,6 +86,10 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let record = self.folder.join(SIZE);
+        if self.is_abandoned {
+            _ = fs::remove_file(record);
+            return;
+        }
         let age = fs::metadata(&record).ok().and_then(|it| it.modified().ok()?.elapsed().ok());
         let was_long = self.taken.elapsed().is_ok_and(|it| it > MEASURE_AFTER);
         if was_long || age.is_none_or(|age| age > MEASURE_EVERY) {
@@ -94,7 +99,7 @@ impl Drop for Lease {
     }
 }
 
-/// A slot whose first run was killed has no record, and is measured now.
+/// A slot that was abandoned, or whose first run was killed, has no record, and is measured now.
 fn size(slot: &Path) -> u64 {
     let recorded = fs::read_to_string(slot.join(SIZE)).ok().and_then(|it| it.parse().ok());
     recorded.unwrap_or_else(|| files::size(slot, u64::MAX))

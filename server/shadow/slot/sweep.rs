@@ -58,7 +58,10 @@ impl Slot {
             }
         }
         match purpose {
-            Purpose::Check => found.touched.append(&mut found.leftovers),
+            Purpose::Check => {
+                self.distrust_builds_of(&found.leftovers)?;
+                found.touched.append(&mut found.leftovers);
+            }
             Purpose::Fetch => self.installed.extend(found.ignored),
             Purpose::Tool => {}
         }
@@ -173,7 +176,8 @@ impl Slot {
     fn change(&self, path: &Path, found: &Findings) -> Option<(PathBuf, Content)> {
         let (own, real) = (self.tree.join(path), self.area.top.join(path));
         let is_scanned = self.scan.sources.contains_key(path);
-        let is_ignored = found.ignored.iter().any(|it| path.starts_with(it));
+        let is_ignored = found.ignored.iter().any(|it| path.starts_with(it))
+            || path.ancestors().any(|it| self.scan.ignored.contains_key(it));
         let is_untracked_lockfile = products::is_lockfile(path)
             && if git::is_repository(&self.area.top) {
                 !self.is_tracked(path)
