@@ -35,7 +35,7 @@ struct Step {
 /// Writes all of a proposal to the user's files, or none. Refuses if any differs from its `before`.
 pub fn write_out(root: &Path, proposal: &Proposal) -> Result<()> {
     let (folder, _lock) = lock_log()?;
-    let intent = Intent::new(root, proposal).context("nothing was written")?;
+    let intent = Intent::new(root, proposal)?;
     let mut log = folder.join(format!("{:016x}.staging", fastrand::u64(..)));
     let written = (|| {
         write_durably(&log, &serde_json::to_vec(&intent)?, None)?;
@@ -53,7 +53,7 @@ pub fn write_out(root: &Path, proposal: &Proposal) -> Result<()> {
     }
     intent.remove_staged();
     _ = fs::remove_file(log);
-    written.context("nothing was written")
+    written
 }
 
 /// Finishes or rolls back every apply that was killed halfway, and says what it did.

@@ -88,6 +88,9 @@ impl Shadow {
 
     /// Runs a command that sees exactly the files of `view`. Fails with `Cancelled` when the run is.
     pub fn run(&self, view: &View, command: &Command) -> Result<Output> {
+        let is_online = command.purpose == Purpose::Tool && self.config.settings.sandbox.network;
+        let online = is_online.then(|| Command { network: Network::All, ..command.clone() });
+        let command = online.as_ref().unwrap_or(command);
         let mut guard = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         // After an error the slot is let go, and whoever takes it next puts it in order.
         let mut bench = guard.take().map_or_else(|| self.take_bench(), Ok)?;

@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Measures the shadow on ripgrep: a real fix, a check against the same check in place, and seeding.
+
+Rein's side of a pair is the whole time between two requests to a scripted model that asks for the
+check, so it counts the scan, the sandbox, the sweep and the journal.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import common
+
+PAIRS = 31
+WARM_UPS = 4
+CHECK = "cargo check --quiet"
+SOURCE = "crates/core/haystack.rs"
+IMPORT = "use std::path::Path;\n"
+
+
+def fix(project: Path, env: dict[str, str]) -> str:
+    """Has `rein fix` bring a removed import back."""
+    source = project / SOURCE
+    text = source.read_text()
+    source.write_text(text.replace(IMPORT, ""))
+    try:
+        began = time.perf_counter()
+        argv = [str(common.rein()), "fix", "--json"]
+        done = subprocess.run(
+            argv, cwd=project, env=env, capture_output=True, check=False
+        )
+        took = time.perf_counter() - began
+    finally:
+        source.write_text(text)
+    outcome = json.loads(done.stdout)
+    if outcome.get("verdict") != "verified" or "+" + IMPORT not in outcome["diff"]:
+        sys.exit(f"the fix was not verified: {outcome}")
+    return f"`rein fix` ends verified in {took:.1f} s: {outcome['reason']}"
+
+
+class Pairs:
+    """Plays a model that edits a file and checks it, and does the same in place between turns."""
+
+    def __init__(self, twin: Path) -> None:
+        self.source = twin / SOURCE
+        self.twin = twin
+        self.text = self.source.read_text()
+        self.turn = 0
+        self.sent = 0.0
+        self.in_shadow: list[float] = []
+        self.in_place: list[float] = []
+
+    def answer(self, request: common.Json) -> common.Json | None:
+        if self.turn > WARM_UPS + PAIRS:
+            return None
+        if self.turn > 0:
+            self.in_shadow.append(time.perf_counter() - self.sent)
+            if "[exit code 0]" not in (result := request["messages"][-1]["content"]):
+                sys.exit(f"the check failed in the shadow: {result}")
+        self.turn += 1
+        if self.turn > WARM_UPS + PAIRS:
+            return None
+        # The first two turns do nothing, so they differ only by the set-up and the seeding.
+        edit_and_check = f"echo '// edit {self.turn}' >> {SOURCE}; {CHECK}"
+        command = edit_and_check if self.turn > 2 else f"true {self.turn}"
+        took = common.seconds(lambda: common.run("bash", "-c", command, cwd=self.twin))
+        self.in_place.append(took)
+        self.sent = time.perf_counter()
+        return common.tool_call("run_command", command=command)
+
+
+def measure(project: Path, twin: Path, env: dict[str, str]) -> Pairs:
+    pairs = Pairs(twin)
+    with common.scripted_model(pairs.answer) as model:
+        limits = [
+            "--max-steps",
+            "99",
+            "--timeout",
+            "600",
+            "--context-window",
+            "1000000",
+        ]
+        argv = [str(common.rein()), "do", "Measure.", *limits]
+        with subprocess.Popen(
+            argv,
+            cwd=project,
+            env={**env, **model},
+            stderr=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+        ) as process:
+            while pairs.turn <= WARM_UPS + PAIRS and process.poll() is None:
+                time.sleep(0.5)
+            process.terminate()
+    pairs.source.write_text(pairs.text)
+    if len(pairs.in_shadow) < WARM_UPS + PAIRS:
+        sys.exit("the run ended early")
+    return pairs
+
+
+def main() -> None:
+    project = common.crate("ripgrep", "15.1.0")
+    twin = project.with_name(f"{project.name}-in-place")
+    common.run(*CHECK.split(), cwd=project)
+    if not twin.exists():
+        shutil.copytree(project, twin)
+    common.run(*CHECK.split(), cwd=twin)
+    rows = []
+    for kind in ("overlay", "copy"):
+        with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
+            env = common.environment(Path(scratch)) | {"REIN_SHADOW": kind}
+            pairs = measure(project, twin, env)
+            paired = list(zip(pairs.in_shadow, pairs.in_place, strict=True))[WARM_UPS:]
+            medians = [statistics.median(side) for side in zip(*paired, strict=True)]
+            ratio = statistics.median(ours / theirs for ours, theirs in paired)
+            first, idle, first_check = pairs.in_shadow[:3]
+            times = [
+                f"{took:.3f} s" for took in (*medians, idle, first - idle, first_check)
+            ]
+            rows.append([kind, f"{ratio:.2f}", *times])
+    columns = ["Check", "In place", "Empty command", "Seeding", "First check"]
+    common.print_table(["Shadow", "Median ratio", *columns], rows)
+    with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
+        env = common.environment(Path(scratch))
+        for slot in ("new", "used"):
+            print(f"In a {slot} slot, {fix(project, env)}")
+
+
+if __name__ == "__main__":
+    main()
