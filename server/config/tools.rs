@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 pub struct ToolSettings {
     /// Tools that the model does not get. `*` stands for any text.
     pub disabled: Vec<String>,
-    /// Commands, by their first words, that run unasked and that the built-in guard lets pass.
+    /// Commands, by their first words, that need no approval where there is no sandbox. A rule
+    /// that spells out a destructive command also lifts the guard for it.
     pub allow: Vec<String>,
     /// Commands that need approval each time.
     pub ask: Vec<String>,

@@ -36,13 +36,16 @@ pub fn judge(rules: &ToolSettings, root: &Path, script: &str) -> Judgement {
         );
     };
     let is_allowed = |command: &Simple| rules.allow.iter().any(|rule| starts(rule, command));
+    let is_excused = |command: &Simple| {
+        rules.allow.iter().any(|rule| starts(rule, command) && spells_out_harm(root, rule))
+    };
     for command in &parsed.commands {
         if let Some(rule) = rules.deny.iter().find(|rule| occurs(rule, command)) {
             return Judgement::Refused(format!(
                 "the user's settings deny `{rule}`. Go on without it."
             ));
         }
-        if let Some(harm) = danger::harm(root, command).filter(|_| !is_allowed(command)) {
+        if let Some(harm) = danger::harm(root, command).filter(|_| !is_excused(command)) {
             let words = super::output::clip(&command.words.join(" "), 200);
             return Judgement::Refused(format!(
                 "`{words}` {harm}. Find another way, or tell the user that it is needed."
@@ -59,6 +62,12 @@ pub fn judge(rules: &ToolSettings, root: &Path, script: &str) -> Judgement {
     } else {
         Judgement::Ordinary
     }
+}
+
+/// To allow `git` is not to have thought of `git push --force`.
+fn spells_out_harm(root: &Path, rule: &str) -> bool {
+    let words = rule.split_whitespace().map(str::to_owned).collect();
+    danger::harm(root, &Simple { words, folder: root.to_owned(), ..Simple::default() }).is_some()
 }
 
 /// A rule that grants is read narrowly: its words must be the command's first.

@@ -13,7 +13,7 @@ const MAX_VALUE_BYTES: usize = 4096;
 
 pub struct Script {
     pub commands: Vec<Simple>,
-    /// It sets no variable and redirects to no file, so its words say all that it does.
+    /// It has no variable, expansion or redirection to a file, so its words say all that it does.
     pub is_plain: bool,
 }
 
@@ -48,8 +48,10 @@ pub fn file_name(word: &str) -> &str {
 /// `None` if the script, or one inside it, is not valid or is nested too deeply. A redirection to
 /// a file is listed as the command `> FILE`.
 pub fn parse(root: &Path, script: &str) -> Option<Script> {
+    // These are where the grammar and a real shell can disagree.
+    let is_plain = !script.contains(['$', '`', '\\', '#', '<', '\r']);
     let mut reader = Reader {
-        script: Script { commands: Vec::new(), is_plain: true },
+        script: Script { commands: Vec::new(), is_plain },
         variables: HashMap::from([("HOME".into(), "~".into())]),
         folder: root.to_owned(),
     };
@@ -79,7 +81,7 @@ impl Reader {
     fn script(&mut self, source: &str, place: &Place) -> Option<()> {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-        let source = source.replace("\\\n", "") + "\n";
+        let source = format!("{source}\n");
         let tree = parser.parse(&source, None).filter(|tree| !tree.root_node().has_error())?;
         self.visit(&source, tree.root_node(), &Place { stdin: None, ..place.clone() })
     }

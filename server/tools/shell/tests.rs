@@ -5,7 +5,7 @@ use super::*;
 fn check(script: &str) -> Judgement {
     let list = |rules: &[&str]| rules.iter().map(|it| it.to_string()).collect();
     let rules = ToolSettings {
-        allow: list(&["cargo test", "git push --force-with-lease", "npm *"]),
+        allow: list(&["cargo test", "git push --force-with-lease", "npm *", "chmod"]),
         ask: list(&["docker"]),
         deny: list(&["npm publish", "git commit --no-verify"]),
         ..ToolSettings::default()
@@ -33,6 +33,7 @@ fn a_destructive_command_is_refused_in_every_form() {
                 "rm -rf /tmp",
                 "rm \\\n -rf /",
                 "true && rm -rf /",
+                "ls # \\\nrm -rf /",
                 "false || rm -rf /",
                 "ls; rm -rf / &",
                 "(rm -rf /)",
@@ -137,6 +138,7 @@ fn everyday_commands_run() {
         "cargo test > a",
         "PATH=. cargo test",
         "./cargo test",
+        "cargo test # \\\nls",
         &chain,
     ];
     let wrong: Vec<_> =

@@ -1,5 +1,6 @@
 //! The tools, hooks and guards, as a scripted model meets them.
 
+mod approvals;
 mod commands;
 mod editing;
 mod hooks;

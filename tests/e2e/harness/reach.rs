@@ -4,7 +4,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use super::*;
-use crate::support::installed;
+use crate::support::{Terminal, installed};
 
 /// A web server on loopback, which keeps the targets that it was asked for.
 struct Site {
@@ -145,13 +145,15 @@ fn the_tools_of_an_mcp_server_are_asked_for_and_called() {
         "broken did not start, so its tools are left out: no such module",
     );
     assert_ends(&project, "held");
-    check_with(
-        &project,
-        &["do", "Tidy up.", "--yes"],
-        &[
-            ("demo__divide", json!({"a": 6, "b": 4}), &["1.5"]),
-            ("demo__divide", json!({"a": 6}), &["`b` is missing"]),
-            ("demo__divide", json!({"a": 6, "b": 0}), &["Error"]),
-        ],
-    );
+
+    let divide = |arguments| ("demo__divide", arguments);
+    let made = [json!({"a": 6, "b": 4}), json!({"a": 6}), json!({"a": 6, "b": 0})].map(divide);
+    let model = ScriptedModel::start([calls(&made)]);
+    let project = project.with_model(&model);
+    let mut terminal = Terminal::start(&project, &["do", "Tidy up."]);
+    // One yes lasts: a second question would never be answered.
+    terminal.expect("Let the model use demo__divide").expect("[y/N]").type_line("y").expect_exit(1);
+    for wanted in ["1.5", "`b` is missing", "Error executing tool divide"] {
+        assert_contains(&model.told(1), wanted);
+    }
 }

@@ -21,7 +21,7 @@ fn a_secret_reaches_neither_the_model_nor_the_journal() {
             search("sk-4f", &["No match"]),
             search("key", &["copy.txt:1:key [redacted]"]),
             read("copy.txt", &["key [redacted]"]),
-            edit("copy.txt", "key sk-0", "x", &["[redacted]"]),
+            edit("copy.txt", "key sk-4f9a0", "x", &["[redacted]"]),
             write("copy.txt", "key [redacted]\n", &["Not done"]),
             run("cat .env link.txt copy.txt; echo $DEPLOY_TOKEN", &["key [redacted]"]),
             read("tests/.env", &["FIXTURE=public"]),
