@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::case::Case;
 use super::checks::{Further, Obstacle, Report, Role, SharedCheck, When, text_of};
 use super::finding::{Finding, Stage};
+use super::test_runs::access;
 use super::{Baseline, Verifier, runner, targets};
 use crate::run::{Diagnostic, Event, Evidence, Scope, Task, Verdict};
 use crate::text::count;
@@ -52,7 +53,10 @@ impl Verifier {
             }
             None if report.succeeded => {
                 let reason = format!("{tool} already {}", report.summary());
-                return Ok(Some(ending(Verdict::Clean, reason)));
+                return Ok(Some(match access::cut_off_in(&report) {
+                    Some(doubt) => ending(Verdict::Unverified, format!("{doubt}; {reason}")),
+                    None => ending(Verdict::Clean, reason),
+                }));
             }
             _ => {}
         }
@@ -241,6 +245,11 @@ impl Verifier {
         if let Some(error) = blocker.filter(|_| !tools.is_empty()) {
             case.saw(format!("{} elsewhere may hide others", count(elsewhere, "error")));
             case.notes.push(format!("The first is {error}"));
+        }
+        if self.plan.with_role(Role::Configured).is_empty() && !tools.is_empty() {
+            case.saw("no tests ran".to_owned());
+            case.notes
+                .push("To make failing tests pass, name their command with --check.".to_owned());
         }
         Ok(case.into_evidence(Verdict::Clean))
     }

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::case::{Case, failure_text, list};
 use super::checks::{Check, Obstacle, Report, Role};
 use super::finding::Finding;
+use super::test_runs::access;
 use super::trial::Trial;
 use super::{Assessment, Depth, Verifier, causes, flags};
 use crate::run::Task;
@@ -201,6 +202,8 @@ impl Verifier {
         if self.weigh_obstacle(case, check, &report)? {
             return Ok(false);
         }
+        case.notes
+            .extend(access::cut_off_in(&report).map(|it| format!("Under {}, {it}.", about.tool)));
         if report.succeeded {
             case.record(check, &report, true);
             case.saw(format!("{} {}", about.tool, report.summary()));

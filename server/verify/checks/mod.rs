@@ -40,8 +40,12 @@ pub trait Check: Send + Sync {
         false
     }
 
-    /// Whether these tests cannot be built while a fast check on the same inputs has this error.
+    /// Whether these tests cannot be built while a fast check has this error.
     fn is_stopped_by(&self, _error: &Finding) -> bool {
+        false
+    }
+
+    fn has_network(&self) -> bool {
         false
     }
 

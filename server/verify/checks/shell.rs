@@ -38,8 +38,12 @@ impl ShellCheck {
     }
 
     fn command(&self, shadow: &Shadow, view: &View) -> Command {
+        let mut env = python::Environment::find(view, &self.folder).variables();
+        // Should the command run pytest, this makes it say why each test was skipped.
+        let options = std::env::var("PYTEST_ADDOPTS").unwrap_or_default();
+        env.push(("PYTEST_ADDOPTS".into(), format!("-rfEs {options}").into()));
         Command {
-            env: python::Environment::find(view, &self.folder).variables(),
+            env,
             secret_env: self.settings.env.clone().into_iter().collect(),
             env_files: self.settings.env_files.clone(),
             network: match &self.settings.network {
@@ -57,10 +61,13 @@ impl Check for ShellCheck {
         &self.about
     }
 
+    fn has_network(&self) -> bool {
+        self.settings.network != NetworkSetting::default()
+    }
+
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let command = self.command(shadow, view);
-        let _turn =
-            (command.network != Network::None).then(|| wait_for_turn(shadow)).transpose()?;
+        let _turn = self.has_network().then(|| wait_for_turn(shadow)).transpose()?;
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
         let last_words = output.stderr.lines().next_back().unwrap_or_default();

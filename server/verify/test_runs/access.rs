@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
+use anyhow::Result;
 use regex::Regex;
 
-use crate::config::NetworkSetting;
 use crate::shadow::View;
 use crate::text::count;
 use crate::verify::Verifier;
 use crate::verify::case::Case;
 use crate::verify::changes::words;
-use crate::verify::checks::{TestEnding, TestResult, TestRun, text_of};
+use crate::verify::checks::{Report, TestEnding, TestResult, TestRun, text_of};
 
 const REMEDY: &str = "give a trusted [[check]] `network`, and `env` or `env_files`, to let them";
 
@@ -26,7 +26,12 @@ static FAILED_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Verifier {
     /// Whether the tests that bear on the change could do their work.
-    pub(super) fn weigh_access(&self, case: &mut Case, view: &View, run: &TestRun) -> bool {
+    pub(super) fn weigh_access(
+        &mut self,
+        case: &mut Case,
+        view: &View,
+        run: &TestRun,
+    ) -> Result<bool> {
         let none_passed = run.with(TestEnding::Passed).count() == 0;
         let mut is_whole = true;
         for (file, cause) in run.unloaded.iter().filter(|(file, _)| !file.is_empty()) {
@@ -45,9 +50,8 @@ impl Verifier {
             TestEnding::Passed => false,
         };
         let cut_off: Vec<_> = run.results.values().filter(is_cut_off).collect();
-        let checks = &self.runner.shadow.config.settings.check;
-        if cut_off.is_empty() || checks.iter().any(|it| it.network != NetworkSetting::default()) {
-            return is_whole;
+        if cut_off.is_empty() || self.has_connected_check(view)? {
+            return Ok(is_whole);
         }
         // A Rust test that is ignored is so on every machine, whatever the reason given.
         let matters = |it: &&TestResult| match &it.file {
@@ -58,11 +62,35 @@ impl Verifier {
             format!("{} could not connect in the sandbox; {REMEDY}", count(cut_off.len(), "test"));
         if cut_off.iter().any(matters) {
             case.doubt(text);
-            return false;
+            return Ok(false);
         }
         case.notes.push(format!("{text}."));
-        is_whole
+        Ok(is_whole)
     }
+
+    /// Whether a command that was given a network ran its tests with none cut off.
+    fn has_connected_check(&mut self, view: &View) -> Result<bool> {
+        for check in self.plan.fixed.clone().iter().filter(|check| check.has_network()) {
+            let report = self.runner.report(&**check, view)?;
+            if report.succeeded && cut_off_in(&report).is_none() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// What to tell the user, where a command's output shows tests that could not connect.
+pub fn cut_off_in(report: &Report) -> Option<String> {
+    let is_cut_off =
+        |line: &str| match line.split_once("SKIPPED").or(line.split_once("... skipped")) {
+            Some((_, rest)) => {
+                SKIPPED_FOR_A_SERVICE.is_match(rest.split_once(": ").map_or(rest, |it| it.1))
+            }
+            None => !report.succeeded && FAILED_TO_CONNECT.is_match(line),
+        };
+    let has_any = report.output.lines().any(is_cut_off);
+    has_any.then(|| format!("tests could not connect in the sandbox; {REMEDY}"))
 }
 
 /// Whether a file of tests is changed, or names a changed module or is named after it.

@@ -1,6 +1,6 @@
 //! Compares the tests after an edit with those before it.
 
-mod access;
+pub mod access;
 mod roster;
 
 use std::sync::Arc;
@@ -34,23 +34,21 @@ impl Verifier {
         view: &View,
         trial: &Trial,
     ) -> Result<bool> {
-        let has_compile_error = |it: &super::trial::Checked| {
-            it.report.first_error().is_some_and(|it| check.is_stopped_by(it))
-        };
-        if trial
-            .checked
-            .iter()
-            .filter(|it| it.check.about().inputs == check.about().inputs)
-            .any(has_compile_error)
-        {
-            case.saw("no tests ran".to_owned());
-            return Ok(false);
-        }
+        let errors = trial.checked.iter().filter_map(|it| it.report.first_error());
+        let has_compile_error = errors.into_iter().any(|error| check.is_stopped_by(error));
         let report = self.runner.report(check, view)?;
         if self.weigh_obstacle(case, check, &report)? {
             return Ok(false);
         }
-        let after = tests_of(&report);
+        let mut after = tests_of(&report);
+        // The fast checks have weighed that error already, so only the tests that ran are left.
+        if has_compile_error && after.unloaded.remove("").is_some() {
+            if after.results.is_empty() {
+                case.saw("no tests ran".to_owned());
+                return Ok(false);
+            }
+            case.notes.push("Only the unit tests ran, since the others do not build.".to_owned());
+        }
         let before = match self.needs_baseline(view, &after) {
             true => Some(self.baseline_tests(check, view, &after)?),
             false => None,
@@ -64,7 +62,7 @@ impl Verifier {
         if let Some(before) = &before {
             passed &= self.weigh_failures(case, check, view, before, &after)?;
         }
-        passed &= self.weigh_access(case, view, &after);
+        passed &= self.weigh_access(case, view, &after)?;
         case.record(check, &report, passed);
         match before.filter(|_| passed && self.is_instruction()) {
             Some(before) => self.shows_new_behaviour(check, view, &before, &after),

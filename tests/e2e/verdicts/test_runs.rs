@@ -153,6 +153,7 @@ def test_nothing():
     let (json, _) =
         check_with(&project, [edit("other.py", "\"a\"", "\"b\"")], &DO, "verified", &["1 skipped"]);
     assert_contains(&json["notes"].to_string(), "could not connect");
+    check(&project, &["fix", "--check", "pytest"], "unverified", &["`network`", "1 skipped"]);
 }
 
 #[test]
@@ -168,4 +169,20 @@ fn where_the_baseline_does_not_build_the_last_commit_tells_whose_fault_a_failure
     );
     project.write("src/lib.rs", source);
     check(&project, &["fix"], "verified", &["1 failed before too"]);
+}
+
+#[test]
+fn a_target_that_does_not_build_keeps_no_other_from_being_tested() {
+    let project = Project::rust(RUST);
+    project.write("examples/stale.rs", "fn main() {\n    demo::gone();\n}\n");
+    check_with(&project, [edit("src/lib.rs", "n * 2", "n * 3")], &DO, "failed", &["doubles"]);
+    let words = ["1 other error from before", "1 test passes"];
+    check_with(&project, [edit("src/lib.rs", "n * 2", "n + n")], &DO, "verified", &words);
+
+    let exercise = "fn main() {}\n\n#[test]\nfn adds() {\n    let n = 1;\n    n += 1;\n    assert_eq!(n, 2);\n}\n";
+    project.write("src/bin/first.rs", exercise);
+    project.write("src/bin/second.rs", exercise);
+    let json =
+        check(&project, &["fix", "src/bin/first.rs"], "verified", &["passes; 1 test passes"]);
+    assert_eq!(json["checks"][1]["command"], "cargo test --bin first");
 }

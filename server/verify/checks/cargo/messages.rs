@@ -31,8 +31,10 @@ const BORROW_CODES: &[&str] = &[
 #[derive(Default)]
 pub struct Build {
     pub findings: Vec<Finding>,
-    /// The files that list what was read; for a crate that failed, how their names begin.
+    /// The files that list what was read.
     pub dep_info: BTreeSet<PathBuf>,
+    /// The crates that have errors, by name and root file.
+    pub failed: BTreeSet<(String, PathBuf)>,
     pub manifests: BTreeSet<PathBuf>,
     /// A target, such as a benchmark, needs the nightly compiler. Its findings are left out.
     pub needs_nightly: bool,
@@ -100,8 +102,9 @@ pub fn parse(view: &View, workspace: &Workspace, stdout: &str) -> Build {
         let Some(message) = &record.message else { continue };
         let Some(finding) = reader.finding(message, &record.target) else { continue };
         if finding.is_error() {
-            let start = format!("debug/deps/{}-", record.target.name.replace('-', "_"));
-            build.dep_info.insert(workspace.build_folder().join(start));
+            build
+                .failed
+                .insert((record.target.name.replace('-', "_"), record.target.src_path.clone()));
             build.refuses_features |=
                 message.code.is_none() && finding.diagnostic.full_text().contains("compile_error!");
         }
@@ -197,15 +200,16 @@ impl Reader<'_> {
         finding.diagnostic.code = message.code().map(str::to_owned);
         finding.diagnostic.rendered = message.rendered.clone();
         for part in std::iter::once(message).chain(&message.children) {
-            let is_elsewhere = |it: &&Region| {
-                it.suggested_replacement.is_none()
-                    && !(it.is_primary && std::ptr::eq(part, message))
-            };
+            let is_elsewhere = |it: &&Region| it.suggested_replacement.is_none();
             let notes = part.spans.iter().filter(is_elsewhere).map(|region| Note {
                 span: self.span(region),
                 message: region.label.clone().unwrap_or_else(|| part.message.clone()),
             });
-            finding.diagnostic.notes.extend(notes.filter(|note| note.span.path.is_relative()));
+            let own = finding.diagnostic.span.clone();
+            finding
+                .diagnostic
+                .notes
+                .extend(notes.filter(|it| it.span.path.is_relative() && it.span != own));
             finding.suggestions.extend(self.suggestions(part));
         }
         Some(finding)

@@ -1,7 +1,8 @@
 //! Chooses the checks of a Rust project: which tool, on which packages, with which features.
 
-mod build;
 mod cfg;
+mod check;
+mod invocation;
 mod libtest;
 mod messages;
 mod workspace;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use self::build::{Features, Invocation};
+use self::invocation::{Features, Invocation};
 use self::workspace::{Package, Workspace};
 use super::{
     Choice, Further, SharedCheck, Tool, Toolchain, When, command, files_under, has_extension,
@@ -77,7 +78,10 @@ impl Toolchain for Cargo {
         }
         let mut checks = Vec::new();
         for (workspace, paths) in touched.into_values() {
-            let invocation = Invocation::new(&workspace, &workspace.affected_by(&paths));
+            let lone = Invocation::for_lone_target(view, &workspace, paths[0])
+                .filter(|_| paths.len() == 1);
+            let invocation =
+                lone.unwrap_or_else(|| Invocation::new(&workspace, &workspace.affected_by(&paths)));
             let uses_clippy = workspace.configures_clippy && has_clippy();
             checks.push(if uses_clippy { invocation.clippy(None) } else { invocation.check() });
             checks.push(invocation.test());
@@ -135,7 +139,8 @@ fn manifest_folders(view: &View, scope: &Scope) -> Vec<PathBuf> {
 
 fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &Scope) {
     let packages = workspace.packages_in(scope.path());
-    let invocation = Invocation::new(workspace, &packages);
+    let invocation = Invocation::for_lone_target(view, workspace, scope.path())
+        .unwrap_or_else(|| Invocation::new(workspace, &packages));
     let from_clippy = raised_by(scope, &["clippy"]);
     let wants_clippy = workspace.configures_clippy || from_clippy.is_some();
     let uses_clippy = wants_clippy && has_clippy();

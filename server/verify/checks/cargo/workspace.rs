@@ -40,6 +40,7 @@ pub struct Package {
 #[derive(Clone, Deserialize)]
 pub struct Target {
     pub name: String,
+    pub kind: Vec<String>,
     pub src_path: PathBuf,
     #[serde(default, rename = "required-features")]
     pub required_features: BTreeSet<String>,
@@ -125,6 +126,28 @@ impl Workspace {
 }
 
 impl Package {
+    /// The target whose root is `path`, if no other target can depend on that file.
+    pub fn lone_target(&self, view: &View, path: &Path) -> Option<&Target> {
+        let [target] = self.targets.iter().filter(|it| it.src_path == path).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let number_of = |kind: &str| self.targets.iter().filter(|it| it.kind == [kind]).count();
+        let is_alone = match target.kind.first()?.as_str() {
+            "example" | "test" => true,
+            // Integration tests can run a binary.
+            "bin" => number_of("bin") > 1 && number_of("test") == 0,
+            _ => false,
+        };
+        let (stem, name) = (path.file_stem()?.to_str()?, path.file_name()?.to_str()?);
+        let is_borrowed = |other: &Target| {
+            let text = skim(view, &other.src_path);
+            text.contains(&format!("mod {stem};")) || text.contains(&format!("{name}\""))
+        };
+        (is_alone && target.required_features.is_empty() && !self.targets.iter().any(is_borrowed))
+            .then_some(target)
+    }
+
     /// These features, and all that they switch on.
     pub fn features_with<'a>(
         &'a self,

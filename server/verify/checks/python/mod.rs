@@ -19,7 +19,7 @@ pub use self::environment::Environment;
 use self::environment::{PROJECT_FILES, Program};
 use super::{
     About, Choice, Further, Report, Role, SharedCheck, Tool, Toolchain, When, command, exists,
-    files_under, has_extension, is_folder, nearest_with, raised_by, skim, typed,
+    files_under, has_extension, is_folder, nearest_with, package_around, raised_by, skim, typed,
 };
 use crate::run::Scope;
 use crate::shadow::{Command, Output, Shadow, View};
@@ -38,7 +38,13 @@ impl Toolchain for Python {
             Scope::Package(folder) => nearest_with(view, folder, PROJECT_FILES).unwrap_or_default(),
             _ => scope.path().to_owned(),
         };
+        // A few scripts in a package of another language are not that package.
+        let package = package_around(view, scope.path());
+        let is_foreign = matches!(scope, Scope::Package(_))
+            && nearest_with(view, &package, PROJECT_FILES).as_ref() != Some(&package)
+            && nearest_with(view, &package, &["Cargo.toml", "go.mod"]).is_some();
         let is_ours = match is_folder(scope) {
+            true if is_foreign => false,
             true => !files_under(view, &path, EXTENSIONS).is_empty(),
             false => is_python(view, &path),
         };
