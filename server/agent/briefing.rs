@@ -157,6 +157,7 @@ fn code(job: &Job, places: &[Span], words: &str, budget_tokens: usize) -> Result
             budget_tokens / 2,
             Patience::Background,
         )
+        .map(|matching| matching.snippets)
     } else {
         context::around(&job.view, places, budget_tokens)
     }

@@ -11,7 +11,7 @@ use serde_json::{Map, json};
 
 use super::{Invocation, report, task};
 use crate::config::Ranking;
-use crate::context::{self, Patience, Snippet};
+use crate::context::{self, Matching, Patience};
 use crate::run::{Event, Reporter, Span, Watcher};
 use crate::shadow::View;
 use crate::text::count;
@@ -35,18 +35,22 @@ pub struct ContextFlags {
 pub fn show(call: &Invocation, flags: &ContextFlags) -> Result<ExitCode> {
     let view = View::new(&call.root, Default::default());
     let budget_tokens = flags.budget.get() as usize;
-    let snippets = match &flags.query {
+    let Matching { snippets, matches } = match &flags.query {
         Some(query) => matching(call, &view, query, flags)?,
         None => {
             let spans = flags.places.iter().map(|place| span(call, &view, place));
-            context::around(&view, &spans.collect::<Result<Vec<_>>>()?, budget_tokens)?
+            let snippets =
+                context::around(&view, &spans.collect::<Result<Vec<_>>>()?, budget_tokens)?;
+            Matching { snippets, matches: Vec::new() }
         }
     };
     let rendered = context::render(&snippets);
     let tokens = context::estimate_tokens(&rendered);
     if call.common.json {
         let (snippets, index) = (serde_json::to_value(snippets)?, context::statistics(&call.root));
-        report::json(&json!({ "snippets": snippets, "tokens": tokens, "index": index }));
+        report::json(
+            &json!({ "snippets": snippets, "matches": matches, "tokens": tokens, "index": index }),
+        );
     } else if snippets.is_empty() {
         let advice = if flags.query.is_some() { "try other words, or" } else { "try" };
         report::line(&format!(
@@ -75,12 +79,7 @@ fn span(call: &Invocation, view: &View, place: &str) -> Result<Span> {
     Ok(span)
 }
 
-fn matching(
-    call: &Invocation,
-    view: &View,
-    query: &str,
-    flags: &ContextFlags,
-) -> Result<Vec<Snippet>> {
+fn matching(call: &Invocation, view: &View, query: &str, flags: &ContextFlags) -> Result<Matching> {
     ensure!(!query.trim().is_empty(), "the query is empty; say what the code does, or name it");
     let ranking = flags.ranking.map(|it| ("context".to_owned(), json!({ "ranking": it })));
     let config = call.config(Map::from_iter(ranking))?;

@@ -21,7 +21,7 @@ pub struct Declaration {
 
 /// The project's definitions of a name in the language of the file `from`, the nearest first.
 pub fn declarations(view: &View, from: &Path, name: &str) -> Vec<Declaration> {
-    let index = Index::open(view);
+    let index = Index::open_for(view, name);
     let resolver = Resolver::new(&index);
     let mut entries = index.defining(name);
     entries.retain(|entry| is_same_family(from, &entry.path));
@@ -39,7 +39,7 @@ pub fn declarations(view: &View, from: &Path, name: &str) -> Vec<Declaration> {
 
 /// The imports that bind a name in the other files of the language of `from`, the nearest first.
 pub fn imports_of(view: &View, from: &Path, name: &str) -> Vec<(PathBuf, Import)> {
-    let index = Index::open(view);
+    let index = Index::open_for(view, name);
     let mut entries = index.using(name);
     entries.retain(|entry| entry.path != from && is_same_family(from, &entry.path));
     entries.sort_by_key(|entry| super::index::distance(from, &entry.path));

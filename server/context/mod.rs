@@ -27,7 +27,7 @@ pub use catalog::{Declaration, declarations, imports_of, names};
 use index::Index;
 pub use index::statistics;
 pub use tokens::estimate_tokens;
-pub use words::Patience;
+pub use words::{Matching, Patience};
 
 /// Exactly the lines from `start_line` to `end_line`, counted from 1, inclusive.
 #[derive(Debug, Clone, Serialize)]
@@ -74,24 +74,29 @@ pub fn matching(
     query: &str,
     budget_tokens: usize,
     patience: Patience,
-) -> Result<Vec<Snippet>> {
+) -> Result<Matching> {
     words::matching(config, reporter, &Index::open(view), query, budget_tokens, patience)
 }
 
 /// The definitions of a name, which may be qualified.
 pub fn definitions(view: &View, name: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
-    Ok(pick::definitions(&Index::open(view), name, budget_tokens))
+    Ok(pick::definitions(&Index::open_for(view, name), name, budget_tokens))
 }
 
 /// Snippets as a model reads them, with paths and line numbers.
 pub fn render(snippets: &[Snippet]) -> String {
     let mut out = String::new();
-    for Snippet { path, start_line, end_line, text, reason } in snippets {
+    let mut above: Option<&Snippet> = None;
+    for snippet @ Snippet { path, start_line, end_line, text, reason } in snippets {
         let gap = if out.is_empty() { "" } else { "\n" };
-        let _ = writeln!(out, "{gap}{}:{start_line}-{end_line} ({reason})", path.display());
+        _ = match above.replace(snippet).filter(|above| above.path == *path) {
+            Some(above) if above.reason == *reason => writeln!(out, "..."),
+            Some(_) => writeln!(out, "... ({reason})"),
+            None => writeln!(out, "{gap}{}:{start_line}-{end_line} ({reason})", path.display()),
+        };
         for (number, line) in (*start_line..).zip(text.trim_start_matches(BYTE_ORDER_MARK).lines())
         {
-            let _ = writeln!(out, "{number}|{line}");
+            _ = writeln!(out, "{number}|{line}");
         }
     }
     out

@@ -53,7 +53,9 @@ impl LanguageServer for Handlers {
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let encoding = self.0.capabilities().encoding;
+        let (server, uri) = (self.0, params.text_document.uri.clone());
         self.0.documents.update(|documents| documents.open(params.text_document, encoding));
+        std::thread::spawn(move || server.warm_index(&uri));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {

@@ -74,6 +74,7 @@ pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> R
         ];
         let flags = flags.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         let config = project.config(server, &flags)?;
+        crate::context::warm(&config);
         let request = Request { snapshot: &snapshot, origin: origin.as_ref(), arguments };
         let mut comment_removal = None;
         let task = match kind {

@@ -52,7 +52,7 @@ impl Workspace {
     fn project_at(&self, path: &Path, spelled: &Path) -> Result<Project> {
         let start = path.ancestors().find(|it| it.is_dir()).unwrap_or(path);
         let mut root = config::find_root(start)?;
-        if ![PROJECT_FILE, ".git"].iter().any(|name| root.join(name).exists()) {
+        if !is_marked(&root) {
             // An editor that is started in the home folder calls all of it the workspace.
             let home = etcetera::home_dir().map(|home| real(&home)).unwrap_or_default();
             let folders = self.folders.iter().map(|folder| real(folder));
@@ -80,6 +80,20 @@ impl Project {
         let open = server.documents.lock().at(&self.root.join(path)).map(|it| it.uri.clone());
         open.unwrap_or_else(|| file_uri(&self.root_in_editor.join(path)))
     }
+}
+
+impl Server {
+    /// A stray file's folder is indexed only when a run needs it. A run also reports bad settings.
+    pub fn warm_index(&self, uri: &Uri) {
+        let project = self.workspace.lock().project_of(uri).ok().filter(|it| is_marked(&it.root));
+        if let Some(Ok(config)) = project.map(|project| project.config(self, &Map::new())) {
+            crate::context::warm(&config);
+        }
+    }
+}
+
+fn is_marked(root: &Path) -> bool {
+    [PROJECT_FILE, ".git"].iter().any(|name| root.join(name).exists())
 }
 
 pub fn file_uri(absolute_path: &Path) -> Uri {

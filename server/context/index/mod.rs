@@ -51,7 +51,13 @@ pub struct Def {
 
 impl<'a> Index<'a> {
     pub fn open(view: &'a View) -> Self {
-        Self::over(view, snapshot::current(view.root()))
+        Self::over(view, snapshot::current(view.root(), None))
+    }
+
+    /// For a question about one name, which even a cold index can then answer.
+    pub fn open_for(view: &'a View, name: &str) -> Self {
+        let mut parts = name.rsplit(|it: char| !it.is_alphanumeric() && it != '_');
+        Self::over(view, snapshot::current(view.root(), parts.find(|part| !part.is_empty())))
     }
 
     /// Waits for a cold index, even in a server.

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ignore::{DirEntry, WalkBuilder};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::context::syntax::Language;
 
 /// Nobody writes a larger file by hand.
 pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
-/// Bounds the work where Rein is started in something that is no project, such as a home folder.
-const MAX_FILES: usize = 100_000;
 
 /// Folders of dependencies, which are left out even where no ignore file names them.
 pub const INSTALLED: [&str; 2] = ["node_modules", "site-packages"];
@@ -67,7 +66,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(root: &Path) -> Self {
+    pub fn new(root: &Path, max_files: usize) -> Self {
         let home = etcetera::home_dir().ok();
         let repository = root.ancestors().find(|folder| folder.join(".git").exists());
         let is_nested = repository.is_some_and(|it| it != root && Some(it) != home.as_deref());
@@ -84,7 +83,7 @@ impl Listing {
             } else if kind.is_file() && is_source(entry.path()) {
                 listing.files.extend(entry.path().strip_prefix(root).map(Path::to_owned));
             }
-            if listing.files.len() >= MAX_FILES {
+            if listing.files.len() >= max_files {
                 break;
             }
         }
@@ -93,7 +92,6 @@ impl Listing {
 
     /// A folder's time changes whenever a file is added to it, removed or renamed.
     pub fn is_current(&self) -> bool {
-        use rayon::prelude::*;
         let holds =
             |(path, stamp): &(PathBuf, Option<Stamp>)| stamp.is_some() && Stamp::at(path) == *stamp;
         !self.witnesses.is_empty() && self.witnesses.par_iter().with_min_len(256).all(holds)

@@ -13,12 +13,23 @@ use super::scan::{Listing, MAX_SOURCE_BYTES, Stamp};
 use super::{Entry, store};
 use crate::shadow::Secrets;
 
+/// So few are parsed in a moment.
+const FEW_FILES: usize = 50;
+/// Bounds the work where Rein is started in something that is no project, such as a home folder.
+const MAX_FILES: usize = 100_000;
+
 /// How many texts this process has outlined.
 pub(super) static PARSED: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Default)]
 pub struct Snapshot {
     pub entries: BTreeMap<PathBuf, Arc<Entry>>,
+}
+
+impl Snapshot {
+    pub(super) fn of(entries: impl IntoIterator<Item = Arc<Entry>>) -> Self {
+        Self { entries: entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect() }
+    }
 }
 
 #[derive(Default)]
@@ -48,12 +59,23 @@ pub fn warm(root: &Path) {
     thread::spawn(move || update(&root));
 }
 
-pub fn current(root: &Path) -> Arc<Snapshot> {
+/// While a server's index is cold, a few files that hold `word` stand in for it.
+pub fn current(root: &Path, word: Option<&str>) -> Arc<Snapshot> {
     let project = project(root);
-    if project.is_served.load(Relaxed) && lock(&project.latest).is_none() {
-        return Arc::default();
+    let is_cold = project.is_served.load(Relaxed) && lock(&project.latest).is_none();
+    if !is_cold || Listing::new(root, FEW_FILES).files.len() < FEW_FILES {
+        return update(root);
     }
-    update(root)
+    let Some(word) = word else { return Arc::default() };
+    let mut files = Listing::new(root, MAX_FILES).files;
+    files.sort();
+    let holds_word = |path: &&PathBuf| read(root, path).is_some_and(|text| text.contains(word));
+    let entries = files
+        .iter()
+        .filter(holds_word)
+        .take(FEW_FILES)
+        .filter_map(|it| changed_entry(root, it, None));
+    Arc::new(Snapshot::of(entries.map(Arc::new)))
 }
 
 fn project(root: &Path) -> Arc<Project> {
@@ -70,7 +92,7 @@ pub fn update(root: &Path) -> Arc<Snapshot> {
             let listing = &mut *listing;
             move || {
                 if !listing.is_current() {
-                    *listing = Listing::new(root);
+                    *listing = Listing::new(root, MAX_FILES);
                 }
             }
         });
@@ -82,7 +104,7 @@ pub fn update(root: &Path) -> Arc<Snapshot> {
     if !changed.is_empty() || listing.files.len() != old.entries.len() {
         let kept = listing.files.iter().filter_map(|path| old.entries.get(path).cloned());
         let entries = kept.chain(changed.into_iter().map(Arc::new));
-        new = Arc::new(Snapshot { entries: entries.map(|it| (it.path.clone(), it)).collect() });
+        new = Arc::new(Snapshot::of(entries));
         let (root, snapshot) = (root.to_owned(), new.clone());
         // An index that cannot be stored is only built again.
         let save = move || _ = store::save(&root, &snapshot);
@@ -93,15 +115,12 @@ pub fn update(root: &Path) -> Arc<Snapshot> {
 }
 
 fn changed_entry(root: &Path, path: &Path, old: Option<&Entry>) -> Option<Entry> {
-    let full = root.join(path);
-    let metadata = fs::symlink_metadata(&full).ok();
-    let stamp = metadata.as_ref().and_then(Stamp::of);
+    let stamp = Stamp::at(&root.join(path));
     if stamp.is_some() && old.is_some_and(|old| old.stamp == stamp) {
         return None;
     }
-    let is_readable = metadata.is_some_and(|it| it.is_file() && it.len() <= MAX_SOURCE_BYTES)
-        && !Secrets::of_files(root).is_secret_file(path);
-    let mut entry = match (is_readable.then(|| fs::read_to_string(full).ok()).flatten(), old) {
+
+    let mut entry = match (read(root, path), old) {
         (None, _) => Entry::blank(path),
         (Some(text), Some(old)) if old.is_of(&text) => old.clone(),
         (Some(text), _) => {
@@ -111,6 +130,13 @@ fn changed_entry(root: &Path, path: &Path, old: Option<&Entry>) -> Option<Entry>
     };
     entry.stamp = stamp;
     Some(entry)
+}
+
+fn read(root: &Path, path: &Path) -> Option<String> {
+    let metadata = fs::symlink_metadata(root.join(path)).ok()?;
+    let is_source = metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES;
+    let may_read = is_source && !Secrets::of_files(root).is_secret_file(path);
+    may_read.then(|| fs::read_to_string(root.join(path)).ok())?
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -25,7 +25,7 @@ static BUILD: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 pub fn load(root: &Path) -> Option<Snapshot> {
     let entries: Vec<Arc<Entry>> = cache::read(&index_file(root).ok()?, &BUILD)?;
-    Some(Snapshot { entries: entries.into_iter().map(|it| (it.path.clone(), it)).collect() })
+    Some(Snapshot::of(entries))
 }
 
 pub fn save(root: &Path, snapshot: &Snapshot) -> Result<()> {

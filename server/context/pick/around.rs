@@ -233,6 +233,14 @@ impl Place {
                 Expr::Member(object, _) if resolver.targets(file, used).is_empty() => {
                     ranked.insert(0, object)
                 }
+                // The enclosing class is on nearly every line.
+                _ if file
+                    .language
+                    .description
+                    .words
+                    .this
+                    .iter()
+                    .any(|it| it == file.outline.name(used.name)) => {}
                 _ => ranked.push(used.expr),
             }
         }

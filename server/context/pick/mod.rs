@@ -4,6 +4,7 @@ mod around;
 mod callers;
 mod named;
 mod page;
+mod sheet;
 
 pub use around::around;
 pub use named::{definitions, named};

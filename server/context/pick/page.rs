@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
 
+use super::sheet::{Choice, Sheet};
 use crate::context::index::{Def, Index};
-use crate::context::resolve::unique;
 use crate::context::syntax::Kind;
 use crate::context::{Snippet, estimate_tokens};
 
@@ -17,25 +16,17 @@ const LINE_NUMBER_TOKENS: usize = 2;
 const HEAD_LINES: usize = 12;
 /// More definitions of one name mislead a model more than they help it.
 const MAX_NAMESAKES: usize = 3;
-const MAX_REASONS: usize = 3;
 
 pub struct Page<'a> {
     index: &'a Index<'a>,
     pub budget_tokens: usize,
     spent_tokens: usize,
+    /// Whether snippets come in the order in which they were chosen, and not file by file.
+    is_ranked: bool,
     /// In the order of their first lines' importance.
     sheets: Vec<Sheet>,
     /// For the names that matter most, how many definitions other files have shown.
     namesakes: BTreeMap<String, usize>,
-}
-
-struct Sheet {
-    path: PathBuf,
-    text: Arc<str>,
-    /// Where each line starts, and where the last ends.
-    bounds: Vec<usize>,
-    /// The chosen lines, each with its reason.
-    chosen: BTreeMap<usize, Rc<str>>,
 }
 
 impl<'a> Page<'a> {
@@ -44,9 +35,14 @@ impl<'a> Page<'a> {
             index,
             budget_tokens,
             spent_tokens: 0,
+            is_ranked: false,
             sheets: Vec::new(),
             namesakes: BTreeMap::new(),
         }
+    }
+
+    pub fn ranked(index: &'a Index<'a>, budget_tokens: usize) -> Self {
+        Self { is_ranked: true, ..Self::new(index, budget_tokens) }
     }
 
     pub fn left_tokens(&self) -> usize {
@@ -62,7 +58,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn line_count(&mut self, path: &Path) -> usize {
-        self.sheet(path).map_or(0, |sheet| self.sheets[sheet].bounds.len() - 1)
+        self.sheet(path).map_or(0, |sheet| self.sheets[sheet].line_count())
     }
 
     pub fn add(&mut self, path: &Path, lines: RangeInclusive<usize>, reason: &str) -> bool {
@@ -79,19 +75,14 @@ impl<'a> Page<'a> {
     ) -> bool {
         let Some(position) = self.sheet(path) else { return false };
         let (sheet, limit_tokens) = (&self.sheets[position], limit_tokens.min(self.left_tokens()));
-        let (first, last) = (*lines.start().max(&1), *lines.end().min(&(sheet.bounds.len() - 1)));
+        let (first, last) = (*lines.start().max(&1), *lines.end().min(&sheet.line_count()));
         let is_new =
             |line: &usize| (first..=last).contains(line) && !sheet.chosen.contains_key(line);
         let new: Vec<_> = (first..=last).filter(is_new).collect();
         if new.is_empty() {
             return first <= last;
         }
-        let touching = || sheet.chosen.range(first - 1..=last + 1);
-        let mut cost =
-            if touching().any(|(_, it)| **it == *reason) { 0 } else { estimate_tokens(reason) + 1 };
-        if touching().next().is_none() {
-            cost += estimate_tokens(&path.to_string_lossy()) + 8;
-        }
+        let mut cost = sheet.heading_tokens(first, last, reason, self.is_ranked);
         for &line in &new {
             cost += estimate_tokens(sheet.lines(line, line)) + LINE_NUMBER_TOKENS;
             if cost > limit_tokens {
@@ -114,8 +105,8 @@ impl<'a> Page<'a> {
         if namesakes.values().any(|&count| count > MAX_NAMESAKES) {
             return false;
         }
-        let reason: Rc<str> = reason.into();
-        self.sheets[position].chosen.extend(new.into_iter().map(|line| (line, reason.clone())));
+        let choice = Rc::new(Choice { order: self.spent_tokens, reason: reason.to_owned() });
+        self.sheets[position].chosen.extend(new.into_iter().map(|line| (line, choice.clone())));
         (self.namesakes, self.spent_tokens) = (namesakes, self.spent_tokens + cost);
         true
     }
@@ -169,7 +160,7 @@ impl<'a> Page<'a> {
 
     /// The line of the class or the `impl` block, which says whose method it is.
     fn add_holders(&mut self, def: &Def, reason: &str) {
-        let is_roomy = self.left_tokens() > 600;
+        let is_roomy = self.left_tokens() > 600 && !self.is_ranked;
         if let Some(holder) = def.parent().filter(|holder| holder.kind.is_type() && is_roomy) {
             self.add(&holder.file.path, holder.line..=holder.line, reason);
         }
@@ -192,46 +183,16 @@ impl<'a> Page<'a> {
     fn sheet(&mut self, path: &Path) -> Option<usize> {
         self.sheets.iter().position(|sheet| sheet.path == path).or_else(|| {
             let text = self.index.text(path).ok()?;
-            let ends = text.split_inclusive('\n').scan(0, |end, line| {
-                *end += line.len();
-                Some(*end)
-            });
-            let bounds = std::iter::once(0).chain(ends).collect();
-            self.sheets.push(Sheet {
-                path: path.to_owned(),
-                text,
-                bounds,
-                chosen: BTreeMap::new(),
-            });
+            self.sheets.push(Sheet::new(path, text));
             Some(self.sheets.len() - 1)
         })
     }
 
     pub fn snippets(&self) -> Vec<Snippet> {
-        self.sheets.iter().flat_map(Sheet::snippets).collect()
-    }
-}
-
-impl Sheet {
-    fn lines(&self, first: usize, last: usize) -> &str {
-        &self.text[self.bounds[first - 1]..self.bounds[last]]
-    }
-
-    fn snippets(&self) -> Vec<Snippet> {
-        let chosen: Vec<_> = self.chosen.iter().collect();
-        let snippet = |run: &[(&usize, &Rc<str>)]| {
-            let (start_line, end_line) = (*run[0].0, *run[run.len() - 1].0);
-            let mut reasons = unique(run.iter().map(|(_, reason)| &***reason));
-            reasons.truncate(MAX_REASONS);
-            let text = self.lines(start_line, end_line).to_owned();
-            Snippet {
-                path: self.path.clone(),
-                start_line,
-                end_line,
-                text,
-                reason: reasons.join("; "),
-            }
-        };
-        chosen.chunk_by(|above, below| above.0 + 1 == *below.0).map(snippet).collect()
+        let mut snippets: Vec<_> = self.sheets.iter().flat_map(Sheet::snippets).collect();
+        if self.is_ranked {
+            snippets.sort_by_key(|(order, _)| *order);
+        }
+        snippets.into_iter().map(|(_, snippet)| snippet).collect()
     }
 }

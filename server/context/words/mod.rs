@@ -5,13 +5,17 @@ mod keywords;
 mod terms;
 mod vectors;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use foldhash::HashMap;
+use serde::Serialize;
 
 use super::Snippet;
-use super::index::{Entry, Index, is_test_path, name_key};
+use super::index::{Def, Entry, Index, is_test_path, name_key};
 use super::pick::{Page, named};
 use super::resolve::Resolver;
+use super::syntax::Kind;
 use crate::config::{Config, Ranking};
 use crate::run::{Cancelled, Reporter};
 pub use terms::{Document, documents, split};
@@ -22,6 +26,23 @@ const CANDIDATES: usize = 50;
 const SHOWN: usize = 20;
 /// The share of its best neighbour's score that a candidate gains.
 const NEIGHBOUR_WEIGHT: f32 = 0.1;
+
+pub struct Matching {
+    /// The best first.
+    pub snippets: Vec<Snippet>,
+    /// The ranking, whether or not the budget has room for it.
+    pub matches: Vec<Match>,
+}
+
+#[derive(Serialize)]
+pub struct Match {
+    path: PathBuf,
+    line: usize,
+    /// `None` for a run of lines.
+    name: Option<String>,
+    #[serde(skip)]
+    last_line: usize,
+}
 
 #[derive(Clone, Copy)]
 pub struct Hit<'a> {
@@ -37,7 +58,7 @@ pub fn matching(
     query: &str,
     budget_tokens: usize,
     patience: Patience,
-) -> Result<Vec<Snippet>> {
+) -> Result<Matching> {
     let ranking = config.settings.context.ranking;
     let mut rankings = Vec::new();
     if ranking != Ranking::Keywords {
@@ -57,10 +78,18 @@ pub fn matching(
     }
     let mut hits = fuse(&rankings);
     rerank(index, query, &mut hits);
-    let page = &mut Page::new(index, budget_tokens);
-    add_named(index, page, query);
-    add_hits(index, page, &hits[..hits.len().min(SHOWN)]);
-    Ok(page.snippets())
+    let mut ranked: Vec<_> = hits.iter().take(SHOWN).map(|hit| hit.to_match(index)).collect();
+    // In a sentence, a name is as often something that the wanted code uses.
+    let named_rank = if query.split_whitespace().count() > 3 { ranked.len().min(2) } else { 0 };
+    for def in named_in(index, query).into_iter().rev() {
+        let known = ranked.iter().position(|(_, it)| it.as_ref() == Some(&def));
+        if known.is_none_or(|rank| rank > named_rank) {
+            known.map(|rank| ranked.remove(rank));
+            ranked.insert(named_rank, (Match::of(&def), Some(def)));
+        }
+    }
+    let snippets = lay_out(index, &ranked, budget_tokens);
+    Ok(Matching { snippets, matches: ranked.into_iter().map(|(found, _)| found).collect() })
 }
 
 fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
@@ -113,40 +142,58 @@ fn rerank(index: &Index, query: &str, hits: &mut Vec<Hit>) {
 }
 
 /// A word that is written as code names a symbol outright.
-fn add_named(index: &Index, page: &mut Page, query: &str) {
+fn named_in(index: &Index, query: &str) -> Vec<Def> {
     let resolver = Resolver::new(index);
     let words = query.split(|it: char| !it.is_ascii_alphanumeric() && !"_.:`".contains(it));
     let is_code = |word: &&str| word.starts_with('`') || split(word).nth(1).is_some();
-    for word in words.filter(is_code).take(8) {
-        let word = word.trim_matches(['`', '.', ':']);
+    let is_telling = |word: &&str| {
         let key = name_key(word.rsplit(['.', ':']).next().unwrap_or(word));
-        if (1..=8).contains(&index.entries().filter(|entry| entry.defines(key)).count()) {
-            for def in named(&resolver, word).iter().take(2) {
-                let reason = format!("defines {word}");
-                if !page.add_whole(page.budget_tokens / 5, def, &reason) {
-                    page.add_head(def, &reason);
-                }
-            }
+        let most = if word.contains(['.', ':']) { 50 } else { 3 };
+        (1..=most).contains(&index.entries().filter(|entry| entry.defines(key)).count())
+    };
+    let names =
+        words.filter(is_code).map(|word| word.trim_matches(['`', '.', ':'])).filter(is_telling);
+    let defs = names.take(8).filter_map(|name| named(&resolver, name).into_iter().next());
+    defs.filter(|def| def.kind != Kind::Field).take(3).collect()
+}
+
+/// The best match whole, a signature for each of the next, and then more bodies.
+fn lay_out(index: &Index, ranked: &[(Match, Option<Def>)], budget_tokens: usize) -> Vec<Snippet> {
+    let mut page = Page::ranked(index, budget_tokens);
+    let mut add = |rank: usize, limit_tokens: usize| {
+        let (Match { path, line, name, last_line }, def) = &ranked[rank];
+        let reason = format!(
+            "match {}{}",
+            rank + 1,
+            name.as_ref().map(|it| format!(", {it}")).unwrap_or_default()
+        );
+        let is_shown = def.as_ref().is_some_and(|def| {
+            page.add_signature(def, &reason);
+            limit_tokens == 0 || page.add_whole(limit_tokens, def, &reason)
+        });
+        if !is_shown {
+            page.grow(limit_tokens.max(60), path, *line, *line..=*last_line, &reason);
         }
+    };
+    (0..ranked.len().min(10))
+        .for_each(|rank| add(rank, if rank == 0 { budget_tokens / 4 } else { 0 }));
+    (1..ranked.len()).for_each(|rank| add(rank, budget_tokens / 10));
+    page.snippets()
+}
+
+impl Hit<'_> {
+    fn to_match(self, index: &Index) -> (Match, Option<Def>) {
+        let Self { entry, document, .. } = self;
+        let def = document.symbol.and_then(|it| Some(index.file(&entry.path)?.def(it as usize)));
+        let (line, last_line) = (document.first_line as usize, document.last_line as usize);
+        let lines = Match { path: entry.path.clone(), line, name: None, last_line };
+        (def.as_ref().map_or(lines, Match::of), def)
     }
 }
 
-/// The best match whole, a first line or a signature for many, and then more bodies.
-fn add_hits(index: &Index, page: &mut Page, hits: &[Hit]) {
-    let share = page.budget_tokens / 4;
-    let mut add = |rank: usize, limit_tokens: usize| {
-        let (path, document) = (&hits[rank].entry.path, hits[rank].document);
-        let reason = format!("match {}", rank + 1);
-        let (first, last) = (document.first_line as usize, document.last_line as usize);
-        let def = document.symbol.and_then(|symbol| Some(index.file(path)?.def(symbol as usize)));
-        let Some(def) = def else {
-            return page.grow(limit_tokens.max(60), path, first, first..=last, &reason);
-        };
-        page.add_signature(&def, &reason);
-        if limit_tokens > 0 && !page.add_whole(limit_tokens, &def, &reason) {
-            page.grow(limit_tokens / 2, path, def.line, def.line..=last, &reason);
-        }
-    };
-    (0..hits.len().min(10)).for_each(|rank| add(rank, if rank == 0 { share } else { 0 }));
-    (1..hits.len()).for_each(|rank| add(rank, share / 2));
+impl Match {
+    fn of(def: &Def) -> Self {
+        let name = Some(def.qualified_name());
+        Self { path: def.file.path.clone(), line: def.line, name, last_line: def.last_line }
+    }
 }

@@ -48,6 +48,24 @@ impl LocalModel {
         }))
     }
 
+    /// llama.cpp with a sentence transformer of this name, for embeddings.
+    pub fn embeddings(name: &str) -> Option<Self> {
+        let script = || Command::new(format!("{FOLDER}/embed.sh"));
+        let prepared = Ran::from(script().args([name, "--prepare"]).output().unwrap());
+        if prepared.code != Some(0) {
+            skip(&format!(
+                "{name} cannot be set up: {}",
+                prepared.stderr.lines().last().unwrap_or("")
+            ));
+            return None;
+        }
+        Some(Self::start("/health", |address, _| {
+            let mut command = script();
+            command.args([name, &address.port().to_string()]);
+            command
+        }))
+    }
+
     /// Ollama, which has the model a second time as `plain`, with no template for tools.
     pub fn ollama() -> Option<Self> {
         let weights = installed(&["ollama"]).then(weights)??;
