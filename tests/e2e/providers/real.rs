@@ -8,6 +8,9 @@ use crate::support::{LocalModel, Project, assert_contains, installed};
 /// On a loaded machine the server may be silent for long.
 const BRIEF: &str = "max_steps = 2\nmax_output_tokens = 48\nprovider.stall_timeout = 600";
 
+/// Reading the prompt takes most of the time.
+const UNNEEDED_TOOLS: &str = "['list_*', 'find_*', 'search', 'run_*', 'delete_*', 'write_*']";
+
 /// The model calls a tool, and the server accepts the call and its result back.
 fn check_round_trip(project: Project) -> Value {
     let project = project.with_user_settings(BRIEF);
@@ -64,7 +67,7 @@ fn a_real_model_drives_a_fix_to_an_honest_verdict() {
     let project = Project::new("//- sums.py\ndef add(a, b):\n    return a - b\n")
         .with_env("REIN_MODEL", "openai-compatible/smollm2")
         .with_env("REIN_BASE_URL", &server.url)
-        .with_user_settings(BRIEF);
+        .with_user_settings(&format!("{BRIEF}\ntools.disabled = {UNNEEDED_TOOLS}"));
     let check = "python3 -B -c 'import sums; assert sums.add(2, 3) == 5'";
     let before = project.snapshot();
     let result = project.rein(&["fix", "--json", "--no-quick-fix", "--check", check]).json();

@@ -43,7 +43,8 @@ impl LocalModel {
         weights()?;
         Some(Self::start("/health", |address, _| {
             let mut command = serve();
-            command.arg(address.port().to_string()).args(options);
+            // Its threads spin while they wait for each other, and crawl beside other tests.
+            command.arg(address.port().to_string()).args(["--threads", "1"]).args(options);
             command
         }))
     }
