@@ -68,7 +68,7 @@ impl Menu<'_> {
                 self.add(QUICK_FIX, &title, "rein.show", run.clone());
             }
             if is_its_page || is_its_file {
-                let label = report::label(outcome, job.is_working());
+                let label = report::label(outcome, job.is_provisional);
                 self.add(QUICK_FIX, &format!("Apply ({label})"), "rein.apply", run.clone());
                 self.add(QUICK_FIX, "Discard", "rein.discard", run.clone());
                 if outcome.is_quick_fix {

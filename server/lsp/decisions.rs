@@ -35,7 +35,7 @@ impl Job {
         match self.server.capabilities().options.preview {
             _ if self.state != State::Pending => {}
             Preview::Diff => {
-                let label = report::label(outcome, self.is_working());
+                let label = report::label(outcome, self.is_provisional);
                 let name = format!("{}.diff", label.replace(' ', "-").to_lowercase());
                 let (page, origin) = (report::page(self, outcome), self.errand.origin.clone());
                 self.pages.push(pages::open(self.server, &name, &page, origin)?);
@@ -139,7 +139,8 @@ impl Job {
         }
         let earlier = self.applying.replace(Activity { reporter: reporter.clone(), progress });
         earlier.inspect(|it| it.reporter.cancel());
-        let (errand, is_provisional) = (self.errand.clone(), self.is_working());
+        let (errand, is_provisional) = (self.errand.clone(), self.is_provisional);
+        let is_from_page = pages::in_front(server).is_some();
         let mut application = Application {
             server,
             errand,
@@ -152,7 +153,11 @@ impl Job {
         server.spawn(move || {
             let result = super::contain(|| application.run());
             server.jobs.try_with(&id, |job| match job.generation == generation {
-                true => job.end_application(application, result),
+                true => job.end_application(application, result).map(|()| {
+                    if is_from_page {
+                        job.focus_change();
+                    }
+                }),
                 false => {
                     job.end_stale_application(application, &result);
                     Ok(())
@@ -175,12 +180,9 @@ impl Job {
         // The run's own tests are of another text now.
         if application.was_merged || state == State::PartlyApplied {
             self.stop_work();
-            self.outcome = Some(application.outcome);
+            (self.outcome, self.is_provisional) = (Some(application.outcome), false);
         }
         let Some(outcome) = &mut self.outcome else { return Ok(()) };
-        let changed = outcome.proposal.changes.iter().filter(|change| change.after.is_some());
-        let changed: Vec<_> =
-            changed.map(|it| self.errand.project.uri(self.server, &it.path)).collect();
         if state == State::PartlyApplied {
             const REASON: &str =
                 "only a part of the proposal was applied, so its verdict no longer holds";
@@ -194,16 +196,20 @@ impl Job {
             };
             report::announce(self.server, prefix, outcome);
         }
-        // Undo works in the buffer that changed.
-        let origin = self.errand.origin.as_ref().filter(|origin| changed.contains(origin));
-        if let Some(uri) =
-            origin.or(changed.first()).filter(|_| pages::in_front(self.server).is_some())
-        {
-            pages::focus(self.server, uri);
-        }
         self.take_back(state);
         self.run = None;
         Ok(())
+    }
+
+    /// Undo works in the buffer that changed, so the user is taken there.
+    fn focus_change(&self) {
+        let changes = self.outcome.iter().flat_map(|outcome| &outcome.proposal.changes);
+        let kept = changes.filter(|change| change.after.is_some());
+        let uris: Vec<_> = kept.map(|it| self.errand.project.uri(self.server, &it.path)).collect();
+        let origin = self.errand.origin.as_ref().filter(|origin| uris.contains(origin));
+        if let Some(uri) = origin.or(uris.first()).filter(|_| self.state == State::Applied) {
+            pages::focus(self.server, uri);
+        }
     }
 
     /// The proposal was taken back while the editor had its edit.
@@ -216,6 +222,7 @@ impl Job {
             self.server.editor.warn(format!("{reason}. Undo takes it back"));
             let evidence = Evidence::without_checks(Verdict::Unverified, reason);
             self.outcome = Some(Outcome { evidence, ..application.outcome });
+            self.is_provisional = false;
         }
     }
 }

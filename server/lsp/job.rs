@@ -38,6 +38,8 @@ pub struct Job {
     pub errand: Errand,
     pub state: State,
     pub outcome: Option<Outcome>,
+    /// The outcome is a preview, whose tests are still running.
+    pub is_provisional: bool,
     /// Counts the times that the proposal was replaced or taken back. A timer or an application
     /// that was started for an earlier one is stale.
     pub generation: u64,
@@ -70,6 +72,7 @@ impl Job {
             errand,
             state: State::Done,
             outcome: None,
+            is_provisional: false,
             generation: 0,
             log: Vec::new(),
             pages: Vec::new(),
@@ -140,7 +143,9 @@ impl Job {
         self.generation += 1;
         self.pages.clear();
         self.applying.take().inspect(|it| it.reporter.cancel());
-        self.outcome.take_if(|_| state == State::Running);
+        if state == State::Running {
+            (self.outcome, self.is_provisional) = (None, false);
+        }
     }
 
     /// Calls `then` after `delay` and a pause in the typing, unless the proposal has changed.
@@ -167,6 +172,7 @@ impl Job {
         if let Some(outcome) = &mut self.outcome {
             outcome.evidence = Evidence::without_checks(Verdict::Failed, reason);
         }
+        self.is_provisional = false;
         self.stop_work();
     }
 
@@ -193,7 +199,7 @@ impl Job {
             if job.state != State::Running || job.is_stopped() {
                 return Ok(());
             }
-            (job.state, job.outcome) = (State::Pending, Some(outcome));
+            (job.state, job.outcome, job.is_provisional) = (State::Pending, Some(outcome), true);
             job.show()
         });
     }
@@ -235,11 +241,11 @@ impl Job {
             }
             State::Applied => {
                 report::announce(self.server, "the applied change is ", &outcome);
-                self.outcome = Some(outcome);
+                (self.outcome, self.is_provisional) = (Some(outcome), false);
             }
             State::Pending | State::Applying if is_same && !was_stopped => {
                 report::announce(self.server, "", &outcome);
-                (self.outcome, self.run) = (Some(outcome), Some(run));
+                (self.outcome, self.run, self.is_provisional) = (Some(outcome), Some(run), false);
                 return self.renew_page();
             }
             _ => self.conclude(run, outcome),
@@ -247,11 +253,10 @@ impl Job {
         Ok(())
     }
 
-    /// A preview says that the tests are running, which stops being true when the run is stopped.
     fn mark_unfinished(&mut self) {
-        let evidence = self.outcome.as_mut().map(|outcome| &mut outcome.evidence);
-        if let Some(evidence) = evidence.filter(|it| it.verdict == Verdict::Unverified) {
-            evidence.reason = evidence.reason.replace("are still running", "did not finish");
+        let was_provisional = std::mem::take(&mut self.is_provisional);
+        if let Some(outcome) = self.outcome.as_mut().filter(|_| was_provisional) {
+            outcome.evidence.reason = "the run was stopped before its tests ended".to_owned();
         }
     }
 
@@ -274,6 +279,11 @@ impl Job {
             };
         }
         self.leave_page();
+        // A client that shows an earlier text must close it before it hears this one's verdict.
+        if self.outcome.is_some() {
+            self.take_back(State::Running);
+            report::tell_changes(self);
+        }
         self.take_back(if is_offered { State::Pending } else { State::Done });
         if !is_answer {
             report::announce(self.server, "", &outcome);

@@ -117,7 +117,7 @@ pub fn page(job: &Job, outcome: &Outcome) -> String {
     lines.extend([
         String::new(),
         "Nothing has changed yet. Ask for code actions here to Apply or Discard.".to_owned(),
-        "To revise it, add a line `# rein: WHAT TO CHANGE` and ask for code actions on that."
+        "To revise it, add a line `# rein: WHAT TO CHANGE`, and ask for code actions there."
             .to_owned(),
     ]);
     format!("{}\n{}", pages::commented(&lines), outcome.proposal.diff())

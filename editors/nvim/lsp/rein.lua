@@ -4,15 +4,19 @@
 return {
   cmd = { "rein", "lsp" },
   root_dir = function(buffer, attach)
-    local name = vim.api.nvim_buf_get_name(buffer)
-    if name ~= "" and not name:find("^%a[%w+.-]+://") then
-      local markers = { ".rein.toml", ".git", "Cargo.toml", "pyproject.toml", "package.json", "go.mod" }
-      attach(vim.fs.root(buffer, markers) or vim.fs.dirname(name))
+    local root = require("rein.client").root(buffer)
+    if root then
+      attach(root)
     end
   end,
   -- One server handles every project, so that one list holds every run.
   reuse_client = function(client)
     return client.name == "rein" and not client:is_stopped()
+  end,
+  on_attach = function(client, buffer)
+    local root = require("rein.client").root(buffer)
+    local added = { { uri = vim.uri_from_fname(root), name = root } }
+    client:notify("workspace/didChangeWorkspaceFolders", { event = { added = added, removed = {} } })
   end,
   init_options = { preview = "client", events = true, input = true },
   on_init = function(client)

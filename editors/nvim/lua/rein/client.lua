@@ -18,6 +18,28 @@ function M.notify(text, level)
   vim.notify(text, level)
 end
 
+---Some versions of Neovim decode JSON's null as `vim.NIL`, which counts as true.
+---@param value any
+---@return any
+local function without_nulls(value)
+  if type(value) == "table" then
+    return vim.tbl_map(without_nulls, value)
+  end
+  if value ~= vim.NIL then
+    return value
+  end
+end
+
+---@param buffer integer
+---@return string?
+function M.root(buffer)
+  local name = vim.api.nvim_buf_get_name(buffer)
+  if name ~= "" and not name:find("^%a[%w+.-]+://") then
+    local markers = { ".rein.toml", ".git", "Cargo.toml", "pyproject.toml", "package.json", "go.mod" }
+    return vim.fs.root(buffer, markers) or vim.fs.dirname(name)
+  end
+end
+
 ---@param method string
 ---@param params table
 ---@param on_result? fun(result: any)
@@ -30,7 +52,7 @@ function M.request(method, params, on_result)
     if error then
       M.notify("Rein: " .. error.message, vim.log.levels.ERROR)
     elseif on_result then
-      on_result(result)
+      on_result(without_nulls(result))
     end
   end)
 end
@@ -82,17 +104,18 @@ end
 local handlers = {}
 
 handlers["rein/run"] = function(_, run)
+  run = without_nulls(run)
   require("rein.log").on_run(run)
   require("rein.preview").on_run(run)
   require("rein.runs").update(run)
 end
 
 handlers["rein/log"] = function(_, step)
-  require("rein.log").on_step(step)
+  require("rein.log").on_step(without_nulls(step))
 end
 
 handlers["rein/show"] = function(_, details)
-  require("rein.preview").open(details)
+  require("rein.preview").open(without_nulls(details))
 end
 
 handlers["window/showMessage"] = function(_, params)
@@ -113,17 +136,26 @@ handlers["rein/input"] = function(_, params)
   return coroutine.yield()
 end
 
+---Why an edit cannot be applied to a buffer, if it cannot.
+---@param document { uri: string, version?: integer }
+---@return string?
+local function objection(document)
+  local buffer = vim.uri_to_bufnr(document.uri)
+  local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buffer), ":.")
+  if not document.version then
+    return vim.bo[buffer].modified and name .. " has changes that Rein has not seen; save it" or nil
+  end
+  return vim.lsp.util.buf_versions[buffer] ~= document.version and name .. " has changed" or nil
+end
+
 -- Neovim checks the version of the first file alone, and answers "applied" after skipping it.
 handlers["workspace/applyEdit"] = function(_, params, context)
-  local changes = params.edit.documentChanges or {}
-  for _, change in ipairs(changes) do
-    local version = vim.tbl_get(change, "textDocument", "version")
-    if
-      type(version) == "number" and vim.lsp.util.buf_versions[vim.uri_to_bufnr(change.textDocument.uri)] ~= version
-    then
-      -- Any request sends the changes that are still held back.
+  for _, change in ipairs(without_nulls(params.edit.documentChanges or {})) do
+    local reason = change.textDocument and objection(change.textDocument)
+    if reason then
+      -- Any request sends the changes that are still held back, so the server can merge them.
       M.request("rein/runs", vim.empty_dict())
-      return { applied = false, failureReason = "the buffer has changed" }
+      return { applied = false, failureReason = reason }
     end
   end
   require("rein.preview").close()

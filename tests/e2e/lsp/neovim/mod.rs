@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{path_with_rein, python};
 use crate::support::{
-    Project, Ran, ScriptedModel, Step, assert_contains, call, edit, installed, say,
+    Project, Ran, ScriptedModel, Step, assert_contains, assert_lacks, calls, edit, installed, say,
 };
 
 fn play(project: &Project, scenario: &str, settings: Value) {
@@ -25,7 +25,7 @@ fn play(project: &Project, scenario: &str, settings: Value) {
         .env("PATH", path_with_rein())
         .env("SCENARIO", scenario)
         .env("SETTINGS", settings.to_string());
-    Ran::from(neovim.output().unwrap()).expect_exit(0);
+    assert_lacks(&Ran::from(neovim.output().unwrap()).expect_exit(0).stderr, "traceback");
 }
 
 #[test]
@@ -57,13 +57,17 @@ fn a_models_run_is_cancelled_and_another_revised_and_confirmed() {
     if !installed(&["nvim", "ruff"]) {
         return;
     }
-    let project = python("//- a.py\nx = 1\n//- b.py\nunused = 1\n");
+    let project = python("//- a.py\nx = 1\n//- b.py\nunused = 1\n//- c.py\nz = '🦀', 1\n");
     let asked = project.scratch.path().join("asked");
     let model = ScriptedModel::start([
         Step::hang().after(move || fs::write(asked, "").unwrap()),
         edit("a.py", "1", "2"),
         say("Doubled."),
-        call("delete_file", json!({"path": "b.py"})),
+        calls(&[
+            ("delete_file", json!({"path": "b.py"})),
+            ("edit_file", json!({"path": "c.py", "old_text": "1", "new_text": "3"})),
+            ("write_file", json!({"path": "new/d.py", "content": "w = 4\n"})),
+        ]),
     ]);
     play(&project, "model", json!({"model": "openai-compatible/scripted", "base_url": model.url}));
     assert_contains(&model.told(1), "a.py:1");
