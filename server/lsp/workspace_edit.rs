@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use tower_lsp_server::ls_types::ResourceOperationKind::{Create, Delete, Rename};
+use tower_lsp_server::ls_types::{Position, Range};
 
 use super::Server;
 use super::documents::{Snapshot, lsp_range};
@@ -88,6 +89,11 @@ pub fn annotate(edit: &mut Value, label: &str, description: &str) {
 }
 
 fn text_edits(before: &str, after: &str, encoding: Encoding) -> Vec<Value> {
+    if before.is_empty() {
+        // Neovim's empty buffer has one line, which would be left over after a mere insertion.
+        let range = Range::new(Position::new(0, 0), Position::new(1, 0));
+        return vec![json!({"range": range, "newText": after})];
+    }
     let buffer = Buffer::new(before, encoding);
     let edits = text::minimal_edits(before, after).into_iter();
     edits

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{path_with_rein, python};
-use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, call, installed};
+use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, calls, installed};
 
 /// Only a test that is going to fail waits this long.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -121,7 +121,13 @@ fn a_run_is_cancelled_and_a_deletion_is_confirmed_by_a_code_action() {
     if !installed(&["hx", "tmux", "ruff"]) {
         return;
     }
-    let model = ScriptedModel::start([Step::hang(), call("delete_file", json!({"path": "b.py"}))]);
+    let model = ScriptedModel::start([
+        Step::hang(),
+        calls(&[
+            ("delete_file", json!({"path": "b.py"})),
+            ("write_file", json!({"path": "new/c.py", "content": "z = 3\n"})),
+        ]),
+    ]);
     let project =
         python("//- a.py\n# rein: take your time\nx = 1\n//- b.py\ny = 1\n").with_model(&model);
     let helix = Helix::open(&project, "a.py");
@@ -137,6 +143,11 @@ fn a_run_is_cancelled_and_a_deletion_is_confirmed_by_a_code_action() {
     assert!(project.root.join("b.py").exists());
     helix.pick("Rein: Yes");
     helix.wait("the deletion", |screen| {
-        screen.contains("x = 1") && !project.root.join("b.py").exists()
+        screen.contains("z = 3")
+            && !screen.contains("+z = 3")
+            && !project.root.join("b.py").exists()
     });
+    helix.press(&[":write", "Enter"]);
+    helix.see("written");
+    assert_eq!(project.read("new/c.py"), "z = 3\n");
 }

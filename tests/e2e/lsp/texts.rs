@@ -19,8 +19,16 @@ pub fn places(text: &str) -> Vec<usize> {
     (0..=text.len()).filter(|&at| text.is_char_boundary(at) && !splits_crlf(at)).collect()
 }
 
-/// Panics on a position that is not exactly a place in the text.
+/// Panics on a position that is not exactly a place in a text that has any.
 pub fn apply(text: &str, edits: &Value, encoding: &str) -> String {
+    if text.is_empty() {
+        return edits
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["newText"].as_str().unwrap())
+            .collect();
+    }
     let known: Vec<_> =
         places(text).into_iter().map(|at| (position(text, at, encoding), at)).collect();
     let offset =

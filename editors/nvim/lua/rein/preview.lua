@@ -108,10 +108,14 @@ local function draw_header()
     vim.hl.range(buffer, namespace, colour, { number - 1, 0 }, { number - 1, #line })
   end
   local hints = vim.tbl_map(function(it)
-    return ("%%#Special#%s%%#Normal# %s"):format(it.key, it.label)
+    return ("%%#Special#%s%%* %s"):format(it.key, it.label)
   end, keys())
-  vim.wo[window][0].winbar = "%#Title#%<" .. as_bar_text(details.title)
-  vim.wo[window][0].statusline = "%#Normal#" .. table.concat(hints, "   ")
+  -- The keys go in the window's bar, because status-line plugins take over the other one.
+  vim.wo[window][0].winbar = ("%%#Title#%%<%s%%*%%=  %s "):format(
+    as_bar_text(details.title),
+    table.concat(hints, "   ")
+  )
+  vim.wo[window][0].statusline = "%#Normal#"
   local rows = vim.api.nvim_win_text_height(window, {}).all + 1
   vim.api.nvim_win_set_height(window, math.min(rows, math.floor(vim.o.lines / 3)))
 end
@@ -127,11 +131,12 @@ function draw_file()
   for side, window in ipairs(shown.sides) do
     local buffer = scratch.create(scratch.lines(texts[side]), filetype)
     vim.api.nvim_win_set_buf(window, buffer)
-    vim.api.nvim_buf_set_name(buffer, ("rein://%d/%s"):format(buffer, change.path))
+    vim.api.nvim_buf_set_name(buffer, ("Rein: %s (%s)"):format(vim.fs.basename(change.path), labels[side]:lower()))
     map_keys(buffer)
     vim.api.nvim_win_call(window, vim.cmd.diffthis)
+    vim.wo[window][0].foldcolumn, vim.wo[window][0].fillchars = "0", "diff: ,fold: ,eob: "
     vim.wo[window][0].winbar = (" %s: %s"):format(labels[side], name)
-    vim.wo[window][0].statusline = " "
+    vim.wo[window][0].statusline = "%#Normal#"
   end
   vim.api.nvim_set_current_win(shown.sides[2])
   vim.cmd("silent! normal! G]c99999[c")
