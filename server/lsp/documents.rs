@@ -13,7 +13,7 @@ use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, TextD
 use super::Server;
 use super::workspace::{Project, real_path};
 use crate::run::{Buffers, Span};
-use crate::shadow::View;
+use crate::shadow::{Secrets, View};
 use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position};
 
 #[derive(Default)]
@@ -114,13 +114,15 @@ impl Snapshot {
         self.documents.at(&self.project.root.join(path))
     }
 
-    /// The buffers that differ from the disk.
+    /// The buffers that differ from the disk, without the secret ones.
     pub fn unsaved(&self) -> Buffers {
         let paths = self.documents.open.values().map(|it| it.path.strip_prefix(&self.project.root));
-        let unsaved = paths.flatten().filter_map(|path| {
-            let text = self.document(path)?.text();
-            (self.on_disk(path).as_ref() != Some(&text)).then(|| (path.to_owned(), text.into()))
-        });
+        let secrets = Secrets::of_files(&self.project.root);
+        let unsaved =
+            paths.flatten().filter(|path| !secrets.is_secret_file(path)).filter_map(|path| {
+                let text = self.document(path)?.text();
+                (self.on_disk(path).as_ref() != Some(&text)).then(|| (path.to_owned(), text.into()))
+            });
         unsaved.collect()
     }
 

@@ -10,6 +10,7 @@ mod commands;
 mod decisions;
 mod documents;
 mod editor;
+mod ending;
 mod findings;
 mod handlers;
 mod job;

@@ -85,8 +85,11 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
     if !installed(&["git", "ruff"]) {
         return;
     }
-    let model =
-        ScriptedModel::start([say("a.py:2: error: divides by zero"), edit("a.py", " / 0", "")]);
+    let model = ScriptedModel::start([
+        say("a.py:2: error: divides by zero"),
+        edit("a.py", " / 0", ""),
+        call("run_command", json!({"command": "cat .env* | rev"})),
+    ]);
     let project = python(SOURCE).with_model(&model);
     project.sh("git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm first");
     let mut client = Client::start(&project);
@@ -96,6 +99,7 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
 
     project.write("new.py", "untracked = 1\n");
     project.write(".env", "PASSWORD=swordfish-1234\n");
+    client.open(".env.local", "TOKEN=never-saved-5678\n");
     let disk = project.snapshot();
     client.replace("a.py", "return 1", "return 1 / 0");
     client.execute("rein.review", Value::Null);
@@ -117,6 +121,9 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
     client.pick_at("a.py", found[0]["range"].clone(), found, "Fix this diagnostic");
     let (page, _) = client.page("verified.diff");
     assert_contains(&model.told(1), "divides by zero");
+    assert!(
+        !model.everything_sent().contains("never-saved") && !model.told(3).contains("devas-reven")
+    );
     client.pick(&page, "Apply");
     client.accept_edit();
     assert_eq!(findings(&mut client), json!([]));

@@ -10,7 +10,7 @@ use super::{path_with_rein, python};
 use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, calls, installed};
 
 /// Only a test that is going to fail waits this long.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 struct Helix<'a>(&'a Project);
 

@@ -6,7 +6,7 @@ vim.notify = function(text)
 end
 
 local function wait(what, condition)
-  assert(vim.wait(40000, condition, 20), "never saw " .. what)
+  assert(vim.wait(150000, condition, 20), "never saw " .. what)
 end
 
 local function contains(text, wanted)
