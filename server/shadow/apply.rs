@@ -41,7 +41,7 @@ pub fn write_out(root: &Path, proposal: &Proposal) -> Result<()> {
         write_durably(&log, &serde_json::to_vec(&intent)?, None)?;
         intent.stage()?;
         let committed = log.with_extension("committed");
-        fs::rename(&log, &committed)?;
+        fs::rename(&log, &committed).map_err(|error| explain(error, &log))?;
         log = committed;
         _ = File::open(&folder).and_then(|folder| folder.sync_all());
         intent.steps.iter().try_for_each(Step::finish)

@@ -1,1 +1,11 @@
-//! The shadow and the sandbox.
+//! The shadow, the sandbox, and writing a proposal out.
+#![cfg(target_os = "linux")]
+
+mod apply;
+mod files;
+mod guards;
+mod processes;
+mod rig;
+mod slots;
+mod staleness;
+mod toolchains;

@@ -1,0 +1,115 @@
+//! Which files a command sees, and which of its writes join the proposal.
+
+use std::fs;
+
+use super::rig::{KINDS, MODES, Mode, ORDINARY, Rig, is_root, run, users, write};
+use crate::support::{Project, assert_contains, edit};
+
+fn changed_paths(diff: &str) -> Vec<&str> {
+    diff.lines().filter_map(|line| line.strip_prefix("diff --git a/")?.split(' ').next()).collect()
+}
+
+#[test]
+fn sources_join_the_proposal_and_build_products_never_do() {
+    let fixture = "//- src/lib.rs\n//- gone/a.txt\na\n//- moved/b.txt\nb\n//- again/c.txt\nc\n//- same.txt\ns\n";
+    let script = "cargo check -q && mkdir -p __pycache__ .pytest_cache node_modules/x \
+        && echo 1 | tee __pycache__/a.pyc .pytest_cache/v node_modules/x/i.js .coverage .env new.txt \
+        && rm -r gone again && mkdir again && echo d > again/d.txt && mv moved there && touch same.txt";
+    for (mode, setup) in
+        KINDS.into_iter().zip(["true", "git init -q; cargo check -q; rm Cargo.lock"])
+    {
+        let rig = Rig::new(Project::rust(fixture), mode);
+        rig.project.sh(setup);
+        let before = rig.project.snapshot();
+        let outcome = rig.fix("test -e new.txt", vec![run(script)]).json();
+        let expected =
+            ["again/c.txt", "again/d.txt", "gone/a.txt", "moved/b.txt", "new.txt", "there/b.txt"];
+        assert_eq!(changed_paths(outcome["diff"].as_str().unwrap()), expected);
+        assert_eq!(rig.project.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_tracked_lockfile_changes_with_its_manifest() {
+    for mode in KINDS {
+        let rig = Rig::new(Project::rust("//- src/lib.rs\n"), mode);
+        rig.project.sh("cargo generate-lockfile -q && git init -q && git add .");
+        let steps = vec![edit("Cargo.toml", "0.1.0", "0.2.0"), run("cargo check -q")];
+        let outcome = rig.fix("grep 0.2.0 Cargo.toml", steps).expect_verdict("verified");
+        assert_eq!(changed_paths(outcome["diff"].as_str().unwrap()), ["Cargo.lock", "Cargo.toml"]);
+    }
+}
+
+#[test]
+fn any_path_works_and_an_absolute_one_leads_to_the_shadow() {
+    let fixture = "//- .gitignore\nignored/\n//- ignored/data\nseen\n//- real.txt\nold\n";
+    for (mode, user) in MODES.into_iter().zip(users().into_iter().cycle()) {
+        let project = Project::named("größe, 100%: a b", fixture);
+        project.sh("ln -s real.txt near; ln -s \"$PWD/real.txt\" far");
+        let rig = Rig::isolated(project, mode, user);
+        let root = rig.project.root.display();
+        let script = format!("echo $(cat near far '{root}/real.txt' ignored/data; pwd)");
+        let told = rig.play(vec![write("near", "new\n"), run(&script)]);
+        assert_contains(&told[1], &format!("new new new seen {root}\n"));
+        assert_eq!(rig.project.read("real.txt"), "old\n");
+    }
+}
+
+#[test]
+fn a_link_that_a_command_leaves_is_never_written_through() {
+    for mode in KINDS {
+        let rig = Rig::new(
+            Project::new("//- .gitignore\nout\n//- src/a\n1\n//- ../victim/a\nsafe\n"),
+            mode,
+        );
+        let victim = rig.beside("victim").display().to_string();
+        let script = format!("rm -r src; ln -s {victim} src; ln -s {victim} out");
+        let told = rig.play(vec![
+            run(&script),
+            write("src/a", "2\n"),
+            write("out/a", "3\n"),
+            run("cat src/a out/a"),
+        ]);
+        assert_contains(&told[3], "2\n3\n");
+        assert_eq!(fs::read_to_string(rig.beside("victim/a")).unwrap(), "safe\n");
+    }
+}
+
+#[test]
+fn a_folder_that_a_command_locks_does_not_spoil_the_slot() {
+    for mode in KINDS {
+        let rig = Rig::isolated(Project::new("//- src/a\n1\n"), mode, *users().last().unwrap());
+        let told = rig.play(vec![
+            run("mkdir -p x/y; touch x/y/z; chmod 0 x/y x src src/a"),
+            run("cat src/a"),
+        ]);
+        assert_contains(&told[1], "1\n[exit code 0]");
+    }
+}
+
+#[test]
+fn files_of_another_owner_can_be_written_in_the_shadow() {
+    if !is_root() {
+        return;
+    }
+    let script = "echo more >> a.txt && cat a.txt && stat -f -c %T .";
+    let rig = Rig::isolated(Project::new("//- a.txt\nfirst\n"), Mode::Overlay, Some(ORDINARY));
+    assert_contains(&rig.sh(script), "first\nmore\noverlay");
+    // A user namespace cannot map this group, so the shadow is a copy.
+    rig.project.sh("chgrp 4343 a.txt");
+    assert_contains(&rig.sh(script), "first\nmore\n");
+    let as_root = Rig::new(Project::new("//- a.txt\nfirst\n"), Mode::Overlay);
+    as_root.project.sh(&format!("chown -R {ORDINARY}:{ORDINARY} ."));
+    assert_contains(&as_root.sh(script), "first\nmore\noverlay");
+}
+
+#[test]
+fn the_home_folder_is_no_project_but_a_folder_in_it_is() {
+    for (home, expected) in [(".", "start Rein in a folder of the project's own"), ("..", "clean")]
+    {
+        let project = Project::new("//- a.txt\n//- ../diary\n");
+        let home = project.root.join(home).canonicalize().unwrap();
+        let rig = Rig::new(project.with_env("HOME", home.to_str().unwrap()), Mode::Overlay);
+        assert_contains(&rig.fix("test -e a.txt -a ! -e ~/diary", vec![]).stdout, expected);
+    }
+}
