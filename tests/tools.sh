@@ -52,5 +52,6 @@ from_conda ollama 'ollama=0.24.*=cpu*'
 from_conda openssl openssl
 from_conda hx helix
 from_conda tmux tmux
+from_conda strace strace
 from_conda stylua stylua
 from_conda selene selene

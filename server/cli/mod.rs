@@ -39,6 +39,10 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
+    match crate::shadow::recover() {
+        Ok(notices) => notices.iter().for_each(|notice| report::line(notice)),
+        Err(error) => report::error(&format!("{error:#}")),
+    }
     let call = Invocation::new(common)?;
     match command {
         Command::Lsp { .. } => Ok(crate::lsp::serve()),

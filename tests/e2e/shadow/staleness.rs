@@ -33,6 +33,7 @@ fn check(language: &Language, runs: usize) {
                     pinned = Some(value);
                 } else if turn > 0 && random.bool() {
                     steps.push(run(&format!("printf %s '{text}' > {}; {show}", language.source)));
+                    steps.push(run(&show));
                     pinned = Some(value);
                 } else {
                     let mut build = rig.project.command("sh");
