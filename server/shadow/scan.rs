@@ -38,6 +38,11 @@ impl Scan {
         self.sources.keys().filter(move |path| path.file_name().is_some_and(|it| it == name))
     }
 
+    /// The kind of product that `path` is, or lies in.
+    pub fn product_around(&self, path: &Path) -> Option<Product> {
+        path.ancestors().find_map(|it| *self.ignored.get(it)?)
+    }
+
     /// Whether the rules ignore `path` itself. Its parents are the caller's to ask about.
     pub fn matches_rules(&self, path: &Path, is_folder: bool) -> bool {
         let verdict = path.ancestors().skip(1).find_map(|folder| {

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::area::Area;
 use super::files::{self, Stamp};
+use super::products::Product;
 use super::relocate::Relocation;
 use super::scan::Scan;
 use super::{Content, Kind, Purpose, View, git, secrets};
@@ -140,6 +141,12 @@ impl Slot {
         self.find_new_secrets();
         self.seed(reporter)?;
         if self.kind == Kind::Copy && !self.has_leftovers {
+            if must_clean {
+                // A thin environment is made anew, whatever an edit had put into it.
+                let is_thin =
+                    |path: &Path| self.scan.product_around(path) == Some(Product::Environment);
+                self.manifest.files.retain(|path, _| !is_thin(path));
+            }
             let replaced = self.mirror_ignored(must_clean, reporter)?;
             self.distrust_builds_of(&replaced)?;
         }
@@ -175,13 +182,13 @@ impl Slot {
     /// made one would not make it again. Where Rust could have read one, it is all built anew.
     fn distrust_builds_of(&mut self, ignored: &[PathBuf]) -> Result<()> {
         let is_rust = |path: &Path| sync::has_extension(path, &["rs"]);
-        let is_in_product = |path: &Path| {
-            path.ancestors().any(|it| self.scan.ignored.get(it).is_some_and(Option::is_some))
-        };
         let could_be_read = |path: &PathBuf| {
             is_rust(path) || self.manifest.has_tool_run && self.area.top.join(path).exists()
         };
-        if ignored.iter().any(|path| !is_in_product(path) && could_be_read(path)) {
+        if ignored
+            .iter()
+            .any(|path| self.scan.product_around(path).is_none() && could_be_read(path))
+        {
             self.begin_change()?;
             let entries = self.manifest.files.iter_mut().filter(|(path, _)| is_rust(path));
             entries.for_each(|(_, entry)| entry.seen = None);

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use super::{Entry, Origin, Slot};
 use crate::run::Reporter;
 use crate::shadow::files::{self, SECOND, Stamp};
-use crate::shadow::view::MAX_FILE_BYTES;
+use crate::shadow::products::Product;
+use crate::shadow::view::{MAX_FILE_BYTES, read_text};
 use crate::shadow::{Kind, View, sandbox};
 
 struct Update {
@@ -54,7 +55,15 @@ impl Slot {
             };
             let inside = resolved.strip_prefix(&self.area.top).ok();
             let inside = inside.filter(|path| path.to_str().is_some_and(|it| !it.is_empty()));
-            self.texts.extend(inside.map(|path| (path.to_owned(), content)));
+            // A run reads generated code and installed scripts too, but the slot has its own.
+            let is_shown = |path: &&Path| match self.scan.product_around(path) {
+                Some(Product::Build) => false,
+                Some(_) => read_text(&resolved).ok().as_ref() != Some(&content),
+                None => !self.area.target_dir.as_ref().is_some_and(|it| resolved.starts_with(it)),
+            };
+            if let Some(path) = inside.filter(is_shown) {
+                self.texts.insert(path.to_owned(), content);
+            }
         }
     }
 
