@@ -43,6 +43,11 @@ impl Cast {
             true => main,
             false => roles.edit.clone().or(main),
         };
+        let chosen = chosen.map(|model| {
+            let is_flagged = config.is_set_for_this_run("context_window");
+            let own_window = model.context_window.filter(|_| !is_flagged);
+            ModelSettings { context_window: own_window.or(settings.context_window), ..model }
+        });
         let Some(editor) = optional(&chosen)? else { return Ok(None) };
         let attempts = Some(several(&roles.attempts)?).filter(|models| !models.is_empty());
         Ok(Some(Self {

@@ -110,7 +110,7 @@ impl Agent {
             match job.shared.budget.request(job.reporter(), &*self.model, &request) {
                 Ok(mut reply) => {
                     if reply.turn.calls.is_empty() && reply.finish == Finish::Complete {
-                        reply.turn.calls = self.toolbox.recover_calls(&reply.turn.text);
+                        self.recover_calls(&mut reply.turn);
                     }
                     self.window.learn(conversation.messages(), reply.usage.input_tokens);
                     let (text, usage) = (reply.turn.text.clone(), reply.usage);
@@ -125,6 +125,14 @@ impl Agent {
                 },
             }
             overflows += 1;
+        }
+    }
+
+    fn recover_calls(&self, turn: &mut Turn) {
+        turn.calls = self.toolbox.recover_calls(&turn.text);
+        if !turn.calls.is_empty() {
+            // The provider's own record of the turn has no calls for the results to answer.
+            turn.opaque = None;
         }
     }
 

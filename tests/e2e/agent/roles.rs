@@ -45,7 +45,7 @@ fn each_role_goes_to_its_own_model() {
     let reviewer = ScriptedModel::start([say("NO FINDINGS")]);
     let summariser = ScriptedModel::start([]);
     let searches = (0..20)
-        .map(|number| call("search", json!({"pattern": format!("{number}{}", "x".repeat(400))})));
+        .map(|number| call("search", json!({"pattern": format!("{number}{}", " x".repeat(200))})));
     let editor = ScriptedModel::start(searches.chain([right_greeting()]));
     let roles =
         [("plan", &planner), ("review", &reviewer), ("summarise", &summariser), ("edit", &editor)];
