@@ -122,11 +122,19 @@ fn a_write_comes_back_with_the_errors_of_a_quick_check() {
     if !crate::support::installed(&["ruff"]) {
         return;
     }
+    // A type checker on PATH would make the fast checks slow.
     let project = Project::new("//- ruff.toml\n//- a.py\nprint(first)\n");
+    project.sh("mkdir ../bin && ln -s \"$(command -v ruff)\" ../bin");
+    let path = format!("{}/bin:/usr/bin:/bin", project.scratch.path().display());
+    let project = project.with_env("PATH", &path);
     let arguments = ["fix", "a.py", "--no-quick-fix"];
-    check_with(
-        &project,
-        &arguments,
-        &[edit("a.py", "first", "second", &["Edited", "Undefined name `second`"])],
-    );
+    let session = check_with(&project, &arguments, &[edit("a.py", "first", "second", &["Edited"])]);
+
+    let journal = project.sh("cat ../state/rein/runs/*.jsonl");
+    let before_the_model = journal.lines().take_while(|line| !line.contains("model_asked"));
+    let records = before_the_model.map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let seconds: f64 = records.filter_map(|it| it["event"]["result"]["seconds"].as_f64()).sum();
+    // On a machine that is too busy for the checks to be quick, they must stay out of the result.
+    let result = &session.results(1)[0];
+    assert_eq!(result.contains("Undefined name `second`"), seconds <= 2.0, "{seconds} s: {result}");
 }
