@@ -139,6 +139,10 @@ impl Verifier {
     /// The errors that the edits in `view` cause, for a model to read after a write. There are none
     /// to tell unless the fast checks have shown themselves to be quick.
     pub fn quick_errors(&mut self, view: &View) -> Result<Option<String>> {
+        // To choose the checks can take seconds, which is wasted while none has been timed.
+        if self.runner.memory.seconds.is_empty() {
+            return Ok(None);
+        }
         let checks = self.fast_checks(view)?;
         let seconds: Option<f64> = checks.iter().map(|it| self.runner.last_seconds(&**it)).sum();
         if seconds.is_none_or(|seconds| seconds > QUICK_SECONDS) {
