@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
@@ -136,6 +136,11 @@ def scripted_model(
             self.end_headers()
             events = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n"
             self.wfile.write(events.encode())
+
+        def handle(self) -> None:
+            # A benchmark may end Rein in the middle of a request.
+            with suppress(ConnectionError):
+                super().handle()
 
         def log_message(self, format: str, *args: object) -> None:
             pass

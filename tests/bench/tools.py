@@ -1,11 +1,13 @@
-"""Rein's own time for a read and for an edit, on every Rust file of ripgrep's own crate.
+"""Rein's processor time for a read and for an edit, on every Rust file of ripgrep's own crate.
 
-A step runs from the end of the model's reply to the arrival of the next request, so it holds the
+A step runs from the arrival of one request at the model to that of the next, so it holds the
 journal and the HTTP exchange too. A step whose tool does nothing is measured beside the others.
+A first edit, which is not counted, pays for what a run does only once.
 """
 
 from __future__ import annotations
 
+import ctypes
 import re
 import statistics
 import subprocess
@@ -34,11 +36,21 @@ def steps(project: Path, file: Path) -> list[tuple[str, Json]]:
     line = lines[len(lines) // 2]
     edit = tool_call("edit_file", path=path, old_text=line, new_text=f"{line}\n{line}")
     return [
-        ("warm-up", tool_call("list_dir", path=".")),
+        (
+            "warm-up",
+            tool_call("edit_file", path=path, old_text=line, new_text=f"{line} "),
+        ),
         ("nothing", tool_call("task_notes")),
         ("read_file", tool_call("read_file", path=path)),
         ("edit_file", edit),
     ]
+
+
+def processor_seconds(pid: int) -> float:
+    """Of all threads of a process. Unlike the clock, this hardly depends on the machine's load."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 def measure(binary: Path, project: Path, turns: list[Json]) -> list[float]:
@@ -46,7 +58,7 @@ def measure(binary: Path, project: Path, turns: list[Json]) -> list[float]:
     arrivals: list[float] = []
 
     def answer(request: Json) -> Json | None:
-        arrivals.append(time.perf_counter())
+        arrivals.append(processor_seconds(process.pid))
         return turns[min(len(arrivals), len(turns)) - 1]
 
     with (
