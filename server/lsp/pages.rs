@@ -59,6 +59,7 @@ pub fn open(
     origin: Option<Uri>,
 ) -> Result<PathBuf> {
     let path = server.pages.lock().write(name, text, origin)?;
+    server.documents.lock().active = Some(file_uri(&path));
     let (params, shown) = (json!({"uri": file_uri(&path), "takeFocus": true}), path.clone());
     // Helix does this without saying that it can, so it is tried with every client.
     server.editor.request_then("window/showDocument", params, move |reply| {

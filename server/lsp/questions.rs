@@ -108,6 +108,7 @@ fn choose(
     choose_on_page(server, id, reporter, text, options)
 }
 
+/// For an editor with no buttons. The answers are code actions.
 fn choose_on_page(
     server: &'static Server,
     id: &RunId,

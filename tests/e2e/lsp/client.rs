@@ -191,6 +191,10 @@ impl Client {
             |it: &Value| it["params"]["uri"].as_str().is_some_and(|uri| uri.contains("/pages/"));
         let request = self.wait(ending, |it| it["method"] == "window/showDocument" && is_page(it));
         let path = path_of(&request["params"]["uri"]).display().to_string();
+        // On a busy machine the diff opens early, and again with its verdict.
+        if path.ends_with("tests-running.diff") && !path.ends_with(ending) {
+            return self.page(ending);
+        }
         let text = fs::read_to_string(&path).unwrap();
         assert!(path.ends_with(ending), "{path}:\n{text}");
         self.open(&path, &text);

@@ -42,6 +42,12 @@ local function expect(actual, wanted)
   assert(vim.deep_equal(actual, wanted), ("%s is not %s"):format(vim.inspect(actual), vim.inspect(wanted)))
 end
 
+local function see_verified()
+  wait("a verified diff", function()
+    return vim.wo.diff and on_screen():find("%f[%u]VERIFIED: ") ~= nil
+  end)
+end
+
 ---Answers the next menu.
 local function choose(title)
   vim.ui.select = function(items, options, on_choice)
@@ -71,8 +77,7 @@ local function fix_first_diagnostic()
   vim.api.nvim_win_set_cursor(0, { diagnostic.lnum + 1, diagnostic.col })
   choose("Rein: Fix this diagnostic")
   press("gra")
-  see("VERIFIED: ")
-  expect({ vim.wo.diff, contains(on_screen(), "UNVERIFIED") }, { true, false })
+  see_verified()
 end
 
 local function apply_and_undo(buffer, fixed)
@@ -97,7 +102,7 @@ function scenarios.python()
   expect({ text_of(0), require("rein").status() }, { broken, "" })
 
   vim.cmd("Rein fix")
-  see("VERIFIED: ")
+  see_verified()
   see("ruff check")
   apply_and_undo(buffer, "x = 1\ny = '🦀'\nz = y")
   vim.cmd("Rein log")
@@ -132,7 +137,9 @@ function scenarios.model()
   vim.cmd("Rein log")
   vim.cmd("Rein explain Take your time")
   see("Asking")
-  expect(require("rein").status():match("Asking"), "Asking")
+  wait("the status", function()
+    return contains(require("rein").status(), "Asking")
+  end)
   wait("the model", function()
     return vim.uv.fs_stat("../asked") ~= nil
   end)
@@ -147,6 +154,7 @@ function scenarios.model()
   end
   press("gr")
   see("Deletes b.py")
+  see_verified()
   press("<Tab>")
   see("unused = 1")
   choose("Yes")
