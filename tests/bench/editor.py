@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import queue
@@ -198,6 +199,11 @@ def spread(milliseconds: list[float]) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--no-previews", action="store_true", help="leave out the slow part"
+    )
+    arguments = parser.parse_args()
     rein, project = common.rein(), common.crate("ripgrep", "15.1.0")
     common.run(*CHECK.split(), cwd=project)
     with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
@@ -209,17 +215,21 @@ def main() -> None:
             starts.append((time.perf_counter() - began) * 1000)
             editor.close()
         editor = Editor(rein, project, env)
-        first, *later = [seconds_to_preview(editor) for _ in range(FIXES + 1)]
-        usual = sorted(later)[FIXES // 2]
-        rows = [
-            ["Start to the answer to `initialize`", spread(starts)],
+        rows = [["Start to the answer to `initialize`", spread(starts)]]
+        if not arguments.no_previews:
+            first, *later = [seconds_to_preview(editor) for _ in range(FIXES + 1)]
+            usual = sorted(later)[FIXES // 2]
+            rows += [
+                ["Action to preview, in a new slot", f"{first[0]:.1f} s ({first[1]})"],
+                ["Action to preview, later", f"median {usual[0]:.1f} s ({usual[1]})"],
+            ]
+        rows += [
             [
                 "A keystroke and `codeAction`, during a run",
                 spread(menu_milliseconds(editor)),
             ],
             ["Idle, after the runs", idle_cost(editor)],
-            ["Action to preview, in a new slot", f"{first[0]:.1f} s ({first[1]})"],
-            ["Action to preview, later", f"median {usual[0]:.1f} s ({usual[1]})"],
+            ["The machine's load average", f"{os.getloadavg()[0]:.1f}"],
         ]
         editor.close()
     common.print_table(["Measure", "Result"], rows)
