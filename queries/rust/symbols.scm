@@ -30,3 +30,7 @@
   arguments: (arguments (closure_expression parameters: (closure_parameters . (_) @binding .))))
 
 [(block) (closure_expression) (match_arm) (if_expression) (while_expression) (for_expression)] @scope
+
+; A macro such as `cfg_net! { ... }` may only wrap plain items.
+(source_file (macro_invocation (token_tree . "{") @body) @wrapper)
+(declaration_list (macro_invocation (token_tree . "{") @body) @wrapper)

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from retrieval_common import INPUTS, pip
+from common import cache, run
 
 CASES_OF_EACH_KIND = 50
 NEEDED_LINES = 10
@@ -40,7 +40,7 @@ Resolve = Callable[[Call], tuple[Path, int, int] | None]
 
 
 def cases_of(root: Path, suffix: str) -> list[Case]:
-    stored = root.parent / f"{root.name}.json"
+    stored = cache("retrieval") / f"{root.name}.json"
     if not stored.exists():
         make = python_cases if suffix == ".py" else rust_cases
         stored.write_text(json.dumps(make(root)))
@@ -49,7 +49,9 @@ def cases_of(root: Path, suffix: str) -> list[Case]:
 
 def sample(root: Path, suffix: str, calls: list[Call], resolve: Resolve) -> list[Case]:
     texts = (path.read_text() for path in root.rglob(f"*{suffix}"))
-    defined = Counter(name for text in texts for name in DEFINITION[suffix].findall(text))
+    defined = Counter(
+        name for text in texts for name in DEFINITION[suffix].findall(text)
+    )
     random.Random(0).shuffle(calls)
     cases: list[Case] = []
     kinds: Counter[str] = Counter()
@@ -65,7 +67,9 @@ def sample(root: Path, suffix: str, calls: list[Call], resolve: Resolve) -> list
         path, first, last = target
         if not path.is_relative_to(root):
             continue
-        if call.name not in DEFINITION[suffix].findall(path.read_text().split("\n")[first - 1]):
+        if call.name not in DEFINITION[suffix].findall(
+            path.read_text().split("\n")[first - 1]
+        ):
             continue
         kinds[kind] += 1
         targets[target] += 1
@@ -81,9 +85,9 @@ def sample(root: Path, suffix: str, calls: list[Call], resolve: Resolve) -> list
 
 
 def python_cases(root: Path) -> list[Case]:
-    library = INPUTS / "jedi"
+    library = cache("retrieval") / "jedi"
     if not library.exists():
-        pip("install", "--target", library, "jedi==0.19.2")
+        run(sys.executable, "-m", "pip", "install", "--target", library, "jedi==0.19.2")
     sys.path.insert(0, str(library))
     import jedi
 
@@ -97,7 +101,11 @@ def python_cases(root: Path) -> list[Case]:
             return None
         if len(found) != 1 or not found[0].module_path or not found[0].line:
             return None
-        return found[0].module_path, found[0].line, found[0].get_definition_end_position()[0]
+        return (
+            found[0].module_path,
+            found[0].line,
+            found[0].get_definition_end_position()[0],
+        )
 
     calls = [call for path in sorted(root.rglob("*.py")) for call in python_calls(path)]
     return sample(root, ".py", calls, resolve)
@@ -105,7 +113,9 @@ def python_cases(root: Path) -> list[Case]:
 
 def python_calls(path: Path) -> Iterator[Call]:
     for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
+        if isinstance(node, ast.Call) and isinstance(
+            node.func, ast.Name | ast.Attribute
+        ):
             name = node.func.id if isinstance(node.func, ast.Name) else node.func.attr
             line, end = node.func.end_lineno or 0, node.func.end_col_offset or 0
             yield Call(path, line, end - 1, name)
@@ -116,7 +126,9 @@ def rust_cases(root: Path) -> list[Case]:
         Call(path, number, found.start(), found[1])
         for path in sorted(root.rglob("*.rs"))
         for number, line in enumerate(path.read_text().split("\n"), 1)
-        for found in re.finditer(r"\b(?<!fn )([a-z_]\w*)(?:::<[^(]*>)?\(", line.split("//")[0])
+        for found in re.finditer(
+            r"\b(?<!fn )([a-z_]\w*)(?:::<[^(]*>)?\(", line.split("//")[0]
+        )
     ]
     analyzer = Analyzer(root)
     try:

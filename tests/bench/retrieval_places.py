@@ -10,8 +10,9 @@ import os
 import tempfile
 from pathlib import Path
 
+from common import crate, print_table
 from retrieval_cases import DEFINITION, Case, cases_of
-from retrieval_common import DJANGO, context, crate, wheel
+from retrieval_common import DJANGO, context, wheel
 
 PACKAGES = [
     "pytest==8.3.5",
@@ -29,9 +30,15 @@ BUDGETS = [4000, 1000]
 def is_hit(home: Path, root: Path, case: Case, budget: int) -> bool:
     place = f"{case['path']}:{case['line']}"
     found = context(home, root, place, "--budget", str(budget))["snippets"]
-    shown = {(it["path"], n) for it in found for n in range(it["start_line"], it["end_line"] + 1)}
+    shown = {
+        (it["path"], n)
+        for it in found
+        for n in range(it["start_line"], it["end_line"] + 1)
+    }
     needs = case["needs"]
-    needed = {(needs["path"], n) for n in range(needs["start_line"], needs["end_line"] + 1)}
+    needed = {
+        (needs["path"], n) for n in range(needs["start_line"], needs["end_line"] + 1)
+    }
     elsewhere = "\n".join(it["text"] for it in found if it["path"] != case["path"])
     names = DEFINITION[Path(case["path"]).suffix].findall(elsewhere)
     return (
@@ -41,21 +48,28 @@ def is_hit(home: Path, root: Path, case: Case, budget: int) -> bool:
     )
 
 
-def score(root: Path, cases: list[Case], lists_misses: bool) -> None:
+def score(root: Path, cases: list[Case], lists_misses: bool) -> list[object]:
     cells = []
     with tempfile.TemporaryDirectory() as home:
         for budget in BUDGETS:
             misses = [it for it in cases if not is_hit(Path(home), root, it, budget)]
             cells.append(f"{1 - len(misses) / len(cases):.1%}")
             for miss in misses if lists_misses else []:
-                print(budget, f"{miss['path']}:{miss['line']}", *miss["needs"].values())
+                print(
+                    root.name,
+                    budget,
+                    f"{miss['path']}:{miss['line']}",
+                    *miss["needs"].values(),
+                )
     common = sum(case["kind"] == "common" for case in cases)
-    print(f"| {root.name} | {len(cases)} | {common} | {' | '.join(cells)} |", flush=True)
+    return [root.name, len(cases), common, *cells]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("packages", nargs="*", default=PACKAGES, help="a==1 or, for a crate, a@1")
+    parser.add_argument(
+        "packages", nargs="*", default=PACKAGES, help="a==1 or, for a crate, a@1"
+    )
     parser.add_argument(
         "--django-cases",
         type=Path,
@@ -65,15 +79,22 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list the misses")
     options = parser.parse_args()
 
-    print("| Project | Cases | Common names | 4,000 tokens | 1,000 tokens |\n|---|---|---|---|---|")
+    rows = []
     if options.django_cases:
-        cases = [json.loads(line) for line in options.django_cases.read_text().splitlines()]
-        score(wheel(DJANGO), cases, options.misses)
+        cases = [
+            json.loads(line) for line in options.django_cases.read_text().splitlines()
+        ]
+        rows.append(score(wheel(DJANGO), cases, options.misses))
     else:
-        print("| Django: skipped without --django-cases | | | | |")
+        print("Django is skipped without --django-cases.")
     for package in options.packages:
-        root, suffix = (crate(package), ".rs") if "@" in package else (wheel(package), ".py")
-        score(root, cases_of(root, suffix), options.misses)
+        root, suffix = (
+            (crate(*package.split("@")), ".rs")
+            if "@" in package
+            else (wheel(package), ".py")
+        )
+        rows.append(score(root, cases_of(root, suffix), options.misses))
+    print_table(["Project", "Cases", "Common names", *map(str, BUDGETS)], rows)
 
 
 if __name__ == "__main__":

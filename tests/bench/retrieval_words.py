@@ -17,7 +17,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from retrieval_common import INPUTS, REPOSITORY, context, wheel
+from common import REPOSITORY, cache, print_table
+from retrieval_common import context, wheel
 
 PACKAGES = ["werkzeug==3.1.3", "rich==14.0.0"]
 MODEL = "all-MiniLM-L6-v2"
@@ -42,11 +43,15 @@ def hold_out(source: Path, root: Path) -> list[Query]:
         text, inside = path.read_text(), path.relative_to(source)
         lines = text.split("\n")
         for node in ast.walk(ast.parse(text)):
-            if not isinstance(node, Documented) or not (words := ast.get_docstring(node)):
+            if not isinstance(node, Documented) or not (
+                words := ast.get_docstring(node)
+            ):
                 continue
             string = node.body[0]
             first, last = string.lineno, string.end_lineno or string.lineno
-            stub = lines[first - 1][: string.col_offset] + ("..." if len(node.body) == 1 else "")
+            stub = lines[first - 1][: string.col_offset] + (
+                "..." if len(node.body) == 1 else ""
+            )
             lines[first - 1 : last] = [stub] + [""] * (last - first)
             summary = words.split("\n\n")[0].split()
             if not isinstance(node, ast.Module) and len(summary) >= MIN_WORDS:
@@ -58,7 +63,9 @@ def hold_out(source: Path, root: Path) -> list[Query]:
 
 
 def is_in_first_ten(home: Path, root: Path, query: Query, ranking: str) -> bool:
-    matches = context(home, root, f"--query={query.text}", "--ranking", ranking)["matches"]
+    matches = context(home, root, f"--query={query.text}", "--ranking", ranking)[
+        "matches"
+    ]
     return (query.path, query.line) in [(it["path"], it["line"]) for it in matches[:10]]
 
 
@@ -89,11 +96,11 @@ def answers(url: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", default=PACKAGES)
-    home = INPUTS / "home"
+    home = cache("retrieval") / "home"
     settings = home / "config/rein/config.toml"
     settings.parent.mkdir(parents=True, exist_ok=True)
     packages = parser.parse_args().packages
-    print("| Package | Queries | Keywords | Embeddings | Both |\n|---|---|---|---|---|")
+    rows = []
     with embeddings_server() as url:
         model = f'model = "openai-compatible/{MODEL}"\nbase_url = "{url}"\n'
         settings.write_text(f"[context.embeddings]\n{model}")
@@ -101,9 +108,13 @@ def main() -> None:
             source = wheel(package)
             root = source.with_name(f"{source.name}-bare")
             queries = hold_out(source, root)
-            hits = [sum(is_in_first_ten(home, root, it, way) for it in queries) for way in RANKINGS]
-            cells = " | ".join(f"{count / len(queries):.1%}" for count in hits)
-            print(f"| {source.name} | {len(queries)} | {cells} |", flush=True)
+            hits = [
+                sum(is_in_first_ten(home, root, it, way) for it in queries)
+                for way in RANKINGS
+            ]
+            cells = [f"{count / len(queries):.1%}" for count in hits]
+            rows.append([source.name, len(queries), *cells])
+    print_table(["Package", "Queries", *RANKINGS], rows)
 
 
 if __name__ == "__main__":

@@ -44,12 +44,18 @@ impl Resolver<'_> {
             Some(parent) => object.is_some() && !parent.is_callable(),
         };
         let mut defs: Vec<_> = candidates.filter(fits).collect();
-        defs.sort_by_cached_key(|def| Reverse(score(file, used, &hints, def)));
+        let holders: Vec<_> = defs.iter().filter_map(Def::parent).collect();
+        let bases: Vec<_> = holders
+            .iter()
+            .flat_map(|it| it.bases.iter().filter_map(|&base| it.file.outline.last_name(base)))
+            .collect();
+        defs.sort_by_cached_key(|def| Reverse(score(file, used, &hints, &bases, def)));
         defs
     }
 }
 
-fn score(file: &File, used: &Use, hints: &[String], def: &Def) -> isize {
+/// `bases` are those of all the candidates' classes.
+fn score(file: &File, used: &Use, hints: &[String], bases: &[&str], def: &Def) -> isize {
     let holder = def.parent();
     let holder_name = holder.as_ref().map(|it| it.name.as_str());
     let is_mentioned = holder_name.is_some_and(|name| {
@@ -64,7 +70,8 @@ fn score(file: &File, used: &Use, hints: &[String], def: &Def) -> isize {
         (3, is_mentioned),
         (3, is_member == (holder.is_some() || def.owner.is_some())),
         // A base class speaks for all that override it.
-        (2, holder.as_ref().is_some_and(|holder| holder.bases.is_empty())),
+        (1, holder.as_ref().is_some_and(|holder| holder.bases.is_empty())),
+        (4, holder_name.is_some_and(|name| bases.contains(&name))),
     ];
     let likeness = 4 * likeness(hints, holder_name.unwrap_or_default())
         + 2 * likeness(hints, &def.file.path.to_string_lossy());

@@ -10,16 +10,7 @@ const MAX_LINEAGE: usize = 24;
 
 impl Resolver<'_> {
     pub(super) fn member(&self, file: &Rc<File>, object: ExprId, name: &str) -> Found {
-        let mut objects = self.values(file, object);
-        // In Rust `self::name` is a module's, and `self.name` a value's.
-        if let Expr::Name { name: word, offset } = *file.outline.expr(object)
-            && file.outline.name(word) == "self"
-            && file.language.description.modules == Modules::Rust
-            && self.members(&objects, name).is_empty()
-        {
-            let around = file.outline.innermost(|it| it.range.contains(&(offset as usize)));
-            objects.extend(self.rust_start(file, around, "self").values);
-        }
+        let objects = self.values(file, object);
         self.members(&objects, name).or_else(|| {
             // With one definition in the whole project, a chain can go on past an unknown value.
             let is_unknown = objects.iter().all(|value| *value == Value::Unknown);

@@ -85,7 +85,9 @@ impl<'a> Resolver<'a> {
             // What is defined by itself finds nothing.
             self.resolved.borrow_mut().insert(key, Found::default());
             let mut found = match *file.outline.expr(id) {
-                Expr::Name { name, offset } => self.name(file, name, offset as usize),
+                Expr::Name { name, offset, starts_path } => {
+                    self.name(file, name, offset as usize, starts_path)
+                }
                 Expr::Member(object, name) => self.member(file, object, file.outline.name(name)),
                 _ => Found::of(self.evaluate(file, id)),
             };

@@ -5,17 +5,25 @@ use std::rc::Rc;
 
 use super::{Found, Module, Resolver, Value, has, unique};
 use crate::context::index::{Def, File};
-use crate::context::syntax::{Binding, Import, Kind, Modules, NameId};
+use crate::context::syntax::{Binding, Import, Kind, Modules, NameId, Visibility};
 
 /// A file, a scope in it, and a name.
 pub type Lookup = (PathBuf, Option<usize>, String);
 
 impl Resolver<'_> {
-    pub(super) fn name(&self, file: &Rc<File>, id: NameId, offset: usize) -> Found {
+    pub(super) fn name(
+        &self,
+        file: &Rc<File>,
+        id: NameId,
+        offset: usize,
+        starts_path: bool,
+    ) -> Found {
         let (outline, name) = (&file.outline, file.outline.name(id));
         let innermost = outline.innermost(|symbol| symbol.range.contains(&offset));
-        if let Some(found) =
-            self.own_type(file, innermost, name).or_else(|| self.local(file, id, offset))
+        let is_module = starts_path && name.starts_with(char::is_lowercase);
+        if !is_module
+            && let Some(found) =
+                self.own_type(file, innermost, name).or_else(|| self.local(file, id, offset))
         {
             return found;
         }
@@ -33,10 +41,16 @@ impl Resolver<'_> {
                 {
                     continue;
                 }
+                // Other files add to a C++ namespace.
+                Kind::Module if modules == Modules::C => self
+                    .in_scope(file, Some(scope.index), name)
+                    .or_else(|| self.in_namespace(&scope, name)),
                 _ if is_in_body => self.in_scope(file, Some(scope.index), name),
                 _ => continue,
             };
-            if !found.is_empty() {
+            // In `date: date`, the type is not the field.
+            let is_itself = |def: &Def| def.kind == Kind::Field && def.range.contains(&offset);
+            if !found.is_empty() && !found.defs.iter().any(is_itself) {
                 return found;
             }
         }
@@ -45,8 +59,32 @@ impl Resolver<'_> {
             Modules::Go => self
                 .in_scope(file, None, name)
                 .or_else(|| self.in_module(&Module::Folder(file.folder().to_owned()), name)),
+            Modules::C => self.with_bodies(self.in_scope(file, None, name)),
             _ => self.in_scope(file, None, name),
         }
+    }
+
+    /// A C header only declares a function, and the linker finds its body.
+    fn with_bodies(&self, mut found: Found) -> Found {
+        if let [declaration] = &found.defs[..]
+            && declaration.kind == Kind::Function
+            && declaration.body.is_none()
+        {
+            let mut entries = self.index.defining(&declaration.name);
+            entries.retain(|entry| declaration.file.can_use(&entry.path));
+            let defs = entries
+                .iter()
+                .take(8)
+                .flat_map(|it| self.index.definitions_in(&it.path, &declaration.name));
+            let is_linked = |def: &Def| {
+                def.kind == Kind::Function
+                    && def.body.is_some()
+                    && def.visibility == Visibility::Public
+            };
+            let bodies: Vec<_> = defs.filter(is_linked).collect();
+            found.defs.extend(bodies);
+        }
+        found
     }
 
     /// A name at the top of a file, or else the package of that name.
@@ -92,12 +130,23 @@ impl Resolver<'_> {
 
     pub(super) fn in_module(&self, module: &Module, name: &str) -> Found {
         let found = match module {
+            Module::File(file, Some(scope)) if file.language.description.modules == Modules::C => {
+                self.in_namespace(&file.def(*scope), name)
+            }
             Module::File(file, scope) => self.in_scope(file, *scope, name),
             Module::Folder(folder) => self.found(self.in_package(folder, name)),
         };
         found.or_else(|| {
             Found::of(self.submodule(module, name).map(Value::Module).into_iter().collect())
         })
+    }
+
+    fn in_namespace(&self, namespace: &Def, name: &str) -> Found {
+        let wanted = format!("{}.{name}", namespace.qualified_name());
+        let entries =
+            self.index.defining(name).into_iter().filter(|it| namespace.file.can_use(&it.path));
+        let defs = entries.take(12).flat_map(|entry| self.index.definitions_in(&entry.path, name));
+        self.found(defs.filter(|def| def.qualified_name() == wanted).collect())
     }
 
     /// What one scope defines or imports. `None` is the file's own.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Module, Resolver, has, unique};
 use crate::context::index::{Def, File};
-use crate::context::syntax::{Expr, ExprId, Kind};
+use crate::context::syntax::{Expr, ExprId, Kind, Modules};
 
 #[derive(Clone, PartialEq)]
 pub enum Value {
@@ -222,12 +222,29 @@ impl Resolver<'_> {
                     self.aliases.borrow_mut().remove(&(Rc::as_ptr(&alias.file), value));
                     return values;
                 }
+                if found.values.iter().all(|value| *value == Value::Foreign)
+                    && let blocks @ [_, ..] = &self.extensions(file, id)[..]
+                {
+                    return blocks
+                        .iter()
+                        .map(|it| Value::Instance(it.clone(), Vec::new()))
+                        .collect();
+                }
                 each(found.values, |value| match value {
                     Value::Item(class) => vec![Value::Instance(class, Vec::new())],
                     other => vec![other],
                 })
             }
         }
+    }
+
+    /// The project's `impl` blocks for a type that is not its own.
+    fn extensions(&self, file: &File, id: ExprId) -> Vec<Def> {
+        let is_rust = file.language.description.modules == Modules::Rust;
+        let Some(name) = file.outline.last_name(id).filter(|_| is_rust) else { return Vec::new() };
+        let entries = self.index.defining(name).into_iter().take(6);
+        let blocks = entries.flat_map(|entry| self.index.definitions_in(&entry.path, name));
+        blocks.filter(|it| it.kind == Kind::Impl && self.class_of(it).contains(it)).collect()
     }
 
     fn applied(&self, file: &Rc<File>, base: ExprId, arguments: Vec<Vec<Value>>) -> Vec<Value> {

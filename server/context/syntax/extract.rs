@@ -1,5 +1,6 @@
 //! Runs a language's symbol and import queries over a tree, and gathers an [`Outline`].
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -8,6 +9,11 @@ use tree_sitter::{Node, QueryCursor, StreamingIterator, Tree};
 use super::lower::{Lowering, UNKNOWN};
 use super::symbols::Symbols;
 use super::{Binding, Expr, ExprId, Kind, Language, Outline, imports};
+
+const MAX_WRAPPER_DEPTH: usize = 2;
+
+/// A macro's call, and what is between its braces.
+type Wrapper = (Range<usize>, Range<usize>);
 
 /// The captures of one match.
 pub struct Captures<'a>(Vec<(&'a str, Node<'a>)>);
@@ -23,7 +29,33 @@ impl<'a> Captures<'a> {
     }
 }
 
-pub fn outline(language: &Language, text: &str, tree: &Tree) -> Outline {
+pub fn outline(language: &Language, text: &str) -> Outline {
+    let mut text = Cow::Borrowed(text);
+    for round in 0.. {
+        let Some(tree) = language.parse(&text) else { break };
+        let (outline, wrappers) = extract(language, &text, &tree);
+        let holds_items = |(_, inside): &&Wrapper| {
+            let tree = text.get(inside.clone()).and_then(|inside| language.parse(inside));
+            tree.is_some_and(|tree| !tree.root_node().has_error())
+        };
+        let wrappers: Vec<_> = wrappers.iter().filter(holds_items).collect();
+        if wrappers.is_empty() || round == MAX_WRAPPER_DEPTH {
+            return outline;
+        }
+        // With the wrappers blanked out, the grammar sees their items, at the same offsets.
+        for (whole, inside) in wrappers {
+            for range in [whole.start..inside.start, inside.end..whole.end] {
+                let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+                let blanks: String = text[range.clone()].bytes().map(blank).collect();
+                text.to_mut().replace_range(range, &blanks);
+            }
+        }
+    }
+    Outline::default()
+}
+
+fn extract(language: &Language, text: &str, tree: &Tree) -> (Outline, Vec<Wrapper>) {
+    let mut wrappers = Vec::new();
     let query = language.outline_query();
     let mut lowering = Lowering::new(language, text);
     let mut symbols = Symbols::default();
@@ -40,6 +72,9 @@ pub fn outline(language: &Language, text: &str, tree: &Tree) -> Outline {
         match captures.0[..] {
             [("scope", node)] => scopes.push(node.byte_range()),
             [("return", node)] => returns.push(node),
+            [("wrapper", whole), ("body", body)] => {
+                wrappers.push((whole.byte_range(), body.start_byte() + 1..body.end_byte() - 1))
+            }
             [("label", node)] => lowering.ignore(node),
             _ if captures.definition().is_some() => symbols.define(&mut lowering, &captures),
             _ if captures.get("import").is_some() => imports::add(&mut lowering, &captures),
@@ -58,7 +93,7 @@ pub fn outline(language: &Language, text: &str, tree: &Tree) -> Outline {
         outline.imports[index].parent =
             outline.innermost(|it| it.body.as_ref().is_some_and(|body| body.contains(&start)));
     }
-    outline
+    (outline, wrappers)
 }
 
 /// Nested ranges, each with whether a variable declared in it is local.
@@ -92,8 +127,8 @@ fn bind<'a>(
     let Some(pattern) = captures.get("binding").or(narrowed) else { return };
     let value = bound_value(lowering, captures);
     let (scope, is_local) = scopes.around(pattern.start_byte());
-    let source = ["value", "each"].iter().find_map(|name| captures.get(name));
-    let end = pattern.end_byte().max(source.map_or(0, |it| it.end_byte()));
+    let sources = ["value", "each", "type"].into_iter().filter_map(|name| captures.get(name));
+    let end = sources.map(|source| source.end_byte()).fold(pattern.end_byte(), usize::max);
     for (node, value) in lowering.destructure(pattern, value) {
         let value = Some(value).filter(|&value| value != UNKNOWN);
         let is_imported = |it: &super::Import| it.range.contains(&node.start_byte());

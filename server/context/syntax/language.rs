@@ -125,7 +125,7 @@ impl Language {
     }
 
     pub fn outline(&self, text: &str) -> Outline {
-        self.parse(text).map(|tree| extract::outline(self, text, &tree)).unwrap_or_default()
+        extract::outline(self, text)
     }
 
     /// What the grammar cannot read. A grammar may lag behind its language, so compare the errors

@@ -167,8 +167,10 @@ impl<'a> Lowering<'a> {
 
     fn use_of(&mut self, object: Option<ExprId>, text: &'a str, node: Node) -> ExprId {
         let (name, offset) = (self.intern(text), node.start_byte() as u32);
-        let expr =
-            self.add(object.map_or(Expr::Name { name, offset }, |it| Expr::Member(it, name)));
+        let starts_path = self.text.get(node.end_byte()..).is_some_and(|it| it.starts_with("::"));
+        let expr = self.add(
+            object.map_or(Expr::Name { name, offset, starts_path }, |it| Expr::Member(it, name)),
+        );
         let line = node.start_position().row as u32 + 1;
         self.outline.uses.push(Use { expr, name, offset, line, is_call: false });
         expr
@@ -189,7 +191,9 @@ impl<'a> Lowering<'a> {
         let mut path = None;
         for part in head.split('|').next().unwrap_or_default().trim().split('.') {
             let name = self.intern(part);
-            let expr = path.map_or(Expr::Name { name, offset }, |it| Expr::Member(it, name));
+            let expr = path.map_or(Expr::Name { name, offset, starts_path: false }, |it| {
+                Expr::Member(it, name)
+            });
             path = Some(self.add(expr));
         }
         let path = path.unwrap_or(UNKNOWN);

@@ -118,9 +118,11 @@ pub struct NameId(pub(super) u32);
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Expr {
     Unknown,
+    /// With `::` after it, it starts a path, and so is no variable.
     Name {
         name: NameId,
         offset: u32,
+        starts_path: bool,
     },
     Member(ExprId, NameId),
     /// With its first argument.

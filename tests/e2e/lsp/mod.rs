@@ -1,6 +1,6 @@
 //! The language server: through a scripted client, and in real editors.
 
-mod client;
+pub mod client;
 mod commands;
 mod helix;
 #[cfg(unix)]

@@ -1,0 +1,132 @@
+"""The time and memory of retrieval on Django, and on ten copies of it, beside `ctags -R`.
+
+Each time is the median of runs that take turns. It needs Linux, for /proc.
+"""
+
+import json
+import queue
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from statistics import median
+
+from common import Json, environment, print_table, scripted_model, seconds
+from retrieval_common import DJANGO, binary, wheel
+
+ROUNDS = 5
+REQUESTS = 40
+
+Place = tuple[Path, int]
+
+
+def places_in(root: Path) -> list[Place]:
+    """Lines with a call, so that a long file comes up as often as its lines would."""
+    places = [
+        (path, number)
+        for path in sorted(root.rglob("*.py"))
+        for number, line in enumerate(path.read_text().split("\n"), 1)
+        if line.startswith("        ") and line.endswith(")") and "(" in line
+    ]
+    return random.Random(0).sample(places, REQUESTS)
+
+
+def processes(root: Path, home: Path, places: list[Place], rounds: int) -> list[float]:
+    """Seconds for ctags, for Rein cold, and for Rein warm."""
+
+    def timed(*argv: str | Path) -> float:
+        quiet, env = subprocess.DEVNULL, environment(home)
+        return seconds(
+            lambda: subprocess.run(
+                argv, cwd=root, env=env, stdout=quiet, stderr=quiet, check=True
+            )
+        )
+
+    times = []
+    for path, line in places[:rounds]:
+        shutil.rmtree(home / "cache", ignore_errors=True)
+        rein = (binary(), "context", f"{path}:{line}")
+        times.append(
+            [timed("ctags", "-R", "-f", home / "tags"), timed(*rein), timed(*rein)]
+        )
+    return [median(column) for column in zip(*times, strict=True)]
+
+
+def server(root: Path, home: Path, places: list[Place]) -> tuple[list[float], float]:
+    """Seconds from `rein.explain` until the model has the request, and the server's peak MiB.
+
+    That is a retrieval and more: the run's journal, its settings and an HTTP connection.
+    """
+    arrivals: queue.Queue[float] = queue.Queue()
+    with scripted_model(lambda _: arrivals.put(time.perf_counter())) as model:
+        env = environment(home) | dict(model)
+        pipe = subprocess.PIPE
+        process = subprocess.Popen([binary(), "lsp"], env=env, stdin=pipe, stdout=pipe)
+        assert process.stdin and process.stdout
+        threading.Thread(target=process.stdout.read, daemon=True).start()
+
+        def send(method: str, parameters: Json, **fields: int) -> None:
+            assert process.stdin
+            message = {"jsonrpc": "2.0", "method": method, "params": parameters}
+            body = json.dumps(message | fields).encode()
+            process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            process.stdin.flush()
+
+        try:
+            send("initialize", {"rootUri": root.as_uri(), "capabilities": {}}, id=0)
+            time.sleep(0.5)
+            send("initialized", {})
+            times = []
+            for number, (path, line) in enumerate([places[0], *places], 1):
+                point = {"line": line - 1, "character": 0}
+                argument = {
+                    "uri": path.as_uri(),
+                    "range": {"start": point, "end": point},
+                }
+                command = {"command": "rein.explain", "arguments": [argument]}
+                began = time.perf_counter()
+                send("workspace/executeCommand", command, id=number)
+                times.append(arrivals.get(timeout=60) - began)
+                # The first request starts the loading of the index.
+                time.sleep(3 if number == 1 else 0.2)
+            status = Path(f"/proc/{process.pid}/status").read_text()
+        finally:
+            process.kill()
+    return sorted(times[1:]), int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def measure(root: Path, rounds: int) -> list[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        home, places = Path(scratch), places_in(root)
+        ctags, cold, warm = processes(root, home, places, rounds)
+        times, mebibytes = server(root, home, places)
+    return [
+        f"{ctags:.2f} s",
+        *(f"{it:.2f} s, {it / ctags:.2f} times" for it in (cold, warm)),
+        f"{1000 * median(times):.0f} ms, {1000 * times[REQUESTS * 9 // 10]:.0f} ms",
+        f"{mebibytes:.0f} MiB",
+    ]
+
+
+def main() -> None:
+    if not shutil.which("ctags"):
+        sys.exit("This needs Universal Ctags: install universal-ctags.")
+    django = wheel(DJANGO)
+    rows = [["Django", *measure(django, ROUNDS)]]
+    if "--small" not in sys.argv:
+        with tempfile.TemporaryDirectory() as scratch:
+            large = Path(scratch).resolve()
+            (large / ".git").mkdir()
+            for number in range(10):
+                shutil.copytree(django / "django", large / f"copy{number}/django")
+            rows.append(["Ten copies", *measure(large, 1)])
+    header = ["", "ctags -R", "Cold", "Warm", "Server: median, 90th", "Server's peak"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main()
