@@ -23,16 +23,16 @@ pub fn serve(
 ) -> ExitCode {
     let mut exit_code = ExitCode::FAILURE;
     while let Ok(message) = read_message(&mut input) {
-        match message.map_err(|error| (Id::Null, error)).and_then(classify) {
-            Ok(Message::Response(response)) => editor.receive(response),
-            Ok(Message::Request(request)) if request.method() == "exit" => return exit_code,
-            Ok(Message::Request(request)) => {
+        match message.map_or_else(|error| Message::Malformed(Id::Null, error), classify) {
+            Message::Response(response) => editor.receive(response),
+            Message::Request(request) if request.method() == "exit" => return exit_code,
+            Message::Request(request) => {
                 if request.method() == "shutdown" {
                     exit_code = ExitCode::SUCCESS;
                 }
                 handle(editor, &mut service, request);
             }
-            Err((id, error)) => editor.respond(Response::from_error(id, error)),
+            Message::Malformed(id, error) => editor.respond(Response::from_error(id, error)),
         }
     }
     ExitCode::SUCCESS
@@ -57,18 +57,19 @@ fn handle(editor: &Editor, service: &mut LspService<impl LanguageServer>, reques
 enum Message {
     Request(Request),
     Response(Response),
+    Malformed(Id, Error),
 }
 
-fn classify(mut value: Value) -> Result<Message, (Id, Error)> {
+fn classify(mut value: Value) -> Message {
     escape_uris(&mut value);
     let id = value.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());
     let message = match value.get("method") {
         Some(_) => serde_json::from_value(value).map(Message::Request),
         None => serde_json::from_value(value).map(Message::Response),
     };
-    message.map_err(|error| {
+    message.unwrap_or_else(|error| {
         let message = format!("not a JSON-RPC 2.0 message: {error}").into();
-        (id.unwrap_or_default(), Error { message, ..Error::invalid_request() })
+        Message::Malformed(id.unwrap_or_default(), Error { message, ..Error::invalid_request() })
     })
 }
 
