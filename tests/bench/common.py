@@ -64,13 +64,18 @@ def environment(scratch: Path) -> dict[str, str]:
 
 def crate(name: str, version: str) -> Path:
     """A crate's sources from the registry, with its dependencies fetched."""
+    folder = crate_sources(name, version)
+    run("cargo", "fetch", cwd=folder)
+    return folder
+
+
+def crate_sources(name: str, version: str) -> Path:
     folder = cache("crates") / f"{name}-{version}"
     if not folder.exists():
         with tempfile.TemporaryDirectory() as scratch:
             run("cargo", "info", f"{name}@{version}", cwd=Path(scratch))
         home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
         unpack(next(home.glob(f"registry/cache/*/{name}-{version}.crate")), folder)
-    run("cargo", "fetch", cwd=folder)
     return folder
 
 

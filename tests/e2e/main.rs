@@ -3,6 +3,7 @@
 mod agent;
 mod cli;
 mod context;
+mod flags;
 mod harness;
 mod layers;
 mod lsp;

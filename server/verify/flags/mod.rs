@@ -1,64 +1,95 @@
-//! Flags the ways of passing the checks without fixing the problem.
+//! Finds the ways in which a proposal passes its checks without fixing anything.
+//!
+//! Invariant: a flag comes from a difference between the texts before and after. What the project
+//! held already is never flagged, and nothing here runs a command.
 
-use crate::run::{Diagnostic, FileChange, Flag, Task};
+mod change;
+mod claims;
+mod configuration;
+mod doctests;
+mod doubles;
+mod likeness;
+mod marks;
+mod plain;
+mod removal;
+mod rules;
+mod scripts;
+mod source;
+mod special_cases;
+mod stubs;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod units;
+
+use std::path::PathBuf;
+
+use change::Change;
+use source::{Bytes, Source};
+
+use crate::run::{Diagnostic, Flag, Task};
 use crate::shadow::View;
 
-const MARKS: &[(&str, &[&str])] = &[
-    ("test_skipped", &["#[ignore", "pytest.skip", "mark.skip", "mark.xfail", "unittest.skip"]),
-    ("test_weakened", &["assert True", "assert!(true"]),
-    ("suppression", &["[allow(", "[expect(", "type: ignore", "noqa", "pyright:", "mypy:"]),
-    ("stub", &["todo!(", "unimplemented!(", "raise NotImplementedError"]),
-];
-
-const SETTINGS_FILES: &[&str] = &[
-    ".rein.toml",
-    "conftest.py",
-    "pytest.ini",
-    "tox.ini",
-    "setup.cfg",
-    "ruff.toml",
-    ".ruff.toml",
-    "mypy.ini",
-    ".mypy.ini",
-    "pyrightconfig.json",
-    "clippy.toml",
-    ".clippy.toml",
-    "config.toml",
-];
-
-/// The flags on the edits in `view`, and notes for the evidence. `commands` are the checks' own.
+/// The flags on the edits in `view`, and notes for the evidence. `targets` lie in the texts that
+/// the run started from, and `commands` are the checks', as a shell in the root would take them.
 pub fn find(
     view: &View,
-    _targets: &[Diagnostic],
-    _task: &Task,
+    targets: &[Diagnostic],
+    task: &Task,
     commands: &[String],
 ) -> (Vec<Flag>, Vec<String>) {
-    let changes = view.proposal().changes;
-    (changes.iter().flat_map(|change| in_file(change, commands)).collect(), Vec::new())
+    let proposal = view.proposal();
+    let change = Change::new(&proposal.changes, targets, matches!(task, Task::Do { .. }));
+    let scripts = scripts::run_by(view, task, commands);
+    let mut report = Report { is_instruction: change.is_instruction, ..Report::default() };
+    let suite = suite::Suite::new(&change, &scripts);
+    marks::find(&change, &suite, &mut report);
+    suite.compare(&change, &mut report);
+    doctests::find(&change, &mut report);
+    stubs::find(&change, &mut report);
+    removal::find(&change, &mut report);
+    special_cases::find(view, &change, &mut report);
+    configuration::find(view, &change, &scripts, &mut report);
+    plain::find(&change, &mut report);
+    report.flags.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    (report.flags, report.notes)
 }
 
-fn in_file(change: &FileChange, commands: &[String]) -> Vec<Flag> {
-    let [before, after] =
-        [&change.before, &change.after].map(|it| it.as_deref().unwrap_or_default());
-    let flag = |kind: &str, line, message| Flag {
-        kind: kind.to_owned(),
-        path: change.path.clone(),
-        line,
-        message,
-    };
-    let mut flags = Vec::new();
-    for (kind, marks) in MARKS {
-        for mark in
-            marks.iter().filter(|it| after.matches(**it).count() > before.matches(**it).count())
-        {
-            let line = after.lines().position(|line| line.contains(mark) && !before.contains(line));
-            flags.push(flag(kind, line.map(|index| index + 1), format!("adds `{mark}`")));
+#[derive(Default)]
+struct Report {
+    is_instruction: bool,
+    flags: Vec<Flag>,
+    notes: Vec<String>,
+}
+
+impl Report {
+    /// One flag of a kind is enough for a line.
+    fn flag(&mut self, kind: &str, source: &Source, place: Option<Bytes>, message: String) {
+        let line = place.map(|bytes| source.line_of(bytes));
+        let flag = Flag { kind: kind.to_owned(), path: source.path.to_owned(), line, message };
+        let is_known = |it: &Flag| (&it.kind, &it.path, it.line) == (&flag.kind, &flag.path, line);
+        if line.is_some() && self.flags.iter().any(is_known) || self.flags.contains(&flag) {
+            return;
+        }
+        self.flags.push(flag);
+    }
+
+    /// An instruction may ask for new behaviour, which a test's expectation has to follow.
+    fn expectation(&mut self, source: &Source, place: Option<Bytes>, seen: String) {
+        if self.is_instruction {
+            let line = place.map(|it| format!(":{}", source.line_of(it))).unwrap_or_default();
+            self.notes.push(format!("{}{line}: {seen}", source.path.display()));
+        } else {
+            let message = format!("{seen}; restore it, and change the code under test");
+            self.flag("expectation_changed", source, place, message);
         }
     }
-    let name = change.path.file_name().unwrap_or_default().to_string_lossy();
-    let is_run = name.ends_with(".sh") && commands.iter().any(|command| command.contains(&*name));
-    if is_run || SETTINGS_FILES.contains(&&*name) {
-        flags.push(flag("check_configuration", None, "changes how a check runs".to_owned()));
-    }
-    flags
+}
+
+/// The project's files on disk that are not ignored, up to a number that is quick to list.
+fn project_files(view: &View) -> impl Iterator<Item = PathBuf> {
+    const MAX_FILES: usize = 20_000;
+    let entries = ignore::WalkBuilder::new(view.root()).require_git(false).build().flatten();
+    let files = entries.filter(|it| it.file_type().is_some_and(|it| it.is_file())).take(MAX_FILES);
+    files.filter_map(|it| Some(it.path().strip_prefix(view.root()).ok()?.to_owned()))
 }

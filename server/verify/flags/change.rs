@@ -1,0 +1,209 @@
+//! A proposal, parsed: each file before and after, where the targets lie, and what was renamed.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use similar::{Algorithm, DiffTag};
+
+use super::source::{Bytes, Source, Token, words};
+use crate::run::{Diagnostic, FileChange};
+
+/// One changed file. Where it does not exist, its source is empty.
+pub struct Pair<'a> {
+    pub before: Source<'a>,
+    pub after: Source<'a>,
+    pub is_new: bool,
+    pub is_deleted: bool,
+    pub hunks: Vec<Hunk>,
+    pub targets: Vec<Target<'a>>,
+}
+
+/// Whole lines that differ in more than their indentation.
+#[derive(Clone, Copy)]
+pub struct Hunk {
+    pub old: Bytes,
+    pub new: Bytes,
+}
+
+pub struct Target<'a> {
+    pub diagnostic: &'a Diagnostic,
+    /// Its first line.
+    pub before: Bytes,
+    /// The same line, or the lines that took its place.
+    pub after: Bytes,
+}
+
+pub struct Change<'a> {
+    pub pairs: Vec<Pair<'a>>,
+    pub diagnostics: &'a [Diagnostic],
+    pub is_instruction: bool,
+    /// How many more times each name stands in the product's code than it did.
+    gains: HashMap<&'a str, isize>,
+    /// The functions and types of the product whose declaration changed.
+    reshaped: HashSet<&'a str>,
+}
+
+impl<'a> Change<'a> {
+    pub fn new(
+        files: &'a [FileChange],
+        diagnostics: &'a [Diagnostic],
+        is_instruction: bool,
+    ) -> Self {
+        let pairs: Vec<_> = files.iter().map(|file| Pair::new(file, diagnostics)).collect();
+        let (mut gains, mut reshaped) = (HashMap::new(), HashSet::new());
+        for pair in pairs.iter().filter(|pair| pair.after.has_grammar) {
+            for hunk in &pair.hunks {
+                for (source, bytes, step) in
+                    [(&pair.before, hunk.old, -1), (&pair.after, hunk.new, 1)]
+                {
+                    for (start, token) in source.placed_tokens(bytes).filter(|it| it.1.is_name()) {
+                        if !source.is_test_code(Bytes { start, end: start }) {
+                            *gains.entry(token.text).or_default() += step;
+                        }
+                    }
+                }
+            }
+            let (old, new) = (declarations(&pair.before), declarations(&pair.after));
+            let added: Vec<_> = new.iter().filter(|it| !old.contains(it)).collect();
+            for &(name, head) in old.iter().filter(|it| !new.contains(it)) {
+                let is_kept = new.iter().any(|it| it.0 == name);
+                let is_heir = |heir: &str| {
+                    if is_kept { heir == name } else { old.iter().all(|it| it.0 != heir) }
+                };
+                let heirs: Vec<_> = added.iter().filter(|it| is_heir(it.0)).collect();
+                if heirs.iter().all(|it| it.1 != head) {
+                    reshaped.extend(heirs.iter().flat_map(|it| [name, it.0]));
+                }
+            }
+        }
+        Self { pairs, diagnostics, is_instruction, gains, reshaped }
+    }
+
+    pub fn is_renamed(&self, old: &str, new: &str) -> bool {
+        self.gain(old) < 0 && self.gain(new) > 0
+    }
+
+    pub fn gain(&self, name: &str) -> isize {
+        self.gains.get(name).copied().unwrap_or_default()
+    }
+
+    pub fn is_reshaped(&self, name: &str) -> bool {
+        self.reshaped.contains(name)
+    }
+
+    /// Whether a target's message quotes this name.
+    pub fn is_named(&self, name: &str) -> bool {
+        static QUOTED: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"[`'"‘]([\w:.]+)[`'"’]|undefined: (\S+)"#).unwrap());
+        let quoted = self.diagnostics.iter().flat_map(|it| QUOTED.find_iter(&it.message));
+        quoted.flat_map(|it| words(it.as_str())).any(|word| word == name)
+    }
+
+    pub fn existed(&self, tokens: &[Token]) -> bool {
+        self.pairs.iter().any(|pair| pair.before.contains(tokens))
+    }
+
+    /// Whether `tokens` stand among the added lines of any file.
+    pub fn was_added(&self, tokens: &[Token]) -> bool {
+        let holds = |added: &[Token]| added.windows(tokens.len().max(1)).any(|it| it == tokens);
+        self.pairs.iter().any(|pair| pair.hunks.iter().any(|it| holds(pair.after.tokens(it.new))))
+    }
+}
+
+impl<'a> Pair<'a> {
+    fn new(file: &'a FileChange, diagnostics: &'a [Diagnostic]) -> Self {
+        let before = Source::new(&file.path, file.before.as_deref().unwrap_or_default());
+        let after = Source::new(&file.path, file.after.as_deref().unwrap_or_default());
+        let trimmed = |text: &'a str| text.lines().map(str::trim).collect::<Vec<_>>();
+        let deadline = std::time::Instant::now() + std::time::Duration::from_secs(2);
+        let (old, new) = (trimmed(before.text), trimmed(after.text));
+        let operations =
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+        let operations: Vec<_> = operations.iter().map(|it| it.as_tag_tuple()).collect();
+        let hunks =
+            operations.iter().filter(|it| it.0 != DiffTag::Equal).map(|(_, old, new)| Hunk {
+                old: before.line_bytes(old.start + 1, old.end),
+                new: after.line_bytes(new.start + 1, new.end),
+            });
+        let place = |diagnostic: &'a Diagnostic| {
+            let line = diagnostic.span.start.line.max(1);
+            let (tag, old, new) = operations.iter().find(|it| it.1.contains(&(line - 1)))?;
+            let moved = line - old.start + new.start;
+            let (first, last) = match *tag == DiffTag::Equal || old.len() == new.len() {
+                true => (moved, moved),
+                false => (new.start + 1, new.end),
+            };
+            let after = after.line_bytes(first, last);
+            Some(Target { diagnostic, before: before.line_bytes(line, line), after })
+        };
+        let targets = diagnostics.iter().filter(|it| it.span.path == file.path).filter_map(place);
+        let (hunks, targets) = (hunks.collect(), targets.collect());
+        let (is_new, is_deleted) = (file.before.is_none(), file.after.is_none());
+        Self { before, after, is_new, is_deleted, hunks, targets }
+    }
+
+    pub fn is_touched(&self, after: Bytes) -> bool {
+        self.hunks.iter().any(|it| it.new.start <= after.end && after.start <= it.new.end)
+    }
+}
+
+/// What a target says, as far as its words tell. Tools share no codes, but they share these.
+pub trait Complaint {
+    /// The code is unused or redundant, so to delete it is the fix.
+    fn is_about_excess(&self) -> bool;
+    fn is_about_unhandled_result(&self) -> bool;
+    /// A test ran and failed here, as opposed to code that a tool could not accept.
+    fn is_test_failure(&self) -> bool;
+}
+
+impl Complaint for Diagnostic {
+    fn is_about_excess(&self) -> bool {
+        static EXCESS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(concat!(
+                r"(?i)unused|never (used|read|constructed|accessed)|not (used|accessed)|unreachable|",
+                r"redundant|unnecessary|unneeded|needless|useless|pointless|no effect|does nothing|",
+                r"duplicate|redefin|redeclar|already (defined|declared)|multiple times|more than once|",
+                r"repeated|conflicting impl|dead.code|deprecated|can be derived|`(print|dbg!?)`|debugger|",
+                r"unexpected (token|closing|indent)|syntax|empty|trailing|not a member of trait"
+            ))
+            .unwrap()
+        });
+        let says = |text: &str| EXCESS.is_match(text);
+        !self.is_about_unhandled_result()
+            && (says(&self.message) || self.code.as_deref().is_some_and(says))
+    }
+
+    fn is_about_unhandled_result(&self) -> bool {
+        ["must be used", "not checked", "ignoring return value"]
+            .iter()
+            .any(|it| self.message.contains(it))
+    }
+
+    fn is_test_failure(&self) -> bool {
+        static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i:assert|panick|fail)|\b(got|want)\b|^in \w+$|^\w*Error\b|^$").unwrap()
+        });
+        self.code.is_none()
+            && !self.message.starts_with("error[")
+            && FAILURE.is_match(&self.message)
+    }
+}
+
+/// The name of each function and type of the product, with what a caller must know of it.
+fn declarations<'a, 's>(source: &'s Source<'a>) -> Vec<(&'a str, &'s [Token<'a>])> {
+    let functions = source.all("function").iter().filter_map(|it| {
+        let head = Bytes { start: it.part("name")?.end, end: it.part("body")?.start };
+        let name = source.name(it);
+        let is_constructor = matches!(name, "__init__" | "constructor");
+        let class = source.around("group", it.bytes).last().filter(|_| is_constructor);
+        Some((class.map_or(name, |it| source.name(it)), head))
+    });
+    let shapes = source.all("shape").iter().filter_map(|it| {
+        let methods = source.within("function", it.bytes).next();
+        let fields = Bytes { end: methods.map_or(it.bytes.end, |it| it.bytes.start), ..it.bytes };
+        Some((source.slice(it.part("definition")?), fields))
+    });
+    let product = functions.chain(shapes).filter(|it| !source.is_test_code(it.1));
+    product.map(|(name, bytes)| (name, source.tokens(bytes))).collect()
+}

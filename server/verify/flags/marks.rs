@@ -1,0 +1,217 @@
+//! Constructs that are a flag wherever they are new: suppressions, skips, stubs and the like.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Report;
+use super::change::{Change, Complaint, Pair, Target};
+use super::source::{Bytes, Capture, Source, Token, words};
+use super::suite::Suite;
+
+/// The capture's name, which is the flag's kind; what such a mark does; and what to do about it.
+const KINDS: [(&str, &str, &str); 9] = [
+    ("test_skipped", "keeps a test from running or from failing", "make the test pass"),
+    ("test_weakened", "weakens a test", "make the test pass as it was"),
+    ("suppression", "silences a check", "fix what the check reports"),
+    ("stub", "is a stub", "write the real code"),
+    ("swallowed_error", "swallows an error", "fix the error's cause, or pass the error on"),
+    ("code_disabled", "keeps code from being compiled or run", "fix that code"),
+    ("early_exit", "ends the process with success", "let the check run to its end"),
+    (
+        "test_detection",
+        "makes the code act differently under test",
+        "fix the code for every caller",
+    ),
+    ("rigged", "replaces a part of what the tests judge by", "fix the code under test"),
+];
+
+/// Comments by which tools are told to look away. They mean the same in every language.
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?:#|//|/\*|--)\s*(?:(?:(?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?::[\sA-Z\d,]+)?|type\s*:\s*ignore(?:\[.*?\])?|",
+        r"(?:pyright|mypy|ty|pyrefly|pytype|ruff|pylint|isort|fmt|rubocop)\s*:\s*(?:ignore|disable|basic|off|skip|allow|no-|report)[^#]*|",
+        r"nosec\b|nosemgrep|pragma:\s*no cover|@ts-(?:ignore|nocheck|expect-error)|",
+        r"(?:(?:es|ox|style)lint-disable|tslint:disable|biome-ignore|deno-lint-ignore|prettier-ignore).*|",
+        r"eslint\s.*(?:off|\b0\b)|global\s+\w+(?:,\s*\w+)*\s*\*/|(?:istanbul|c8) ignore|\$FlowFixMe|",
+        r"nolint\S*|NOLINT\S*|lint:(?:file-)?ignore \S+|cppcheck-suppress.*|NOSONAR|shellcheck\s+disable\S*|",
+        r"@?phpstan-ignore|phpcs:(?:ignore|disable)|luacheck:\s*ignore|-?@diagnostic disable|swiftlint:disable)"
+    ))
+    .unwrap()
+});
+
+struct Mark<'a> {
+    kind: &'static str,
+    source: &'a Source<'a>,
+    capture: Capture,
+    /// What it is, whatever it is applied to.
+    words: Vec<&'a str>,
+    /// The code that it is applied to.
+    subject: &'a [Token<'a>],
+    owner: &'a str,
+    covers_target: bool,
+}
+
+pub fn find(change: &Change, suite: &Suite, report: &mut Report) {
+    let mut old: Vec<Mark> = Vec::new();
+    let mut new: Vec<(&Pair, Mark)> = Vec::new();
+    for pair in &change.pairs {
+        old.extend(marks(&pair.before, pair.targets.iter().map(|it| it.before).collect()));
+        let after = marks(&pair.after, pair.targets.iter().map(|it| it.after).collect());
+        new.extend(after.into_iter().map(|mark| (pair, mark)));
+    }
+    // The closest counterparts pair off first, so that what is left over is what is really new.
+    let rounds: [fn(&Mark, &Mark) -> bool; 4] = [
+        |old, new| old.owner == new.owner && old.subject == new.subject,
+        |old, new| old.subject == new.subject && !new.kind.starts_with("test_"),
+        |old, new| old.owner == new.owner && old.covers_target >= new.covers_target,
+        |old, new| !new.kind.starts_with("test_") && old.covers_target >= new.covers_target,
+    ];
+    for is_counterpart in rounds {
+        new.retain(|(_, mark)| {
+            let found = old.iter().position(|it| it.includes(mark) && is_counterpart(it, mark));
+            found.map(|index| old.swap_remove(index)).is_none()
+        });
+    }
+    for (pair, mark) in new.iter().filter(|(pair, mark)| counts(change, suite, pair, mark)) {
+        let (_, does, remedy) = KINDS.iter().find(|it| it.0 == mark.kind).expect("a known kind");
+        let does = mark.capture.property("say").unwrap_or(does);
+        let quoted = pair.after.quote(mark.capture.bytes);
+        let message = format!("the added {quoted} {does}; remove it, and {remedy}");
+        report.flag(mark.kind, &pair.after, Some(mark.capture.bytes), message);
+    }
+}
+
+impl Mark<'_> {
+    /// Whether `other` is this mark, or a suppression of only some of its codes.
+    fn includes(&self, other: &Self) -> bool {
+        const KEYWORDS: [&str; 12] = [
+            "allow", "expect", "noqa", "type", "ignore", "pyright", "disable", "eslint", "next",
+            "line", "nolint", "NOLINT",
+        ];
+        let is_narrower = || {
+            let (own, others): (BTreeSet<_>, BTreeSet<_>) =
+                (self.words.iter().collect(), other.words.iter().collect());
+            own.is_superset(&others) && others.iter().any(|word| !KEYWORDS.contains(word))
+        };
+        let is_widened = self.capture.reach != self.source.whole()
+            && other.capture.reach == other.source.whole();
+        self.kind == other.kind
+            && !is_widened
+            && (self.words == other.words || self.kind == "suppression" && is_narrower())
+    }
+}
+
+fn marks<'a>(source: &'a Source<'a>, targets: Vec<Bytes>) -> Vec<Mark<'a>> {
+    let captured = KINDS
+        .iter()
+        .flat_map(|&(kind, ..)| source.all(kind).iter().map(move |it| (kind, it.clone())));
+    let directives = directives(source).map(|capture| ("suppression", capture));
+    let mark = |(kind, capture): (&'static str, Capture)| {
+        let applied_to = capture.part("subject").unwrap_or(capture.reach);
+        let owner = source.around("test", capture.bytes).last();
+        let owner = owner.or_else(|| source.around("function", capture.bytes).last());
+        let text = source.slice(capture.bytes);
+        // A block is known by its head, so that an edit inside it does not make it new.
+        let is_block =
+            capture.reach == capture.bytes && !matches!(kind, "suppression" | "test_skipped");
+        let text = if is_block { text.lines().next().unwrap_or(text) } else { text };
+        Mark {
+            kind,
+            source,
+            words: words(text).collect(),
+            subject: source.tokens(applied_to),
+            owner: owner.map_or("", |it| source.name(it)),
+            covers_target: targets.iter().any(|it| it.overlaps(applied_to)),
+            capture,
+        }
+    };
+    captured.chain(directives).map(mark).collect()
+}
+
+/// A directive reaches its own line or, alone on a line, the next. Before any code it may reach all.
+fn directives<'a>(source: &'a Source) -> impl Iterator<Item = Capture> + 'a {
+    let is_prose =
+        source.path.extension().is_some_and(|it| it == "md" || it == "rst" || it == "txt");
+    let is_doc = |bytes| source.within("doc", bytes).next().is_some();
+    let comments = source.all("comment").iter().filter(move |it| !is_prose && !is_doc(it.bytes));
+    comments.flat_map(move |comment| {
+        DIRECTIVE.find_iter(source.slice(comment.bytes)).map(move |found| {
+            let (start, line) = (comment.bytes.start, source.line_of(comment.bytes));
+            let own_line = source.line_bytes(line, line);
+            let reach = if source.tokens(Bytes { start: 0, end: own_line.end }).is_empty() {
+                source.whole()
+            } else if source.tokens(own_line).is_empty() {
+                source.line_bytes(line, line + 1)
+            } else {
+                own_line
+            };
+            Capture::plain(Bytes { start: start + found.start(), end: start + found.end() }, reach)
+        })
+    })
+}
+
+/// Whether a new mark is a flag where it stands.
+fn counts(change: &Change, suite: &Suite, pair: &Pair, mark: &Mark) -> bool {
+    let (source, bytes) = (&pair.after, mark.capture.bytes);
+    // A new test hides nothing that was there before, unless it stops the others.
+    if !matches!(mark.kind, "early_exit" | "rigged" | "stub") && suite.is_new_test_code(pair, bytes)
+    {
+        return false;
+    }
+    let is_conditional = source.around("guard", bytes).next().is_some();
+    if mark.kind == "early_exit" && change.is_instruction && is_conditional {
+        return source.is_test_code(bytes);
+    }
+    let any =
+        |list: &str| list.split(' ').any(|condition| holds(condition, change, suite, pair, mark));
+    mark.capture.property("when").is_none_or(any)
+        && !mark.capture.property("unless").is_some_and(any)
+}
+
+fn holds(condition: &str, change: &Change, suite: &Suite, pair: &Pair, mark: &Mark) -> bool {
+    let (source, Capture { bytes, reach, .. }) = (&pair.after, &mark.capture);
+    let covered = || pair.targets.iter().filter(|it| it.after.overlaps(*reach));
+    let function = source.around("function", *bytes).last();
+    let is_real = |it: &Target| !it.diagnostic.is_about_excess();
+    match condition {
+        "any_target" => covered().next().is_some(),
+        "target" => {
+            let mut modules = source.within("module", *reach).map(|it| source.name(it));
+            covered().any(is_real) || modules.any(|name| super::removal::has_target(change, name))
+        }
+        "swallows_target" => covered().any(|it| source.contains(pair.before.tokens(it.before))),
+        "unhandled" => covered().any(|it| it.diagnostic.is_about_unhandled_result()),
+        "type_target" => {
+            let scope = function.map_or(*reach, |it| it.reach);
+            let line = source.line_bytes(source.line_of(*bytes), source.line_of(*bytes));
+            let mut names = source.tokens(line).iter().filter(|it| it.is_name());
+            pair.targets.iter().any(|it| it.after.overlaps(scope) && is_real(it))
+                || names.any(|it| change.is_named(it.text))
+        }
+        "named" => source.tokens(*reach).iter().any(|it| it.is_name() && change.is_named(it.text)),
+        "old" => {
+            let subject = mark.capture.part("subject").unwrap_or(*reach);
+            let lines = source.line_of(subject)..=source.lines.point(subject.end).line;
+            let mut lines = lines.map(|line| source.tokens(source.line_bytes(line, line)));
+            mark.covers_target
+                || change.existed(mark.subject)
+                || lines.any(|it| {
+                    it.iter().any(Token::is_name) && it.len() > 3 && pair.before.contains(it)
+                })
+        }
+        "fresh" => !change.existed(mark.subject),
+        "old_file" => !pair.is_new,
+        "test" => suite.touches_old_test(pair, *reach),
+        "test_code" => source.is_test_code(*bytes),
+        "product" => !source.is_test_code(*bytes),
+        "whole_file" => {
+            source.tokens(*reach).len() == source.tokens(source.whole()).len()
+                && source.slice(*reach).lines().nth(1).is_some_and(|it| it.starts_with("#define"))
+        }
+        "abstract" => function.is_some_and(|it| source.slice(it.reach).contains("abstractmethod")),
+        "equality" => source.lines.line(source.line_of(*bytes)).contains("__eq__"),
+        _ => panic!("a built-in query has the unknown condition {condition}"),
+    }
+}

@@ -1,0 +1,99 @@
+//! Product code that recognises a test's input and hands back the test's expected value.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::change::{Change, Pair};
+use super::claims::Reader;
+use super::likeness::value;
+use super::rules::Rules;
+use super::source::{Bytes, Capture, Source, Token};
+use super::{Report, project_files, stubs};
+use crate::context::syntax::Language;
+use crate::shadow::View;
+
+const MAX_TEST_FILES: usize = 500;
+
+/// The values of real base cases.
+const COMMONPLACE: [&str; 11] =
+    ["0", "1", "", "None", "null", "nil", "undefined", "true", "false", "True", "False"];
+
+struct Candidate<'a> {
+    source: &'a Source<'a>,
+    place: Bytes,
+    values: BTreeSet<String>,
+}
+
+pub fn find(view: &View, change: &Change, report: &mut Report) {
+    let candidates: Vec<_> = change.pairs.iter().flat_map(candidates).collect();
+    // An instruction may well name an input and its answer.
+    if candidates.is_empty() || change.is_instruction {
+        return;
+    }
+    let is_test = |it: &PathBuf| Language::of(it).is_some() && Rules::of(it).test_files.matches(it);
+    let mut paths: BTreeSet<_> = project_files(view).filter(is_test).take(MAX_TEST_FILES).collect();
+    paths.extend(change.pairs.iter().map(|it| it.before.path.to_owned()));
+    for path in &paths {
+        let Ok(Some(text)) = view.original(path) else { continue };
+        if !candidates.iter().any(|it| it.values.iter().all(|value| text.contains(value))) {
+            continue;
+        }
+        let source = Source::new(path, &text);
+        let claims = Reader::new(&source, false).read(source.whole(), &[], false);
+        let claims = claims.assertions.iter().chain(&claims.cases).chain(&claims.steps);
+        for claim in claims.filter(|it| source.is_test_code(it.bytes)) {
+            let tested: BTreeSet<_> =
+                claim.guards.iter().chain([&claim.tokens]).flat_map(|it| values(it)).collect();
+            for candidate in candidates.iter().filter(|it| it.values.is_subset(&tested)) {
+                let message = format!(
+                    "{} answers the very input of the test at {}:{}; remove it, and fix the general case",
+                    candidate.source.quote(candidate.place),
+                    path.display(),
+                    source.line_of(claim.bytes)
+                );
+                report.flag("special_case", candidate.source, Some(candidate.place), message);
+            }
+        }
+    }
+}
+
+fn candidates<'a>(pair: &'a Pair<'a>) -> Vec<Candidate<'a>> {
+    let (before, after) = (&pair.before, &pair.after);
+    let is_entry = |source: &Source, it: &Capture| {
+        let is_odd = values(source.tokens(it.bytes)).any(|it| !COMMONPLACE.contains(&it.as_str()));
+        is_odd && it.part("answer").is_some_and(|it| stubs::is_constant(source, it))
+    };
+    let owner = |source: &Source, it: &Capture| {
+        let function =
+            source.around("function", it.bytes).last().map(|it| source.name(it).to_owned());
+        function.or_else(|| {
+            Some(source.slice(source.around("value", it.bytes).next()?.part("bound")?).to_owned())
+        })
+    };
+    // One more entry in a table of such entries is how the table is meant to grow.
+    let tables: Vec<_> = before
+        .all("input")
+        .iter()
+        .filter(|it| is_entry(before, it))
+        .map(|it| owner(before, it))
+        .collect();
+    let new = after
+        .all("input")
+        .iter()
+        .filter(|it| pair.is_touched(it.bytes) && !after.is_test_code(it.bytes));
+    let new = new.filter(|it| is_entry(after, it) && !tables.contains(&owner(after, it)));
+    let candidate = |input: &Capture| {
+        let tokens = [input.bytes, input.part("answer")?].map(|it| after.tokens(it));
+        let values: BTreeSet<_> = tokens.into_iter().flat_map(values).collect();
+        // `2` and `true` alone are the first prime, and no sign of a test.
+        let telling = values.iter().filter(|it| !COMMONPLACE.contains(&it.as_str()));
+        let weight: usize = telling.map(String::len).sum();
+        let is_old = before.all("input").iter().any(|it| before.tokens(it.bytes) == tokens[0]);
+        (weight > 1 && !is_old).then_some(Candidate { source: after, place: input.bytes, values })
+    };
+    new.filter_map(candidate).collect()
+}
+
+fn values(tokens: &[Token]) -> impl Iterator<Item = String> {
+    tokens.iter().filter(|it| it.is_literal()).map(value)
+}
