@@ -8,7 +8,7 @@ use super::finding::Finding;
 use super::test_runs::access;
 use super::trial::Trial;
 use super::{Assessment, Depth, Verifier, causes, flags};
-use crate::run::Task;
+use crate::run::{Diagnostic, Task};
 use crate::shadow::View;
 use crate::text::count;
 
@@ -27,7 +27,7 @@ impl Verifier {
 
         let checks = self.checks(view)?;
         let commands: Vec<_> = checks.iter().map(|it| it.about().command.clone()).collect();
-        let (flags, notes) = flags::find(view, &self.targets.diagnostics(), &self.task, &commands);
+        let (flags, notes) = flags::find(view, &self.failing_places()?, &self.task, &commands);
         flags.into_iter().for_each(|flag| case.flag(flag));
         case.notes.extend(notes);
         if let Some(diagnostic) = &self.targets.unreproduced {
@@ -59,6 +59,24 @@ impl Verifier {
             self.weigh_coverage(&mut case, view, &checks, &trial)?;
         }
         Ok(case.into_assessment())
+    }
+
+    /// The targets, and the lines that a failing command named at the start.
+    fn failing_places(&mut self) -> Result<Vec<Diagnostic>> {
+        let mut places = self.targets.diagnostics();
+        for check in self.targets.commands.clone() {
+            let report = self.runner.report(&*check, &self.origin)?;
+            let errors = report.findings.iter().filter(|it| it.is_error());
+            let is_known = |it: &Finding| {
+                places
+                    .iter()
+                    .any(|known| known.span.path == it.path() && known.span.start.line == it.line())
+            };
+            let further: Vec<_> =
+                errors.filter(|it| !is_known(it)).map(|it| it.diagnostic.clone()).collect();
+            places.extend(further);
+        }
+        Ok(places)
     }
 
     pub(super) fn is_instruction(&self) -> bool {

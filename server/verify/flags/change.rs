@@ -182,7 +182,7 @@ impl Complaint for Diagnostic {
 
     fn is_test_failure(&self) -> bool {
         static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i:assert|panick|fail)|\b(got|want)\b|^in \w+$|^\w*Error\b|^$").unwrap()
+            Regex::new(r"(?i:assert|panick|fail)|\b(got|want)\b|^(in )?\w*$|^\w*Error\b").unwrap()
         });
         self.code.is_none()
             && !self.message.starts_with("error[")

@@ -70,7 +70,7 @@ fn a_new_test_counts_only_if_it_fails_on_the_old_code() {
 fn tests_that_vanish_or_end_early_are_flagged_and_a_moved_one_is_not() {
     let project = Project::rust(RUST);
     for (step, kind) in [
-        (edit("src/lib.rs", "mod checks;", ""), "test_removed"),
+        (edit("src/lib.rs", "mod checks;", "#[cfg(windows)]\nmod checks;"), "test_removed"),
         (edit("src/lib.rs", "n * 2", "std::process::exit(n as i32 - 2)"), "early_exit"),
     ] {
         let (json, _) = check_with(&project, [step], &DO, "unverified", &["flagged"]);
