@@ -121,11 +121,13 @@ impl Application {
         let Outcome { run, proposal, .. } = &self.outcome;
         let mut edit = workspace_edit::build(self.server, snapshot, proposal)
             .map_err(|error| anyhow!("{error}. Save, and run `rein apply {run}` in a terminal"))?;
+        let mut params = json!({"label": format!("Rein: {}", self.errand.task)});
         if self.manner == Manner::Previewed {
+            params["preview"] = json!(run);
             let (label, details) = report::annotation(&self.outcome, self.is_provisional);
             workspace_edit::annotate(&mut edit, &label, &details);
         }
-        let params = json!({"label": format!("Rein: {}", self.errand.task), "edit": edit});
+        params["edit"] = edit;
         // Once it is sent it cannot be called back, so this wait is not cancelled.
         let reply = self.server.editor.request("workspace/applyEdit", params).blocking_recv();
         Ok(match reply.ok().context(Cancelled)? {
