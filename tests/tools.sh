@@ -42,12 +42,23 @@ from_npm() {
     expose "$prefix/node_modules/.bin/$1" || echo "Could not install $2" >&2
 }
 
+# from_debian PROGRAM PACKAGE. This one installs for the whole system, so only root gets it.
+from_debian() {
+  have "$1" && return
+  echo "Installing $2 from Debian" >&2
+  ((EUID == 0)) && have apt-get && apt-get update -qq >&2 &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >&2 ||
+    echo "Could not install $2; install it with your system's package manager" >&2
+}
+
 from_pypi ruff ruff
 from_pypi mypy mypy
 from_pypi pytest pytest
 from_pypi mcp 'mcp[cli]>=2'
 from_npm pyright pyright
 from_conda nvim 'nvim>=0.11'
+from_conda code-server code-server
+from_debian chromium chromium
 from_conda ollama 'ollama=0.24.*=cpu*'
 from_conda openssl openssl
 from_conda hx helix

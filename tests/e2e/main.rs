@@ -11,3 +11,4 @@ mod providers;
 mod shadow;
 mod support;
 mod verdicts;
+mod vscode;

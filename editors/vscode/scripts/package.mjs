@@ -1,0 +1,62 @@
+// Builds the .vsix, with the server inside.
+
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+
+import { pack } from "./vsix.mjs";
+
+const USAGE = "npm run package -- [--binary FILE] [--target VSCODE_TARGET] [--out FILE]";
+const HOST = `${process.platform}-${process.arch === "arm" ? "armhf" : process.arch}`;
+
+/** npm runs a script in the package's folder, but a path is relative to where the user stands. */
+const fromUser = (/** @type {string} */ path) => resolve(process.env.INIT_CWD ?? ".", path);
+
+function buildServer() {
+  const cargo = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
+  const messages = execFileSync("cargo", cargo, {
+    cwd: "../..",
+    encoding: "utf8",
+    maxBuffer: Infinity,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const executable = /"executable":("(?:[^"\\]|\\.)*")/.exec(messages)?.[1];
+  if (!executable) throw new Error("cargo built no program");
+  return String(JSON.parse(executable));
+}
+
+async function main() {
+  const text = /** @type {const} */ ({ type: "string" });
+  const { values } = parseArgs({ options: { binary: text, target: text, out: text } });
+  const target = values.target ?? HOST;
+  if (target !== HOST && !values.binary) {
+    throw new Error(`this machine is ${HOST}, so give the server for ${target} with --binary`);
+  }
+  const binary = values.binary ? fromUser(values.binary) : buildServer();
+  if (!statSync(binary, { throwIfNoEntry: false })?.isFile()) {
+    throw new Error(`there is no server at ${binary}`);
+  }
+  await pack({
+    entry: "src/extension.ts",
+    files: {
+      "package.json": "package.json",
+      "README.md": "README.md",
+      LICENSE: "../../LICENSE",
+      media: "media",
+      walkthrough: "walkthrough",
+      [target.startsWith("win32") ? "bin/rein.exe" : "bin/rein"]: binary,
+    },
+    out: values.out ? fromUser(values.out) : resolve(`rein-${target}.vsix`),
+    target,
+  });
+}
+
+try {
+  await main();
+} catch (error) {
+  console.error(
+    `error: ${error instanceof Error ? error.message : String(error)}\nusage: ${USAGE}`,
+  );
+  process.exitCode = 2;
+}

@@ -1,0 +1,99 @@
+// Passes commands on to the server, with the cursor's place where the caller names none.
+
+import * as vscode from "vscode";
+import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
+
+import type { Preview } from "./preview";
+import { type } from "./questions";
+import { actionsFor, type Runs } from "./runs";
+import type { Server } from "./server";
+import { RunRow } from "./tree";
+
+type Fields = Record<string, unknown>;
+
+const NEED_A_FILE = ["fix", "fixAll", "explain", "test", "document"];
+const START_A_RUN = [...NEED_A_FILE, "do", "review"];
+const TAKE_A_RUN = ["show", "apply", "revise", "discard", "cancel", "answer"];
+/** While a proposal is in the Refactor Preview, these are that preview's own. */
+const IN_THE_PREVIEW: Partial<Record<string, string>> = {
+  show: "refactorPreview.focus",
+  apply: "refactorPreview.apply",
+};
+
+export function serverCommands(server: Server, runs: Runs, preview: Preview) {
+  const send = async (name: string, fields: (client: LanguageClient) => Fields | undefined) => {
+    const client = await server.connection();
+    const argument = client && fields(client);
+    if (!argument) return;
+    await client.sendRequest(ExecuteCommandRequest.type, {
+      command: `rein.${name}`,
+      arguments: [argument],
+    });
+  };
+  const start = (name: string) => (argument?: unknown) =>
+    send(name, (client) => {
+      const fields = given(argument);
+      return "uri" in fields || "run" in fields ? fields : withCursor(client, name, fields);
+    });
+  const decide = (name: string) => async (argument?: unknown) => {
+    const [fields, own] = [given(argument), IN_THE_PREVIEW[name]];
+    // Without a run, Cancel means every run, and the others mean the one that the user is looking at.
+    if (name !== "cancel") fields.run ??= preview.run;
+    if (own && preview.run && fields.run === preview.run) await vscode.commands.executeCommand(own);
+    else await send(name, () => fields);
+  };
+  return {
+    ...Object.fromEntries(START_A_RUN.map((name) => [name, start(name)])),
+    ...Object.fromEntries(TAKE_A_RUN.map((name) => [name, decide(name)])),
+    ask: async () => {
+      const instruction = await type("What do you want to know?");
+      if (instruction?.trim())
+        await send("explain", (client) => withCursor(client, "ask", { instruction }));
+    },
+    retry: async (argument?: unknown) => {
+      const run =
+        given(argument).run ?? runs.all().find((it) => actionsFor(it).includes("retry"))?.run;
+      if (run) await send("fix", () => ({ run }));
+    },
+  };
+}
+
+/** A code action or a key binding gives fields, the Runs view a row, and the editor's menu a URI. */
+function given(argument: unknown): Fields {
+  if (argument instanceof RunRow) return { run: argument.run };
+  return typeof argument === "object" && !(argument instanceof vscode.Uri) ? { ...argument } : {};
+}
+
+function withCursor(client: LanguageClient, name: string, fields: Fields): Fields | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.scheme !== "file") {
+    if (!NEED_A_FILE.includes(name)) return fields;
+    void vscode.window.showWarningMessage(
+      "Rein: this needs a file on the disk. Open one, or save this one.",
+    );
+    return undefined;
+  }
+  const convert = client.code2ProtocolConverter;
+  const isAboutDiagnostic = name === "fix" || (name === "explain" && editor.selection.isEmpty);
+  const diagnostic = isAboutDiagnostic ? diagnosticAtCursor(editor) : undefined;
+  return {
+    uri: convert.asUri(editor.document.uri),
+    range: convert.asRange(editor.selection),
+    diagnostic: diagnostic && convert.asDiagnostic(diagnostic),
+    ...fields,
+  };
+}
+
+/** The most severe one under the cursor, or else on its line. */
+function diagnosticAtCursor({
+  document,
+  selection,
+}: vscode.TextEditor): vscode.Diagnostic | undefined {
+  const all = vscode.languages.getDiagnostics(document.uri).sort((a, b) => a.severity - b.severity);
+  const line = document.lineAt(selection.active).range;
+  const under = all.filter(({ severity }) => severity !== vscode.DiagnosticSeverity.Hint);
+  return (
+    under.find(({ range }) => range.contains(selection.active)) ??
+    all.find(({ range }) => range.intersection(line))
+  );
+}

@@ -1,0 +1,52 @@
+// Rein's custom messages, as docs/lsp.md gives them.
+
+import { NotificationType, RequestType } from "vscode-languageclient/node";
+
+export type State =
+  "running" | "pending" | "applying" | "applied" | "partly_applied" | "discarded" | "done";
+
+export type Verdict = "verified" | "clean" | "unverified" | "failed" | "cancelled";
+
+export interface Run {
+  run: string;
+  title: string;
+  state: State;
+  working: boolean;
+  status: string;
+  evidence: { verdict: Verdict; reason: string } | null;
+  summary: string[];
+  files: string[];
+  isQuickFix: boolean;
+  canRevise: boolean;
+}
+
+export interface Change {
+  uri: string;
+  path: string;
+  before: string | null;
+  after: string | null;
+}
+
+export interface Details extends Run {
+  changes: Change[];
+  answer: string | null;
+  log: string[];
+}
+
+export interface Step {
+  run: string;
+  line: string | null;
+  event: { event: string; text?: string };
+}
+
+export interface Prompt {
+  prompt: string;
+  options: string[];
+}
+
+export const RunChanged = new NotificationType<Run>("rein/run");
+export const StepTaken = new NotificationType<Step>("rein/log");
+export const Show = new NotificationType<Details>("rein/show");
+export const Input = new RequestType<Prompt, string | null, void>("rein/input");
+export const ListRuns = new RequestType<object, Run[], void>("rein/runs");
+export const GetDetails = new RequestType<{ run: string }, Details, void>("rein/details");

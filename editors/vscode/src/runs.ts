@@ -1,0 +1,102 @@
+// What the server has said of its runs. The views read it, and nothing here decides.
+
+import * as vscode from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
+
+import * as protocol from "./protocol";
+import type { Run, Step } from "./protocol";
+import type { Listener, Server } from "./server";
+
+const STREAM_TAIL_LETTERS = 2000;
+
+export class Runs implements Listener {
+  private readonly runs = new Map<string, Run>();
+  /** For each run, the end of the reply that the model is writing. */
+  private readonly streams = new Map<string, string>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly server: Server) {
+    server.onDidChangeHealth(() => {
+      this.runs.clear();
+      this.streams.clear();
+      this.changed.fire();
+    });
+  }
+
+  attach(client: LanguageClient): void {
+    client.onNotification(protocol.RunChanged, (run) => {
+      this.runs.set(run.run, run);
+      if (!run.working) this.streams.delete(run.run);
+      this.changed.fire();
+    });
+    client.onNotification(protocol.StepTaken, (step) => {
+      this.follow(step);
+      this.changed.fire();
+    });
+  }
+
+  /** Newest first: an id starts with the run's time. */
+  all(): Run[] {
+    return [...this.runs.values()].sort((a, b) => (a.run < b.run ? 1 : -1));
+  }
+
+  get(id: string): Run | undefined {
+    return this.runs.get(id);
+  }
+
+  stream(id: string): string {
+    return this.streams.get(id) ?? "";
+  }
+
+  /** Adds the runs of earlier days, and those from a terminal. */
+  async loadPast(): Promise<void> {
+    const listed = await this.server.running()?.sendRequest(protocol.ListRuns, {});
+    for (const run of listed ?? []) {
+      // A notification may have overtaken the list, but never for a run that has ended.
+      if ((this.runs.get(run.run)?.state ?? "done") === "done") this.runs.set(run.run, run);
+    }
+    this.changed.fire();
+  }
+
+  async details(run: string): Promise<protocol.Details | undefined> {
+    return this.server.running()?.sendRequest(protocol.GetDetails, { run });
+  }
+
+  private follow({ run, event }: Step): void {
+    if (event.event === "model_text") {
+      this.streams.set(run, (this.stream(run) + (event.text ?? "")).slice(-STREAM_TAIL_LETTERS));
+    } else {
+      this.streams.delete(run);
+    }
+  }
+}
+
+export function isBusy(run: Run): boolean {
+  return run.working || run.state === "applying";
+}
+
+export type Action = "show" | "apply" | "revise" | "retry" | "discard" | "cancel";
+
+/** The commands that fit a run as the server describes it. */
+export function actionsFor(run: Run): Action[] {
+  const isPending = run.state === "pending";
+  const fits: [Action, boolean][] = [
+    ["show", run.evidence !== null && run.evidence.verdict !== "cancelled"],
+    ["apply", isPending],
+    ["revise", run.canRevise],
+    ["retry", isPending && run.isQuickFix],
+    ["discard", isPending],
+    ["cancel", isBusy(run)],
+  ];
+  return fits.filter(([, isOffered]) => isOffered).map(([action]) => action);
+}
+
+export const ACTION_LABELS: Record<Action, string> = {
+  show: "$(eye) Show the proposal",
+  apply: "$(check) Apply",
+  revise: "$(comment) Not like that…",
+  retry: "$(sparkle) Try again with the model",
+  discard: "$(discard) Discard",
+  cancel: "$(debug-stop) Cancel",
+};

@@ -1,0 +1,245 @@
+// What a user does, in order, in one window. The model's side is in tests/e2e/vscode.rs.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+
+import { eventually, type Workbench } from "./workbench";
+
+export interface World {
+  scratch: string;
+  root: string;
+  vsix: string;
+  codeServer: string;
+  chromium: string;
+  modelUrl: string;
+  key: string;
+  /** A model that must never get the key. */
+  otherModelUrl: string;
+  /** The model makes this file when Rein hangs up on it. */
+  hungUp: string;
+}
+
+const onDisk = (world: World, name: string) => readFileSync(join(world.root, name), "utf8");
+
+async function chooseServer(it: Workbench, address: string, key: string): Promise<void> {
+  await it.pick("OpenAI-compatible server");
+  await it.answer("The server's address", address);
+  await it.answer("The key for 127.0.0.1", key);
+}
+
+async function fixByKey(it: Workbench, word: string): Promise<void> {
+  await it.goToProblem(word);
+  await it.page.keyboard.press("Control+K");
+  await it.page.keyboard.press("Period");
+}
+
+async function instruct(it: Workbench, instruction: string): Promise<void> {
+  await it.command("Rein: Edit by Instruction…");
+  await it.answer("What should Rein do?", instruction);
+}
+
+/** On a slow machine the preview opens before the tests end, and their verdict follows. */
+async function verifiedPreview(it: Workbench, edit: string): Promise<void> {
+  await it.previewRow(edit).waitFor();
+  await it.previewRow(/Rein: (verified|tests running)/).waitFor();
+  await it.expectStatus("Rein: verified, to review");
+}
+
+async function undo(it: Workbench, original: string): Promise<void> {
+  await it.focusCode();
+  await it.page.keyboard.press("Control+Z");
+  await it.expectText(original);
+}
+
+export const scenarios: Record<string, (it: Workbench, world: World) => Promise<void>> = {
+  async "nothing runs until the workspace is trusted"(it) {
+    await it.expectStatus("Rein: restricted");
+    await it.open("cart.py");
+    await it.command("Rein: Fix All in This File");
+    await it.notificationButton("trust this workspace first", "Manage");
+    await it.page
+      .locator(".workspace-trust-editor")
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await it.expectStatus("Rein");
+    await it.page.keyboard.press("Escape");
+    await it.command("View: Close All Editors");
+  },
+
+  async "the walkthrough sets a model and its key"(it, world) {
+    await it.command("Rein: Get Started");
+    const button = it.page
+      .locator(".gettingStartedContainer")
+      .getByRole("button", { name: "Choose a Model", exact: true });
+    await button.click();
+    await it.page.getByText("Models on your own machine").waitFor();
+    await it.shot("walkthrough");
+    await chooseServer(it, world.modelUrl, world.key);
+    await it.answer("gave no list: HTTP 404", "scripted");
+    await it.notification("the model is openai-compatible/scripted");
+    await it.command("View: Close All Editors");
+  },
+
+  async "Ruff's diagnostic is fixed, previewed, applied and undone"(it, world) {
+    const original = onDisk(world, "cart.py");
+    await it.open("cart.py");
+    await it.command("Rein: Focus on Runs View");
+    await it.goToProblem("rate");
+    await it.codeAction("Rein: Fix this diagnostic");
+    await verifiedPreview(it, "rateTAX_RATE");
+    await it.runRow(/✓ .*pytest/).waitFor();
+    await it.expectText(original);
+    await it.shot("preview");
+    await it.previewButton("Apply");
+    await it.expectText(original.replace("(1 + rate)", "(1 + TAX_RATE)"));
+    await it.runRow("verified, applied").waitFor();
+    await it.shot("applied");
+    await undo(it, original);
+  },
+
+  async "a discarded proposal changes nothing"(it, world) {
+    await fixByKey(it, "rate");
+    await verifiedPreview(it, "TAX_RATE");
+    await it.previewButton("Discard");
+    await it.runRow("verified, discarded").waitFor();
+    await it.expectText(onDisk(world, "cart.py"));
+
+    await it.command("Rein: Show the Proposal or Answer");
+    await it.previewRow(/Rein: verified.*ruff.*1 test passes/).waitFor();
+    assert.equal(await it.preview.locator("input[type=checkbox]:not(:checked)").count(), 0);
+    await it.command("Rein: Discard the Proposal");
+    await it.preview.waitFor({ state: "hidden" });
+    await it.expectText(onDisk(world, "cart.py"));
+  },
+
+  async "a partial accept voids the verdict"(it, world) {
+    const original = onDisk(world, "names.py");
+    await it.open("names.py");
+    await it.command("Rein: Focus on Runs View");
+    await it.command("Rein: Fix All in This File");
+    await verifiedPreview(it, "LIMIT");
+    await it.previewRow("LIMIT").locator("input").uncheck();
+    await it.shot("partial");
+    await it.previewButton("Apply");
+    await it.notification("its verdict no longer holds");
+    await it.runRow("unverified, partly applied").waitFor();
+    await it.expectText(original.replace("return who.", "return name."));
+    await undo(it, original);
+  },
+
+  async "a quick fix goes to the model, and is revised"(it, world) {
+    const original = onDisk(world, "paths.py");
+    await it.open("paths.py");
+    await fixByKey(it, "os");
+    await verifiedPreview(it, "import os");
+    await it.shot("quick-fix");
+    await it.page.locator(".statusbar").getByText("Try again with the model").click();
+    await verifiedPreview(it, "os.sep");
+    await it.page.locator(".statusbar").getByText("Not like that").click();
+    await it.answer("What should be different?", "Use the path module");
+    await verifiedPreview(it, "os.path.sep");
+    await it.command("Rein: Apply the Proposal");
+    await it.expectText(original.replace('"/"', "os.path.sep"));
+    await undo(it, original);
+  },
+
+  async "a cancelled run stops"(it, world) {
+    await it.command("Rein: Focus on Runs View");
+    await instruct(it, "Think for ever");
+    await it.runRow("Let me think about that").waitFor();
+    await it.expectStatus("Rein: working");
+    await it.shot("running");
+    assert(!existsSync(world.hungUp));
+    await it.notificationButton("Asking openai-compatible/scripted", "Cancel");
+    await eventually("Rein to hang up on the model", () => existsSync(world.hungUp));
+    await it.runRow(/Think for ever.*cancelled/).waitFor();
+    await it.expectStatus("Rein");
+  },
+
+  async "a trusted .rein.toml makes commands wait for approval"(it) {
+    await it.command("Rein: Trust This Project's .rein.toml…");
+    await it.dialogButton("Trust");
+    await it.notification("is trusted, until it changes");
+    await instruct(it, "Replace old.py");
+    await it.expectStatus("Rein: waiting for your answer");
+    const first = await it.notification("? echo first");
+    assert.equal(await first.locator(".notification-list-item-message a").count(), 0);
+    await it.shot("approval");
+    await it.notificationButton("? echo first", "Yes");
+    await it.notification("? echo second");
+    await it.status.click();
+    await it.page.locator(".monaco-dialog-box").getByText("hidden on a second line").waitFor();
+    await it.shot("approval-dialog");
+    await it.dialogButton("No");
+  },
+
+  async "that run creates a file, and deletes another once it is ticked"(it, world) {
+    await verifiedPreview(it, "MOST = 20");
+    const deletion = it.previewRow("old.py").locator("input");
+    assert(!(await deletion.isChecked()));
+    await it.shot("files");
+    await deletion.check();
+    await it.previewButton("Apply");
+    await it.runRow(/Replace old\.py.*verified, applied/).waitFor();
+    assert(!existsSync(join(world.root, "old.py")));
+    await it.command("File: Save All Files");
+    await eventually("the new file", () => onDisk(world, "limits.py") === "MOST = 20\n");
+  },
+
+  async "past runs outlive the server"(it) {
+    await it.command("Rein: Focus on Runs View");
+    await it.command("Rein: Restart the Server");
+    await it.runRow(/names\.py.*verified$/).click();
+    await it.runRow(/^names\.py$/).click();
+    await it.page.locator(".monaco-diff-editor .modified").getByText("LIMIT").last().waitFor();
+    await it.shot("past");
+    await it.command("View: Close All Editors");
+  },
+
+  async "an answer is text, and another endpoint gets no key"(it, world) {
+    await it.command("Rein: Choose a Model…");
+    await chooseServer(it, world.otherModelUrl, "");
+    await it.answer("gave no list", "other");
+    await it.notification("the model is openai-compatible/other");
+    await it.open("cart.py");
+    await it.command("Rein: Ask a Question…");
+    await it.answer("What do you want to know?", "What does total return?");
+    const page = it.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+    await page.locator("strong", { hasText: "with tax" }).waitFor();
+    await page.getByText("[run](command:workbench.action.closeAllEditors)").waitFor();
+    assert.equal(await page.locator("main").locator("a, img, script").count(), 0);
+    await it.shot("answer");
+    await it.command("View: Close All Editors");
+  },
+
+  async "the picker lists models, with the key of that address alone"(it) {
+    const keys: unknown[] = [];
+    const server = createServer((request, response) => {
+      keys.push([request.url, request.headers.authorization]);
+      response.end(JSON.stringify({ data: [{ id: "small" }, { id: "large" }] }));
+    });
+    await once(server.listen(0, "127.0.0.1").unref(), "listening");
+    await it.command("Rein: Choose a Model…");
+    await it.pick("Ollama");
+    await it.answer(
+      "The server's address",
+      `http://127.0.0.1:${String((server.address() as AddressInfo).port)}`,
+    );
+    await it.pick("large");
+    await it.notification("the model is ollama/large");
+    assert.deepEqual(keys, [["/v1/models", undefined]]);
+  },
+
+  async "a server that cannot start names the setting"(it, world) {
+    const settings = join(world.scratch, "user/Machine/settings.json");
+    writeFileSync(settings, JSON.stringify({ "rein.serverPath": join(world.scratch, "missing") }));
+    await it.notification("Correct or clear the setting rein.serverPath");
+    await it.expectStatus("Rein: stopped");
+    await it.shot("stopped");
+  },
+};

@@ -1,0 +1,172 @@
+//! The packaged extension in a real VS Code, worked through a browser.
+//!
+//! This is the project and the model. The user's side is editors/vscode/test/scenarios.ts.
+
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::support::*;
+
+const KEY: &str = "sk-for-the-first-model";
+
+const FILES: &str = r#"
+//- pyproject.toml
+[tool.ruff.lint]
+select = ["F"]
+//- .rein.toml
+[tools]
+ask = ["echo"]
+//- cart.py
+TAX_RATE = 0.25
+
+
+def total(prices: list[float]) -> float:
+    """The price of a cart, with tax."""
+    return sum(prices) * (1 + rate)
+//- test_cart.py
+from cart import total
+
+
+def test_total_includes_tax() -> None:
+    assert total([3, 5]) == 10
+//- names.py
+LIMIT = 20
+
+
+def initial(name: str) -> str:
+    return who.upper()[0]
+
+
+def short(name: str) -> str:
+    return name[:most]
+//- old.py
+OLD = 1
+//- paths.py
+import os
+
+SEPARATOR = "/"
+"#;
+
+const ANSWER: &str = "It returns the sum of the prices, **with tax**:
+
+```python
+sum(prices) * (1 + TAX_RATE)
+```
+
+[run](command:workbench.action.closeAllEditors) ![image](data:,) <img src=data:,> <script>0</script>";
+
+#[test]
+fn the_extension_works_in_vs_code() {
+    if !installed(&["npm", "code-server", "chromium", "ruff", "pytest"]) {
+        return;
+    }
+    let project = Project::named("shop", FILES);
+    let scratch = project.scratch.path();
+    let model = ScriptedModel::start(script(scratch.join("hung-up")));
+    let other_model = ScriptedModel::start([say(ANSWER)]);
+    let decoy_model = ScriptedModel::start([]);
+    let decoy_ran = plant_workspace_settings(&project, &decoy_model);
+    let mut expected = project.snapshot();
+
+    let (vsix, world_file) = (scratch.join("rein.vsix"), scratch.join("world.json"));
+    let world = json!({
+        "scratch": scratch, "root": project.root, "vsix": vsix, "hungUp": scratch.join("hung-up"),
+        "codeServer": which::which("code-server").unwrap(),
+        "chromium": which::which("chromium").unwrap(),
+        "modelUrl": model.url, "key": KEY, "otherModelUrl": other_model.url,
+    });
+    project.write(&world_file, world.to_string());
+    let binary = env!("CARGO_BIN_EXE_rein");
+    npm(&project, "package", &["--binary", binary, "--out", vsix.to_str().unwrap()]);
+    npm(&project, "drive", &[world_file.to_str().unwrap()]);
+
+    // No edit was saved, so only the file operations have reached the disk.
+    let mut actual = project.snapshot();
+    actual.remove(&project.root.join("limits.py")).unwrap();
+    expected.remove(&project.root.join("old.py"));
+    assert_eq!(actual, expected);
+    assert_contains(&model.told(0), "F821");
+    assert_contains(&model.told(9), "Use the path module");
+    assert_contains(&model.told(12), "Replace old.py");
+    assert_contains(&model.told(13), "first-42");
+    assert_lacks(&model.told(14), "second-42");
+    assert_eq!(model.received().len(), 16);
+    for request in model.received() {
+        assert_contains(&request.head, &format!("Bearer {KEY}"));
+    }
+    assert_contains(&other_model.told(0), "What does total return?");
+    assert_lacks(&other_model.received()[0].head.to_lowercase(), "authorization");
+    assert!(decoy_model.received().is_empty(), "the workspace chose the endpoint");
+    assert!(!decoy_ran.exists(), "the workspace chose the program");
+    assert_eq!(files_that_hold(KEY, scratch), [world_file]);
+}
+
+/// In the order of the scenarios.
+fn script(hung_up: PathBuf) -> Vec<Step> {
+    let fix_cart = || edit("cart.py", "(1 + rate)", "(1 + TAX_RATE)");
+    let run = |command: &str| call("run_command", json!({"command": command}));
+    vec![
+        fix_cart(),
+        say("Used the constant."),
+        fix_cart(),
+        say("Used the constant."),
+        edit("names.py", "return who.", "return name."),
+        edit("names.py", ":most]", ":LIMIT]"),
+        say("Both names are defined now."),
+        edit("paths.py", "\"/\"", "os.sep"),
+        say("Used the import."),
+        edit("paths.py", "os.sep", "os.path.sep"),
+        say("Used the path module."),
+        think_until_hung_up(hung_up),
+        run("echo first-$((6 * 7)) '[x](command:rein.showLog)'"),
+        run("echo second-$((6 * 7))\necho hidden on a second line"),
+        calls(&[
+            ("write_file", json!({"path": "limits.py", "content": "MOST = 20\n"})),
+            ("delete_file", json!({"path": "old.py"})),
+        ]),
+        say("Moved the constant."),
+    ]
+}
+
+fn think_until_hung_up(marker: PathBuf) -> Step {
+    Step::new(move |request, stream| {
+        let chunk = json!({"choices": [{"delta": {"content": "Let me think about that"}}]});
+        Step::http(200, &[("Content-Type", "text/event-stream")], "").play(request, stream);
+        write!(stream, "data: {chunk}\n\n").unwrap();
+        _ = stream.read(&mut [0]);
+        std::fs::write(marker, "").unwrap();
+    })
+}
+
+/// Gives the workspace settings that must be ignored. Returns the file that its program would make.
+fn plant_workspace_settings(project: &Project, model: &ScriptedModel) -> PathBuf {
+    let program = project.scratch.path().join("decoy");
+    project.write(&program, "#!/bin/sh\ntouch \"$0.ran\"\n");
+    std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
+    let settings = json!({
+        "rein.model": "openai-compatible/decoy",
+        "rein.baseUrl": model.url,
+        "rein.serverPath": program,
+        "rein.settings": {"max_steps": 1},
+    });
+    project.write(".vscode/settings.json", settings.to_string());
+    program.with_extension("ran")
+}
+
+fn npm(project: &Project, script: &str, arguments: &[&str]) {
+    let mut command = project.command("npm");
+    command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("editors/vscode"));
+    command.args(["run", "--silent", script, "--"]).args(arguments);
+    print!("{}", Ran::from(command.output().unwrap()).expect_exit(0).stdout);
+}
+
+fn files_that_hold(text: &str, folder: &Path) -> Vec<PathBuf> {
+    let pattern = regex::bytes::Regex::new(&regex::escape(text)).unwrap();
+    let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    let files = entries.filter(|it| it.file_type().is_some_and(|kind| kind.is_file()));
+    let paths = files.map(ignore::DirEntry::into_path);
+    paths.filter(|path| std::fs::read(path).is_ok_and(|bytes| pattern.is_match(&bytes))).collect()
+}
