@@ -19,7 +19,7 @@ pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for finding in findings {
         match groups.iter_mut().find(|group| share_a_cause(group[0], finding)) {
-            Some(group) if group.iter().any(|it| it.is_same_as(finding)) => {}
+            Some(group) if group.iter().any(|it| is_told_twice(it, finding)) => {}
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),
         }
@@ -52,13 +52,17 @@ fn stage(finding: &Finding) -> Stage {
 
 fn share_a_cause(first: &Finding, other: &Finding) -> bool {
     let is_one_file = first.path() == other.path();
-    let is_told_twice = first.diagnostic.source != other.diagnostic.source
-        && first.line() == other.line()
-        && first.stage == Stage::Syntax
-        && other.stage == Stage::Syntax;
+    let is_one_slip =
+        is_told_twice(first, other) && [first.stage, other.stage] == [Stage::Syntax; 2];
     let is_one_name = missing_name(first).is_some() && missing_name(first) == missing_name(other);
     let is_one_repair = !first.suggestions.is_empty() && first.suggestions == other.suggestions;
-    first.is_same_as(other) || is_one_repair || (is_one_file && (is_told_twice || is_one_name))
+    first.is_same_as(other) || is_one_repair || (is_one_file && (is_one_slip || is_one_name))
+}
+
+/// For findings with one cause: whether they are the same, or two tools' words for one line.
+fn is_told_twice(first: &Finding, other: &Finding) -> bool {
+    let is_one_line = (first.path(), first.line()) == (other.path(), other.line());
+    first.is_same_as(other) || (is_one_line && first.diagnostic.source != other.diagnostic.source)
 }
 
 fn missing_name(finding: &Finding) -> Option<&str> {

@@ -30,8 +30,8 @@ pub struct Report {
     pub output: String,
     /// The lockfiles that it brought up to date.
     pub lockfiles: Vec<(PathBuf, Content)>,
-    /// The tests that it says it skipped, where they are not known one by one.
-    pub skipped: usize,
+    /// What its passing leaves out, such as "2 skipped".
+    pub caveat: Option<String>,
     pub seconds: f64,
 }
 
@@ -138,8 +138,9 @@ impl Report {
             (Some(obstacle), _) => obstacle.to_string(),
             (_, Some(tests)) => tests.to_string(),
             _ if !counts.is_empty() => counts.join(", "),
-            _ if self.succeeded && self.skipped > 0 => format!("passes, {} skipped", self.skipped),
-            _ if self.succeeded => "passes".to_owned(),
+            _ if self.succeeded => {
+                self.caveat.iter().fold("passes".to_owned(), |text, it| text + ", " + it)
+            }
             _ => "fails".to_owned(),
         }
     }

@@ -80,7 +80,8 @@ impl Check for ShellCheck {
             report.findings =
                 located::findings(view, &self.folder, &self.about.command, &report.output);
         }
-        report.skipped = skips_in(&report.output);
+        let skips = skips_in(&report.output);
+        report.caveat = (skips > 0).then(|| format!("{skips} skipped"));
         Ok(report)
     }
 }

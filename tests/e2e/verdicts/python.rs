@@ -73,3 +73,54 @@ fn the_projects_own_environment_comes_before_path() {
     let goal = "python -c 'import sys; sys.exit(\".venv\" not in sys.prefix)'";
     check(&project, &["fix", "--check", goal], "clean", &["already passes"]);
 }
+
+#[test]
+fn a_file_that_the_project_exempts_from_a_tool_is_not_held_to_it() {
+    if !installed(&["mypy"]) {
+        return;
+    }
+    let fixture = "//- mypy.ini\n[mypy]\nstrict = True\nfiles = app.py\n//- app.py\nN = 1\n";
+    let steps = [write("script.py", "def untyped(n):\n    return n\n")];
+    check_with(&python(&["mypy"], fixture), steps, &["do", "Add it"], "verified", &["mypy pass"]);
+}
+
+#[test]
+fn a_package_that_a_trusted_project_declares_is_installed_in_the_shadow_alone() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let fixture = r#"
+//- requirements.txt
+--no-index
+./tiny-1-py3-none-any.whl
+//- app.py
+N = 1
+//- test_app.py
+import app
+import tiny
+
+
+def test_sum():
+    assert app.N + tiny.N > 0
+//- wheel/tiny.py
+N = 1
+//- wheel/tiny-1.dist-info/METADATA
+Metadata-Version: 2.1
+Name: tiny
+Version: 1
+//- wheel/tiny-1.dist-info/WHEEL
+Wheel-Version: 1.0
+Root-Is-Purelib: true
+Tag: py3-none-any
+//- wheel/tiny-1.dist-info/RECORD
+"#;
+    let project = python(&["pytest"], fixture).with_env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
+    project.sh("(cd wheel && python3 -m zipfile -c ../tiny-1-py3-none-any.whl *) && rm -r wheel");
+    project.sh("python3 -m venv .venv");
+    let (steps, task) = (|| [edit("app.py", "1", "2")], ["do", "Raise it"]);
+    check_with(&project, steps(), &task, "unverified", &["needs the module 'tiny'"]);
+    trust(&project);
+    let before = project.snapshot();
+    check_with(&project, steps(), &task, "verified", &["1 test passes"]);
+    assert_eq!(project.snapshot(), before);
+}

@@ -73,6 +73,10 @@ impl CargoCheck {
                 _ => report.broke(),
             }
         }
+        if build.needs_nightly && report.first_error().is_none() {
+            report.succeeded = true;
+            report.caveat = Some("but for a target that needs the nightly compiler".to_owned());
+        }
         let is_default = matches!(self.invocation.features, Features::Default);
         if !is_default && (build.needs_nightly || build.refuses_features) {
             report.obstacle = Some(Obstacle::Broke("these features do not build here".to_owned()));

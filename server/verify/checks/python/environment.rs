@@ -58,6 +58,21 @@ impl Environment {
         Program { name: "python3", path, is_configured: true }
     }
 
+    /// Whether the project's settings for a type checker have one of these keys.
+    pub fn sets_any(&self, view: &View, program: &Program, keys: &[&str]) -> bool {
+        let text = |name: &str| skim(view, &self.folder.join(name));
+        let has_key = |name: &&str| {
+            let text = text(name);
+            let section =
+                text.split_once(&format!("{}]", program.name)).map_or("", |(_, rest)| rest);
+            let lines = section.lines().take_while(|line| !line.starts_with('['));
+            lines.filter_map(|line| line.split_once('=')).any(|(key, _)| keys.contains(&key.trim()))
+        };
+        let json = text(&format!("{}config.json", program.name));
+        ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"].iter().any(has_key)
+            || keys.iter().any(|key| json.contains(&format!("\"{key}\"")))
+    }
+
     pub fn program(&self, view: &View, name: &'static str) -> Program {
         let own_files: &[&str] = match name {
             "ruff" => &["ruff.toml", ".ruff.toml"],

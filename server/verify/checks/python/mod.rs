@@ -6,6 +6,7 @@ mod mypy;
 mod pyright;
 mod pytest;
 mod ruff;
+mod site;
 mod syntax;
 
 use std::collections::BTreeMap;
@@ -17,17 +18,15 @@ use regex::Regex;
 
 pub use self::environment::Environment;
 use self::environment::{PROJECT_FILES, Program};
+use self::site::Site;
 use super::{
-    About, Choice, Further, Report, Role, SharedCheck, Tool, Toolchain, When, command, exists,
-    files_under, has_extension, is_folder, nearest_with, package_around, raised_by, skim, typed,
+    Choice, Further, SharedCheck, Tool, Toolchain, When, command, files_under, has_extension,
+    is_folder, nearest_with, package_around, raised_by, skim,
 };
 use crate::run::Scope;
-use crate::shadow::{Command, Output, Shadow, View};
+use crate::shadow::{Command, Shadow, View};
 
 const EXTENSIONS: &[&str] = &["py", "pyi"];
-
-/// Past this many files, a tool is given the project's folder in their place.
-const MAX_NAMED_FILES: usize = 200;
 
 pub struct Python;
 
@@ -53,10 +52,11 @@ impl Toolchain for Python {
             return Ok(choice);
         }
         let site = Site { environment: Arc::new(environment), inputs: vec![path] };
-        choice.checks = site.fast_checks(view, Some(scope));
+        choice.checks = site.checks_for(view, scope);
         // An editor may have switched on a rule that the project leaves off.
-        if let Some(rule) = raised_by(scope, &["ruff"]).and_then(|it| it.code.as_deref()) {
-            let check = ruff::check(&site, view, Some(rule));
+        let rule = raised_by(scope, &["ruff"]).and_then(|it| it.code.as_deref());
+        if let Some(rule) = rule.filter(|rule| rule.chars().all(|it| it.is_ascii_alphanumeric())) {
+            let check = ruff::check(&site, view, &["--extend-select", rule]);
             choice.further.push(Further { check, tests: None, when: When::NothingFound });
         }
         Ok(choice)
@@ -75,7 +75,7 @@ impl Toolchain for Python {
             files.extend(is_python(view, path).then(|| path.clone()));
         }
         let mut checks = Vec::new();
-        for (folder, mut inputs) in projects {
+        for (folder, inputs) in projects {
             let all = files_under(view, &folder, EXTENSIONS);
             let is_project = nearest_with(view, &folder, PROJECT_FILES).is_some();
             let is_rust = nearest_with(view, &folder, &["Cargo.toml"]).is_some();
@@ -83,13 +83,10 @@ impl Toolchain for Python {
                 continue;
             }
             let environment = Arc::new(Environment::find(view, &folder));
-            inputs.extend(importers(view, &all, &inputs));
-            if inputs.len() > MAX_NAMED_FILES {
-                inputs = vec![folder.clone()];
-            }
             if !inputs.is_empty() {
+                let importers = importers(view, &all, &inputs);
                 checks.extend(
-                    Site { environment: environment.clone(), inputs }.fast_checks(view, None),
+                    Site { environment: environment.clone(), inputs }.guards(view, importers),
                 );
             }
             let site = Site { environment, inputs: vec![folder] };
@@ -167,97 +164,4 @@ fn importers(view: &View, all: &[PathBuf], changed: &[PathBuf]) -> Vec<PathBuf> 
     found.sort();
     found.dedup();
     found
-}
-
-/// Where a tool runs, and what it is pointed at.
-#[derive(Clone)]
-struct Site {
-    environment: Arc<Environment>,
-    inputs: Vec<PathBuf>,
-}
-
-impl Site {
-    fn fast_checks(&self, view: &View, scope: Option<&Scope>) -> Vec<SharedCheck> {
-        let is_raised_by = |sources| scope.is_some_and(|it| raised_by(it, sources).is_some());
-        let [ruff, mypy, pyright] =
-            ["ruff", "mypy", "pyright"].map(|name| self.environment.program(view, name));
-        let mut checks = vec![syntax::check(self)];
-        if ruff.is_configured || ruff.path.is_some() {
-            checks.push(ruff::check(self, view, None));
-        }
-        let is_asked = |program: &Program, sources| {
-            program.is_configured || (program.path.is_some() && is_raised_by(sources))
-        };
-        let mut uses_mypy = is_asked(&mypy, mypy::SOURCES);
-        let mut uses_pyright = is_asked(&pyright, pyright::SOURCES);
-        if !uses_mypy && !uses_pyright {
-            uses_mypy = mypy.path.is_some();
-            uses_pyright = !uses_mypy && pyright.path.is_some();
-        }
-        checks.extend(uses_mypy.then(|| mypy::check(self, mypy)));
-        checks.extend(uses_pyright.then(|| pyright::check(self, pyright)));
-        checks
-    }
-
-    /// How a tool in the project's folder is told of `path`.
-    fn argument(&self, path: &Path) -> String {
-        let path = path.strip_prefix(&self.environment.folder).unwrap_or(path).to_string_lossy();
-        match path.as_ref() {
-            "" => ".".to_owned(),
-            name if name.starts_with(['-', '@']) => format!("./{name}"),
-            name => name.to_owned(),
-        }
-    }
-
-    /// The inputs that `view` has. A baseline lacks the files that an edit adds.
-    fn arguments(&self, view: &View) -> Vec<String> {
-        let present = self.inputs.iter().filter(|path| exists(view, path));
-        present.map(|path| self.argument(path)).collect()
-    }
-
-    fn files(&self, view: &View) -> Vec<PathBuf> {
-        let files = |input: &PathBuf| match view.root().join(input).is_dir() {
-            true => files_under(view, input, EXTENSIONS),
-            false => Vec::from_iter(exists(view, input).then(|| input.clone())),
-        };
-        self.inputs.iter().flat_map(files).collect()
-    }
-
-    fn about(&self, program: &Program, options: &[&str]) -> About {
-        let words = [program.name].into_iter().chain(options.iter().copied()).map(str::to_owned);
-        let words: Vec<_> = words.chain(self.inputs.iter().map(|it| self.argument(it))).collect();
-        About {
-            tool: program.name.to_owned(),
-            command: typed(&self.environment.folder, &words),
-            role: Role::Fast,
-            inputs: self.inputs.clone(),
-            is_optional: !program.is_configured,
-        }
-    }
-
-    /// Runs `program` on `paths`, and lets `read` fill in the report from what it printed.
-    fn run(
-        &self,
-        (shadow, view): (&Shadow, &View),
-        program: &Program,
-        (options, paths): (&[&str], Vec<String>),
-        read: impl FnOnce(&Output, &mut Report),
-    ) -> Result<Report> {
-        let Some(path) = &program.path else { return Ok(program.missing()) };
-        if self.files(view).is_empty() {
-            return Ok(Report::empty());
-        }
-        let mut command = command(shadow, &self.environment.folder, [path]);
-        command
-            .argv
-            .extend(options.iter().map(Into::into).chain(paths.into_iter().map(Into::into)));
-        command.env = self.environment.variables();
-        let output = shadow.run(view, &command)?;
-        let mut report = Report::new(view, &output);
-        read(&output, &mut report);
-        if !report.succeeded && report.findings.is_empty() {
-            report.broke();
-        }
-        Ok(report)
-    }
 }

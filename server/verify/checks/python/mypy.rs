@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{Program, Site, dependencies};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Command, Output, Shadow, View};
-use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from, skim};
+use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from};
 use crate::verify::finding::{Finding, Stage};
 
 pub const SOURCES: &[&str] = &["mypy", "dmypy"];
@@ -76,7 +76,13 @@ impl Check for Mypy {
             options.push("--follow-imports=silent");
         }
         let mut paths = self.site.arguments(view);
-        if paths == ["."] && self.settings_name_files(view) {
+        if paths == ["."]
+            && self.site.environment.sets_any(
+                view,
+                &self.program,
+                &["files", "packages", "modules"],
+            )
+        {
             paths.clear();
         }
         let run = |options: &[&str]| {
@@ -100,17 +106,6 @@ impl Check for Mypy {
 }
 
 impl Mypy {
-    fn settings_name_files(&self, view: &View) -> bool {
-        let names_files = |name: &&str| {
-            let text = skim(view, &self.site.environment.folder.join(name));
-            let section = text.split_once("mypy]").map_or("", |(_, rest)| rest).lines();
-            let keys = section.take_while(|line| !line.starts_with('['));
-            let mut keys = keys.filter_map(|line| line.split_once('='));
-            keys.any(|(key, _)| matches!(key.trim(), "files" | "packages" | "modules"))
-        };
-        ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"].iter().any(names_files)
-    }
-
     fn read(&self, view: &View, output: &Output, report: &mut Report) {
         let is_blocked = output.stdout.contains("errors prevented further checking");
         for line in output.stdout.lines().filter_map(|line| LINE.captures(line)) {

@@ -11,7 +11,9 @@ HOME = os.getcwd()
 # A pytest from outside the project's environment still needs the packages in it.
 if os.environ.get("VIRTUAL_ENV", sys.prefix) != sys.prefix:
     version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    site.addsitedir(os.path.join(os.environ["VIRTUAL_ENV"], "lib", version, "site-packages"))
+    site.addsitedir(
+        os.path.join(os.environ["VIRTUAL_ENV"], "lib", version, "site-packages")
+    )
 
 # As `python -m pytest` would, but only now that pytest itself is loaded. The project's own
 # sources then come before any installed copy of them.
@@ -46,7 +48,9 @@ def pytest_collection_finish(session) -> None:  # type: ignore[no-untyped-def]
 
 
 def pytest_runtest_logreport(report) -> None:  # type: ignore[no-untyped-def]
-    if report.outcome in ("failed", "skipped") or (report.when == "call" and report.passed):
+    if report.outcome in ("failed", "skipped") or (
+        report.when == "call" and report.passed
+    ):
         record("test", id=report.nodeid, ending=report.outcome, detail=detail(report))
 
 

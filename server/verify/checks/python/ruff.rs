@@ -20,17 +20,15 @@ struct Ruff {
     about: About,
     site: Site,
     program: Program,
-    /// A rule that is switched on beyond the project's own.
-    rule: Option<String>,
+    /// Beyond those of every run.
+    options: Vec<String>,
 }
 
-pub(super) fn check(site: &Site, view: &View, rule: Option<&str>) -> SharedCheck {
+pub(super) fn check(site: &Site, view: &View, options: &[&str]) -> SharedCheck {
     let program = site.environment.program(view, "ruff");
-    let rule = rule.filter(|rule| rule.chars().all(|it| it.is_ascii_alphanumeric()));
-    let mut options = vec!["check", "--no-fix"];
-    options.extend(rule.iter().flat_map(|rule| ["--extend-select", rule]));
-    let about = site.about(&program, &options);
-    Arc::new(Ruff { about, site: site.clone(), program, rule: rule.map(str::to_owned) })
+    let about = site.about(&program, &[&["check", "--no-fix"], options].concat());
+    let options = options.iter().copied().map(str::to_owned).collect();
+    Arc::new(Ruff { about, site: site.clone(), program, options })
 }
 
 #[derive(Deserialize)]
@@ -72,7 +70,7 @@ impl Check for Ruff {
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let mut options =
             vec!["check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format=json"];
-        options.extend(self.rule.iter().flat_map(|rule| ["--extend-select", rule]));
+        options.extend(self.options.iter().map(String::as_str));
         let arguments = (&options[..], self.site.arguments(view));
         self.site.run((shadow, view), &self.program, arguments, |output, report| {
             let Ok(violations) = serde_json::from_str::<Vec<Violation>>(&output.stdout) else {
@@ -87,7 +85,8 @@ impl Check for Ruff {
     }
 
     fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
-        let is_on = self.rule.is_some() || is_syntax(diagnostic.code.as_deref());
+        let is_on = diagnostic.code.iter().any(|code| self.options.contains(code))
+            || is_syntax(diagnostic.code.as_deref());
         is_from(diagnostic, &["ruff"]) && is_on && !report.stopped_before(Stage::Names)
     }
 }
