@@ -70,7 +70,11 @@ class Pairs:
         # The first two turns do nothing, so they differ only by the set-up and the seeding.
         edit_and_check = f"echo '// edit {self.turn}' >> {SOURCE}; {CHECK}"
         command = edit_and_check if self.turn > 2 else f"true {self.turn}"
-        took = common.seconds(lambda: common.run("bash", "-c", command, cwd=self.twin))
+        # In a session of its own, as Rein's commands are, since Linux shares the CPU by session.
+        argv = ["bash", "-c", command]
+        took = common.seconds(
+            lambda: subprocess.check_call(argv, cwd=self.twin, start_new_session=True)
+        )
         self.in_place.append(took)
         self.sent = time.perf_counter()
         return common.tool_call("run_command", command=command)

@@ -65,7 +65,10 @@ fn drop_capabilities(kept: CapabilitySet) -> io::Result<()> {
 /// Ends the processes that left the command's group. Each becomes the supervisor's child once its
 /// parent is gone. In namespaces, the supervisor's own exit ends them.
 pub fn end_orphans(plan: &Plan) {
-    while plan.sandbox != Sandbox::Namespaces {
+    if plan.sandbox == Sandbox::Namespaces {
+        return;
+    }
+    loop {
         match wait(WaitOptions::NOHANG) {
             Err(_) => return,
             Ok(Some(_)) => {}
