@@ -10,7 +10,6 @@ use super::job::Job;
 use super::window::{Share, Window};
 use crate::context::{self, Patience, Snippet};
 use crate::run::{Diagnostic, Scope, Span, Task};
-use crate::shadow::View;
 use crate::text::Point;
 
 /// Past this many, the targets would each get too little code to be of use.
@@ -28,6 +27,11 @@ pub struct Brief {
 }
 
 impl Brief {
+    /// Whether nothing has been added to the task: no plan, no finding and no further instruction.
+    pub fn is_as_given(&self) -> bool {
+        self.text == task_text(&self.task)
+    }
+
     pub fn new(task: &Task) -> Self {
         Self {
             task: task.clone(),
@@ -101,7 +105,7 @@ fn task_text(task: &Task) -> String {
     }
 }
 
-fn places(job: &Job, task: &Task, problem: &Problem) -> Vec<Span> {
+pub fn places(job: &Job, task: &Task, problem: &Problem) -> Vec<Span> {
     match task {
         Task::Do { instruction: words, selection } | Task::Ask { question: words, selection } => {
             selection.iter().cloned().chain(mentions(job, words)).collect()

@@ -20,6 +20,18 @@ pub struct Cast {
 }
 
 impl Cast {
+    /// Each model once, by name.
+    pub fn all(&self) -> Vec<&Arc<dyn Model>> {
+        let single =
+            [&self.editor, &self.planner, &self.reviewer].into_iter().chain(&self.summariser);
+        let mut names = std::collections::HashSet::new();
+        single
+            .chain(&self.attempts)
+            .chain(&self.escalation)
+            .filter(|it| names.insert(it.name()))
+            .collect()
+    }
+
     /// `None` where no model is named. This checks the settings and contacts nothing.
     pub fn new(config: &Config) -> Result<Option<Self>> {
         let settings = &config.settings;

@@ -11,7 +11,10 @@ use super::role::Role;
 use super::watchdog::{Alert, Watchdog};
 use super::window::{Share, Window};
 use super::{compaction, sub_agent};
-use crate::model::{Finish, Model, Overflow, Reply, Request, ToolCall, ToolResult, Turn};
+use crate::config::Mode;
+use crate::model::{
+    Finish, Message, Model, NoTools, Overflow, Reply, Request, ToolCall, ToolResult, Turn,
+};
 use crate::run::Event;
 use crate::tools::{Access, Toolbox};
 
@@ -23,6 +26,7 @@ pub struct Agent {
     pub toolbox: Toolbox,
     pub window: Window,
     role: Role,
+    mode: Mode,
 }
 
 pub enum Ending {
@@ -50,6 +54,11 @@ pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -
                 watchdog.after_cut_off()
             }
             Finish::Complete if reply.turn.calls.is_empty() => {
+                if step == 1 && agent.has_written_code_as_text(job, &reply.turn) {
+                    let message =
+                        format!("{} wrote code as text, and called no tool", agent.model.name());
+                    return Err(NoTools { message }.into());
+                }
                 let objection = agent.finish(job, &reply.turn.text);
                 conversation.record(reply.turn, Vec::new());
                 let Some(objection) = objection? else { return Ok(Ending::Done) };
@@ -76,17 +85,18 @@ pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -
 }
 
 impl Agent {
-    pub fn new(job: &Job, model: Arc<dyn Model>, role: Role) -> Result<Self> {
+    pub fn new(job: &Job, model: Arc<dyn Model>, role: Role, mode: Mode) -> Result<Self> {
         let mut toolbox = Toolbox::new(job.shadow.clone(), role.access())?;
         if role != Role::SubAgent {
             toolbox.add(sub_agent::tool(job, model.clone()));
         }
         let (settings, tokens) = (&job.shadow.config.settings, model.window(job.reporter()));
-        let window = Window::new(settings, tokens, role.system_prompt(), toolbox.specs())?;
-        Ok(Self { model, toolbox, window, role })
+        let specs = if mode == Mode::Rewrite { &[] } else { toolbox.specs() };
+        let window = Window::new(settings, tokens, role.system_prompt(), specs)?;
+        Ok(Self { model, toolbox, window, role, mode })
     }
 
-    fn call_tools(&mut self, job: &mut Job, calls: &[ToolCall]) -> Result<Vec<ToolResult>> {
+    pub fn call_tools(&mut self, job: &mut Job, calls: &[ToolCall]) -> Result<Vec<ToolResult>> {
         // Where many results come at once, they must still fit beside the rest of the request.
         let tokens =
             self.window.share(Share::Output).min(self.window.room() / 2 / calls.len().max(1));
@@ -100,21 +110,12 @@ impl Agent {
             if overflows > 0 || !self.window.fits(conversation.messages()) {
                 compaction::compact(self, conversation, job)?;
             }
-            job.reporter().emit(Event::ModelAsked { model: self.model.name().to_owned(), step });
-            let request = Request {
-                system: self.role.system_prompt(),
-                messages: conversation.messages(),
-                tools: self.toolbox.specs(),
-                max_output_tokens: self.window.output_tokens(),
-            };
-            match job.shared.budget.request(job.reporter(), &*self.model, &request) {
+            match self.request(job, self.role.system_prompt(), conversation.messages(), step) {
                 Ok(mut reply) => {
                     if reply.turn.calls.is_empty() && reply.finish == Finish::Complete {
                         self.recover_calls(&mut reply.turn);
                     }
                     self.window.learn(conversation.messages(), reply.usage.input_tokens);
-                    let (text, usage) = (reply.turn.text.clone(), reply.usage);
-                    job.reporter().emit(Event::ModelReplied { text, usage });
                     return Ok(reply);
                 }
                 Err(error) => match error.downcast_ref::<Overflow>() {
@@ -128,6 +129,31 @@ impl Agent {
         }
     }
 
+    pub fn request(
+        &self,
+        job: &Job,
+        system: &str,
+        messages: &[Message],
+        step: u32,
+    ) -> Result<Reply> {
+        job.reporter().emit(Event::ModelAsked { model: self.model.name().to_owned(), step });
+        let tools = if self.mode == Mode::Rewrite { &[] } else { self.toolbox.specs() };
+        let request =
+            Request { system, messages, tools, max_output_tokens: self.window.output_tokens() };
+        let reply = job.shared.budget.request(job.reporter(), &*self.model, &request)?;
+        job.reporter()
+            .emit(Event::ModelReplied { text: reply.turn.text.clone(), usage: reply.usage });
+        Ok(reply)
+    }
+
+    fn has_written_code_as_text(&self, job: &Job, turn: &Turn) -> bool {
+        let is_untouched = job.is_quick_fix() || job.view.proposal().is_empty();
+        self.mode == Mode::Auto
+            && self.role == Role::Editor
+            && is_untouched
+            && turn.text.contains("```")
+    }
+
     fn recover_calls(&self, turn: &mut Turn) {
         turn.calls = self.toolbox.recover_calls(&turn.text);
         if !turn.calls.is_empty() {
@@ -137,7 +163,7 @@ impl Agent {
     }
 
     /// What stands in the way of finishing: a hook's reason, or a failing check.
-    fn finish(&mut self, job: &mut Job, answer: &str) -> Result<Option<String>> {
+    pub fn finish(&mut self, job: &mut Job, answer: &str) -> Result<Option<String>> {
         if self.role.ends_the_run() {
             let reason = self.toolbox.before_finish(&job.view, answer)?;
             job.is_held_back = reason.is_some();

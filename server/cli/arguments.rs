@@ -7,6 +7,8 @@ use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::config::Mode;
+
 /// A coding agent that checks every edit before it is shown.
 ///
 /// Rein works in a private shadow of your project, and says "verified" only when the compiler and
@@ -69,6 +71,8 @@ pub enum Command {
     },
     /// Show the code that retrieval picks for a place or for some words, and why
     Context(super::context::ContextFlags),
+    /// Check the set-up: the settings, the model, the sandbox and the checks
+    Doctor(ModelFlags),
     /// Trust this project, and its .rein.toml as it is now
     Trust,
     /// Run the language server on stdio
@@ -88,6 +92,9 @@ pub struct ModelFlags {
     /// The provider's address [env: REIN_BASE_URL]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// How the model edits [default: auto]
+    #[arg(long)]
+    mode: Option<Mode>,
     /// The most replies from the model [default: 25]
     #[arg(long, value_name = "N")]
     max_steps: Option<NonZeroU32>,

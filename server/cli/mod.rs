@@ -3,6 +3,7 @@
 mod apply;
 mod arguments;
 mod context;
+mod doctor;
 mod report;
 mod task;
 mod terminal;
@@ -53,6 +54,7 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
         }
         Command::Apply { run } => apply::stored(&call, &run),
         Command::Context(flags) => context::show(&call, &flags),
+        Command::Doctor(flags) => doctor::run(&call, &flags),
         Command::Trust => trust(&call),
     }
 }

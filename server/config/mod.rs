@@ -19,7 +19,7 @@ pub use checks::*;
 pub use context::*;
 pub use layers::{Config, Overrides};
 pub use provider::*;
-pub use roles::{Price, RoleSettings};
+pub use roles::{Mode, Price, RoleSettings};
 pub use root::{PROJECT_FILE, find_root};
 pub use sandbox::*;
 pub use settings::Settings;

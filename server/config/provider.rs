@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Settings;
+use super::{Mode, Settings};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -56,6 +56,8 @@ pub struct ModelSettings {
     pub api_key_env: Option<String>,
     /// The model's window, in tokens.
     pub context_window: Option<NonZeroU32>,
+    /// How this model edits.
+    pub mode: Option<Mode>,
     /// Replaces the `[provider]` table for this model.
     pub provider: Option<ProviderSettings>,
 }
@@ -81,9 +83,7 @@ pub(super) fn drop_stale_credentials(lower: &mut Map<String, Value>, upper: &Map
 impl Settings {
     /// The variables that hold a key for any model, and that commands must not see.
     pub fn key_variables(&self) -> Vec<String> {
-        let roles = &self.roles;
-        let single = [&roles.edit, &roles.plan, &roles.review, &roles.summarise];
-        let models = single.into_iter().flatten().chain(&roles.attempts).chain(&roles.escalate);
+        let models = self.roles.all();
         let keys = models.clone().flat_map(|model| &model.api_key_env).chain(&self.api_key_env);
         let tables = models.flat_map(|model| &model.provider).chain([&self.provider]);
         keys.chain(tables.flat_map(|table| table.headers_env.values())).cloned().collect()

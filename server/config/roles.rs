@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ModelSettings;
+use super::{ModelSettings, Settings};
 
 /// A role that is not set goes to the editing model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +21,36 @@ pub struct RoleSettings {
     pub attempts: Vec<ModelSettings>,
     /// The models to try after the editing model, each only if the checks still fail.
     pub escalate: Vec<ModelSettings>,
+}
+
+impl RoleSettings {
+    pub fn all(&self) -> impl Iterator<Item = &ModelSettings> + Clone {
+        let single = [&self.edit, &self.plan, &self.review, &self.summarise];
+        single.into_iter().flatten().chain(&self.attempts).chain(&self.escalate)
+    }
+}
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// With tools, unless the model turns out not to call any.
+    #[default]
+    Auto,
+    /// With tools, always.
+    Tools,
+    /// With no tools: the model is shown the failing symbol, and writes it again.
+    Rewrite,
+}
+
+impl Settings {
+    /// The top-level `mode` is the main model's, and does not hobble a stronger one in a role.
+    pub fn mode_of(&self, model: &str) -> Mode {
+        let own = self.roles.all().filter(|it| it.model == model).find_map(|it| it.mode);
+        let mut main = self.model.iter().chain(self.roles.edit.iter().map(|it| &it.model));
+        own.or(main.any(|it| it == model).then_some(self.mode)).unwrap_or_default()
+    }
 }
 
 /// What a million tokens cost, in a currency of your choice.

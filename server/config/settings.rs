@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CheckSettings, ContextSettings, HookSettings, McpSettings, Price, ProviderSettings,
+    CheckSettings, ContextSettings, HookSettings, McpSettings, Mode, Price, ProviderSettings,
     RoleSettings, SandboxSettings, ToolSettings, WebSettings,
 };
 
@@ -28,6 +28,8 @@ pub struct Settings {
     pub api_key_env: Option<String>,
     /// The model's window, in tokens. Where it is unknown, 32,768 is assumed.
     pub context_window: Option<NonZeroU32>,
+    /// How the model edits.
+    pub mode: Mode,
     /// How the provider is spoken to.
     pub provider: ProviderSettings,
     /// Other models, for parts of the work.
@@ -107,6 +109,7 @@ impl Default for Settings {
             base_url: None,
             api_key_env: None,
             context_window: None,
+            mode: Mode::Auto,
             provider: ProviderSettings::default(),
             roles: RoleSettings::default(),
             prices: BTreeMap::new(),

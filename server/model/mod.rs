@@ -40,13 +40,7 @@ pub trait Model: Send + Sync {
     fn reply(&self, reporter: &Reporter, request: &Request) -> Result<Reply>;
 }
 
-/// The model that the settings name, if any. This checks the settings and contacts nothing.
-pub fn connect(config: &Config) -> Result<Option<Box<dyn Model>>> {
-    let Some(model) = config.settings.model.clone() else { return Ok(None) };
-    connect_to(config, &ModelSettings { model, ..ModelSettings::default() }).map(Some)
-}
-
-/// Any model, such as a role's. This checks the settings and contacts nothing.
+/// This checks the settings and contacts nothing.
 pub fn connect_to(config: &Config, model: &ModelSettings) -> Result<Box<dyn Model>> {
     let endpoint = Endpoint::resolve(&config.settings, model, &endpoint::process_variable)?;
     Ok(Box::new(Client::new(endpoint)))

@@ -154,6 +154,16 @@ impl Verifier {
     }
 }
 
+/// The commands that would check a fix in `folder`. Choosing them builds nothing.
+pub fn commands(shadow: &Shadow, view: &View, folder: &std::path::Path) -> Result<Vec<String>> {
+    let scope = crate::run::Scope::Package(folder.to_owned());
+    let mut plan = Plan::new(&shadow.config, &Task::Fix { scope: scope.clone(), goal: None });
+    for toolchain in &mut plan.toolchains {
+        plan.fixed.extend(toolchain.for_scope(shadow, view, &scope)?.checks);
+    }
+    Ok(plan.fixed.iter().map(|check| check.about().command.clone()).collect())
+}
+
 /// The programs that a project's checks would use, and how to get those that are missing.
 pub fn tools(view: &View) -> Vec<Tool> {
     checks::toolchains().iter().flat_map(|toolchain| toolchain.tools(view)).collect()

@@ -1,6 +1,7 @@
 //! The loop: its limits, its window and its workflows.
 
 mod limits;
+mod rewrite;
 mod roles;
 mod sub_agent;
 mod window;

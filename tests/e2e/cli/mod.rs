@@ -3,6 +3,7 @@
 mod apply;
 mod bad_input;
 mod conversation;
+mod doctor;
 mod fix;
 mod settings;
 
