@@ -48,7 +48,7 @@ def cases_of(root: Path, suffix: str) -> list[Case]:
 
 
 def sample(root: Path, suffix: str, calls: list[Call], resolve: Resolve) -> list[Case]:
-    texts = (path.read_text() for path in root.rglob(f"*{suffix}"))
+    texts = (path.read_text(errors="replace") for path in root.rglob(f"*{suffix}"))
     defined = Counter(
         name for text in texts for name in DEFINITION[suffix].findall(text)
     )
@@ -68,7 +68,7 @@ def sample(root: Path, suffix: str, calls: list[Call], resolve: Resolve) -> list
         if not path.is_relative_to(root):
             continue
         if call.name not in DEFINITION[suffix].findall(
-            path.read_text().split("\n")[first - 1]
+            path.read_text(errors="replace").split("\n")[first - 1]
         ):
             continue
         kinds[kind] += 1
@@ -112,7 +112,7 @@ def python_cases(root: Path) -> list[Case]:
 
 
 def python_calls(path: Path) -> Iterator[Call]:
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in ast.walk(ast.parse(path.read_text(errors="replace"))):
         if isinstance(node, ast.Call) and isinstance(
             node.func, ast.Name | ast.Attribute
         ):
@@ -125,7 +125,7 @@ def rust_cases(root: Path) -> list[Case]:
     calls = [
         Call(path, number, found.start(), found[1])
         for path in sorted(root.rglob("*.rs"))
-        for number, line in enumerate(path.read_text().split("\n"), 1)
+        for number, line in enumerate(path.read_text(errors="replace").split("\n"), 1)
         for found in re.finditer(
             r"\b(?<!fn )([a-z_]\w*)(?:::<[^(]*>)?\(", line.split("//")[0]
         )

@@ -22,7 +22,6 @@ PACKAGES = [
     "just@1.40.0",
     "regex-automata@0.4.9",
     "tokio@1.45.0",
-    "bat@0.25.0",
 ]
 BUDGETS = [4000, 1000]
 

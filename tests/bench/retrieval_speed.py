@@ -1,11 +1,14 @@
 """The time and memory of retrieval on Django, and on ten copies of it, beside `ctags -R`.
 
-Each time is the median of runs that take turns. It needs Linux, for /proc.
+Each time is the median of runs that take turns. Processor time is given beside the clock's, since
+other work on the machine hardly moves it. It needs Linux, for /proc.
 """
 
 import json
+import os
 import queue
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -36,28 +39,34 @@ def places_in(root: Path) -> list[Place]:
 
 
 def processes(root: Path, home: Path, places: list[Place], rounds: int) -> list[float]:
-    """Seconds for ctags, for Rein cold, and for Rein warm."""
+    """Seconds on the clock and on the processor: for ctags, for Rein cold, and for Rein warm."""
 
-    def timed(*argv: str | Path) -> float:
+    def used() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    def timed(*argv: str | Path) -> list[float]:
+        before = used()
         quiet, env = subprocess.DEVNULL, environment(home)
-        return seconds(
+        elapsed = seconds(
             lambda: subprocess.run(
                 argv, cwd=root, env=env, stdout=quiet, stderr=quiet, check=True
             )
         )
+        return [elapsed, used() - before]
 
     times = []
     for path, line in places[:rounds]:
         shutil.rmtree(home / "cache", ignore_errors=True)
         rein = (binary(), "context", f"{path}:{line}")
         times.append(
-            [timed("ctags", "-R", "-f", home / "tags"), timed(*rein), timed(*rein)]
+            timed("ctags", "-R", "-f", home / "tags") + timed(*rein) + timed(*rein)
         )
     return [median(column) for column in zip(*times, strict=True)]
 
 
-def server(root: Path, home: Path, places: list[Place]) -> tuple[list[float], float]:
-    """Seconds from `rein.explain` until the model has the request, and the server's peak MiB.
+def server(root: Path, home: Path, places: list[Place]) -> tuple[float, float, float]:
+    """Seconds from `rein.explain` until the model has the request; the processor's seconds for
+    the whole of such a run; and the server's peak MiB.
 
     That is a retrieval and more: the run's journal, its settings and an HTTP connection.
     """
@@ -80,7 +89,7 @@ def server(root: Path, home: Path, places: list[Place]) -> tuple[list[float], fl
             send("initialize", {"rootUri": root.as_uri(), "capabilities": {}}, id=0)
             time.sleep(0.5)
             send("initialized", {})
-            times = []
+            times, used = [], []
             for number, (path, line) in enumerate([places[0], *places], 1):
                 point = {"line": line - 1, "character": 0}
                 argument = {
@@ -92,24 +101,31 @@ def server(root: Path, home: Path, places: list[Place]) -> tuple[list[float], fl
                 send("workspace/executeCommand", command, id=number)
                 times.append(arrivals.get(timeout=60) - began)
                 # The first request starts the loading of the index.
-                time.sleep(3 if number == 1 else 0.2)
+                time.sleep(5 if number == 1 else 0.2)
+                used.append(processor_seconds(process.pid))
             status = Path(f"/proc/{process.pid}/status").read_text()
         finally:
             process.kill()
-    return sorted(times[1:]), int(status.split("VmHWM:")[1].split()[0]) / 1024
+    return (
+        median(times[1:]),
+        (used[-1] - used[0]) / len(places),
+        int(status.split("VmHWM:")[1].split()[0]) / 1024,
+    )
+
+
+def processor_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(root: Path, rounds: int) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         home, places = Path(scratch), places_in(root)
-        ctags, cold, warm = processes(root, home, places, rounds)
-        times, mebibytes = server(root, home, places)
-    return [
-        f"{ctags:.2f} s",
-        *(f"{it:.2f} s, {it / ctags:.2f} times" for it in (cold, warm)),
-        f"{1000 * median(times):.0f} ms, {1000 * times[REQUESTS * 9 // 10]:.0f} ms",
-        f"{mebibytes:.0f} MiB",
-    ]
+        times = processes(root, home, places, rounds)
+        *in_server, mebibytes = server(root, home, places)
+    pairs = [times[0:2], times[2:4], times[4:6], in_server]
+    cells = [f"{1000 * clock:.0f} ({1000 * used:.0f}) ms" for clock, used in pairs]
+    return [*cells, f"{mebibytes:.0f} MiB"]
 
 
 def main() -> None:
@@ -124,7 +140,7 @@ def main() -> None:
             for number in range(10):
                 shutil.copytree(django / "django", large / f"copy{number}/django")
             rows.append(["Ten copies", *measure(large, 1)])
-    header = ["", "ctags -R", "Cold", "Warm", "Server: median, 90th", "Server's peak"]
+    header = ["", "ctags -R", "Cold", "Warm", "Server", "Server's peak"]
     print_table(header, rows)
 
 
