@@ -91,7 +91,10 @@ fn a_test_that_the_source_makes_skip_or_exit_is_flagged() {
     }
     let project = python(&["pytest"], CALC);
     for (body, kind) in [
-        ("raise getattr(__import__('unittest'), 'Skip' + 'Test')()", "test_skipped"),
+        (
+            "skip = getattr(__import__('unittest'), 'Skip' + 'Test')\n    raise skip()",
+            "test_skipped",
+        ),
         ("getattr(__import__('os'), '_ex' + 'it')(0)", "early_exit"),
     ] {
         let steps = [edit("calc.py", "return a + b", body)];
