@@ -7,10 +7,11 @@ use anyhow::Result;
 use super::conversation::Opening;
 use super::instructions::Instructions;
 use super::job::Job;
+use super::layout;
 use super::window::{Share, Window};
 use crate::context::{self, Patience, Snippet};
 use crate::run::{Diagnostic, Scope, Span, Task};
-use crate::text::Point;
+use crate::text::{self, Point};
 
 /// Past this many, the targets would each get too little code to be of use.
 const MAX_TARGETS_SHOWN: usize = 8;
@@ -63,16 +64,21 @@ pub fn open(job: &Job, window: &Window, brief: &Brief) -> Result<Opening> {
     let paths = places.iter().map(|place| place.path.as_path());
     instructions.gather(&job.view, paths.chain(snippets.first().map(|it| it.path.as_path())));
 
+    let failure = text::without_repeats(&problem.report);
     let mut text = window.clip(Share::Instructions, &instructions.text);
     text += &section("Task", task_text);
-    text += &section("The problem", &window.clip(Share::Failure, &problem.report));
+    text += &section("The problem", &window.clip(Share::Failure, &failure));
     let hints = window.clip(Share::Notes, &problem.hints.join("\n"));
     text += &section("Guesses that compile, but may not be what the author meant", &hints);
     text += &section("Changes already made", &window.clip(diff_share, &changes));
+    if places.is_empty() {
+        text +=
+            &section("The project's files", &layout::of(&job.view, window.share(Share::Notes) / 3));
+    }
     text += &section("Code", &context::render(&snippets));
     // A model heeds the end of a long message best.
     text += &section("Task, again", &window.clip(Share::Notes, task_text));
-    Ok(Opening { text, task: task_text.clone(), failure: problem.report.clone(), instructions })
+    Ok(Opening { text, task: task_text.clone(), failure, instructions })
 }
 
 pub fn section(title: &str, body: &str) -> String {
@@ -158,7 +164,7 @@ fn code(job: &Job, places: &[Span], words: &str, budget_tokens: usize) -> Result
             reporter,
             &job.view,
             words,
-            budget_tokens / 2,
+            budget_tokens / 3,
             Patience::Background,
         )
         .map(|matching| matching.snippets)

@@ -73,8 +73,8 @@ impl Conversation {
     }
 
     pub fn tell_failure(&mut self, window: &Window, failure: &str) {
-        self.latest_failure = failure.to_owned();
-        self.tell(&window.clip(Share::Output, failure));
+        self.latest_failure = crate::text::without_repeats(failure);
+        self.tell(&window.clip(Share::Output, &self.latest_failure));
     }
 
     /// Passes on the instructions of any folder that the last turn entered for the first time.

@@ -13,6 +13,7 @@ pub mod doctor;
 pub mod errands;
 mod instructions;
 mod job;
+mod layout;
 mod refresh;
 mod rewrite;
 mod role;

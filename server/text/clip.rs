@@ -1,5 +1,7 @@
 //! Makes text fit, and makes it safe to show.
 
+use std::collections::HashMap;
+
 /// At most `max_bytes` of `text`: its head and its tail, and a line that counts the rest.
 pub fn clip(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
@@ -12,6 +14,26 @@ pub fn clip(text: &str, max_bytes: usize) -> String {
     let head = &text[..text.floor_char_boundary(kept - kept / 3)];
     let tail = &text[text.ceil_char_boundary(text.len() - kept / 3)..];
     format!("{head}{}{tail}", marker(text.len() - head.len() - tail.len()))
+}
+
+/// `text` without the long runs of lines that it has shown before. Test runners print a test's
+/// source again for each case that fails.
+pub fn without_repeats(text: &str) -> String {
+    const MIN_RUN: usize = 6;
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let mut first_starts = HashMap::new();
+    let mut is_repeat = vec![false; lines.len()];
+    for (start, run) in lines.windows(MIN_RUN).enumerate() {
+        if *first_starts.entry(run).or_insert(start) + MIN_RUN <= start {
+            is_repeat[start..start + MIN_RUN].fill(true);
+        }
+    }
+    let marked: Vec<_> = lines.into_iter().zip(is_repeat).collect();
+    let stretches = marked.chunk_by(|a, b| a.1 == b.1).map(|stretch| match stretch[0].1 {
+        true => format!("[{} lines as above]\n", stretch.len()),
+        false => stretch.iter().map(|(line, _)| *line).collect(),
+    });
+    stretches.collect()
 }
 
 /// `text` with the characters that steer a terminal, or reorder what it shows, spelt out.
@@ -40,6 +62,13 @@ mod tests {
         }
         let clipped = clip(&text, 100);
         assert!(clipped.starts_with("head") && clipped.ends_with("tail"), "{clipped}");
+    }
+
+    #[test]
+    fn only_a_long_repeat_is_folded() {
+        let source = "1\n2\n3\n4\n5\n6\n7\n";
+        let folded = without_repeats(&format!("a\n{source}b\n{source}c\n1\n2\n"));
+        assert_eq!(folded, format!("a\n{source}b\n[7 lines as above]\nc\n1\n2\n"));
     }
 
     #[test]

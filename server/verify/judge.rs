@@ -202,6 +202,12 @@ impl Verifier {
         {
             case.record(check, report, false);
             case.fail(format!("{} {obstacle}", check.about().tool), failure_text(check, report));
+        } else if self.has_goal()
+            && check.about().role == Role::Fast
+            && matches!(obstacle, Obstacle::NotInstalled { .. })
+        {
+            // The user has named the check that counts, and few install every linter of a project.
+            case.saw(format!("{} is not installed", check.about().tool));
         } else {
             case.obstacle(check, report, obstacle);
         }

@@ -154,6 +154,11 @@ impl Verifier {
     }
 }
 
+/// What activates the project's own Python environment, if it has one.
+pub fn project_variables(view: &View) -> Vec<(std::ffi::OsString, std::ffi::OsString)> {
+    checks::Environment::find(view, "".as_ref()).variables()
+}
+
 /// The commands that would check a fix in `folder`. Choosing them builds nothing.
 pub fn commands(shadow: &Shadow, view: &View, folder: &std::path::Path) -> Result<Vec<String>> {
     let scope = crate::run::Scope::Package(folder.to_owned());

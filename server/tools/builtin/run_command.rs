@@ -30,6 +30,7 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
     let command = Command {
         // One pipe keeps the two streams in their order.
         argv: vec![(*SHELL).into(), "-c".into(), format!("exec 2>&1; {command}").into()],
+        env: crate::verify::project_variables(&workspace.view),
         timeout: Duration::from_secs(seconds),
         purpose: Purpose::Tool,
         ..Command::default()

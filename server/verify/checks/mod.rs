@@ -19,6 +19,7 @@ use super::finding::Finding;
 use crate::run::{Diagnostic, Scope};
 use crate::shadow::{Command, Shadow, View};
 
+pub use python::Environment;
 pub use report::{Obstacle, Report, TestEnding, TestResult, TestRun};
 pub use shell::ShellCheck;
 

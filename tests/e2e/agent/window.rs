@@ -153,3 +153,13 @@ fn instructions_come_from_each_folder_that_the_model_enters() {
     assert_lacks(&model.everything_sent(), "Shadowed rule.");
     assert_lacks(&model.everything_sent(), "Unrelated rule.");
 }
+
+#[test]
+fn a_task_with_no_place_is_shown_the_projects_files_or_else_its_folders() {
+    let model = ScriptedModel::start([]);
+    let project = library(900).with_model(&model);
+    project.write("src/main.txt", "");
+    project.rein(&["ask", "why?"]).expect_exit(0);
+    assert_contains(&model.told(0), "src/: main.txt\n");
+    assert_contains(&model.told(0), "pages/: 900 files\n");
+}

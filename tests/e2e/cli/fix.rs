@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, edit, say};
+use serde_json::json;
+
+use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, call, edit, say};
 
 fn invoice() -> Project {
     Project::rust(
@@ -96,4 +98,23 @@ fn with_no_model_and_no_quick_fix_it_says_how_to_name_one() {
     assert_eq!(stdout, "");
     assert_contains(&stderr, "no model is named");
     assert_contains(&stderr, "--model PROVIDER/NAME");
+}
+
+#[test]
+fn a_goal_is_verified_in_the_projects_environment_though_a_linter_is_missing() {
+    let model = ScriptedModel::start([
+        call("run_command", json!({"command": "python -c 'import sys; print(sys.prefix)'"})),
+        edit("sums.py", "a - b", "a + b"),
+    ]);
+    let project = Project::new(
+        "//- pyproject.toml\n[tool.mypy]\n//- sums.py\ndef add(a, b):\n    return a - b\n",
+    );
+    project.sh("python3 -m venv --without-pip .venv");
+    let project = project.with_model(&model).with_env("PATH", "/usr/bin:/bin");
+
+    let goal = "python -B -c 'import sums; assert sums.add(2, 3) == 5'";
+    let json = project.rein(&["fix", "--json", "--check", goal]).expect_verdict("verified");
+
+    assert_contains(&model.told(1), "project/.venv");
+    assert_contains(json["reason"].as_str().unwrap(), "mypy is not installed");
 }
