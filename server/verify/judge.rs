@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::case::{Case, failure_text, list};
-use super::checks::{Check, Obstacle, Report, Role};
+use super::checks::{Check, Obstacle, Report, Role, located};
 use super::finding::Finding;
 use super::test_runs::access;
 use super::trial::Trial;
@@ -64,9 +64,15 @@ impl Verifier {
     /// The targets, and the lines that a failing command named at the start.
     fn failing_places(&mut self) -> Result<Vec<Diagnostic>> {
         let mut places = self.targets.diagnostics();
+        let folder = match &self.task {
+            Task::Fix { goal: Some(goal), .. } => goal.folder.clone(),
+            _ => Default::default(),
+        };
         for check in self.targets.commands.clone() {
             let report = self.runner.report(&*check, &self.origin)?;
-            let errors = report.findings.iter().filter(|it| it.is_error());
+            let about = check.about();
+            let named = located::findings(&self.origin, &folder, &about.tool, &report.output);
+            let errors = named.iter().filter(|it| it.is_error());
             let is_known = |it: &Finding| {
                 places
                     .iter()

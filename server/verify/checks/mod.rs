@@ -3,7 +3,7 @@
 //! Invariant: a check is chosen from the project as the run found it, never from an edit.
 
 mod cargo;
-mod located;
+pub mod located;
 mod python;
 mod report;
 mod shell;

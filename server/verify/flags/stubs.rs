@@ -25,7 +25,8 @@ fn names<'a>(source: &'a Source, bytes: Bytes) -> impl Iterator<Item = &'a str> 
         .map(|it| it.bytes)
         .collect();
     let is_real = move |(start, token): &(usize, Token)| {
-        token.is_name()
+        // A text with a brace may interpolate names.
+        (token.is_name() || token.is_literal() && token.text.contains('{'))
             && !source.rules.constants.iter().any(|it| it == token.text)
             && !placeholders.iter().any(|it| (it.start..it.end).contains(start))
     };
