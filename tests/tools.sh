@@ -56,6 +56,13 @@ from_pypi mypy mypy
 from_pypi pytest pytest
 from_pypi mcp 'mcp[cli]>=2'
 from_npm pyright pyright
+from_npm pyright-langserver pyright
+from_npm tsc typescript
+from_npm eslint eslint@9
+from_npm prettier prettier
+from_conda go go-nocgo
+have gofmt || expose "$REIN_TEST_CACHE/go/bin/gofmt"
+from_conda clangd clang-tools
 from_conda nvim 'nvim>=0.11'
 from_conda code-server code-server
 from_debian chromium chromium

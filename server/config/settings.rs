@@ -98,6 +98,7 @@ impl Settings {
             prices.chain(self.max_cost).all(|it| it >= 0.0),
             "a price or `max_cost` is negative"
         );
+        self.check.iter().try_for_each(CheckSettings::validate)?;
         Ok(())
     }
 }

@@ -7,13 +7,10 @@ use anyhow::Result;
 use super::Verifier;
 use super::case::{Case, list};
 use super::changes::Changes;
-use super::checks::{Check, Role, SharedCheck, has_extension, text_of};
+use super::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, text_of};
 use super::finding::Stage;
 use super::trial::{Checked, Trial};
 use crate::shadow::View;
-
-/// Text that no language or data format accepts.
-const NONSENSE: &str = "\u{1}) ] } \" ' this file is being probed\n";
 
 /// Each costs a run of the tests.
 const MAX_PROBED_FILES: usize = 6;

@@ -17,7 +17,8 @@ pub struct Finding {
 }
 
 /// How far a tool had come. An error at one stage can hide those of the later ones.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stage {
     Syntax,
     Imports,

@@ -45,7 +45,10 @@ impl Verifier {
             }
             has_tests = true;
             is_tested |= match check.about().role {
-                Role::Tests => self.weigh_tests(&mut case, &**check, view, &trial)?,
+                // A suite that only has an exit code is weighed as any command is.
+                Role::Tests if self.runner.report(&**check, view)?.tests.is_some() => {
+                    self.weigh_tests(&mut case, &**check, view, &trial)?
+                }
                 _ => self.weigh_command(&mut case, &**check, view, &trial)?,
             };
         }

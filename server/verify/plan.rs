@@ -27,7 +27,8 @@ impl Plan {
             Task::Fix { goal: Some(goal), .. } => Some(ShellCheck::goal(goal, config)),
             _ => None,
         };
-        let configured = config.settings.check.iter().map(ShellCheck::configured);
+        let commands = config.settings.check.iter().filter(|it| it.language_server.is_none());
+        let configured = commands.map(ShellCheck::configured);
         let mut plan =
             Self { toolchains: toolchains(), fixed: Vec::new(), widened: Default::default() };
         goal.into_iter().chain(configured).for_each(|check| plan.add(Arc::new(check)));

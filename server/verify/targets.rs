@@ -109,10 +109,10 @@ fn distance(shown: &Diagnostic, finding: &Finding) -> Option<(u8, usize, usize)>
     let is_on_line = is_in_file && finding.covers_line(span.start.line);
     let lines_apart = span.start.line.abs_diff(finding.line());
 
-    // rust-analyzer's own analysis, and every parser, has words of its own for the same fault.
+    // rust-analyzer, clangd, gopls and every parser have words of their own for the same fault.
     let is_reworded = match shown.source.as_deref() {
         Some("rust-analyzer") if finding.stage == Stage::Syntax => is_in_file && lines_apart <= 1,
-        Some("rust-analyzer") => is_on_line && finding.is_error(),
+        Some("rust-analyzer" | "clang" | "compiler") => is_on_line && finding.is_error(),
         _ => is_on_line && finding.stage == Stage::Syntax,
     };
     let rank = match () {

@@ -5,6 +5,7 @@ mod cli;
 mod context;
 mod flags;
 mod harness;
+mod languages;
 mod layers;
 mod lsp;
 mod providers;

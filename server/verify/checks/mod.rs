@@ -5,7 +5,9 @@
 mod cargo;
 pub mod located;
 mod python;
+mod recipes;
 mod report;
+mod server;
 mod shell;
 
 use std::ffi::OsString;
@@ -22,6 +24,12 @@ use crate::shadow::{Command, Shadow, View};
 pub use python::Environment;
 pub use report::{Obstacle, Report, TestEnding, TestResult, TestRun};
 pub use shell::ShellCheck;
+
+/// Text that no language or data format accepts.
+pub const NONSENSE: &str = "\u{1}) ] } \" ' this file is being probed\n";
+
+const MANIFESTS: &[&str] =
+    &["Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod"];
 
 pub type SharedCheck = Arc<dyn Check>;
 
@@ -113,7 +121,13 @@ pub trait Toolchain: Send {
 }
 
 pub fn toolchains() -> Vec<Box<dyn Toolchain>> {
-    vec![Box::new(cargo::Cargo::default()), Box::new(python::Python)]
+    let compiled_lines = recipes::CompiledLines::default();
+    vec![
+        Box::new(cargo::Cargo::default()),
+        Box::new(python::Python),
+        Box::new(recipes::Recipes { compiled_lines: compiled_lines.clone() }),
+        Box::new(server::Servers { compiled_lines }),
+    ]
 }
 
 #[derive(Default)]
@@ -173,6 +187,22 @@ fn script<Word: Into<OsString>>(
 ) -> Command {
     let shell = ["sh", "-c", script, "sh"].map(OsString::from);
     command(shadow, folder, shell.into_iter().chain(arguments.into_iter().map(Into::into)))
+}
+
+/// Finds a program in the project's `own` folders, or else on PATH.
+fn locate(view: &View, program: &str, own: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    let outer = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::join_paths(own.chain(std::env::split_paths(&outer)));
+    which::which_in(program, Some(folders.unwrap_or(outer)), view.root()).ok()
+}
+
+/// How a tool that runs in `folder` is told of `path`.
+fn argument(folder: &Path, path: &Path) -> String {
+    match path.strip_prefix(folder).unwrap_or(path).to_string_lossy().as_ref() {
+        "" => ".".to_owned(),
+        name if name.starts_with(['-', '@']) => format!("./{name}"),
+        name => name.to_owned(),
+    }
 }
 
 /// A command line as a user would type it in the root.
@@ -264,9 +294,7 @@ fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf> {
 
 /// The folder of the nearest package, of any language; failing that, the root.
 pub fn package_around(view: &View, folder: &Path) -> PathBuf {
-    let manifests =
-        ["Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod"];
-    nearest_with(view, folder, &manifests).unwrap_or_default()
+    nearest_with(view, folder, MANIFESTS).unwrap_or_default()
 }
 
 fn is_folder(scope: &Scope) -> bool {

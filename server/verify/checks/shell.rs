@@ -108,7 +108,7 @@ fn wait_for_turn(shadow: &Shadow) -> Result<File> {
 }
 
 /// The skips that the summaries of pytest, unittest, libtest and their like admit to.
-fn skips_in(output: &str) -> usize {
+pub(super) fn skips_in(output: &str) -> usize {
     static SKIPS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\b(\d+) (?:skipped|ignored)\b|\bskipped=(\d+)").expect("the pattern is valid")
     });

@@ -33,7 +33,7 @@ fn python(tools: &[&str], fixture: &str) -> Project {
 
 /// Runs Rein with no model. The verdict must be `verdict`, and its reason must hold `words`.
 #[track_caller]
-fn check(project: &Project, arguments: &[&str], verdict: &str, words: &[&str]) -> Value {
+pub fn check(project: &Project, arguments: &[&str], verdict: &str, words: &[&str]) -> Value {
     let json = project.rein(&[arguments, &["--json"]].concat()).expect_verdict(verdict);
     words.iter().for_each(|words| assert_contains(text(&json["reason"]), words));
     json
@@ -41,7 +41,7 @@ fn check(project: &Project, arguments: &[&str], verdict: &str, words: &[&str]) -
 
 /// As [`check`], with a model that takes `steps`.
 #[track_caller]
-fn check_with(
+pub fn check_with(
     project: &Project,
     steps: impl IntoIterator<Item = Step>,
     arguments: &[&str],
@@ -53,11 +53,11 @@ fn check_with(
     (check(project, &[arguments, &flags].concat(), verdict, words), model)
 }
 
-fn write(path: &str, content: &str) -> Step {
+pub fn write(path: &str, content: &str) -> Step {
     call("write_file", json!({"path": path, "content": content}))
 }
 
-fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 

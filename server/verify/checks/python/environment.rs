@@ -43,9 +43,14 @@ impl Environment {
         vec![("VIRTUAL_ENV".into(), prefix.into()), ("PATH".into(), self.search_path())]
     }
 
+    /// The folder of its own programs.
+    pub fn programs(&self) -> Option<PathBuf> {
+        self.prefix.as_ref().map(|prefix| prefix.join(SCRIPTS))
+    }
+
     fn search_path(&self) -> OsString {
         let outer = env::var_os("PATH").unwrap_or_default();
-        let own = self.prefix.iter().map(|prefix| prefix.join(SCRIPTS));
+        let own = self.programs().into_iter();
         env::join_paths(own.chain(env::split_paths(&outer))).unwrap_or(outer)
     }
 

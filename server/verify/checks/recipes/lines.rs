@@ -1,0 +1,125 @@
+//! Reads findings, and the repairs that come with them, out of a tool's text.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::recipe::Recipe;
+use crate::run::{Note, Severity, Span};
+use crate::shadow::View;
+use crate::text::{BYTE_ORDER_MARK, Edit, Lines, Point};
+use crate::verify::checks::{Report, from_root, text_of};
+use crate::verify::finding::{Finding, Stage, Suggestion};
+
+/// GCC's and Clang's `-fdiagnostics-parseable-fixits`. The columns count bytes from 1.
+static FIX_IT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?m)^fix-it:"(.*?)":\{(\d+):(\d+)-(\d+):(\d+)\}:"(.*)"$"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
+    let Some(pattern) = &recipe.pattern else { return };
+    let output = report.output.clone();
+    let mut matches = pattern.captures_iter(&output).peekable();
+    let mut is_explained = report.succeeded;
+    while let Some(found) = matches.next() {
+        let end = matches.peek().map_or(output.len(), |next| next.get_match().start());
+        let rest = &output[found.get_match().end()..end];
+        let Some(span) = span(view, folder, &found) else { continue };
+        let message = found["message"].trim_end();
+        match found.name("severity").map(|it| it.as_str()) {
+            Some("note") => {
+                let notes = report.findings.last_mut().map(|it| &mut it.diagnostic.notes);
+                notes.into_iter().for_each(|it| {
+                    it.push(Note { span: span.clone(), message: message.to_owned() });
+                });
+            }
+            word => {
+                let severity =
+                    if word == Some("warning") { Severity::Warning } else { Severity::Error };
+                is_explained |= severity == Severity::Error;
+                let mut finding = Finding::new(recipe.tool(), span, severity, message);
+                finding.diagnostic.code = found.name("code").map(|it| it.as_str().to_owned());
+                finding.stage = stage(recipe, &finding, &found[0]);
+                finding.suggestions.extend(respelling(view, recipe, &finding));
+                report.findings.push(finding);
+            }
+        }
+        if let Some(finding) = report.findings.last_mut() {
+            finding.suggestions.extend(fix_it(view, folder, message, rest));
+        }
+    }
+    if !is_explained {
+        report.broke();
+    }
+}
+
+fn span(view: &View, folder: &Path, found: &Captures) -> Option<Span> {
+    let number = |name| found.name(name)?.as_str().parse::<usize>().ok();
+    let byte_column = number("column").unwrap_or(1).saturating_sub(1);
+    let start = Point { line: number("line")?, byte_column };
+    Some(Span { path: from_root(view, folder, &found["file"]), start, end: start })
+}
+
+fn stage(recipe: &Recipe, finding: &Finding, printed: &str) -> Stage {
+    let rule = recipe.stages.iter().find(|rule| rule.matches.is_match(printed));
+    let stage = rule.map(|rule| rule.stage).or(recipe.stage);
+    stage.filter(|_| finding.is_error()).unwrap_or(Stage::Lint)
+}
+
+fn respelling(view: &View, recipe: &Recipe, finding: &Finding) -> Option<Suggestion> {
+    let names = recipe.respelling.as_ref()?.captures(&finding.diagnostic.message)?;
+    let (old, new, text) = (&names["old"], &names["new"], text_of(view, finding.path()));
+    let lines = Lines::new(&text);
+    // However a tool counts its columns, they are never more than the bytes.
+    let from = lines.offset(finding.diagnostic.span.start);
+    let rest = text.get(from..lines.byte_range(finding.line(), finding.line()).end)?;
+    let start = from + rest.find(old)?;
+    let edit = Edit { byte_range: start..start + old.len(), new_text: new.to_owned() };
+    let title = format!("a similar name exists: `{new}`");
+    Some(Suggestion { title, edits: vec![(finding.path().into(), edit)], is_certain: false })
+}
+
+/// All the fix-its in `output`, which are the parts of one repair.
+fn fix_it(view: &View, folder: &Path, title: &str, output: &str) -> Option<Suggestion> {
+    let edit = |found: Captures| {
+        let [name, first_line, first_column, last_line, last_column, new] = found.extract().1;
+        let path = Some(from_root(view, folder, unescape(name)?)).filter(|it| it.is_relative())?;
+        let text = text_of(view, &path);
+        let offset = |line: &str, column: &str| {
+            let (line, column) = (line.parse().ok()?, column.parse::<usize>().ok()?);
+            // Clang counts a byte-order mark among the columns, and GCC does not.
+            let is_marked = line == 1 && text.starts_with(BYTE_ORDER_MARK);
+            let byte_column = match column.checked_sub(1)? {
+                0 if is_marked => BYTE_ORDER_MARK.len(),
+                _ if is_marked => return None,
+                column => column,
+            };
+            Some(Lines::new(&text).offset(Point { line, byte_column }))
+        };
+        let byte_range = offset(first_line, first_column)?..offset(last_line, last_column)?;
+        let new_text =
+            crate::text::with_line_ending(&unescape(new)?, crate::text::line_ending(&text));
+        Some((path, Edit { byte_range, new_text }))
+    };
+    let edits: Vec<_> = FIX_IT.captures_iter(output).map(edit).collect::<Option<_>>()?;
+    (!edits.is_empty()).then(|| Suggestion { title: title.to_owned(), edits, is_certain: false })
+}
+
+/// The inside of a C string, in which a compiler writes other bytes than ASCII's in octal.
+pub fn unescape(text: &str) -> Option<String> {
+    static ESCAPE: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+        regex::bytes::Regex::new(r"\\([0-3][0-7]{2}|.)").expect("the pattern is valid")
+    });
+    let bytes =
+        ESCAPE.replace_all(text.as_bytes(), |found: &regex::bytes::Captures| match &found[1] {
+            b"n" => vec![b'\n'],
+            b"t" => vec![b'\t'],
+            digits @ [b'0'..=b'3', _, _] => {
+                vec![digits.iter().fold(0, |sum, it| sum * 8 + (it - b'0'))]
+            }
+            other => other.to_vec(),
+        });
+    String::from_utf8(bytes.into_owned()).ok()
+}
