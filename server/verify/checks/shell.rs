@@ -80,8 +80,7 @@ impl Check for ShellCheck {
             report.findings =
                 located::findings(view, &self.folder, &self.about.command, &report.output);
         }
-        let skips = skips_in(&report.output);
-        report.caveat = (skips > 0).then(|| format!("{skips} skipped"));
+        report.caveat = skips_in(&report.output);
         Ok(report)
     }
 }
@@ -108,10 +107,11 @@ fn wait_for_turn(shadow: &Shadow) -> Result<File> {
 }
 
 /// The skips that the summaries of pytest, unittest, libtest and their like admit to.
-pub(super) fn skips_in(output: &str) -> usize {
+pub(super) fn skips_in(output: &str) -> Option<String> {
     static SKIPS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\b(\d+) (?:skipped|ignored)\b|\bskipped=(\d+)").expect("the pattern is valid")
     });
     let counts = SKIPS.captures_iter(output).filter_map(|it| it.extract::<1>().1[0].parse().ok());
-    counts.fold(0, usize::saturating_add)
+    let skips = counts.fold(0, usize::saturating_add);
+    (skips > 0).then(|| format!("{skips} skipped"))
 }

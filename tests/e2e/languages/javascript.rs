@@ -60,6 +60,14 @@ fn tsc_checks_what_the_project_includes() {
         r#"{ "files": [], "references": [{ "path": "./tsconfig.app.json" }] }"#,
     );
     check(&project, &["fix", "src/page.tsx"], "clean", &["tsc finds nothing"]);
+    project.write(
+        "tsconfig.json",
+        r#"{ "compilerOptions": { "checkJs": true, "lib": ["es5"] }, "files": ["a.js"] }"#,
+    );
+    project.write("a.js", "Math.abs('one');\n");
+    check(&project, &["fix", "a.js"], "failed", &["not assignable"]);
+    project.write("tsconfig.json", r#"{ "compilerOptions": { "emitDeclarationOnly": true } }"#);
+    check(&project, &["fix", "src/shop.ts"], "unverified", &["tsconfig.json"]);
     project.sh("rm tsconfig.json");
     project.write("scripts/other.ts", "export const one: string = 1;\n");
     check(&project, &["fix", "scripts/other.ts"], "failed", &["not assignable"]);

@@ -33,7 +33,7 @@ x: int = ""
         let (_, model) = check_with(
             &project,
             steps,
-            &["fix", "shop.pyw:2"],
+            &["fix", "shop.pyw:2", "--apply"],
             "verified",
             &["pyright-langserver passes"],
         );

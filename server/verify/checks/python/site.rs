@@ -9,7 +9,7 @@ use super::{EXTENSIONS, Environment, Program, mypy, pyright, ruff, syntax};
 use crate::run::Scope;
 use crate::shadow::{Output, Shadow, View};
 use crate::verify::checks::{
-    About, Report, Role, SharedCheck, command, exists, files_under, raised_by, typed,
+    About, Report, Role, SharedCheck, argument, command, exists, files_under, raised_by, typed,
 };
 
 /// Past this many files, a tool is given the project's folder in their place.
@@ -82,12 +82,7 @@ impl Site {
 
     /// How a tool in the project's folder is told of `path`.
     pub fn argument(&self, path: &Path) -> String {
-        let path = path.strip_prefix(&self.environment.folder).unwrap_or(path).to_string_lossy();
-        match path.as_ref() {
-            "" => ".".to_owned(),
-            name if name.starts_with(['-', '@']) => format!("./{name}"),
-            name => name.to_owned(),
-        }
+        argument(&self.environment.folder, path)
     }
 
     /// The inputs that `view` has. A baseline lacks the files that an edit adds.

@@ -70,7 +70,7 @@ impl RecipeCheck {
             Format::Eslint => eslint::read(view, folder, &output.stdout, &mut report),
             Format::GoTest => suites::read_go_test(&output, &mut report),
             Format::Tap => suites::read_tap(view, folder, &output.stdout, &mut report),
-            Format::Status => report.skipped = skips_in(&report.output),
+            Format::Status => report.caveat = skips_in(&report.output),
         }
         let lack = recipe.lacks.as_ref().filter(|it| it.matches.is_match(&report.output));
         if let Some(lack) = lack.filter(|_| !report.succeeded) {

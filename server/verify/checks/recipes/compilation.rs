@@ -106,7 +106,9 @@ impl Sources {
             let mut paths =
                 file.ancestors().skip(1).flat_map(|it| DATABASES.map(|name| it.join(name)));
             let Some(path) = paths.find(|path| view.root().join(path).is_file()) else {
-                return Some(self.unlisted(compiler, file));
+                // A source that another includes may not compile by itself.
+                let is_part = !is_header(&file) && self.includers.contains_key(file.file_name()?);
+                return (!is_part).then(|| self.unlisted(compiler, file));
             };
             let entries = match databases.entry(path).or_insert_with_key(|it| database(view, it)) {
                 Ok(entries) => entries,
