@@ -9,6 +9,7 @@ mod languages;
 mod layers;
 mod lsp;
 mod providers;
+mod quick_fixes;
 mod shadow;
 mod support;
 mod verdicts;

@@ -1,137 +1,200 @@
-//! Searches the tools' own suggestions for fixes that pass the fast checks.
+//! Searches for fixes that need no model: the likeliest candidate first, and the checks choose.
 //!
 //! Invariant: a guess, or one side of a tie, never enters `QuickFixes::fixed`.
 
+mod candidate;
+mod choice;
 mod guess;
+mod imports;
+mod place;
+mod probe;
+mod repairs;
+mod spelling;
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::checks::text_of;
-use super::finding::{Finding, Suggestion};
-use super::trial::Trial;
+use self::candidate::Candidate;
+use self::place::Place;
+use self::probe::Probe;
+use super::finding::Finding;
 use super::{QuickFixes, Verifier, causes};
 use crate::run::Event;
 use crate::shadow::View;
-use crate::text;
 
-/// Each costs a run of the fast checks.
-const MAX_TRIALS: usize = 60;
-const MAX_ALTERNATIVES: usize = 6;
+/// How many texts in a row may be checked without one of them being taken.
+const MAX_FRUITLESS_TRIALS: usize = 40;
 
 pub fn search(verifier: &mut Verifier, view: &View) -> Result<QuickFixes> {
-    let mut search =
-        Search { verifier, trials_left: MAX_TRIALS, notes: Vec::new(), hints: Vec::new() };
-    let fixed = search.run(view.clone(), Guesses::Refused)?;
-    let notes = std::mem::take(&mut search.notes);
-    let guessed = search.run(fixed.clone(), Guesses::Taken)?;
-    let guessed = (guessed.fingerprint() != fixed.fingerprint()).then_some(guessed);
-    Ok(QuickFixes { fixed, guessed, hints: search.hints, notes })
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Guesses {
-    Refused,
-    Taken,
+    let mut search = Search {
+        probe: Probe::new(verifier.runner.shadow.clone()),
+        verifier,
+        takes_guesses: false,
+        tried: HashSet::new(),
+        fruitless_trials: 0,
+    };
+    let start = search.state(view.clone())?;
+    let mut fixed = search.fix_all(start)?;
+    let notes = std::mem::take(&mut fixed.notes);
+    search.takes_guesses = true;
+    let guessed = search.fix_all(fixed.clone())?;
+    let has_guess = guessed.view.fingerprint() != fixed.view.fingerprint();
+    let (guessed, hints) = (has_guess.then_some(guessed.view), guessed.notes);
+    Ok(QuickFixes { fixed: fixed.view, guessed, hints, notes })
 }
 
 struct Search<'a> {
     verifier: &'a mut Verifier,
-    trials_left: usize,
+    probe: Probe,
+    takes_guesses: bool,
+    tried: HashSet<blake3::Hash>,
+    fruitless_trials: usize,
+}
+
+/// A text, with what the fast checks say of it.
+#[derive(Clone)]
+struct State {
+    view: View,
+    /// All that stands between it and a pass, first causes first.
+    open: Vec<Finding>,
+    caused: Vec<Finding>,
+    /// What the edits may have brought about: errors in doubt, and warnings.
+    suspect: Vec<Finding>,
+    is_blocked: bool,
+    /// How it was reached.
     notes: Vec<String>,
-    hints: Vec<String>,
 }
 
 impl Search<'_> {
-    /// Fixes one target after another, first causes first, until none has a fix that passes.
-    fn run(&mut self, mut view: View, guesses: Guesses) -> Result<View> {
-        let mut seen = vec![view.fingerprint()];
-        'fixing: loop {
-            let open = open_findings(&self.verifier.trial(&view)?);
-            for finding in &open {
-                let fixed = self.fix(&view, finding, &open, guesses)?;
-                if let Some(fixed) = fixed.filter(|it| !seen.contains(&it.fingerprint())) {
-                    seen.push(fixed.fingerprint());
-                    view = fixed;
-                    continue 'fixing;
-                }
-            }
-            return Ok(view);
-        }
+    fn state(&mut self, view: View) -> Result<State> {
+        let trial = self.verifier.trial(&view)?;
+        let open = [&trial.remaining[..], &trial.doubtful, &trial.caused].concat();
+        Ok(State {
+            view,
+            open: causes::first_causes_first(open),
+            is_blocked: trial.is_blocked(),
+            caused: causes::first_causes_first(trial.caused),
+            suspect: [trial.doubtful, trial.new_warnings].concat(),
+            notes: Vec::new(),
+        })
     }
 
-    fn fix(
-        &mut self,
-        view: &View,
-        finding: &Finding,
-        open: &[Finding],
-        guesses: Guesses,
-    ) -> Result<Option<View>> {
-        let mut passing: Vec<(&Suggestion, Option<String>, View)> = Vec::new();
-        for suggestion in finding.suggestions.iter().take(MAX_ALTERNATIVES) {
-            let guess = guess::reason(view, finding, suggestion);
-            let is_barred = guess.is_some() && guesses == Guesses::Refused;
-            let Some(candidate) = applied(view, suggestion).filter(|_| !is_barred) else {
+    /// Fixes one cause after another. One that has no fix gets another turn only once the rest are
+    /// done, since they may have been in its way.
+    fn fix_all(&mut self, mut state: State) -> Result<State> {
+        let mut seen = HashSet::from([state.view.fingerprint()]);
+        let (mut stuck, mut has_moved, mut may_batch) = (HashSet::new(), false, true);
+        self.fruitless_trials = 0;
+        loop {
+            let key = |it: &Finding| Place::new(&state.view, it).key();
+            let ready = state.open.iter().filter(|it| !state.must_wait(it));
+            let ready: Vec<_> = ready.filter(|it| !stuck.contains(&key(it))).collect();
+            let Some(first) = ready.first() else {
+                if stuck.is_empty() || !std::mem::take(&mut has_moved) {
+                    return Ok(state);
+                }
+                stuck.clear();
                 continue;
             };
-            if self.passes(&candidate, suggestion, finding, open)? {
-                passing.push((suggestion, guess, candidate));
+            let next = match may_batch.then(|| batch(&state.view, &ready)).flatten() {
+                Some(batch) => match self.fix_together(&state, &batch)? {
+                    None => {
+                        may_batch = false;
+                        continue;
+                    }
+                    next => next,
+                },
+                None => self.fix(&state, first, choice::MAX_FOLLOW_UPS)?,
+            };
+            match next.filter(|it| seen.insert(it.view.fingerprint())) {
+                Some(next) => {
+                    (has_moved, self.fruitless_trials) = (!stuck.is_empty(), 0);
+                    state = next;
+                }
+                None => _ = stuck.insert(key(first)),
             }
         }
-        let place = &finding.diagnostic.span;
-        if guesses == Guesses::Taken {
-            self.hints.extend(passing.iter().map(|(suggestion, guess, _)| {
-                let why = guess.as_deref().unwrap_or("is one of several that pass");
-                format!(
-                    "{place}: \"{}\" passes the fast checks, but is a guess: it {why}.",
-                    suggestion.title
-                )
-            }));
-        } else if let [(suggestion, ..)] = passing.as_slice() {
-            self.notes.push(format!("{place}: {}", suggestion.title));
-        } else {
+    }
+
+    /// Tries many fixes with one run of the checks.
+    fn fix_together(
+        &mut self,
+        state: &State,
+        batch: &[(&Finding, Candidate)],
+    ) -> Result<Option<State>> {
+        let edits = batch.iter().flat_map(|(_, it)| it.edits.clone()).collect();
+        let all = Candidate::new(format!("{} suggestions at once", batch.len()), edits, 0);
+        let passes = |next: &State| {
+            next.caused.is_empty() && batch.iter().all(|(it, _)| next.is_rid_of(it, state))
+        };
+        let Some(mut next) = self.attempt(state, &all, passes)?.filter(passes) else {
+            return Ok(None);
+        };
+        let note = |(finding, it): &(&Finding, Candidate)| it.note(finding);
+        next.notes.extend(batch.iter().map(note));
+        Ok(Some(next))
+    }
+
+    /// Runs the fast checks on a candidate. `passes` only words the progress that the user sees.
+    fn attempt(
+        &mut self,
+        state: &State,
+        candidate: &Candidate,
+        passes: impl Fn(&State) -> bool,
+    ) -> Result<Option<State>> {
+        let Some(view) = candidate.applied_to(&state.view) else { return Ok(None) };
+        let is_new = !self.tried.contains(&view.fingerprint());
+        if is_new && self.fruitless_trials >= MAX_FRUITLESS_TRIALS {
             return Ok(None);
         }
-        Ok(passing.into_iter().next().map(|(_, _, view)| view))
+        if let Some(import) = &candidate.project_import
+            && !self.probe.resolves(&view, import)?
+        {
+            return Ok(None);
+        }
+        self.tried.insert(view.fingerprint());
+        let next = State { notes: state.notes.clone(), ..self.state(view)? };
+        if is_new {
+            self.fruitless_trials += 1;
+            let event =
+                Event::QuickFixTried { title: candidate.title.clone(), passed: passes(&next) };
+            self.verifier.runner.shadow.reporter.emit(event);
+        }
+        Ok(Some(next))
+    }
+}
+
+impl State {
+    fn is_rid_of(&self, finding: &Finding, before: &Self) -> bool {
+        let count = |state: &Self| state.open.iter().filter(|it| is_alike(it, finding)).count();
+        !self.is_blocked && count(self) < count(before)
     }
 
-    /// Whether `candidate` has fewer findings like this one, and causes nothing.
-    fn passes(
-        &mut self,
-        candidate: &View,
-        suggestion: &Suggestion,
-        finding: &Finding,
-        open: &[Finding],
-    ) -> Result<bool> {
-        let Some(left) = self.trials_left.checked_sub(1) else { return Ok(false) };
-        self.trials_left = left;
-        let trial = self.verifier.trial(candidate)?;
-        let alike = |findings: &[Finding]| {
-            let is_alike = |it: &&Finding| it.diagnostic.message == finding.diagnostic.message;
-            findings.iter().filter(is_alike).count()
+    /// What looks unused may be what an unknown name in the same file was meant to be.
+    fn must_wait(&self, finding: &Finding) -> bool {
+        let is_unknown_name = |it: &Finding| {
+            it.path() == finding.path() && Place::new(&self.view, it).unknown_name().is_some()
         };
-        let passed = !trial.is_blocked()
-            && trial.caused.is_empty()
-            && alike(&open_findings(&trial)) < alike(open);
-        let event = Event::QuickFixTried { title: suggestion.title.clone(), passed };
-        self.verifier.runner.shadow.reporter.emit(event);
-        Ok(passed)
+        place::is_about_unused(finding) && self.open.iter().any(is_unknown_name)
     }
 }
 
-fn open_findings(trial: &Trial) -> Vec<Finding> {
-    causes::first_causes_first([&trial.remaining[..], &trial.doubtful].concat())
+fn is_alike(left: &Finding, right: &Finding) -> bool {
+    left.path() == right.path() && left.diagnostic.message == right.diagnostic.message
 }
 
-fn applied(view: &View, suggestion: &Suggestion) -> Option<View> {
-    let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (path, edit) in &suggestion.edits {
-        by_file.entry(path).or_default().push(edit.clone());
+/// The fixes that the tools are certain of, for the first finding and those of its stage.
+fn batch<'a>(view: &View, findings: &[&'a Finding]) -> Option<Vec<(&'a Finding, Candidate)>> {
+    let first = findings.first()?;
+    let mut batch: Vec<(&Finding, Candidate)> = Vec::new();
+    for finding in findings.iter().filter(|it| it.stage == first.stage) {
+        match candidate::certain(&Place::new(view, finding)) {
+            Some(new) if batch.iter().any(|(_, it)| it.touches(&new)) => {}
+            Some(new) => batch.push((finding, new)),
+            None if batch.is_empty() => return None,
+            None => {}
+        }
     }
-    let mut result = view.clone();
-    for (path, edits) in by_file {
-        result.write(path, &text::apply(&text_of(view, path), &edits)?).ok()?;
-    }
-    Some(result)
+    (batch.len() > 1).then_some(batch)
 }

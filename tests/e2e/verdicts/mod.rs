@@ -15,7 +15,7 @@ use crate::support::{Project, ScriptedModel, Step, assert_contains, call};
 const PYTHON_TOOLS: [&str; 4] = ["ruff", "mypy", "pyright", "pytest"];
 
 /// A project whose PATH has only these of the Python tools.
-fn python(tools: &[&str], fixture: &str) -> Project {
+pub fn python(tools: &[&str], fixture: &str) -> Project {
     let project = Project::new(fixture);
     let bin = project.scratch.path().join("bin");
     std::fs::create_dir(&bin).unwrap();

@@ -1,0 +1,172 @@
+//! Chooses among the candidates for one finding, with as few runs of the checks as will do.
+
+use anyhow::Result;
+
+use super::candidate::{self, Candidate};
+use super::place::Place;
+use super::{Search, State, is_alike};
+use crate::run::Verdict;
+use crate::verify::Depth;
+use crate::verify::case::list;
+use crate::verify::finding::Finding;
+
+/// How many further fixes a fix may need, as an import does that a linter wants elsewhere.
+pub const MAX_FOLLOW_UPS: usize = 2;
+const MAX_TRIED: usize = 10;
+const MAX_LISTED: usize = 4;
+/// A tie among more than these is not worth a run of the tests for each.
+const MAX_TESTED: usize = 4;
+
+struct Passing<'a> {
+    candidate: &'a Candidate,
+    state: State,
+    /// The errors, and then the warnings, that came with it.
+    blemishes: (usize, usize),
+}
+
+impl Search<'_> {
+    pub(super) fn fix(
+        &mut self,
+        state: &State,
+        finding: &Finding,
+        follow_ups: usize,
+    ) -> Result<Option<State>> {
+        let place = Place::new(&state.view, finding);
+        let mut candidates = candidate::all(&place, &state.open, &mut self.probe)?;
+        candidates.retain(|it| self.takes_guesses || it.guess.is_none());
+        let mut best = self.passing(state, finding, &candidates, follow_ups)?;
+        let Some(least) = best.iter().map(Passing::rank).min() else { return Ok(None) };
+        best.retain(|it| it.rank() == least);
+        if best.len() > 1 && !self.takes_guesses {
+            best = self.upheld_by_tests(best)?;
+            if best.len() != 1 {
+                return Ok(None);
+            }
+        }
+        let Passing { candidate: chosen, state: mut next, .. } = best.remove(0);
+        let tied: Vec<_> = best.iter().map(|it| it.candidate.title.clone()).collect();
+        let note = chosen.note(finding);
+        let note = match &chosen.guess {
+            Some(why) => format!("{note}. That passes the fast checks, but is a guess: it {why}."),
+            None if tied.is_empty() => note + &alternatives(chosen, &candidates),
+            None => format!("{note}. That is a guess, as these pass too: {}.", tied.join("; ")),
+        };
+        next.notes.insert(state.notes.len(), note);
+        Ok(Some(next))
+    }
+
+    /// Goes down the ranking until a candidate passes cleanly, and tries its equals too.
+    fn passing<'a>(
+        &mut self,
+        state: &State,
+        finding: &Finding,
+        candidates: &'a [Candidate],
+        follow_ups: usize,
+    ) -> Result<Vec<Passing<'a>>> {
+        let passes = |next: &State| {
+            next.is_rid_of(finding, state) && added(&next.caused, &state.caused).next().is_none()
+        };
+        let (mut passing, mut unfinished) = (Vec::<Passing>::new(), None);
+        let (sure, guesses): (Vec<_>, Vec<_>) =
+            candidates.iter().partition(|it| it.guess.is_none());
+        for candidate in sure.into_iter().take(MAX_TRIED).chain(guesses.into_iter().take(MAX_TRIED))
+        {
+            let settles_it = |it: &Passing| {
+                it.blemishes == (0, 0)
+                    && (it.candidate.rank() < candidate.rank()
+                        || it.candidate.is_one_with(candidate))
+            };
+            if passing.iter().any(settles_it) {
+                continue;
+            }
+            let Some(next) = self.attempt(state, candidate, passes)? else { continue };
+            if passes(&next) {
+                let new = Passing::new(candidate, next, state);
+                let is_as_good = |it: &Passing| {
+                    it.candidate.is_one_with(candidate) && it.blemishes <= new.blemishes
+                };
+                if !passing.iter().any(is_as_good) {
+                    passing.push(new);
+                }
+            } else if unfinished.is_none() && next.is_rid_of(finding, state) {
+                // Where the same checks ask for more, and all of it is fixed, it has passed.
+                let is_tidying = added(&next.caused, &state.caused).all(|it| !it.is_error());
+                match is_tidying {
+                    true => passing.extend(self.follow_up(state, candidate, next, follow_ups)?),
+                    false => unfinished = Some((candidate, next)),
+                }
+            }
+        }
+        if let Some((candidate, next)) = unfinished.filter(|_| passing.is_empty()) {
+            let is_rival =
+                |it: &Candidate| it.rank() == candidate.rank() && !it.is_one_with(candidate);
+            if candidates.iter().filter(|it| it.edits != candidate.edits).all(|it| !is_rival(it)) {
+                passing.extend(self.follow_up(state, candidate, next, follow_ups)?);
+            }
+        }
+        Ok(passing)
+    }
+
+    /// Fixes what `candidate` caused on the way from `state` to `next`: all of it, or nothing.
+    fn follow_up<'a>(
+        &mut self,
+        state: &State,
+        candidate: &'a Candidate,
+        mut next: State,
+        mut follow_ups: usize,
+    ) -> Result<Option<Passing<'a>>> {
+        loop {
+            let Some(finding) = added(&next.caused, &state.caused).next().cloned() else {
+                let has_moved = next.view.fingerprint() != state.view.fingerprint();
+                return Ok(has_moved.then(|| Passing::new(candidate, next, state)));
+            };
+            let Some(left) = follow_ups.checked_sub(1) else { return Ok(None) };
+            let Some(further) = self.fix(&next, &finding, 0)? else { return Ok(None) };
+            (next, follow_ups) = (further, left);
+        }
+    }
+
+    /// Those of a tie that the tests do not fail. They can tell only once nothing else is wrong.
+    fn upheld_by_tests<'a>(&mut self, tied: Vec<Passing<'a>>) -> Result<Vec<Passing<'a>>> {
+        if tied.len() > MAX_TESTED || tied.iter().any(|it| !it.state.open.is_empty()) {
+            return Ok(tied);
+        }
+        let mut upheld = Vec::new();
+        for passing in tied {
+            let assessment = self.verifier.assess(&mut passing.state.view.clone(), Depth::Full)?;
+            upheld.extend((assessment.evidence.verdict != Verdict::Failed).then_some(passing));
+        }
+        Ok(upheld)
+    }
+}
+
+impl<'a> Passing<'a> {
+    fn new(candidate: &'a Candidate, state: State, before: &State) -> Self {
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            added(&state.suspect, &before.suspect).partition(|it| it.is_error());
+        let blemishes = (errors.len(), warnings.len());
+        Self { candidate, state, blemishes }
+    }
+
+    fn rank(&self) -> impl Ord + use<> {
+        (self.candidate.guess.is_some(), self.blemishes, self.candidate.cost)
+    }
+}
+
+/// The findings of `now` that `before` has nothing like, or fewer of.
+fn added<'a>(now: &'a [Finding], before: &'a [Finding]) -> impl Iterator<Item = &'a Finding> {
+    let count = |all: &[Finding], one| all.iter().filter(|it| is_alike(it, one)).count();
+    now.iter().filter(move |it| count(now, it) > count(before, it))
+}
+
+/// The other names or definitions that could have been meant, as the end of a note.
+fn alternatives(chosen: &Candidate, candidates: &[Candidate]) -> String {
+    let mut others: Vec<&Candidate> = vec![chosen];
+    for candidate in candidates.iter().filter(|it| it.guess.is_none() && it.is_naming()) {
+        if !others.iter().any(|it| it.is_one_with(candidate)) {
+            others.push(candidate);
+        }
+    }
+    let titles: Vec<_> = others[1..].iter().take(MAX_LISTED).map(|it| it.title.clone()).collect();
+    if titles.is_empty() { String::new() } else { format!(" (chosen over {})", list(&titles)) }
+}
