@@ -8,10 +8,10 @@ use super::{Search, State, is_alike};
 use crate::run::Verdict;
 use crate::verify::Depth;
 use crate::verify::case::list;
-use crate::verify::finding::Finding;
+use crate::verify::finding::{Finding, Stage};
 
 /// How many further fixes a fix may need, as an import does that a linter wants elsewhere.
-pub const MAX_FOLLOW_UPS: usize = 2;
+pub const MAX_FOLLOW_UPS: usize = 3;
 const MAX_TRIED: usize = 10;
 const MAX_LISTED: usize = 4;
 /// A tie among more than these is not worth a run of the tests for each.
@@ -64,7 +64,7 @@ impl Search<'_> {
         follow_ups: usize,
     ) -> Result<Vec<Passing<'a>>> {
         let passes = |next: &State| {
-            next.is_rid_of(finding, state) && added(&next.caused, &state.caused).next().is_none()
+            next.is_rid_of(finding, state) && brought(finding, state, next).is_empty()
         };
         let (mut passing, mut unfinished) = (Vec::<Passing>::new(), None);
         let (sure, guesses): (Vec<_>, Vec<_>) =
@@ -90,9 +90,11 @@ impl Search<'_> {
                 }
             } else if unfinished.is_none() && next.is_rid_of(finding, state) {
                 // Where the same checks ask for more, and all of it is fixed, it has passed.
-                let is_tidying = added(&next.caused, &state.caused).all(|it| !it.is_error());
+                let is_tidying = brought(finding, state, &next).iter().all(|it| !it.is_error());
                 match is_tidying {
-                    true => passing.extend(self.follow_up(state, candidate, next, follow_ups)?),
+                    true => {
+                        passing.extend(self.follow_up(state, finding, candidate, next, follow_ups)?)
+                    }
                     false => unfinished = Some((candidate, next)),
                 }
             }
@@ -101,7 +103,7 @@ impl Search<'_> {
             let is_rival =
                 |it: &Candidate| it.rank() == candidate.rank() && !it.is_one_with(candidate);
             if candidates.iter().filter(|it| it.edits != candidate.edits).all(|it| !is_rival(it)) {
-                passing.extend(self.follow_up(state, candidate, next, follow_ups)?);
+                passing.extend(self.follow_up(state, finding, candidate, next, follow_ups)?);
             }
         }
         Ok(passing)
@@ -111,14 +113,16 @@ impl Search<'_> {
     fn follow_up<'a>(
         &mut self,
         state: &State,
+        fixed: &Finding,
         candidate: &'a Candidate,
         mut next: State,
         mut follow_ups: usize,
     ) -> Result<Option<Passing<'a>>> {
         loop {
-            let Some(finding) = added(&next.caused, &state.caused).next().cloned() else {
-                let has_moved = next.view.fingerprint() != state.view.fingerprint();
-                return Ok(has_moved.then(|| Passing::new(candidate, next, state)));
+            let Some(finding) = brought(fixed, state, &next).into_iter().next() else {
+                return Ok(next
+                    .is_rid_of(fixed, state)
+                    .then(|| Passing::new(candidate, next, state)));
             };
             let Some(left) = follow_ups.checked_sub(1) else { return Ok(None) };
             let Some(further) = self.fix(&next, &finding, 0)? else { return Ok(None) };
@@ -151,6 +155,19 @@ impl<'a> Passing<'a> {
     fn rank(&self) -> impl Ord + use<> {
         (self.candidate.guess.is_some(), self.blemishes, self.candidate.cost)
     }
+}
+
+/// What a fix for `finding` has to answer for. An error that is no further on than the one it
+/// replaces is no progress, even where the baseline could not have shown it.
+fn brought(finding: &Finding, before: &State, after: &State) -> Vec<Finding> {
+    let is_no_further = |it: &&Finding| {
+        it.is_error()
+            && it.stage <= finding.stage
+            && finding.stage != Stage::Syntax
+            && it.path() == finding.path()
+    };
+    let errors = added(&after.open, &before.open).filter(is_no_further);
+    errors.chain(added(&after.caused, &before.caused)).cloned().collect()
 }
 
 /// The findings of `now` that `before` has nothing like, or fewer of.

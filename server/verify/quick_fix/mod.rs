@@ -18,13 +18,14 @@ use anyhow::Result;
 use self::candidate::Candidate;
 use self::place::Place;
 use self::probe::Probe;
-use super::finding::Finding;
+use super::finding::{Finding, Stage};
 use super::{QuickFixes, Verifier, causes};
 use crate::run::Event;
 use crate::shadow::View;
 
 /// How many texts in a row may be checked without one of them being taken.
-const MAX_FRUITLESS_TRIALS: usize = 40;
+const MAX_FRUITLESS_TRIALS: usize = 30;
+const MAX_STEPS: usize = 200;
 
 pub fn search(verifier: &mut Verifier, view: &View) -> Result<QuickFixes> {
     let mut search = Search {
@@ -70,9 +71,13 @@ impl Search<'_> {
     fn state(&mut self, view: View) -> Result<State> {
         let trial = self.verifier.trial(&view)?;
         let open = [&trial.remaining[..], &trial.doubtful, &trial.caused].concat();
+        let mut open = causes::first_causes_first(open);
+        open.sort_by_cached_key(|it| {
+            it.stage != Stage::Syntax && !(it.is_error() && Place::new(&view, it).is_import())
+        });
         Ok(State {
             view,
-            open: causes::first_causes_first(open),
+            open,
             is_blocked: trial.is_blocked(),
             caused: causes::first_causes_first(trial.caused),
             suspect: [trial.doubtful, trial.new_warnings].concat(),
@@ -86,7 +91,7 @@ impl Search<'_> {
         let mut seen = HashSet::from([state.view.fingerprint()]);
         let (mut stuck, mut has_moved, mut may_batch) = (HashSet::new(), false, true);
         self.fruitless_trials = 0;
-        loop {
+        while seen.len() <= MAX_STEPS {
             let key = |it: &Finding| Place::new(&state.view, it).key();
             let ready = state.open.iter().filter(|it| !state.must_wait(it));
             let ready: Vec<_> = ready.filter(|it| !stuck.contains(&key(it))).collect();
@@ -115,6 +120,7 @@ impl Search<'_> {
                 None => _ = stuck.insert(key(first)),
             }
         }
+        Ok(state)
     }
 
     /// Tries many fixes with one run of the checks.

@@ -79,6 +79,12 @@ impl<'a> Place<'a> {
         self.language().is_some_and(|it| it.name == language)
     }
 
+    /// Whether its line starts a Python import.
+    pub fn is_import(&self) -> bool {
+        let line = Lines::new(&self.text).line(self.finding.line()).trim_start();
+        line.starts_with("from ") || line.starts_with("import ")
+    }
+
     pub fn root(&self) -> Option<Node<'_>> {
         self.tree.get_or_init(|| self.language()?.parse(&self.text)).as_ref().map(Tree::root_node)
     }

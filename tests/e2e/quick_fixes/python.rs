@@ -32,7 +32,11 @@ fn a_misspelt_import_is_corrected_and_not_removed() {
         return;
     }
     let marked = "«import os\n»from shop.tax import RATE\n\n\ndef f(amount):\n    return «lne»⟨len⟩(«amuont»⟨amount⟩) * «RTAE»⟨RATE⟩\n";
-    check(&python(&["ruff"], &format!("{SHOP}//- ruff.toml\nlint.select = [\"F\"]\n")), CART, marked);
+    check(
+        &python(&["ruff"], &format!("{SHOP}//- ruff.toml\nlint.select = [\"F\"]\n")),
+        CART,
+        marked,
+    );
 }
 
 #[test]
@@ -52,7 +56,8 @@ fn an_import_that_would_not_resolve_is_not_offered() {
 
 #[test]
 fn with_no_linter_the_interpreter_finds_and_confirms_the_fix() {
-    let marked = "⟨import math\n\n\n⟩def area(radius)⟨:⟩\n    return math.pi * «raduis»⟨radius⟩**2\n";
+    let marked =
+        "⟨import math\n\n\n⟩def area(radius)⟨:⟩\n    return math.pi * «raduis»⟨radius⟩**2\n";
     check(&python(&[], SHOP), CART, marked);
 }
 

@@ -27,20 +27,20 @@ impl Basket { fn doubled(&self) -> u32 { self.«wieght»⟨weight⟩ * 2 } }
 fn grow(items: &mut Vec<u32>) { items.push(1) }
 pub fn total(text: &str, basket: &Basket) -> Result<u32, ParseIntError> {
     let number = text.parse::<u32>()⟨?⟩;
-    let ⟨mut ⟩items = vec![number]⟨;⟩
+    let ⟨mut ⟩items = vec![2]⟨;⟩
     grow(⟨&mut ⟩items);
     let «cuont»⟨count⟩ = basket.«doubeld»⟨doubled⟩();
     let sum = count + count;
     Ok(sum.pow(number.min(2)) + items[0])
 }
 "#;
-    let marked = marked.replace("vec![number]", "vec![2]");
-    check(&Project::rust(""), LIB, &marked);
+    check(&Project::rust(""), LIB, marked);
 }
 
 #[test]
 fn a_dropped_result_is_passed_on_and_not_silenced() {
-    let marked = "pub fn f() -> std::io::Result<()> {\n    std::fs::remove_file(\"a\")⟨?⟩;\n    Ok(())\n}\n";
+    let marked =
+        "pub fn f() -> std::io::Result<()> {\n    std::fs::remove_file(\"a\")⟨?⟩;\n    Ok(())\n}\n";
     check(&Project::rust(""), LIB, marked);
 }
 
@@ -57,7 +57,9 @@ fn a_tie_is_unverified_until_the_tests_or_the_projects_imports_decide_it() {
     project.rein(&["fix", "--model", "openai-compatible/scripted", "--base-url", &model.url]);
     assert_contains(&model.told(0), "crate::low::LIMIT");
 
-    let tested = format!("⟨use crate::low::LIMIT;\n\n⟩{USER}#[test]\nfn low() {{ assert_eq!(limit(), 1) }}\n");
+    let tested = format!(
+        "⟨use crate::low::LIMIT;\n\n⟩{USER}#[test]\nfn low() {{ assert_eq!(limit(), 1) }}\n"
+    );
     check(&project, "src/user.rs", &tested);
 
     project.write(LIB, project.read(LIB) + "use crate::low::LIMIT;\npub const TOP: u8 = LIMIT;\n");
@@ -79,6 +81,6 @@ fn what_only_silences_is_never_offered_and_a_far_name_is_a_guess() {
     let project = Project::rust("");
     let unmatched = "pub fn f(it: Option<u8>) -> u8 { match it { Some(it) => it } }\n";
     assert_lacks(&outcome(&project, LIB, unmatched, "failed"), "todo!");
-    let far = "pub fn f(x: u8) -> u8 { y }\n";
+    let far = "pub fn f(price1: u8) -> u8 { price2 }\n";
     assert_contains(&outcome(&project, LIB, far, "unverified"), "guess");
 }

@@ -50,7 +50,8 @@ impl Site {
     fn file_checks(&self, view: &View, ruff_options: &[&str]) -> Vec<SharedCheck> {
         let ruff = self.environment.program(view, "ruff");
         let uses_ruff = ruff.is_configured || ruff.path.is_some();
-        [syntax::check(self)]
+        let is_alone = !uses_ruff && self.type_checkers(view, None).is_empty();
+        [syntax::check(self, is_alone)]
             .into_iter()
             .chain(uses_ruff.then(|| ruff::check(self, view, ruff_options)))
             .collect()

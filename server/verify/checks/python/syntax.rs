@@ -14,13 +14,15 @@ struct Syntax {
     about: About,
     site: Site,
     interpreter: Program,
+    /// No other tool is there to find undefined names.
+    finds_names: bool,
 }
 
-pub(super) fn check(site: &Site) -> SharedCheck {
+pub(super) fn check(site: &Site, finds_names: bool) -> SharedCheck {
     let interpreter = site.environment.interpreter();
     let about = site.about(&interpreter, &["-m", "compileall", "-q"]);
     let about = About { tool: "the syntax check".to_owned(), ..about };
-    Arc::new(Syntax { about, site: site.clone(), interpreter })
+    Arc::new(Syntax { about, site: site.clone(), interpreter, finds_names })
 }
 
 impl Check for Syntax {
@@ -31,7 +33,8 @@ impl Check for Syntax {
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let files = self.site.files(view);
         // Isolated, so that no module of the project can stand in for one that the script imports.
-        let options = ["-I", "-S", "-W", "ignore", "-c", include_str!("syntax.py")];
+        let mut options = vec!["-I", "-S", "-W", "ignore", "-c", include_str!("syntax.py")];
+        options.extend(self.finds_names.then_some("--names"));
         let paths = files.iter().map(|file| self.site.argument(file)).collect();
         self.site.run((shadow, view), &self.interpreter, (&options, paths), |output, report| {
             let Ok(errors) = serde_json::from_str::<Vec<(String, usize, String)>>(&output.stdout)
@@ -41,7 +44,9 @@ impl Check for Syntax {
             for (name, line, message) in errors {
                 let span = Span::line(from_root(view, &self.site.environment.folder, name), line);
                 let finding = Finding::new("python", span, Severity::Error, &message);
-                report.findings.push(Finding { stage: Stage::Syntax, ..finding });
+                let is_name = message.starts_with("Undefined name");
+                let stage = if is_name { Stage::Names } else { Stage::Syntax };
+                report.findings.push(Finding { stage, ..finding });
             }
             report.read.extend(files);
         })

@@ -27,6 +27,11 @@ const CUSTOMARY_ALIASES: &[(&str, &str)] = &[
     ("ET", "xml.etree.ElementTree"),
 ];
 
+/// A name that one of these has is far more often meant than the same name elsewhere in the library.
+const EVERYDAY_MODULES: &str = "abc argparse asyncio collections collections.abc contextlib copy \
+    dataclasses datetime decimal enum functools io itertools math os os.path pathlib random re \
+    subprocess tempfile threading time types typing unittest.mock urllib.parse uuid";
+
 /// `import module`, or `from module import item`. The module's name is absolute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
@@ -63,16 +68,17 @@ pub fn candidates(place: &Place, name: &UnknownName, probe: &mut Probe) -> Resul
             is_neighbour: paths().any(is_neighbour),
             is_projects_own: offer.is_projects_own,
         };
+        let is_everyday = |it: &Source| EVERYDAY_MODULES.split(' ').any(|name| name == it.module);
         let is_lowercase = !name.text.starts_with(char::is_uppercase);
         let cost = match (support.cost(), &source.item) {
-            (cost, None) if has_attributes => cost - 1,
+            (cost, None) if has_attributes => cost - 2,
             // Nothing says that this is more than a variable with the name of something far away.
             (cost::IMPORT, _)
                 if is_lowercase && !has_attributes && !is_called(place, name.text) =>
             {
                 cost::SPELLING + 2 * cost::PER_SLIP
             }
-            (cost, _) => cost,
+            (cost, _) => cost - u32::from(paths().any(is_everyday)),
         };
         let is_far_fetched = cost > cost::SPELLING && source.item.is_none();
         let uses = imported.iter().filter(|it| *it == source).count();

@@ -1,0 +1,116 @@
+"""The slips that a mutant can have, and every place in a source where each can be made."""
+
+from __future__ import annotations
+
+import ast
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+RUST_KEYWORDS = set(
+    [
+        "as",
+        "async",
+        "await",
+        "break",
+        "const",
+        "continue",
+        "crate",
+        "else",
+        "enum",
+        "extern",
+        "false",
+        "impl",
+        "loop",
+        "match",
+        "move",
+        "return",
+        "self",
+        "Self",
+        "static",
+        "struct",
+        "super",
+        "trait",
+        "true",
+        "type",
+        "unsafe",
+        "where",
+        "while",
+    ]
+)
+RUST_NON_CODE = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|#!?\[[^\n]*\]""",
+    re.DOTALL,
+)
+RUST_PATTERNS = {
+    "mut": r"\bmut ",
+    "&": r"(?<![&\w)] )(?<!&)&(?![&=' ])(?:mut )?|(?<=\bin )&(?:mut )?",
+    "?": r"(?<=[\w)])\?",
+    ";": r"(?m);$",
+}
+
+
+@dataclass(frozen=True)
+class Slip:
+    kind: str
+    start: int
+    end: int
+    replacement: str = ""
+
+    def made_in(self, text: str) -> str:
+        return text[: self.start] + self.replacement + text[self.end :]
+
+
+def misspelt(start: int, name: str, dice: random.Random) -> Slip:
+    """With two letters swapped, or one dropped, doubled or mistyped."""
+    at = dice.randrange(1, len(name) - 1)
+    letter = dice.choice("abcdefghijklmnopqrstuvwxyz")
+    letter = letter.upper() if name.isupper() else letter
+    pair = name[at : at + 2]
+    typed = dice.choice([pair[::-1], pair[1], pair[0] + pair, letter + pair[1]])
+    return Slip("name", start + at, start + at + 2, typed)
+
+
+def in_rust(text: str, dice: random.Random) -> Iterator[Slip]:
+    code = RUST_NON_CODE.sub(lambda it: "\0" * len(it[0]), text)
+    for kind, pattern in RUST_PATTERNS.items():
+        yield from (Slip(kind, *it.span()) for it in re.finditer(pattern, code))
+    for use in re.finditer(r"(?m)^ *use [^;*]*;\n", code):
+        if "{" not in use[0]:
+            yield Slip("import", *use.span())
+        for leaf in re.finditer(r"(?<=[{ ])[\w:]+,\s+|, [\w:]+(?=})", use[0]):
+            yield Slip("import", use.start() + leaf.start(), use.start() + leaf.end())
+    for name in re.finditer(r"(?<![\w'$])[A-Za-z]\w{3,}", code):
+        declares = r"\b(fn|let|mut|struct|enum|trait|type|const|static|mod) $"
+        is_use = not re.search(declares, code[max(0, name.start() - 8) : name.start()])
+        is_use &= not re.match(r":[^:]", code[name.end() : name.end() + 2])
+        if is_use and name[0] not in RUST_KEYWORDS:
+            yield misspelt(name.start(), name[0], dice)
+
+
+def in_python(text: str, dice: random.Random) -> Iterator[Slip]:
+    lines = text.splitlines(keepends=True)
+
+    def offset(line: int | None, byte_column: int | None) -> int:
+        above = sum(map(len, lines[: (line or 1) - 1]))
+        return above + len(lines[(line or 1) - 1].encode()[:byte_column].decode())
+
+    def span(node: ast.stmt | ast.expr | ast.alias) -> tuple[int, int]:
+        end = offset(node.end_lineno, node.end_col_offset)
+        return offset(node.lineno, node.col_offset), end
+
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import | ast.ImportFrom) and len(node.names) == 1:
+            yield Slip("import", offset(node.lineno, 0), offset(node.end_lineno, None))
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            spans = [span(name) for name in node.names]
+            yield from (Slip("import", a[0], b[0]) for a, b in pairwise(spans))
+            yield Slip("import", spans[-2][1], spans[-1][1])
+        elif isinstance(node, ast.Name | ast.Attribute):
+            name = node.id if isinstance(node, ast.Name) else node.attr
+            start = span(node)[1] - len(name)
+            is_read = isinstance(node.ctx, ast.Load) and text.startswith(name, start)
+            if is_read and len(name) > 3:
+                yield misspelt(start, name, dice)
