@@ -9,36 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-RUST_KEYWORDS = set(
-    [
-        "as",
-        "async",
-        "await",
-        "break",
-        "const",
-        "continue",
-        "crate",
-        "else",
-        "enum",
-        "extern",
-        "false",
-        "impl",
-        "loop",
-        "match",
-        "move",
-        "return",
-        "self",
-        "Self",
-        "static",
-        "struct",
-        "super",
-        "trait",
-        "true",
-        "type",
-        "unsafe",
-        "where",
-        "while",
-    ]
+RUST_KEYWORDS = re.compile(
+    "async|await|break|const|continue|crate|else|enum|extern|false|impl|loop|match|move"
+    "|return|self|Self|static|struct|super|trait|true|type|unsafe|where|while"
 )
 RUST_NON_CODE = re.compile(
     r"""//[^\n]*|/\*.*?\*/|r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|#!?\[[^\n]*\]""",
@@ -86,7 +59,7 @@ def in_rust(text: str, dice: random.Random) -> Iterator[Slip]:
         declares = r"\b(fn|let|mut|struct|enum|trait|type|const|static|mod) $"
         is_use = not re.search(declares, code[max(0, name.start() - 8) : name.start()])
         is_use &= not re.match(r":[^:]", code[name.end() : name.end() + 2])
-        if is_use and name[0] not in RUST_KEYWORDS:
+        if is_use and not RUST_KEYWORDS.fullmatch(name[0]):
             yield misspelt(name.start(), name[0], dice)
 
 

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::imports::python::{self, Source};
 use super::place::{Place, UnknownName};
 use crate::shadow::{Shadow, View};
-use crate::verify::checks::{PythonEnvironment, command};
+use crate::verify::checks::{Environment, command};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -74,7 +74,7 @@ impl Probe {
         question["file"] = json!(view.root().join(file).to_string_lossy());
         let question = question.to_string();
         if !self.answers.contains_key(&question) {
-            let environment = PythonEnvironment::find(view, file);
+            let environment = Environment::find(view, file);
             let Some(python) = environment.interpreter().path else { return Ok(None) };
             let mut command = command(&self.shadow, &environment.folder, [python]);
             let options = ["-B", "-W", "ignore", "-c", include_str!("probe.py")];

@@ -1,5 +1,7 @@
 //! The paths that could supply a name in Rust: the compiler's, and those that the project knows.
 
+use std::path::PathBuf;
+
 use super::{Support, rust_layout};
 use crate::context::syntax::{Import, Visibility};
 use crate::context::{declarations, imports_of};
@@ -15,7 +17,7 @@ pub fn candidates(place: &Place) -> Vec<Candidate> {
     let mut paths: Vec<String> = suggestions.filter_map(|it| suggested_path(place, it)).collect();
     if let Some(name) = place.unknown_name().filter(|it| !it.is_member) {
         let imported = imports_of(place.view, place.path, name.text);
-        let is_portable = |(file, it): &&(std::path::PathBuf, Import)| {
+        let is_portable = |(file, it): &&(PathBuf, Import)| {
             let is_relative = it.module.starts_with("super") || it.module.starts_with("self");
             !it.module.is_empty() && (!is_relative || file.parent() == place.path.parent())
         };
@@ -61,12 +63,13 @@ fn rank<'a>(place: &Place, path: &'a str, all: &[String]) -> Ranked<'a> {
     let name = path.rsplit([':', ' ']).next().unwrap_or(path);
     let declared = declarations(place.view, place.path, name);
     let declared: Vec<_> = declared.into_iter().filter_map(|it| it.module).collect();
+    let imported = imports_of(place.view, place.path, name);
     let definition_of = |path: &str| match (is_local(path), declared.as_slice()) {
         (true, [only]) => format!("{only}::{name}"),
+        (true, _) => passed_on(path, &imported).unwrap_or_else(|| path.to_owned()),
         _ => shortest_form(path, all),
     };
     let definition = definition_of(path);
-    let imported = imports_of(place.view, place.path, name);
     let imported: Vec<_> = imported.iter().map(|(_, it)| written(it)).collect();
     let own_imports = &place.outline().imports;
     let is_neighbour = own_imports.iter().any(|it| it.module == module && !it.is_glob);
@@ -88,6 +91,18 @@ fn rank<'a>(place: &Place, path: &'a str, all: &[String]) -> Ranked<'a> {
         cost,
         preference: (!has_root, !is_usual, path.matches("::").count()),
     }
+}
+
+/// The path that `path` stands for, where its module only imports the name.
+fn passed_on(path: &str, imported: &[(PathBuf, Import)]) -> Option<String> {
+    let (module, _) = path.rsplit_once("::")?;
+    let is_its_file = |file: &PathBuf| match module.rsplit("::").next().unwrap_or_default() {
+        "crate" => file.ends_with("lib.rs") || file.ends_with("main.rs"),
+        last => file.ends_with(format!("{last}.rs")) || file.ends_with(format!("{last}/mod.rs")),
+    };
+    let target =
+        written(&imported.iter().find(|(file, it)| it.parent.is_none() && is_its_file(file))?.1);
+    Some(target.strip_prefix("self::").map_or(target.clone(), |rest| format!("{module}::{rest}")))
 }
 
 fn written(import: &Import) -> String {
