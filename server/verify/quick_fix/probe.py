@@ -89,7 +89,11 @@ def find(question: dict[str, Any]) -> Iterator[dict[str, Any]]:
         if question["is_called"] and not callable(value):
             continue
         lacking = [it for it in question["attributes"] if not hasattr(value, it)]
-        if lacking and not item:
+        if path == name and path in STANDARD and not item:
+            # This script's own imports may have given a package these.
+            inner = (it for it in question["attributes"] if it not in lacking)
+            lacking += [it for it in inner if is_submodule(value, it)]
+        if lacking and path == name and not item:
             # `import a.b` binds `a`, and is the only way to have `a.b`.
             source = {"module": f"{path}.{lacking[0]}", "item": None}
             lacking = [it for it in lacking if load(f"{path}.{it}") is MISSING]
@@ -99,6 +103,11 @@ def find(question: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 "definition": str(id(getattr(value, "__origin__", value))),
                 "is_incidental": bool(item) and not exports(module, item, value),
             }
+
+
+def is_submodule(package: Any, name: str) -> bool:
+    value = getattr(package, name)
+    return getattr(value, "__name__", None) == f"{package.__name__}.{name}"
 
 
 def exports(module: Any, name: str, value: Any) -> bool:
