@@ -21,7 +21,7 @@ from statistics import median
 from common import Json, environment, print_table, scripted_model, seconds
 from retrieval_common import DJANGO, binary, wheel
 
-ROUNDS = 5
+ROUNDS = 3
 REQUESTS = 40
 
 Place = tuple[Path, int]
