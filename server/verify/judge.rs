@@ -59,7 +59,7 @@ impl Verifier {
             case.saw("the new behaviour is untested".to_owned());
         }
         if !case.has_failed() && !case.has_doubts() {
-            self.weigh_coverage(&mut case, view, &checks, &trial)?;
+            self.weigh_unread(&mut case, view, &checks, &trial)?;
         }
         Ok(case.into_assessment())
     }

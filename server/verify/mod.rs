@@ -7,7 +7,6 @@ mod case;
 mod causes;
 mod changes;
 mod checks;
-mod coverage;
 mod finding;
 mod flags;
 mod format;
@@ -19,6 +18,7 @@ mod runner;
 mod targets;
 mod test_runs;
 mod trial;
+mod unread;
 
 use std::sync::Arc;
 

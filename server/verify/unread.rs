@@ -18,7 +18,7 @@ const MAX_PROBED_FILES: usize = 6;
 const PROSE: &[&str] = &["md", "rst", "adoc"];
 
 impl Verifier {
-    pub(super) fn weigh_coverage(
+    pub(super) fn weigh_unread(
         &mut self,
         case: &mut Case,
         view: &View,
