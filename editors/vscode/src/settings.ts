@@ -35,11 +35,24 @@ export function endpoint(): Endpoint | undefined {
   return provider && address ? { provider, address } : undefined;
 }
 
+/** Only those that the user has set, since a default would override `config.toml`. */
+function workflows(): Record<string, unknown> {
+  const keys = { plan: "plan", review: "review", addTest: "add_test", attempts: "attempts" };
+  const configuration = vscode.workspace.getConfiguration("rein");
+  const chosen: Record<string, unknown> = {};
+  for (const [name, key] of Object.entries(keys)) {
+    const value = configuration.inspect(name)?.globalValue;
+    if (value !== undefined) chosen[key] = value;
+  }
+  return chosen;
+}
+
 /** The editor's layer of settings. It names the address, so that no weaker layer can move it. */
 export function layer(): Record<string, unknown> {
   const address = endpoint()?.address ?? setting("baseUrl");
   return {
     ...vscode.workspace.getConfiguration("rein").get<object>("settings"),
+    ...workflows(),
     ...(model() && { model: model() }),
     ...(address && { base_url: address }),
   };

@@ -29,18 +29,18 @@ local function with_diagnostic(arguments)
   return arguments
 end
 
----Takes `--plan`, `--review` and `--attempts=N` off the front of `text`.
+---Takes `--plan`, `--review`, `--add-test` and `--attempts=N` off the front of `text`.
 ---@param text string
 ---@param arguments table
 ---@return table
 local function with_options(text, arguments)
   while true do
-    local name, number, rest = text:match("^%-%-(%l+)=?(%d*)%s*(.*)")
-    if name ~= "plan" and name ~= "review" and name ~= "attempts" then
+    local name, number, rest = text:match("^%-%-([%l-]+)=?(%d*)%s*(.*)")
+    if not vim.list_contains({ "plan", "review", "add-test", "attempts" }, name) then
       arguments.instruction = text
       return arguments
     end
-    arguments[name], text = tonumber(number) or true, rest
+    arguments[(name:gsub("-", "_"))], text = tonumber(number) or true, rest
   end
 end
 
@@ -130,7 +130,7 @@ function M.complete(lead, line)
   if not name then
     candidates = names()
   elseif vim.list_contains({ "fix", "fixall", "do" }, name) then
-    candidates = { "--attempts=", "--plan", "--review" }
+    candidates = { "--add-test", "--attempts=", "--plan", "--review" }
   elseif vim.list_contains({ "show", "apply", "discard", "cancel" }, name) then
     candidates = vim.tbl_map(function(run)
       return run.run
