@@ -73,3 +73,13 @@ from_conda tmux tmux
 from_conda strace strace
 from_conda stylua stylua
 from_conda selene selene
+
+# Rein measures coverage wherever it finds these, so they stay off PATH: their own tests look here.
+[[ -x $REIN_TEST_CACHE/coverage/bin/coverage ]] ||
+  { python3 -m venv "$REIN_TEST_CACHE/coverage" &&
+    "$REIN_TEST_CACHE/coverage/bin/pip" install -q --disable-pip-version-check pytest-cov >&2; } ||
+  echo "Could not install pytest-cov" >&2
+[[ -x $REIN_TEST_CACHE/llvm-cov/bin/cargo-llvm-cov ]] ||
+  MAMBA_ROOT_PREFIX=$REIN_TEST_CACHE/mamba micromamba create -q -y -p "$REIN_TEST_CACHE/llvm-cov" -c conda-forge \
+    cargo-llvm-cov "llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')" >&2 ||
+  echo "Could not install cargo-llvm-cov; that takes micromamba" >&2

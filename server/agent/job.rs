@@ -168,7 +168,7 @@ impl Job {
     /// A user may apply a preview, so there is none of a text that a later step may still replace.
     fn preview(&self, fast: Evidence) {
         let settings = &self.shadow.config.settings;
-        if !settings.review && settings.attempts.get() == 1 {
+        if !settings.review && !settings.add_test && settings.attempts.get() == 1 {
             let reason = format!("the tests are still running; so far, {}", fast.reason);
             let evidence =
                 self.with_notes(Evidence { verdict: Verdict::Unverified, reason, ..fast });

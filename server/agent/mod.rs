@@ -11,6 +11,7 @@ mod conversation;
 mod dialogue;
 pub mod doctor;
 pub mod errands;
+pub mod eval;
 mod instructions;
 mod job;
 mod layout;

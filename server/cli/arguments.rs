@@ -47,6 +47,9 @@ pub enum Command {
         /// Make this shell command pass
         #[arg(long, value_name = "CMD")]
         check: Option<String>,
+        /// Add a regression test that fails without the fix and passes with it
+        #[arg(long)]
+        add_test: bool,
         #[command(flatten)]
         run: RunFlags,
     },
@@ -71,6 +74,8 @@ pub enum Command {
     },
     /// Show the code that retrieval picks for a place or for some words, and why
     Context(super::context::ContextFlags),
+    /// Score models on a folder of tasks with hidden tests
+    Eval(super::eval::EvalFlags),
     /// Check the set-up: the settings, the model, the sandbox and the checks
     Doctor(ModelFlags),
     /// Trust this project, and its .rein.toml as it is now
@@ -89,6 +94,14 @@ pub struct ModelFlags {
     /// The model; the providers are openai-compatible, openai, anthropic and ollama [env: REIN_MODEL]
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    request: RequestFlags,
+}
+
+/// How any model is asked. Each field is named as the setting that it overrides.
+#[derive(Args, Default, Serialize)]
+pub struct RequestFlags {
     /// The provider's address [env: REIN_BASE_URL]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
@@ -123,6 +136,9 @@ pub struct RunFlags {
     /// Make N attempts at once, and let the checks choose
     #[arg(long, value_name = "N")]
     attempts: Option<NonZeroU8>,
+    /// Only `fix` has this flag.
+    #[arg(skip)]
+    pub add_test: bool,
     #[command(flatten)]
     model: ModelFlags,
 }
@@ -143,6 +159,7 @@ impl RunFlags {
         settings.insert("quick_fix".into(), self.no_quick_fix.then_some(false).into());
         settings.insert("plan".into(), self.plan.then_some(true).into());
         settings.insert("review".into(), self.review.then_some(true).into());
+        settings.insert("add_test".into(), self.add_test.then_some(true).into());
         settings.insert("attempts".into(), self.attempts.map(u8::from).into());
         settings
     }

@@ -4,6 +4,7 @@ mod apply;
 mod arguments;
 mod context;
 mod doctor;
+mod eval;
 mod report;
 mod task;
 mod terminal;
@@ -47,7 +48,10 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
     let call = Invocation::new(common)?;
     match command {
         Command::Lsp { .. } => Ok(crate::lsp::serve()),
-        Command::Fix { path, check, run } => work::run(&call, task::fix(&call, path, check)?, &run),
+        Command::Fix { path, check, add_test, mut run } => {
+            run.add_test = add_test;
+            work::run(&call, task::fix(&call, path, check)?, &run)
+        }
         Command::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
         Command::Ask { question, model } => {
             work::run(&call, task::question(&call, question)?, &model.into())
@@ -55,6 +59,7 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
         Command::Apply { run } => apply::stored(&call, &run),
         Command::Context(flags) => context::show(&call, &flags),
         Command::Doctor(flags) => doctor::run(&call, &flags),
+        Command::Eval(flags) => eval::run(&call, &flags),
         Command::Trust => trust(&call),
     }
 }

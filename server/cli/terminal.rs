@@ -160,7 +160,7 @@ fn read_typed_line() -> Option<String> {
 }
 
 /// The handlers are in place when this returns. A second signal ends the process at once.
-fn cancel_on_interrupt(reporter: Reporter) -> io::Result<()> {
+pub fn cancel_on_interrupt(reporter: Reporter) -> io::Result<()> {
     let _inside = runtime().enter();
     #[cfg(unix)]
     let signals = {

@@ -46,6 +46,8 @@ pub struct Settings {
     /// How many attempts are made at once, up to 16.
     #[schemars(range(max = MAX_ATTEMPTS))]
     pub attempts: NonZeroU8,
+    /// A fix must come with a new test that fails without it.
+    pub add_test: bool,
 
     /// The most requests to the model in one run.
     pub max_steps: NonZeroU32,
@@ -66,6 +68,8 @@ pub struct Settings {
     pub quick_fix: bool,
     /// Seconds for a check.
     pub check_timeout: NonZeroU64,
+    /// Say which changed lines the tests ran, where coverage.py or cargo-llvm-cov is installed.
+    pub coverage: bool,
     /// Checks to run beside the ones that Rein finds.
     pub check: Vec<CheckSettings>,
 
@@ -119,6 +123,7 @@ impl Default for Settings {
             review: false,
             review_rounds: 2,
             attempts: NonZeroU8::MIN,
+            add_test: false,
 
             max_steps: const { NonZeroU32::new(25).unwrap() },
             max_tokens: None,
@@ -130,6 +135,7 @@ impl Default for Settings {
 
             quick_fix: true,
             check_timeout: const { NonZeroU64::new(300).unwrap() },
+            coverage: true,
             check: Vec::new(),
 
             sandbox: SandboxSettings::default(),

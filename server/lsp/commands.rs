@@ -38,6 +38,7 @@ pub struct Arguments {
     pub plan: Option<bool>,
     pub review: Option<bool>,
     pub attempts: Option<u32>,
+    pub add_test: Option<bool>,
     run: Option<String>,
     answer: Option<String>,
 }

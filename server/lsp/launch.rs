@@ -71,6 +71,7 @@ pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> R
             ("plan", json!(arguments.plan)),
             ("review", json!(arguments.review)),
             ("attempts", json!(arguments.attempts)),
+            ("add_test", json!(arguments.add_test)),
         ];
         let flags = flags.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         let config = project.config(server, &flags)?;

@@ -44,6 +44,7 @@ impl Verifier {
                 break;
             }
             has_tests = true;
+            self.measure(&mut case, &**check, view, &trial)?;
             is_tested |= match check.about().role {
                 // A suite that only has an exit code is weighed as any command is.
                 Role::Tests if self.runner.report(&**check, view)?.tests.is_some() => {
@@ -57,6 +58,10 @@ impl Verifier {
         }
         if self.is_instruction() && !is_tested {
             case.saw("the new behaviour is untested".to_owned());
+        }
+        let wants_test = self.runner.shadow.config.settings.add_test && !self.is_instruction();
+        if wants_test && !case.has_failed() {
+            self.weigh_regression_test(&mut case, &checks, view)?;
         }
         if !case.has_failed() && !case.has_doubts() {
             self.weigh_unread(&mut case, view, &checks, &trial)?;

@@ -40,6 +40,10 @@ impl Runner {
         Ok(report)
     }
 
+    pub fn forget(&mut self, check: &dyn Check, view: &View) {
+        self.reports.remove(&(check.about().key(), view.fingerprint()));
+    }
+
     /// Runs it whether or not it has run before, and does not remember the result.
     pub fn run(&mut self, check: &dyn Check, view: &View) -> Result<Report> {
         let reporter = &self.shadow.reporter;

@@ -3,6 +3,7 @@
 mod agent;
 mod cli;
 mod context;
+mod eval;
 mod flags;
 mod harness;
 mod languages;

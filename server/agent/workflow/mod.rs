@@ -20,6 +20,8 @@ use crate::run::{Evidence, Task, Verdict};
 use crate::shadow::{Shadow, View};
 use crate::verify::Baseline;
 
+const ADD_TEST: &str = include_str!("../prompts/add_test.md");
+
 pub fn carry_out(run: &mut Run) -> Result<Evidence> {
     let shadow = Arc::new(Shadow::open(run.config.clone(), run.reporter.clone())?);
     let mut job = Job::new(run.shared.clone(), shadow, run.view.clone());
@@ -50,6 +52,9 @@ fn change(run: &mut Run, job: &mut Job) -> Result<Evidence> {
     let is_first_round = run.dialogue.is_none();
     let mut is_settled = false;
     if is_first_round && matches!(run.brief.task, Task::Fix { .. }) {
+        if run.config.settings.add_test {
+            run.brief.text = format!("{}\n\n{}", run.brief.text, ADD_TEST.trim_end());
+        }
         let guessed = quick_fixes::apply(job, &mut run.brief.problem)?;
         is_settled = job.is_settled()?;
         if run.shared.cast.is_none() {

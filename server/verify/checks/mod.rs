@@ -22,7 +22,7 @@ use crate::run::{Diagnostic, Scope};
 use crate::shadow::{Command, Shadow, View};
 
 pub use python::Environment;
-pub use report::{Obstacle, Report, TestEnding, TestResult, TestRun};
+pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun};
 pub use shell::ShellCheck;
 
 /// Text that no language or data format accepts.
@@ -37,6 +37,11 @@ pub trait Check: Send + Sync {
     fn about(&self) -> &About;
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report>;
+
+    /// As `run`, and with the report's `coverage` where a tool for that is installed.
+    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        self.run(shadow, view)
+    }
 
     /// Whether its silence in `report` shows that an editor's diagnostic is gone. That takes the
     /// tool that raised it, with that rule on.

@@ -1,7 +1,10 @@
 //! Compares the tests after an edit with those before it.
 
 pub mod access;
+mod coverage;
+mod regression;
 mod roster;
+mod test_code;
 
 use std::sync::Arc;
 
@@ -34,15 +37,13 @@ impl Verifier {
         view: &View,
         trial: &Trial,
     ) -> Result<bool> {
-        let errors = trial.checked.iter().filter_map(|it| it.report.first_error());
-        let has_compile_error = errors.into_iter().any(|error| check.is_stopped_by(error));
         let report = self.runner.report(check, view)?;
         if self.weigh_obstacle(case, check, &report)? {
             return Ok(false);
         }
         let mut after = tests_of(&report);
         // The fast checks have weighed that error already, so only the tests that ran are left.
-        if has_compile_error && after.unloaded.remove("").is_some() {
+        if has_compile_error(check, trial) && after.unloaded.remove("").is_some() {
             if after.results.is_empty() {
                 case.saw("no tests ran".to_owned());
                 return Ok(false);
@@ -214,17 +215,17 @@ impl Verifier {
         if has_turned(before) {
             return Ok(true);
         }
-        let mut tests_only = self.origin.clone();
-        for change in view.proposal().changes {
-            if let Some(text) = with_new_tests_only(&change) {
-                tests_only.write(&change.path, &text)?;
-            }
-        }
+        let tests_only = test_code::with_tests_only(view, test_code::is_test_file)?;
         if tests_only.proposal().is_empty() {
             return Ok(false);
         }
         Ok(has_turned(&tests_of(&*self.runner.report(check, &tests_only)?)))
     }
+}
+
+fn has_compile_error(check: &dyn Check, trial: &Trial) -> bool {
+    let mut errors = trial.checked.iter().filter_map(|it| it.report.first_error());
+    errors.any(|error| check.is_stopped_by(error))
 }
 
 fn tests_of(report: &Report) -> TestRun {
@@ -252,17 +253,4 @@ fn may_hold_tests(change: &FileChange) -> bool {
     !has_extension(&change.path, &["rs", "py"])
         || change.path.to_string_lossy().contains("test")
         || ["test", "mod ", "```", ">>>", "macro_rules"].iter().any(|mark| before.contains(mark))
-}
-
-fn with_new_tests_only(change: &FileChange) -> Option<String> {
-    const TEST_MODULE: &str = "#[cfg(test)]";
-    let after = change.after.as_deref()?;
-    let is_test =
-        |part: &str| part.starts_with("test") || part.contains("_test.") || part.contains(".test.");
-    if change.path.iter().any(|part| is_test(&part.to_string_lossy())) {
-        return Some(after.to_owned());
-    }
-    let before = change.before.as_deref()?;
-    let code = before.rsplit_once(TEST_MODULE).map_or(before, |(code, _)| code);
-    Some(format!("{code}{TEST_MODULE}{}", after.rsplit_once(TEST_MODULE)?.1))
 }

@@ -47,7 +47,7 @@ pub fn flags(view: &View, before: Option<&TestRun>, after: &TestRun) -> Vec<Flag
         .collect()
 }
 
-fn own_name(id: &str) -> &str {
+pub fn own_name(id: &str) -> &str {
     let start = id.split('[').next().unwrap_or(id).rfind("::").map_or(0, |index| index + 2);
     &id[start..]
 }

@@ -4,6 +4,7 @@ mod cfg;
 mod check;
 mod invocation;
 mod libtest;
+mod llvm_cov;
 mod messages;
 mod workspace;
 

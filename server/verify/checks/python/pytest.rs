@@ -1,5 +1,6 @@
 //! pytest as a check. A small plugin reports each result, whatever options the project sets.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,19 +10,24 @@ use serde::Deserialize;
 use super::{Program, Site, dependencies};
 use crate::shadow::{Command, Ending, Shadow, View};
 use crate::verify::checks::{
-    About, Check, Report, Role, SharedCheck, TestEnding, TestResult, TestRun, from_root, script,
-    typed,
+    About, Check, Coverage, Report, Role, SharedCheck, TestEnding, TestResult, TestRun, from_root,
+    has_extension, script, typed,
 };
 
-/// Puts the plugin in a temporary folder, runs pytest, and leaves only the records on stdout.
+/// Puts the plugins in a temporary folder, runs pytest, and leaves only the records on stdout.
 const SCRIPT: &str = r#"plugin=$(mktemp -d) || exit 3
 printf %s "$1" > "$plugin/rein_report.py"
-PYTHONPATH=$plugin${PYTHONPATH:+:$PYTHONPATH} "$2" -p rein_report -o "cache_dir=$plugin/cache" \
+printf %s "$2" > "$plugin/rein_coverage.py"
+PYTHONPATH=$plugin${PYTHONPATH:+:$PYTHONPATH} "$3" -p rein_report \
+    ${REIN_MEASURED_FILES:+-p rein_coverage} -o "cache_dir=$plugin/cache" \
     -q --color=no --tb=short --maxfail=0 --continue-on-collection-errors >&2
 status=$?
 cat "$plugin/records"
 rm -r "$plugin"
 exit $status"#;
+
+/// The plugin prints this at once, since a run that is killed leaves no records.
+const MEASURING: &str = "Measuring with coverage.py";
 
 const NO_TESTS: Ending = Ending::Exited(5);
 
@@ -50,6 +56,8 @@ enum Record {
     Unloaded { id: String, detail: String },
     Collected { count: usize },
     Finished { root: PathBuf },
+    Measured { files: BTreeMap<PathBuf, Vec<(usize, bool)>> },
+    Unmeasured { reason: String },
 }
 
 impl Check for Pytest {
@@ -62,11 +70,29 @@ impl Check for Pytest {
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        self.test(shadow, view, "")
+    }
+
+    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let changes = view.proposal().changes;
+        let sources =
+            changes.iter().filter(|it| it.after.is_some() && has_extension(&it.path, &["py"]));
+        let names = sources
+            .filter_map(|it| it.path.strip_prefix(&self.site.environment.folder).ok()?.to_str());
+        self.test(shadow, view, &names.collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl Pytest {
+    /// `measured` has a line for each file whose lines are to be counted.
+    fn test(&self, shadow: &Shadow, view: &View, measured: &str) -> Result<Report> {
         let Some(program) = &self.program.path else { return Ok(self.program.missing()) };
         let folder = &self.site.environment.folder;
-        let arguments = [include_str!("rein_report.py").as_ref(), program.as_os_str()];
+        let plugins = [include_str!("rein_report.py"), include_str!("rein_coverage.py")];
+        let arguments = [plugins[0].as_ref(), plugins[1].as_ref(), program.as_os_str()];
         let mut command = script(shadow, folder, SCRIPT, arguments);
         command.env = self.site.environment.variables();
+        command.env.push(("REIN_MEASURED_FILES".into(), measured.into()));
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
         report.output = output.stderr.trim().to_owned();
@@ -83,6 +109,13 @@ impl Check for Pytest {
                 Record::Unloaded { id, detail } => _ = run.unloaded.insert(id, detail),
                 Record::Collected { count } => collected = count,
                 Record::Finished { root: path } => root = Some(path),
+                Record::Measured { files } => {
+                    let files = files
+                        .into_iter()
+                        .map(|(name, lines)| (folder.join(name), lines.into_iter().collect()));
+                    report.coverage = Some(Coverage::Lines(files.collect()));
+                }
+                Record::Unmeasured { reason } => report.coverage = Some(Coverage::Unknown(reason)),
             }
         }
         for (id, result) in &mut run.results {
@@ -93,6 +126,9 @@ impl Check for Pytest {
         let is_explained = run.with(TestEnding::Failed).count() > 0 || !run.unloaded.is_empty();
         if !report.succeeded && (is_unfinished || !is_explained) {
             run.unloaded.insert(String::new(), report.output.clone());
+        }
+        if report.coverage.is_none() && output.stderr.contains(MEASURING) {
+            report.coverage = Some(Coverage::Unknown("the tests did not finish".to_owned()));
         }
         run.ended_early = report.succeeded && is_unfinished;
         report.may_lack_dependencies =

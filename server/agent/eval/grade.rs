@@ -1,0 +1,104 @@
+//! Runs a task's hidden tests, and makes sure that a run cannot read them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use super::suite::{Copy, Exercise, Part};
+use crate::config::Config;
+use crate::run::{Buffers, Proposal, Reporter, Task};
+use crate::shadow::{Command, Ending, Output, Purpose, Shadow, View};
+
+/// The shell's exit code for a program that it cannot find.
+const NOT_FOUND: i32 = 127;
+
+pub struct Grader<'a> {
+    pub exercise: &'a Exercise,
+    pub config: &'a Config,
+    pub reporter: &'a Reporter,
+}
+
+impl Grader<'_> {
+    /// Tries to read the answers as the model's commands would, from the project that it gets.
+    pub fn ensure_hidden(&self, project: &Copy) -> Result<()> {
+        let script = r#"for file; do cat "$file" >/dev/null 2>&1 && exit 0; done; exit 3"#;
+        let mut argv = ["sh", "-c", script, "sh"].map(PathBuf::from).to_vec();
+        for part in [Part::Hidden, Part::Solution] {
+            argv.extend(
+                self.exercise.files(part)?.first().map(|it| self.exercise.path(part).join(it)),
+            );
+        }
+        let argv = argv.into_iter().map(Into::into).collect();
+        let command = Command { argv, purpose: Purpose::Tool, ..Command::default() };
+        let shadow = self.shadow(project)?;
+        let output = shadow.run(&View::new(&project.root, Buffers::new()), &command)?;
+        ensure!(
+            output.ending == Ending::Exited(3),
+            "the model's commands could read {} ({}). Scoring takes a sandbox, and a suite outside the system's folders and `sandbox.read`",
+            self.exercise.path(Part::Hidden).display(),
+            shadow.isolation()?
+        );
+        Ok(())
+    }
+
+    /// Whether the hidden tests pass on `proposal`, which cannot replace a hidden file.
+    pub fn is_solved_by(&self, proposal: &Proposal) -> Result<bool> {
+        let copy = self.exercise.copy(&[Part::Project, Part::Hidden])?;
+        let (hidden, mut view) =
+            (self.exercise.files(Part::Hidden)?, View::new(&copy.root, Buffers::new()));
+        let is_in_the_way =
+            |path: &PathBuf| hidden.iter().any(|it| it.starts_with(path) || path.starts_with(it));
+        for change in proposal.changes.iter().filter(|it| !is_in_the_way(&it.path)) {
+            view.set(&change.path, change.after.clone())?;
+        }
+        self.passes(&copy, &view, &self.exercise.hidden_check)
+    }
+
+    /// What is wrong with the task itself.
+    pub fn faults(&self) -> Result<Vec<&'static str>> {
+        let passes = |parts: &[Part], script: &str| {
+            let copy = self.exercise.copy(parts)?;
+            self.passes(&copy, &View::new(&copy.root, Buffers::new()), script)
+        };
+        let (hidden_check, mut faults) = (&self.exercise.hidden_check, Vec::new());
+        let solved = [Part::Project, Part::Solution, Part::Hidden];
+        if let Task::Fix { goal: Some(goal), .. } = &self.exercise.task
+            && passes(&[Part::Project], &goal.command)?
+        {
+            faults.push("its check passes at first");
+        }
+        if self.is_solved_by(&Proposal::default())? {
+            faults.push("its hidden tests pass at first");
+        }
+        if self.exercise.files(Part::Solution)?.is_empty() {
+            faults.push("it has no solution/, so its hidden tests were never seen to pass");
+        } else if !passes(&solved, hidden_check)? {
+            faults.push("its solution fails the hidden tests");
+        }
+        Ok(faults)
+    }
+
+    fn passes(&self, copy: &Copy, view: &View, script: &str) -> Result<bool> {
+        let command = Command {
+            argv: ["sh", "-c", script].map(Into::into).into(),
+            timeout: Duration::from_secs(self.config.settings.check_timeout.get()),
+            ..Command::default()
+        };
+        let Output { ending, stderr, .. } = self.shadow(copy)?.run(view, &command)?;
+        if matches!(ending, Ending::NotFound | Ending::Exited(NOT_FOUND)) {
+            let words = stderr.lines().next_back().unwrap_or_default();
+            bail!("`{script}` cannot be run ({words}); correct the command, or install it");
+        }
+        Ok(ending == Ending::Exited(0))
+    }
+
+    pub fn config_in(&self, copy: &Copy) -> Arc<Config> {
+        Arc::new(Config { root: copy.root.clone(), ..self.config.clone() })
+    }
+
+    fn shadow(&self, copy: &Copy) -> Result<Shadow> {
+        Shadow::open(self.config_in(copy), self.reporter.clone())
+    }
+}

@@ -1,0 +1,157 @@
+//! `rein eval`: takes each model through a suite, and reports.
+
+mod progress;
+mod table;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Map, Value, json};
+
+use super::arguments::RequestFlags;
+use super::report::{self, BAD, GOOD, WARNING};
+use super::terminal::cancel_on_interrupt;
+use super::{EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED, Invocation};
+use crate::agent::eval::{self, Exercise, Score};
+use crate::config::Config;
+use crate::run::Reporter;
+use crate::text::count;
+use progress::Progress;
+
+/// One error may be the task's. This many in a row are the model's, or the machine's.
+const MAX_ERRORS_IN_A_ROW: usize = 3;
+
+#[derive(Args)]
+pub struct EvalFlags {
+    /// A folder with one folder for each task
+    suite: PathBuf,
+    /// A model to score; repeat it for several [env: REIN_MODEL]
+    #[arg(long = "model", value_name = "PROVIDER/NAME")]
+    models: Vec<String>,
+    /// Drop the stored scores, and run every task again
+    #[arg(long)]
+    fresh: bool,
+    /// Ask no model; check that each task fails at first, and that its solution passes
+    #[arg(long, conflicts_with_all = ["models", "fresh"])]
+    validate: bool,
+    /// Go straight to the model
+    #[arg(long)]
+    no_quick_fix: bool,
+    #[command(flatten)]
+    request: RequestFlags,
+}
+
+struct Contestant {
+    name: String,
+    config: Config,
+    /// One for each task: its score, or why it has none.
+    results: Vec<Result<Score, String>>,
+}
+
+pub fn run(call: &Invocation, flags: &EvalFlags) -> Result<ExitCode> {
+    let exercises = eval::load(&call.folder.join(&flags.suite))?;
+    let progress = Arc::new(Progress::new());
+    let reporter = Reporter::default().with(progress.clone());
+    cancel_on_interrupt(reporter.clone())?;
+    if flags.validate {
+        return validate(call, &exercises, &progress, &reporter);
+    }
+    let mut contestants = contestants(flags, &exercises)?;
+    let results = || contestants.iter().flat_map(|it| &it.results);
+    let (total, stored) = (results().count(), results().flatten().count());
+    if stored > 0 {
+        report::line(&format!("{stored} of {total} scores are stored; `--fresh` runs them again."));
+    }
+    progress.expect(total, stored);
+    for contestant in &mut contestants {
+        contestant.take(&exercises, &progress, &reporter);
+    }
+    progress.clear();
+    match call.common.json {
+        true => report::json(&table::as_json(&exercises, &contestants)),
+        false => table::print(&exercises, &contestants),
+    }
+    let left = contestants.iter().flat_map(|it| &it.results).filter(|it| it.is_err()).count();
+    if left == 0 {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let advice =
+        format!("No score yet for {}. The same command goes on from here.", count(left, "task"));
+    report::styled(WARNING, &advice);
+    Ok(if reporter.ensure_running().is_ok() { EXIT_BAD_SET_UP } else { EXIT_CANCELLED }.into())
+}
+
+/// Every model's settings are checked before the first task runs.
+fn contestants(flags: &EvalFlags, exercises: &[Exercise]) -> Result<Vec<Contestant>> {
+    let mut settings: Map<String, Value> = serde_json::from_value(json!(flags.request))?;
+    settings.insert("quick_fix".into(), flags.no_quick_fix.then_some(false).into());
+    let from_settings = flags.models.is_empty().then_some(Value::Null);
+    let mut contestants: Vec<Contestant> = Vec::new();
+    for model in flags.models.iter().map(|it| json!(it)).chain(from_settings) {
+        settings.insert("model".into(), model);
+        let config = eval::config(settings.clone())?;
+        let name = eval::model_name(&config)?;
+        if contestants.iter().all(|it| it.name != name) {
+            contestants.push(Contestant { name, config, results: Vec::new() });
+        }
+    }
+    for Contestant { config, results, .. } in &mut contestants {
+        for exercise in exercises {
+            if flags.fresh {
+                eval::forget(exercise, config)?;
+            }
+            results.push(eval::recall(exercise, config)?.ok_or_else(|| "not run".to_owned()));
+        }
+    }
+    Ok(contestants)
+}
+
+impl Contestant {
+    /// Runs the tasks that have no score yet.
+    fn take(&mut self, exercises: &[Exercise], progress: &Progress, reporter: &Reporter) {
+        let mut errors = 0;
+        for (exercise, result) in exercises.iter().zip(&mut self.results).filter(|it| it.1.is_err())
+        {
+            if errors == MAX_ERRORS_IN_A_ROW || reporter.ensure_running().is_err() {
+                return;
+            }
+            progress.begin(format!("{}, {}", self.name, exercise.name));
+            *result = eval::score(exercise, &self.config, reporter).map_err(|it| format!("{it:#}"));
+            errors = if result.is_ok() { 0 } else { errors + 1 };
+            match result {
+                Ok(score) if score.solved => progress.end(GOOD, table::ending(score)),
+                Ok(score) => progress.end(BAD, table::ending(score)),
+                Err(error) => progress.end(WARNING, &format!("no score: {error}")),
+            }
+        }
+    }
+}
+
+fn validate(
+    call: &Invocation,
+    exercises: &[Exercise],
+    progress: &Progress,
+    reporter: &Reporter,
+) -> Result<ExitCode> {
+    let config = eval::config(Map::new())?;
+    let (mut tasks, mut is_sound) = (Vec::new(), true);
+    progress.expect(exercises.len(), 0);
+    for exercise in exercises {
+        progress.begin(exercise.name.clone());
+        let faults = eval::faults(exercise, &config, reporter).inspect_err(|_| progress.clear())?;
+        match faults.is_empty() {
+            true => progress.end(GOOD, "sound"),
+            false => progress.end(BAD, &faults.join("; ")),
+        }
+        is_sound &= faults.is_empty();
+        tasks.push(json!({ "task": exercise.name, "faults": faults }));
+    }
+    progress.clear();
+    if call.common.json {
+        report::json(&json!({ "tasks": tasks }));
+    }
+    Ok(if is_sound { ExitCode::SUCCESS } else { EXIT_NOT_VERIFIED.into() })
+}
