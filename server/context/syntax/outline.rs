@@ -140,12 +140,7 @@ pub enum Expr {
 }
 
 impl Outline {
-    /// The innermost function, type or other item around a byte. Fields and variants do not count.
-    pub fn enclosing(&self, offset: usize) -> Option<&Symbol> {
-        self.innermost(|symbol| symbol.range.contains(&offset)).map(|index| &self.symbols[index])
-    }
-
-    /// As [`Self::enclosing`], for a line, and as an index.
+    /// The index of the innermost function, type or other item. Fields and variants do not count.
     pub fn enclosing_line(&self, line: usize) -> Option<usize> {
         self.innermost(|symbol| (symbol.first_line..=symbol.last_line).contains(&line))
     }
