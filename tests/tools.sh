@@ -60,6 +60,7 @@ from_npm pyright-langserver pyright
 from_npm tsc typescript
 from_npm eslint eslint@9
 from_npm prettier prettier
+from_npm jest jest
 from_conda go go-nocgo
 have gofmt || expose "$REIN_TEST_CACHE/go/bin/gofmt"
 from_conda clangd clang-tools

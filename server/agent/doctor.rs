@@ -164,7 +164,7 @@ fn checks(shadow: &Shadow, folder: &Path) -> Vec<Finding> {
             )
         },
     };
-    let mut findings: Vec<_> = verify::tools(&view).into_iter().map(describe).collect();
+    let mut findings: Vec<_> = verify::tools(shadow, &view).into_iter().map(describe).collect();
     match verify::commands(shadow, &view, folder) {
         Ok(commands) if commands.is_empty() => findings.push(Finding::limited(
             "check",

@@ -170,6 +170,6 @@ pub fn commands(shadow: &Shadow, view: &View, folder: &std::path::Path) -> Resul
 }
 
 /// The programs that a project's checks would use, and how to get those that are missing.
-pub fn tools(view: &View) -> Vec<Tool> {
-    checks::toolchains().iter().flat_map(|toolchain| toolchain.tools(view)).collect()
+pub fn tools(shadow: &Shadow, view: &View) -> Vec<Tool> {
+    checks::toolchains().iter().flat_map(|toolchain| toolchain.tools(shadow, view)).collect()
 }

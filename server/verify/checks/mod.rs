@@ -122,7 +122,7 @@ pub trait Toolchain: Send {
     fn formatter(&self, shadow: &Shadow, view: &View, path: &Path) -> Option<Command>;
 
     /// The programs that this project's checks would use.
-    fn tools(&self, view: &View) -> Vec<Tool>;
+    fn tools(&self, shadow: &Shadow, view: &View) -> Vec<Tool>;
 }
 
 pub fn toolchains() -> Vec<Box<dyn Toolchain>> {

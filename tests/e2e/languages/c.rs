@@ -99,3 +99,33 @@ fn a_compilation_database_gives_the_flags() {
         &["build/compile_commands.json", "generate it again"],
     );
 }
+
+#[test]
+fn an_error_in_a_macro_or_a_template_counts_where_that_is_used() {
+    if !installed(&["cc", "c++"]) {
+        return;
+    }
+    let project = Project::new(
+        r#"
+//- box.h
+struct box { int width; };
+#define TWICE(x) (2 * (x))
+#define WIDTH(x) ((x).width)
+//- misspelt.c
+#include "box.h"
+int f(struct box box) { return TWICE(box.widht); }
+//- misused.c
+#include "box.h"
+int g(int number) { return WIDTH(number); }
+//- template.cpp
+#include <utility>
+std::pair<void, int> pair;
+"#,
+    );
+    assert_adds(
+        &check(&project, &["fix", "misspelt.c"], "verified", &[]),
+        "int f(struct box box) { return TWICE(box.width)",
+    );
+    check(&project, &["fix", "misused.c"], "failed", &["misused.c:2"]);
+    check(&project, &["fix", "template.cpp"], "failed", &["template.cpp:2"]);
+}

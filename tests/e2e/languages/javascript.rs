@@ -135,3 +135,32 @@ console.log(price);
     let json = check(&project, &["fix", "shop.js"], "unverified", &["eslint could not run"]);
     assert_contains(&json.to_string(), "the local one");
 }
+
+#[test]
+fn jest_is_read_test_by_test() {
+    if !installed(&["npm", "jest"]) {
+        return;
+    }
+    let project = Project::new(
+        &TESTED
+            .replace("node --test", "jest")
+            .replace("const { describe, it }", "//")
+            .replace("\"rounds\"", "\"rounds\", () => {}"),
+    );
+    let steps = [edit("shop.js", "price * count", "count * price")];
+    check_with(
+        &project,
+        steps,
+        &["do", "Swap them"],
+        "verified",
+        &["1 test passes, 1 failed, 1 skipped"],
+    );
+    let steps = [edit("shop.js", "*", "+")];
+    check_with(
+        &project,
+        steps,
+        &["do", "Add them"],
+        "failed",
+        &["shop.test.js::total::multiplies"],
+    );
+}

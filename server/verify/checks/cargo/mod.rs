@@ -96,7 +96,7 @@ impl Toolchain for Cargo {
         Some(command(shadow, path.parent()?, ["rustfmt", "--edition", &package.edition]))
     }
 
-    fn tools(&self, view: &View) -> Vec<Tool> {
+    fn tools(&self, _shadow: &Shadow, view: &View) -> Vec<Tool> {
         if manifest_folders(view, &Scope::Package(PathBuf::new())).is_empty() {
             return Vec::new();
         }

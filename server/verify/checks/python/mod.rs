@@ -113,7 +113,7 @@ impl Toolchain for Python {
         Some(command)
     }
 
-    fn tools(&self, view: &View) -> Vec<Tool> {
+    fn tools(&self, _shadow: &Shadow, view: &View) -> Vec<Tool> {
         if files_under(view, Path::new(""), EXTENSIONS).is_empty() {
             return Vec::new();
         }

@@ -70,6 +70,7 @@ impl RecipeCheck {
             Format::Eslint => eslint::read(view, folder, &output.stdout, &mut report),
             Format::GoTest => suites::read_go_test(&output, &mut report),
             Format::Tap => suites::read_tap(view, folder, &output.stdout, &mut report),
+            Format::Jest => suites::read_jest(view, folder, &output.stdout, &mut report),
             Format::Status => report.caveat = skips_in(&report.output),
         }
         let lack = recipe.lacks.as_ref().filter(|it| it.matches.is_match(&report.output));
@@ -112,6 +113,9 @@ impl RecipeCheck {
             let options = recipe.command[1..].iter().map(String::as_str).collect();
             let mut report = Report::new(view, &shadow.run(view, &with(options))?);
             lines::read(view, recipe, &unit.folder, &mut report);
+            let uses =
+                report.findings.iter().filter_map(|it| lines::at_place_of_use(it, &unit.file));
+            report.findings.extend(uses.collect::<Vec<_>>());
             match report.obstacle {
                 Some(Obstacle::NotInstalled { .. }) => return Ok(self.missing()),
                 Some(_) => return Ok(report),

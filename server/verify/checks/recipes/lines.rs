@@ -18,14 +18,26 @@ static FIX_IT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// GCC prints this before an error in a template.
+static REQUIRED: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?m)^(?<file>\S.*?):(?<line>\d+):(?<column>\d+): +(?<message>required from here)$";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
     let Some(pattern) = &recipe.pattern else { return };
     let output = report.output.clone();
     let mut matches = pattern.captures_iter(&output).peekable();
-    let mut is_explained = report.succeeded;
+    let (mut is_explained, mut last_end) = (report.succeeded, 0);
     while let Some(found) = matches.next() {
         let end = matches.peek().map_or(output.len(), |next| next.get_match().start());
         let rest = &output[found.get_match().end()..end];
+        let lead = &output[last_end..found.get_match().start()];
+        last_end = found.get_match().end();
+        let required = REQUIRED.captures(lead).and_then(|it| {
+            Some(Note { span: span(view, folder, &it)?, message: it["message"].to_owned() })
+        });
         let Some(span) = span(view, folder, &found) else { continue };
         let message = found["message"].trim_end();
         match found.name("severity").map(|it| it.as_str()) {
@@ -42,7 +54,7 @@ pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
                 let mut finding = Finding::new(recipe.tool(), span, severity, message);
                 finding.diagnostic.code = found.name("code").map(|it| it.as_str().to_owned());
                 finding.stage = stage(recipe, &finding, &found[0]);
-                finding.suggestions.extend(respelling(view, recipe, &finding));
+                finding.diagnostic.notes.extend(required);
                 report.findings.push(finding);
             }
         }
@@ -50,9 +62,27 @@ pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
             finding.suggestions.extend(fix_it(view, folder, message, rest));
         }
     }
+    for finding in report.findings.iter_mut().filter(|it| it.suggestions.is_empty()) {
+        finding.suggestions.extend(respelling(view, recipe, finding));
+    }
     if !is_explained {
         report.broke();
     }
+}
+
+/// Repeats an error in a macro or a template where the project uses that, since either may be at
+/// fault. An error outside the project is at least laid at the door of the `unit`.
+pub fn at_place_of_use(error: &Finding, unit: &Path) -> Option<Finding> {
+    let is_use = |note: &&Note| {
+        let phrases = ["in expansion of macro", "required from here", "requested here"];
+        note.span.path.is_relative() && phrases.iter().any(|it| note.message.contains(it))
+    };
+    let used = error.diagnostic.notes.iter().rfind(is_use).map(|note| note.span.clone());
+    let span = used.or_else(|| error.path().is_absolute().then(|| Span::line(unit, 1)))?;
+    let mut copy = error.clone();
+    let span = std::mem::replace(&mut copy.diagnostic.span, span);
+    copy.diagnostic.notes = vec![Note { span, message: "the error arises here".to_owned() }];
+    (error.is_error() && copy.path() != error.path()).then_some(copy)
 }
 
 fn span(view: &View, folder: &Path, found: &Captures) -> Option<Span> {

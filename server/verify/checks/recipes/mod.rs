@@ -81,7 +81,7 @@ impl Toolchain for Recipes {
         site.command(shadow, view, &site.recipe.command, &site.files)
     }
 
-    fn tools(&self, view: &View) -> Vec<Tool> {
+    fn tools(&self, _shadow: &Shadow, view: &View) -> Vec<Tool> {
         let mut tools: Vec<Tool> = Vec::new();
         let sites = sites(view, &sources_under(view, Path::new("")), Recipe::takes);
         for site in sites.iter().filter(|it| !it.is_foreign(view, Path::new(""))) {

@@ -76,6 +76,8 @@ pub enum Format {
     Lines,
     Eslint,
     GoTest,
+    /// Vitest writes it too.
+    Jest,
     Tap,
     /// Only the exit code is understood.
     Status,

@@ -1,4 +1,4 @@
-//! Reads the results of tests, one by one: from `go test -json`, and from Node's TAP.
+//! Reads the results of tests, one by one: from `go test -json`, Node's TAP and Jest's JSON.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -91,12 +91,8 @@ pub fn read_tap(view: &View, folder: &Path, stdout: &str, report: &mut Report) {
             run.unloaded.extend((ending == TestEnding::Failed).then(cause));
         } else if !is_only_group {
             let id = groups.iter().map(String::as_str).chain([name]).collect::<Vec<_>>().join("::");
-            let mut ids = (2..).map(|number| format!("{id}[{number}]"));
-            let twin =
-                run.results.contains_key(&id).then(|| ids.find(|it| run.ending(it).is_none()));
             let detail = if ending == TestEnding::Passed { "" } else { detail }.to_owned();
-            run.results
-                .insert(twin.flatten().unwrap_or(id), TestResult { ending, file: None, detail });
+            add(&mut run, id, TestResult { ending, file: None, detail });
         }
     }
     run.ended_early = report.succeeded && !stdout.contains("\n1..");
@@ -107,6 +103,64 @@ pub fn read_tap(view: &View, folder: &Path, stdout: &str, report: &mut Report) {
 fn comments(tap: &str) -> String {
     let comments = tap.split_inclusive('\n').filter_map(|line| line.strip_prefix("# "));
     comments.filter(|line| !line.starts_with("Subtest: ")).collect()
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct JestRun {
+    test_results: Vec<JestFile>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct JestFile {
+    name: String,
+    status: String,
+    message: String,
+    assertion_results: Vec<JestTest>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct JestTest {
+    ancestor_titles: Vec<String>,
+    title: String,
+    status: String,
+    failure_messages: Option<Vec<String>>,
+}
+
+pub fn read_jest(view: &View, folder: &Path, stdout: &str, report: &mut Report) {
+    // The tests may print lines of their own.
+    let results = stdout.lines().rev().find_map(|it| serde_json::from_str::<JestRun>(it).ok());
+    let mut run =
+        TestRun { ended_early: report.succeeded && results.is_none(), ..TestRun::default() };
+    for file in results.into_iter().flat_map(|it| it.test_results) {
+        let path = from_root(view, folder, file.name);
+        let name = path.display().to_string();
+        if file.status == "failed" && file.assertion_results.iter().all(|it| it.status != "failed")
+        {
+            run.unloaded.insert(name.clone(), file.message);
+        }
+        for test in file.assertion_results {
+            let ending = match test.status.as_str() {
+                "passed" => TestEnding::Passed,
+                "failed" => TestEnding::Failed,
+                _ => TestEnding::Skipped,
+            };
+            let id =
+                [vec![name.clone()], test.ancestor_titles, vec![test.title]].concat().join("::");
+            let detail = test.failure_messages.unwrap_or_default().join("\n");
+            add(&mut run, id, TestResult { ending, file: Some(path.clone()), detail });
+        }
+    }
+    finish(run, report);
+}
+
+/// Two tests may have one name.
+fn add(run: &mut TestRun, id: String, result: TestResult) {
+    let mut ids = std::iter::once(id.clone()).chain((2..).map(|number| format!("{id}[{number}]")));
+    let free = ids.find(|it| run.ending(it).is_none()).unwrap_or_default();
+    run.results.insert(free, result);
 }
 
 fn finish(mut run: TestRun, report: &mut Report) {

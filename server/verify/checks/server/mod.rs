@@ -30,6 +30,8 @@ use crate::verify::finding::{Finding, Stage};
 /// In a project with no more files than this, all are opened.
 const FEW_FILES: usize = 20;
 
+const REMEDY: &str = "put it on PATH, or correct `language_server` in the [[check]]";
+
 pub struct Servers {
     pub compiled_lines: CompiledLines,
 }
@@ -68,9 +70,23 @@ impl Toolchain for Servers {
         None
     }
 
-    fn tools(&self, _view: &View) -> Vec<Tool> {
-        Vec::new()
+    fn tools(&self, shadow: &Shadow, view: &View) -> Vec<Tool> {
+        let servers = shadow.config.settings.check.iter().flat_map(|it| &it.language_server);
+        let programs = servers.filter_map(|it| shlex::split(it)?.into_iter().next());
+        let tool = |name: String| Tool {
+            path: find(view, &name),
+            name,
+            purpose: "is a language server that checks",
+            is_needed: true,
+            remedy: REMEDY.to_owned(),
+        };
+        programs.map(tool).collect()
     }
+}
+
+fn find(view: &View, program: &str) -> Option<PathBuf> {
+    let own = python::Environment::find(view, Path::new("")).programs();
+    locate(view, program, own.into_iter().chain([view.root().join("node_modules/.bin")]))
 }
 
 impl Servers {
@@ -115,10 +131,8 @@ impl Check for ServerCheck {
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let environment = python::Environment::find(view, Path::new(""));
-        let own = environment.programs().into_iter().chain([view.root().join("node_modules/.bin")]);
-        let Some(program) = locate(view, &self.argv[0], own) else {
-            let remedy = "put it on PATH, or correct `language_server` in the [[check]]".to_owned();
-            return Ok(Report::blocked(Obstacle::NotInstalled { remedy }));
+        let Some(program) = find(view, &self.argv[0]) else {
+            return Ok(Report::blocked(Obstacle::NotInstalled { remedy: REMEDY.to_owned() }));
         };
         let mut command = command(shadow, Path::new(""), [program]);
         command.argv.extend(self.argv[1..].iter().map(Into::into));
