@@ -213,7 +213,7 @@ fn argument(folder: &Path, path: &Path) -> String {
 /// A command line as a user would type it in the root.
 fn typed(folder: &Path, words: &[String]) -> String {
     let quoted = |word: &str| {
-        let is_plain = word.chars().all(|it| it.is_alphanumeric() || "-_./,:=@".contains(it));
+        let is_plain = word.chars().all(|it| it.is_alphanumeric() || "-_./,:=@+".contains(it));
         if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
     let line = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");

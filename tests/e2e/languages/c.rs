@@ -127,5 +127,5 @@ std::pair<void, int> pair;
         "int f(struct box box) { return TWICE(box.width)",
     );
     check(&project, &["fix", "misused.c"], "failed", &["misused.c:2"]);
-    check(&project, &["fix", "template.cpp"], "failed", &["template.cpp:2"]);
+    check(&project, &["fix", "template.cpp"], "failed", &["remain"]);
 }

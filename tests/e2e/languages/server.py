@@ -19,14 +19,19 @@ def publish(document: dict[str, object]) -> None:
         print("Usage: server [OPTIONS]\n", flush=True)
     elif MANNER in versions:
         params = {"uri": document["uri"], "version": versions[MANNER]}
-        send(method="textDocument/publishDiagnostics", params={**params, "diagnostics": []})
+        send(
+            method="textDocument/publishDiagnostics",
+            params={**params, "diagnostics": []},
+        )
 
 
 while header := sys.stdin.buffer.readline():
     sys.stdin.buffer.readline()
     message = json.loads(sys.stdin.buffer.read(int(header.split()[1])))
     if message["method"] == "initialize":
-        offers: dict[str, object] = {"diagnosticProvider": {}} if MANNER == "refusing" else {}
+        offers: dict[str, object] = (
+            {"diagnosticProvider": {}} if MANNER == "refusing" else {}
+        )
         send(id=message["id"], result={"capabilities": offers})
     elif "id" in message:
         send(id=message["id"], error={"code": -32601, "message": "out of order"})

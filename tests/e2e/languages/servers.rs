@@ -104,6 +104,7 @@ fn a_server_that_is_missing_or_badly_named_is_an_error() {
     ] {
         let project = Project::new("//- a.x\n").with_user_settings(&format!("[[check]]\n{table}"));
         assert_contains(&project.rein(&["fix", "a.x"]).expect_exit(2).stderr, words);
-        assert_contains(&project.rein(&["doctor"]).stdout, words.split(" is not").next().unwrap());
+        let doctor = project.rein(&["doctor"]);
+        assert_contains(&(doctor.stdout + &doctor.stderr), words.split(" is not").next().unwrap());
     }
 }

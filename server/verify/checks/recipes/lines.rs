@@ -62,8 +62,13 @@ pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
             finding.suggestions.extend(fix_it(view, folder, message, rest));
         }
     }
-    for finding in report.findings.iter_mut().filter(|it| it.suggestions.is_empty()) {
-        finding.suggestions.extend(respelling(view, recipe, finding));
+    for finding in &mut report.findings {
+        if finding.suggestions.is_empty() {
+            finding.suggestions.extend(respelling(view, recipe, finding));
+        }
+        if let Some(span) = replaced_span(view, finding) {
+            finding.diagnostic.span = span;
+        }
     }
     if !is_explained {
         report.broke();
@@ -90,6 +95,16 @@ fn span(view: &View, folder: &Path, found: &Captures) -> Option<Span> {
     let byte_column = number("column").unwrap_or(1).saturating_sub(1);
     let start = Point { line: number("line")?, byte_column };
     Some(Span { path: from_root(view, folder, &found["file"]), start, end: start })
+}
+
+/// Tools count columns in bytes, letters or cells, so what a repair replaces is the surer place.
+fn replaced_span(view: &View, finding: &Finding) -> Option<Span> {
+    let [(path, edit)] = finding.suggestions.first()?.edits.as_slice() else { return None };
+    let text = text_of(view, path);
+    let [start, end] =
+        [edit.byte_range.start, edit.byte_range.end].map(|it| Lines::new(&text).point(it));
+    let is_here = path == finding.path() && start.line == finding.line() && start < end;
+    is_here.then(|| Span { path: path.clone(), start, end })
 }
 
 fn stage(recipe: &Recipe, finding: &Finding, printed: &str) -> Stage {
