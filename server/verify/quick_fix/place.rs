@@ -24,6 +24,7 @@ const UNKNOWN_NAME_WORDINGS: &[&str] = &[
     r"NAME (?:is not defined|is not a member|is not a known attribute|is unknown import)",
     r"NAME (?:undeclared|was not declared|does not exist on)",
     r"undefined: (?:\w+\.)?(\w+)",
+    r"\.(\w+) undefined \(type",
 ];
 
 pub struct Place<'a> {
