@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::suite::{Copy, Exercise, Part};
 use crate::config::Config;
@@ -13,6 +13,15 @@ use crate::shadow::{Command, Ending, Output, Purpose, Shadow, View};
 
 /// The shell's exit code for a program that it cannot find.
 const NOT_FOUND: i32 = 127;
+
+#[derive(Debug)]
+struct Missing;
+
+impl std::fmt::Display for Missing {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("correct the task's command, or install its program")
+    }
+}
 
 pub struct Grader<'a> {
     pub exercise: &'a Exercise,
@@ -53,7 +62,13 @@ impl Grader<'_> {
         for change in proposal.changes.iter().filter(|it| !is_in_the_way(&it.path)) {
             view.set(&change.path, change.after.clone())?;
         }
-        self.passes(&copy, &view, &self.exercise.hidden_check)
+        match self.passes(&copy, &view, &self.exercise.hidden_check) {
+            // A program that only the change has made go missing is the model's fault.
+            Err(error) if error.is::<Missing>() && !proposal.is_empty() => {
+                self.is_solved_by(&Proposal::default()).map(|_| false)
+            }
+            result => result,
+        }
     }
 
     /// What is wrong with the task itself.
@@ -89,7 +104,7 @@ impl Grader<'_> {
         let Output { ending, stderr, .. } = self.shadow(copy)?.run(view, &command)?;
         if matches!(ending, Ending::NotFound | Ending::Exited(NOT_FOUND)) {
             let words = stderr.lines().next_back().unwrap_or_default();
-            bail!("`{script}` cannot be run ({words}); correct the command, or install it");
+            return Err(anyhow!("`{script}` cannot be run: {words}").context(Missing));
         }
         Ok(ending == Ending::Exited(0))
     }

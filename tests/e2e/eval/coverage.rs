@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{check, write};
-use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, skip};
+use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, say, skip};
 
 const DO: [&str; 2] = ["do", "Handle negative numbers"];
 
@@ -72,12 +72,14 @@ fn cargo_llvm_cov_counts_them_in_the_one_run_of_the_tests() {
         [write("src/lib.rs", &format!("{head}    if x < 0 {{\n        return -1;\n    }}\n{tail}"))]
     };
 
-    let model = ScriptedModel::start(steps());
+    // The lines of a first, failing attempt lie elsewhere, and must not be mixed in.
+    let wrong = write("src/lib.rs", &format!("\n\n\n{head}    let x = x - 9;\n{tail}"));
+    let model = ScriptedModel::start([wrong, say("Done.")].into_iter().chain(steps()));
     let ran = project("llvm-cov").with_model(&model).rein(&[DO[0], DO[1], "--json"]);
-    // One run is of the original.
+    // The other passing run is of the original.
     assert_eq!(ran.stderr.matches("cargo test: 2 tests pass").count(), 2, "{}", ran.stderr);
     let notes = ran.expect_verdict("verified")["notes"].to_string();
-    assert_contains(&notes, "Changed lines that the tests ran: src/lib.rs:5");
+    assert_contains(&notes, "Changed lines that the tests ran: src/lib.rs:5, 7.");
     assert_contains(&notes, "Changed lines that the tests did not run: src/lib.rs:6.");
 
     let (json, _) = check(project("absent"), &DO, steps(), "verified");

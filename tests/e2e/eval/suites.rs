@@ -43,7 +43,11 @@ fn figures(model: &Value) -> Value {
 
 #[test]
 fn each_model_is_scored_by_tests_that_it_cannot_read() {
-    let project = suite(&["a", "b"]);
+    ["namespaces", "landlock"].into_iter().for_each(score_two_models);
+}
+
+fn score_two_models(sandbox: &str) {
+    let project = suite(&["a", "b"]).with_env("REIN_SANDBOX", sandbox);
     let (root, scratch) = (project.root.display(), project.scratch.path().display());
     let hidden = format!("{root}/a/hidden/grade.sh");
     // This comes after the first model's work was graded, which must have left nothing to find.
@@ -137,6 +141,17 @@ fn a_suite_that_cannot_be_scored_fairly_is_refused_before_any_request() {
     let settings = format!("sandbox.read = [{:?}]", open.root);
     check(open.with_user_settings(&settings), "could read");
     assert!(model.received().is_empty());
+}
+
+#[test]
+fn a_missing_program_counts_against_the_model_only_if_its_change_lost_it() {
+    let project = suite(&["a", "b"]);
+    project.write("a/hidden/grade.sh", "no-such-program\n");
+    project.write("b/hidden/grade.sh", "grep -q hello greeting.txt && no-such-program\n");
+    let model = ScriptedModel::start([answer("hello\n"), answer("hello\n")].into_iter().flatten());
+    let json = project.with_model(&model).rein(&["eval", ".", "--json"]).expect_exit(2).json();
+    assert_contains(&json["models"][0]["tasks"][0]["error"].to_string(), "install its program");
+    assert_eq!(figures(&json["models"][0]), json!([1, 0, 1, 2]));
 }
 
 #[test]

@@ -14,7 +14,9 @@ FILES = {
     name: os.path.realpath(name)
     for name in os.environ.pop("REIN_MEASURED_FILES", "").splitlines()
 }
-IS_INSTALLED = importlib.util.find_spec("coverage") is not None
+# A project's own `coverage.py`, or its folder of reports, is found under that name too.
+SPEC = importlib.util.find_spec("coverage")
+IS_INSTALLED = bool(SPEC and SPEC.origin and SPEC.submodule_search_locations)
 own: Any = None
 
 if FILES and IS_INSTALLED:
