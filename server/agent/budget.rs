@@ -61,7 +61,7 @@ impl Budget {
         )
     }
 
-    /// The only way in which a run reaches a model. Fails with [`Exhausted`] at a limit.
+    /// Fails with [`Exhausted`] at a limit.
     pub fn request(
         &self,
         reporter: &Reporter,
@@ -77,12 +77,13 @@ impl Budget {
                 timed.cancel();
             })
         });
-        let reply = model.reply(&timed, request);
+        let mut reply = model.reply(&timed, request);
         alarm.inspect(|alarm| alarm.abort());
-        match &reply {
+        match &mut reply {
             Ok(reply) => {
                 let cost = self.prices.get(model.name()).map(|price| cost(price, reply.usage));
-                *self.lock() += Usage { requests: 1, cost, ..reply.usage };
+                reply.usage = Usage { requests: 1, cost, ..reply.usage };
+                *self.lock() += reply.usage;
             }
             Err(error) if error.is::<Cancelled>() => {
                 reporter.ensure_running()?;

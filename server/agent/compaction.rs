@@ -145,7 +145,7 @@ fn summarise(agent: &Agent, job: &Job, task: &str, history: &str) -> Result<Stri
         tools: &[],
         max_output_tokens: window.output_tokens(),
     };
-    let reply = job.shared.budget.request(job.reporter(), &**model, &request)?;
+    let reply = job.shared.branch("summaries").request(job.reporter(), &**model, &request)?;
     let summary = Some(reply.turn.text.trim()).filter(|it| !it.is_empty()).unwrap_or(history);
     Ok(clip_to_tokens(summary, max_tokens) + "\n")
 }

@@ -21,6 +21,8 @@ pub struct Opening {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Conversation {
+    /// The journal keeps these apart, as they grow.
+    #[serde(skip)]
     messages: Vec<Message>,
     pub task: String,
     pub latest_failure: String,
@@ -40,6 +42,10 @@ impl Conversation {
             notes: String::new(),
             earlier: String::new(),
         }
+    }
+
+    pub fn with_messages(self, messages: Vec<Message>) -> Self {
+        Self { messages, ..self }
     }
 
     pub fn messages(&self) -> &[Message] {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::briefing::{self, Brief};
 use super::conversation::Conversation;
 use super::job::Job;
+use super::past::Progress;
 use super::rewrite;
 use super::role::Role;
 use super::steps::{self, Agent, Ending};
@@ -18,7 +19,7 @@ pub struct Dialogue {
     pub model: Arc<dyn Model>,
     pub conversation: Option<Conversation>,
     /// Settled by the first request.
-    mode: Option<Mode>,
+    pub mode: Option<Mode>,
 }
 
 impl Dialogue {
@@ -61,6 +62,12 @@ impl Dialogue {
         if let Some(conversation) = &mut self.conversation {
             conversation.tell_as_user(addition);
         }
+    }
+
+    pub fn progress(&self, task: String) -> Progress<&Conversation> {
+        let (model, conversation) =
+            (Some(self.model.name().to_owned()), self.conversation.as_ref());
+        Progress { task, model, mode: self.mode, conversation }
     }
 
     pub fn last_words(&self) -> Option<String> {

@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 
 use super::budget::Budget;
 use super::cast::Cast;
+use super::past::Recorder;
+use crate::model::{Model, Reply, Request};
 use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Task, Verdict};
 use crate::shadow::{Shadow, View};
 use crate::tools::{Access, Toolbox};
@@ -17,6 +19,32 @@ pub struct Shared {
     pub id: RunId,
     pub budget: Arc<Budget>,
     pub cast: Option<Cast>,
+    pub recorder: Recorder,
+}
+
+impl Shared {
+    /// The only way in which a run gets a model's reply. Fails with `Exhausted` at a limit.
+    pub fn request(
+        &self,
+        reporter: &Reporter,
+        model: &dyn Model,
+        request: &Request,
+    ) -> Result<Reply> {
+        let send = || self.budget.request(reporter, model, request);
+        self.recorder.exchange(reporter, model, request, send)
+    }
+
+    /// For requests that are not made in turn with this job's.
+    pub fn branch(&self, name: &str) -> Self {
+        Self { recorder: self.recorder.branch(name), ..self.clone() }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        match self.recorder.is_replay() {
+            true => self.recorder.has_run_out(),
+            false => self.budget.is_spent(),
+        }
+    }
 }
 
 pub struct Job {

@@ -15,6 +15,7 @@ pub mod eval;
 mod instructions;
 mod job;
 mod layout;
+pub mod past;
 mod refresh;
 mod rewrite;
 mod role;
@@ -30,7 +31,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::config::Config;
-use crate::journal::{Journal, Record};
+use crate::journal::Record;
 use crate::run::{Buffers, Cancelled, Evidence, Outcome, Reporter, RunId, Task, Usage, Verdict};
 use crate::shadow::View;
 use briefing::Brief;
@@ -38,6 +39,7 @@ use budget::Budget;
 use cast::Cast;
 use dialogue::Dialogue;
 use job::Shared;
+use past::{Progress, Recorder};
 use role::Role;
 
 pub use refresh::{Refreshed, refresh};
@@ -50,7 +52,6 @@ pub struct Run {
     shared: Shared,
     config: Arc<Config>,
     reporter: Reporter,
-    journal: Arc<Journal>,
     brief: Brief,
     view: View,
     /// With the model that edits or answers, once it has come to that.
@@ -71,25 +72,44 @@ impl Run {
         let cast = Cast::new(&config)?;
         let can_do_without = matches!(task, Task::Fix { .. });
         ensure!(cast.is_some() || can_do_without, "this needs a model; {HOW_TO_NAME_A_MODEL}");
-        let id = RunId::generate();
-        let journal = Arc::new(Journal::create(&id, &config.root, &task)?);
-        let reporter = reporter.with(journal.clone());
+        let (id, view) = (RunId::generate(), View::new(&config.root, buffers));
+        let recorder = Recorder::begin((&id, None), &config, cast.as_ref(), &task, &view)?;
+        Ok(Self::assemble(id, config, &task, view, cast, recorder, reporter))
+    }
+
+    fn assemble(
+        id: RunId,
+        config: Arc<Config>,
+        task: &Task,
+        view: View,
+        cast: Option<Cast>,
+        recorder: Recorder,
+        reporter: &Reporter,
+    ) -> Self {
+        let reporter = recorder.listening_to(reporter);
         config.notices.iter().for_each(|notice| reporter.notice(notice));
-        Ok(Self {
-            shared: Shared { id, budget: Arc::new(Budget::new(&config.settings)), cast },
-            brief: Brief::new(&task),
-            view: View::new(&config.root, buffers),
+        Self {
+            shared: Shared { id, budget: Arc::new(Budget::new(&config.settings)), cast, recorder },
+            brief: Brief::new(task),
+            view,
             dialogue: None,
             is_quick_fix: false,
             usage: Usage::default(),
             config,
             reporter,
-            journal,
-        })
+        }
     }
 
     pub fn id(&self) -> &RunId {
         &self.shared.id
+    }
+
+    pub fn config(&self) -> &Arc<Config> {
+        &self.config
+    }
+
+    pub fn task(&self) -> &Task {
+        &self.brief.task
     }
 
     pub fn has_model(&self) -> bool {
@@ -99,7 +119,9 @@ impl Run {
     /// Works until there is a verdict. A fault ends it too, and is in the outcome's `error`.
     pub fn work(&mut self) -> Outcome {
         let started = Instant::now();
-        let (evidence, error) = match workflow::carry_out(self) {
+        let evidence = workflow::carry_out(self);
+        let was_interrupted = evidence.is_err();
+        let (evidence, error) = match evidence {
             Ok(evidence) => (evidence, None),
             Err(error) if error.is::<Cancelled>() => {
                 (Evidence::without_checks(Verdict::Cancelled, Cancelled.to_string()), None)
@@ -120,7 +142,7 @@ impl Run {
             usage: self.usage,
             seconds: started.elapsed().as_secs_f64(),
         };
-        if let Err(error) = self.journal.append(&Record::Finished(Box::new(outcome.clone()))) {
+        if let Err(error) = self.store(&outcome, was_interrupted) {
             outcome.evidence.notes.push(format!("This run is not stored: {error:#}"));
         }
         outcome
@@ -128,20 +150,43 @@ impl Run {
 
     /// Goes on from the last outcome with a further instruction, and with fresh limits.
     pub fn revise(&mut self, instruction: &str, reporter: &Reporter) -> Outcome {
-        self.reporter = reporter.with(self.journal.clone());
+        self.reporter = self.shared.recorder.listening_to(reporter);
         self.shared.budget = Arc::new(Budget::new(&self.config.settings));
         if let Some(cast) = &self.shared.cast {
-            let role = if matches!(self.brief.task, Task::Ask { .. }) {
-                Role::Reader
-            } else {
-                Role::Editor
-            };
-            let dialogue = self.dialogue.get_or_insert_with(|| Dialogue::new(role, &cast.editor));
-            let addition = format!("The user has seen the work so far, and adds: {instruction}");
-            dialogue.add_to_task(&mut self.brief, &addition);
+            let role = self.role();
+            self.dialogue.get_or_insert_with(|| Dialogue::new(role, &cast.editor));
+            self.add_instruction(instruction);
         }
         // A journal that cannot be written is reported with the outcome.
-        _ = self.journal.append(&Record::Revised { instruction: instruction.to_owned() });
+        _ = self.shared.recorder.append(Record::Revised { instruction: instruction.to_owned() });
         self.work()
+    }
+
+    fn role(&self) -> Role {
+        if matches!(self.brief.task, Task::Ask { .. }) { Role::Reader } else { Role::Editor }
+    }
+
+    fn add_instruction(&mut self, instruction: &str) {
+        let addition = format!("The user has seen the work so far, and adds: {instruction}");
+        match &mut self.dialogue {
+            Some(dialogue) => dialogue.add_to_task(&mut self.brief, &addition),
+            None => self.brief.text = format!("{}\n\n{addition}", self.brief.text),
+        }
+    }
+
+    /// A round that was interrupted, or that ended in its plan, leaves no checkpoint at its end: a
+    /// resume takes the replies since the last one from the journal.
+    fn store(&self, outcome: &Outcome, was_interrupted: bool) -> Result<()> {
+        let (recorder, task) = (&self.shared.recorder, self.brief.text.clone());
+        match &self.dialogue {
+            _ if was_interrupted => {}
+            Some(dialogue) => recorder.checkpoint(&dialogue.progress(task), &self.view)?,
+            None if outcome.is_quick_fix && outcome.evidence.verdict == Verdict::Verified => {
+                let progress = Progress { task, model: None, mode: None, conversation: None };
+                recorder.checkpoint(&progress, &self.view)?;
+            }
+            None => {}
+        }
+        recorder.finish(outcome)
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, Scope, Task};
-use crate::shadow::{Content, Shadow, View};
+use crate::journal::Mask;
+use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, RunId, Scope, Task};
+use crate::shadow::{Content, Secrets, Shadow, View};
 use crate::text::{self, Lines, Point};
 use crate::verify::{Baseline, Depth, Verifier};
 
@@ -27,6 +28,8 @@ pub fn refresh(
     buffers: Buffers,
     reporter: &Reporter,
 ) -> Result<Refreshed> {
+    let unmasked = unmask(&config, outcome)?;
+    let outcome = unmasked.as_ref().unwrap_or(outcome);
     let mut view = View::new(&config.root, buffers);
     let mut is_fresh = true;
     for change in &outcome.proposal.changes {
@@ -40,8 +43,11 @@ pub fn refresh(
         };
         view.set(&change.path, merged)?;
     }
+    if let Some(why) = lost_secret(&outcome.run, &view.proposal()) {
+        return Ok(Refreshed::Refused(why));
+    }
     if is_fresh {
-        return Ok(Refreshed::Fresh);
+        return Ok(unmasked.map_or(Refreshed::Fresh, |it| Refreshed::Merged(Box::new(it))));
     }
     if view.proposal().is_empty() {
         return Ok(Refreshed::Refused("the files already hold this change".to_owned()));
@@ -80,7 +86,24 @@ pub fn refresh(
     })))
 }
 
-fn merge(change: &FileChange, current: Content) -> Option<Content> {
+/// The outcome with the secrets that its journal left out, if there are any.
+fn unmask(config: &Config, outcome: &Outcome) -> Result<Option<Outcome>> {
+    let texts = outcome.proposal.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
+    let is_masked = texts.into_iter().any(|text| Mask::shows_in(&outcome.run, text));
+    let lift = || Mask::new(&outcome.run, Secrets::find(config).values()).lift(outcome);
+    Ok(is_masked.then(lift).transpose()?)
+}
+
+/// Why `proposal` must not be written, if it would put a journal's mark in the place of a secret.
+pub(super) fn lost_secret(run: &RunId, proposal: &Proposal) -> Option<String> {
+    let is_masked = |it: &&FileChange| it.after.iter().any(|text| Mask::shows_in(run, text));
+    let path = proposal.changes.iter().find(is_masked)?.path.display();
+    Some(format!(
+        "{path} held a secret, which the journal does not keep; put that value back in your environment or `.env`, and try again"
+    ))
+}
+
+pub(super) fn merge(change: &FileChange, current: Content) -> Option<Content> {
     if current == change.before || current == change.after {
         return Some(change.after.clone());
     }
@@ -89,7 +112,7 @@ fn merge(change: &FileChange, current: Content) -> Option<Content> {
 }
 
 /// The task, with the place that it names carried through the user's own edits.
-fn moved(task: &Task, proposal: &Proposal, view: &View) -> Result<Task> {
+pub(super) fn moved(task: &Task, proposal: &Proposal, view: &View) -> Result<Task> {
     let mut task = task.clone();
     let Task::Fix { scope, .. } = &mut task else { return Ok(task) };
     let change = proposal.changes.iter().find(|change| change.path == scope.path());

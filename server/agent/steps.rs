@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::budget::Exhausted;
 use super::conversation::Conversation;
 use super::job::Job;
+use super::past::Progress;
 use super::role::Role;
 use super::watchdog::{Alert, Watchdog};
 use super::window::{Share, Window};
@@ -38,11 +39,16 @@ pub enum Ending {
 
 pub fn take(agent: &mut Agent, conversation: &mut Conversation, job: &mut Job) -> Result<Ending> {
     let mut watchdog = Watchdog::new(&job.shadow.config.settings, &job.view);
-    for step in 1..=job.shared.budget.max_steps {
+    let (mut step, mut paid_steps) = (0, 0);
+    while paid_steps < job.shared.budget.max_steps {
+        step += 1;
+        agent.leave_checkpoint(conversation, job)?;
         let reply = match agent.ask(conversation, job, step) {
             Ok(reply) => reply,
             Err(error) => return error.downcast().map(|Exhausted(why)| Ending::Stopped(why)),
         };
+        // A reply that a resumed run takes from its journal is free.
+        paid_steps += u32::from(reply.usage.requests > 0);
         if conversation.is_fresh() {
             watchdog.forget_calls();
         }
@@ -91,7 +97,8 @@ impl Agent {
             toolbox.add(sub_agent::tool(job, model.clone()));
         }
         let (settings, tokens) = (&job.shadow.config.settings, model.window(job.reporter()));
-        let specs = if mode == Mode::Rewrite { &[] } else { toolbox.specs() };
+        let specs = [toolbox.specs(), job.shared.recorder.absent_tools()].concat();
+        let specs = if mode == Mode::Rewrite { &[] } else { &specs[..] };
         let window = Window::new(settings, tokens, role.system_prompt(), specs)?;
         Ok(Self { model, toolbox, window, role, mode })
     }
@@ -101,7 +108,22 @@ impl Agent {
         let tokens =
             self.window.share(Share::Output).min(self.window.room() / 2 / calls.len().max(1));
         self.toolbox.set_max_result_bytes(tokens * BYTES_PER_TOKEN);
-        self.toolbox.call(&mut job.view, job.verifier.as_mut(), calls)
+        job.shared.recorder.call_tools(calls, |calls| {
+            self.toolbox.call(&mut job.view, job.verifier.as_mut(), calls)
+        })
+    }
+
+    fn leave_checkpoint(&self, conversation: &Conversation, job: &Job) -> Result<()> {
+        if !self.role.ends_the_run() || !job.shared.recorder.is_main() {
+            return Ok(());
+        }
+        let progress = Progress {
+            task: conversation.task.clone(),
+            model: Some(self.model.name().to_owned()),
+            mode: Some(self.mode),
+            conversation: Some(conversation),
+        };
+        job.shared.recorder.checkpoint(&progress, &job.view)
     }
 
     fn ask(&mut self, conversation: &mut Conversation, job: &Job, step: u32) -> Result<Reply> {
@@ -140,7 +162,7 @@ impl Agent {
         let tools = if self.mode == Mode::Rewrite { &[] } else { self.toolbox.specs() };
         let request =
             Request { system, messages, tools, max_output_tokens: self.window.output_tokens() };
-        let reply = job.shared.budget.request(job.reporter(), &*self.model, &request)?;
+        let reply = job.shared.request(job.reporter(), &*self.model, &request)?;
         job.reporter()
             .emit(Event::ModelReplied { text: reply.turn.text.clone(), usage: reply.usage });
         Ok(reply)

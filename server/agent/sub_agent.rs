@@ -24,7 +24,9 @@ struct Arguments {
 pub fn tool(parent: &Job, model: Arc<dyn Model>) -> Tool {
     let shared = parent.shared.clone();
     Tool::new("explore", DESCRIPTION, Effect::Reads, move |workspace, Arguments { question }| {
-        let mut job = Job::new(shared.clone(), workspace.shadow.clone(), workspace.view.clone());
+        let lane = format!("sub-agent {}", &blake3::hash(question.as_bytes()).to_hex()[..4]);
+        let mut job =
+            Job::new(shared.branch(&lane), workspace.shadow.clone(), workspace.view.clone());
         let mut dialogue = Dialogue::new(Role::SubAgent, &model);
         match dialogue.go_on(&mut job, &Brief::new(&Task::Ask { question, selection: None }))? {
             Ending::Done => Ok(dialogue.last_words().unwrap_or_default()),

@@ -4,9 +4,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use super::terminal::Terminal;
 use super::{EXIT_NOT_VERIFIED, Invocation, report};
+use crate::agent::past::{self, Application, Undone};
 use crate::agent::{self, Refreshed};
 use crate::config::{Config, Overrides};
 use crate::run::{Buffers, Evidence, Outcome, Proposal, Reporter, Task, Verdict};
@@ -25,7 +27,9 @@ pub struct Applier<'a> {
 pub fn stored(call: &Invocation, name: &str) -> Result<ExitCode> {
     let stored = journal::find(&call.root, name)?;
     let (run, root) = (&stored.header.run, &stored.header.root);
-    let outcome = stored.outcome().with_context(|| format!("run {run} has not finished"))?;
+    let outcome = stored.outcome().with_context(|| {
+        format!("run {run} has not finished; `rein resume {run}` goes on with it")
+    })?;
     ensure!(!outcome.proposal.is_empty(), "run {run} proposed no change");
     let config = Arc::new(Config::load(root, &Overrides::default())?);
     let (terminal, reporter) = Terminal::open(&call.common)?;
@@ -51,6 +55,32 @@ pub fn stored(call: &Invocation, name: &str) -> Result<ExitCode> {
     applier.all(outcome)
 }
 
+/// `rein undo RUN`.
+pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
+    let stored = journal::find(&call.root, name)?;
+    let config = Config::load(&stored.header.root, &Overrides::default())?;
+    let (diff, error) = match past::undo(&config, &stored)? {
+        Undone::Written { proposal, was_merged } => {
+            if !call.common.json {
+                report::diff(&proposal.diff());
+            }
+            let kept = if was_merged { ", and your later changes are kept" } else { "" };
+            report::line(&match proposal.changes.len() {
+                0 => "The files hold nothing of this run, so none was changed.".to_owned(),
+                files => format!("Undone in {}{kept}.", count(files, "file")),
+            });
+            (proposal.diff(), None)
+        }
+        Undone::Refused(why) => (String::new(), Some(format!("nothing was written: {why}"))),
+    };
+    error.iter().for_each(|message| report::error(message));
+    if call.common.json {
+        let run = &stored.header.run;
+        report::json(&json!({"run": run, "undone": error.is_none(), "diff": diff, "error": error}));
+    }
+    Ok(ExitCode::from(if error.is_some() { EXIT_NOT_VERIFIED } else { 0 }))
+}
+
 impl Applier<'_> {
     pub fn all(&self, mut outcome: Outcome) -> Result<ExitCode> {
         let refreshed =
@@ -73,8 +103,20 @@ impl Applier<'_> {
             return Ok(self
                 .refuse(outcome, format!("it deletes {deleted}, which needs a yes, or `--yes`")));
         }
-        if let Err(error) = shadow::write_out(&self.config.root, &outcome.proposal) {
-            return Ok(self.refuse(outcome, format!("{error:#}")));
+        let record = Application::begin(&self.config, &outcome.run, &outcome.proposal);
+        if let Err(error) = &record {
+            report::styled(report::WARNING, &format!("This cannot be undone: {error:#}"));
+            if !self.reporter.approve("Apply it anyway?")? {
+                return Ok(self.refuse(outcome, format!("{error:#}")));
+            }
+        }
+        let written = shadow::write_out(&self.config.root, &outcome.proposal);
+        let refusal = written.err().map(|error| format!("{error:#}"));
+        if let Ok(record) = record {
+            record.end(refusal.clone());
+        }
+        if let Some(why) = refusal {
+            return Ok(self.refuse(outcome, why));
         }
         if self.call.common.json {
             report::json(&report::outcome_as_json(&outcome, true));

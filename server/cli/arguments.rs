@@ -67,11 +67,34 @@ pub enum Command {
         #[command(flatten)]
         model: ModelFlags,
     },
+    /// List this project's runs, the newest first
+    Runs(super::past::ListFlags),
+    /// Tell what happened in a run
+    Show(super::past::ShowFlags),
     /// Write a past run's proposal to the project
     Apply {
         /// A run's id, or `last`
         run: String,
     },
+    /// Take back what was applied of a run, and keep your later changes
+    Undo {
+        /// A run's id, or `last`
+        run: String,
+    },
+    /// Go on with a run after a crash, a limit or a cancel, or with a further instruction
+    Resume {
+        /// A run's id, or `last`
+        run: String,
+        /// What to do differently, or next
+        instruction: Vec<String>,
+        /// Write the proposal to the project, if it is verified
+        #[arg(long)]
+        apply: bool,
+        #[command(flatten)]
+        model: ModelFlags,
+    },
+    /// Play a run again from its recorded replies, with no model and no network
+    Replay(super::past::ReplayFlags),
     /// Show the code that retrieval picks for a place or for some words, and why
     Context(super::context::ContextFlags),
     /// Score models on a folder of tasks with hidden tests

@@ -5,6 +5,7 @@ mod arguments;
 mod context;
 mod doctor;
 mod eval;
+mod past;
 mod report;
 mod task;
 mod terminal;
@@ -57,6 +58,13 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
             work::run(&call, task::question(&call, question)?, &model.into())
         }
         Command::Apply { run } => apply::stored(&call, &run),
+        Command::Undo { run } => apply::undo(&call, &run),
+        Command::Resume { run, instruction, apply, model } => {
+            work::resume(&call, &run, &instruction.join(" "), &model, apply)
+        }
+        Command::Runs(flags) => past::list(&call, &flags),
+        Command::Show(flags) => past::show(&call, &flags),
+        Command::Replay(flags) => past::replay(&call, &flags),
         Command::Context(flags) => context::show(&call, &flags),
         Command::Doctor(flags) => doctor::run(&call, &flags),
         Command::Eval(flags) => eval::run(&call, &flags),

@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 
 use super::{EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED};
-use crate::run::{Outcome, Verdict};
+use crate::run::{Outcome, Usage, Verdict};
 use crate::text::{count, printable};
 
 pub const DIM: Style = Style::new().dimmed();
@@ -41,7 +41,15 @@ pub fn output(style: Style, text: &str) {
 }
 
 pub fn json(value: &Value) {
-    _ = writeln!(io::stdout(), "{value}");
+    // JSON itself escapes only the first 32 control codes.
+    let mut text = String::new();
+    for letter in value.to_string().chars() {
+        match crate::text::steers(letter) {
+            true => text += &format!("\\u{:04x}", u32::from(letter)),
+            false => text.push(letter),
+        }
+    }
+    _ = writeln!(io::stdout(), "{text}");
 }
 
 pub fn outcome_as_json(outcome: &Outcome, is_applied: bool) -> Value {
@@ -68,8 +76,12 @@ pub fn diff(diff: &str) {
         _ = io::stdout().write_all(diff.as_bytes());
         return;
     }
+    diff_lines(diff).for_each(|(style, line)| output(style, line));
+}
+
+pub fn diff_lines(diff: &str) -> impl Iterator<Item = (Style, &str)> {
     let mut is_in_hunk = false;
-    for line in diff.lines() {
+    diff.lines().map(move |line| {
         is_in_hunk = line.starts_with("@@") || is_in_hunk && !line.starts_with("diff ");
         let style = match line.chars().next() {
             _ if !is_in_hunk => BOLD,
@@ -78,8 +90,8 @@ pub fn diff(diff: &str) {
             Some('@') => AnsiColor::Cyan.on_default(),
             _ => Style::new(),
         };
-        output(style, line);
-    }
+        (style, line)
+    })
 }
 
 pub fn evidence(outcome: &Outcome) {
@@ -94,7 +106,11 @@ pub fn evidence(outcome: &Outcome) {
     }
     evidence.flags.iter().for_each(|flag| styled(WARNING, &format!("  flagged: {flag}")));
     evidence.notes.iter().for_each(|note| line(&format!("  {note}")));
-    let usage = outcome.usage;
+    let spent = spending(outcome.usage);
+    styled(DIM, &format!("  run {}, {:.1} s, {spent}", outcome.run, outcome.seconds));
+}
+
+pub fn spending(usage: Usage) -> String {
     let spent = match usage.requests {
         0 => "no model call".to_owned(),
         requests => format!(
@@ -106,7 +122,7 @@ pub fn evidence(outcome: &Outcome) {
         ),
     };
     let cost = usage.cost.map(|cost| format!(", cost {cost:.4}")).unwrap_or_default();
-    styled(DIM, &format!("  run {}, {:.1} s, {spent}{cost}", outcome.run, outcome.seconds));
+    spent + &cost
 }
 
 pub fn verdict_style(verdict: Verdict) -> Style {

@@ -1,4 +1,4 @@
-//! `fix`, `do` and `ask`: runs a task, shows its outcome, and talks with the user about it.
+//! `fix`, `do`, `ask` and `resume`: runs a task, shows its outcome, and talks with the user about it.
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -7,10 +7,11 @@ use anstyle::Style;
 use anyhow::Result;
 
 use super::apply::Applier;
-use super::arguments::RunFlags;
+use super::arguments::{ModelFlags, RunFlags};
 use super::terminal::{Terminal, is_yes};
 use super::{Invocation, report};
-use crate::agent::Run;
+use crate::agent::{Run, past};
+use crate::journal;
 use crate::run::{Buffers, Outcome, Reporter, Task, Verdict};
 
 enum Choice {
@@ -23,9 +24,33 @@ enum Choice {
 pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> {
     let config = call.config(flags.settings())?;
     let (terminal, reporter) = Terminal::open(&call.common)?;
-    let mut run = Run::start(config.clone(), task.clone(), Buffers::new(), &reporter)?;
-    let can_revise = run.has_model();
-    let applier = Applier { call, config, task: &task, terminal: &terminal, reporter: &reporter };
+    let run = Run::start(config, task, Buffers::new(), &reporter)?;
+    see_through(call, run, &terminal, &reporter, flags.apply)
+}
+
+pub fn resume(
+    call: &Invocation,
+    name: &str,
+    instruction: &str,
+    flags: &ModelFlags,
+    wants_apply: bool,
+) -> Result<ExitCode> {
+    let stored = journal::find(&call.root, name)?;
+    let instruction = Some(instruction.trim().to_owned()).filter(|it| !it.is_empty());
+    let (terminal, reporter) = Terminal::open(&call.common)?;
+    let run = past::resume(stored, instruction, flags.settings(), &reporter)?;
+    see_through(call, run, &terminal, &reporter, wants_apply)
+}
+
+fn see_through(
+    call: &Invocation,
+    mut run: Run,
+    terminal: &Terminal,
+    reporter: &Reporter,
+    wants_apply: bool,
+) -> Result<ExitCode> {
+    let (config, task, can_revise) = (run.config().clone(), run.task().clone(), run.has_model());
+    let applier = Applier { call, config, task: &task, terminal, reporter };
     let mut outcome = run.work();
     loop {
         terminal.stop_spinning();
@@ -36,9 +61,9 @@ pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> 
         let choice = match outcome.evidence.verdict {
             _ if outcome.proposal.is_empty() || outcome.error.is_some() => Choice::Leave,
             Verdict::Cancelled => Choice::Leave,
-            Verdict::Verified if flags.apply || is_watched && call.common.yes => Choice::Apply,
-            _ if is_watched && !flags.apply && !call.common.yes => {
-                choose(&terminal, &reporter, &outcome, can_revise)?
+            Verdict::Verified if wants_apply || is_watched && call.common.yes => Choice::Apply,
+            _ if is_watched && !wants_apply && !call.common.yes => {
+                choose(terminal, reporter, &outcome, can_revise)?
             }
             _ => Choice::Leave,
         };
@@ -46,7 +71,7 @@ pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> 
             Choice::Apply => return applier.all(outcome),
             Choice::ApplySome => return applier.some(outcome),
             Choice::Leave => return Ok(applier.leave(&outcome)),
-            Choice::Revise(instruction) => outcome = run.revise(&instruction, &reporter),
+            Choice::Revise(instruction) => outcome = run.revise(&instruction, reporter),
         }
     }
 }

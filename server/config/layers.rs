@@ -15,6 +15,7 @@ use super::{PROJECT_FILE, Settings, folders, trust};
 type Table = Map<String, Value>;
 
 const COMMAND_LINE: &str = "the command line";
+const EDITOR: &str = "the editor's settings";
 const ENVIRONMENT_KEYS: [(&str, &str); 2] =
     [("REIN_MODEL", "model"), ("REIN_BASE_URL", "base_url")];
 
@@ -31,6 +32,8 @@ pub struct Config {
     pub root: PathBuf,
     pub settings: Settings,
     pub is_trusted: bool,
+    /// No command gets past this machine, whatever the settings say.
+    pub is_offline: bool,
     /// What was ignored, and why.
     pub notices: Vec<String>,
     /// For each top-level key that is set, the strongest source that sets it.
@@ -42,6 +45,14 @@ impl Config {
     pub fn is_set_for_this_run(&self, key: &str) -> bool {
         let is_variable = |origin| ENVIRONMENT_KEYS.iter().any(|(variable, _)| variable == origin);
         self.origins.get(key).is_some_and(|origin| origin == COMMAND_LINE || is_variable(origin))
+    }
+
+    pub fn is_set_by_flag(&self, key: &str) -> bool {
+        self.origins.get(key).is_some_and(|origin| origin == COMMAND_LINE)
+    }
+
+    pub fn is_set_outside_files(&self, key: &str) -> bool {
+        self.is_set_for_this_run(key) || self.origins.get(key).is_some_and(|it| it == EDITOR)
     }
 
     pub fn load(root: &Path, overrides: &Overrides) -> Result<Self> {
@@ -67,7 +78,7 @@ impl Config {
         let mut layers = vec![
             (user_file.display().to_string(), user),
             (PROJECT_FILE.to_owned(), project),
-            ("the editor's settings".to_owned(), overrides.editor.clone()),
+            (EDITOR.to_owned(), overrides.editor.clone()),
         ];
         for (variable, key) in ENVIRONMENT_KEYS {
             let value = env::var(variable).ok().filter(|value| !value.is_empty());
@@ -88,7 +99,14 @@ impl Config {
         }
         let settings = Settings::deserialize(&merged)?;
         settings.validate()?;
-        Ok(Self { root: root.to_owned(), settings, is_trusted, notices, origins })
+        Ok(Self {
+            root: root.to_owned(),
+            settings,
+            is_trusted,
+            is_offline: false,
+            notices,
+            origins,
+        })
     }
 }
 
@@ -116,8 +134,12 @@ fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
     let keys = USER_ONLY_KEYS.iter().copied().chain(moves_endpoint.then_some("model"));
     keys.filter(|key| project.remove(*key).is_some())
         .map(|key| {
+            let what = match key {
+                "journal_megabytes" => "which runs are kept",
+                _ => "the endpoint or the key",
+            };
             format!(
-                "`{key}` in {PROJECT_FILE} is ignored: a project cannot choose the endpoint or the key. Set it in your own settings."
+                "`{key}` in {PROJECT_FILE} is ignored: a project cannot choose {what}. Set it in your own settings."
             )
         })
         .collect()

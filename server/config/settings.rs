@@ -11,9 +11,10 @@ use super::{
     RoleSettings, SandboxSettings, ToolSettings, WebSettings,
 };
 
-/// The keys that choose where code and keys are sent. A project's file cannot set them.
+/// The keys that choose where code and keys are sent, or that reach other projects. A project's
+/// file cannot set them.
 pub(super) const USER_ONLY_KEYS: &[&str] =
-    &["context", "base_url", "api_key_env", "provider", "roles", "web", "mcp"];
+    &["context", "base_url", "api_key_env", "provider", "roles", "web", "mcp", "journal_megabytes"];
 
 const MAX_ATTEMPTS: u8 = 16;
 
@@ -85,11 +86,13 @@ pub struct Settings {
     pub mcp: Vec<McpSettings>,
     /// How code is found for the model.
     pub context: ContextSettings,
+    /// Megabytes of journals, over all projects. The oldest go first.
+    pub journal_megabytes: u64,
 }
 
 impl Settings {
     /// Refuses the values that have the right type and still make no sense.
-    pub(super) fn validate(&self) -> anyhow::Result<()> {
+    pub fn validate(&self) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.attempts.get() <= MAX_ATTEMPTS,
             "`attempts` can be at most {MAX_ATTEMPTS}"
@@ -144,6 +147,7 @@ impl Default for Settings {
             web: WebSettings::default(),
             mcp: Vec::new(),
             context: ContextSettings::default(),
+            journal_megabytes: 500,
         }
     }
 }

@@ -2,27 +2,15 @@
 //!
 //! Invariant: a journal cut off at any byte still opens, with every line that was whole.
 
+pub mod case;
+mod mask;
 mod read;
 mod record;
+mod store;
 mod write;
 
-use std::path::PathBuf;
-
-use anyhow::Result;
-
-use crate::config::folders;
-use crate::run::RunId;
-
+pub use mask::Mask;
 pub use read::{StoredRun, find, recent};
-pub use record::{Header, Record};
-pub use write::Journal;
-
-const EXTENSION: &str = "jsonl";
-
-fn folder() -> Result<PathBuf> {
-    folders::state("runs")
-}
-
-fn path_of(run: &RunId) -> Result<PathBuf> {
-    Ok(folder()?.join(format!("{run}.{EXTENSION}")))
-}
+pub use record::{Entry, Fault, Header, News, Record, Traces};
+pub use store::{Claim, is_live, prune};
+pub use write::{Journal, private_file};

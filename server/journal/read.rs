@@ -1,27 +1,71 @@
 //! Finds and opens journals.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::record::{Header, Record, VERSION};
+use super::Mask;
+use super::record::{Entry, Header, Record, VERSION};
+use super::store::{newest_first, path_of};
 use crate::run::{Outcome, RunId};
 
 pub struct StoredRun {
     pub header: Header,
-    pub records: Vec<Record>,
+    pub entries: Vec<Entry>,
+    /// The bytes read so far, which end with a whole line.
+    length: u64,
 }
 
 impl StoredRun {
-    /// The latest outcome, unless the run is still going or was killed.
+    pub fn records(&self) -> impl DoubleEndedIterator<Item = &Record> {
+        self.entries.iter().map(|entry| &entry.record)
+    }
+
+    /// The latest outcome, unless the run has yet to reach one.
     pub fn outcome(&self) -> Option<&Outcome> {
-        self.records.iter().rev().find_map(|record| match record {
+        self.records().rev().find_map(|record| match record {
             Record::Finished(outcome) => Some(&**outcome),
             _ => None,
         })
+    }
+
+    /// The latest outcome, unless the run has gone on since.
+    pub fn ending(&self) -> Option<&Outcome> {
+        let mut round = self.records().rev().take_while(|it| !it.begins_a_round());
+        self.outcome().filter(|_| round.any(|it| matches!(it, Record::Finished(_))))
+    }
+
+    /// Reads what has been appended since.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let mut reader = open(&self.header.run)?.1;
+        reader.seek(SeekFrom::Start(self.length))?;
+        self.read_entries(reader)
+    }
+
+    /// The run as it was in memory, as far as its secrets are still the user's.
+    pub fn unmasked(&self, mask: &Mask) -> Result<Self> {
+        let entries = self.entries.iter().map(|it| mask.lift(it)).collect::<Result<_, _>>()?;
+        Ok(Self { header: mask.lift(&self.header)?, entries, length: self.length })
+    }
+
+    pub(super) fn parse(mut reader: impl BufRead) -> Result<Self> {
+        let (header, length) = read_header(&mut reader)?;
+        let mut stored = Self { header, entries: Vec::new(), length };
+        stored.read_entries(reader)?;
+        Ok(stored)
+    }
+
+    fn read_entries(&mut self, mut reader: impl BufRead) -> Result<()> {
+        let mut line = Vec::new();
+        while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            self.length += line.len() as u64;
+            self.entries.extend(serde_json::from_slice::<Entry>(&line));
+            line.clear();
+        }
+        Ok(())
     }
 }
 
@@ -36,7 +80,9 @@ pub fn find(root: &Path, name: &str) -> Result<StoredRun> {
     } else {
         let named = RunId::parse(name);
         let found = runs.iter().find(|run| Some(*run) == named.as_ref());
-        found.with_context(|| format!("there is no run named `{name}`; `last` names the newest"))?
+        found.with_context(|| {
+            format!("there is no run named `{name}`; `last` names the newest, and `rein runs` lists them")
+        })?
     };
     load(run)
 }
@@ -49,34 +95,30 @@ pub fn recent(roots: &[PathBuf], limit: usize) -> Vec<StoredRun> {
 }
 
 fn load(run: &RunId) -> Result<StoredRun> {
-    let (header, rest) = open(run)?;
-    let lines = rest.split(b'\n').map_while(Result::ok);
-    let records = lines.filter_map(|line| serde_json::from_slice(&line).ok()).collect();
-    Ok(StoredRun { header, records })
-}
-
-fn newest_first() -> Result<Vec<RunId>> {
-    let paths = fs::read_dir(super::folder()?)?.flatten().map(|entry| entry.path());
-    let journals = paths.filter(|path| path.extension().is_some_and(|it| it == super::EXTENSION));
-    let mut runs: Vec<_> =
-        journals.filter_map(|path| RunId::parse(path.file_stem()?.to_str()?)).collect();
-    runs.sort_by(|a, b| b.cmp(a));
-    Ok(runs)
+    let mut reader = open(run)?.1;
+    reader.rewind()?;
+    StoredRun::parse(reader)
 }
 
 fn open(run: &RunId) -> Result<(Header, BufReader<File>)> {
+    let path = path_of(run)?;
+    let read = || {
+        let mut reader = BufReader::new(File::open(&path)?);
+        anyhow::Ok((read_header(&mut reader)?.0, reader))
+    };
+    read().with_context(|| format!("cannot open the journal {}", path.display()))
+}
+
+fn read_header(reader: &mut impl BufRead) -> Result<(Header, u64)> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
     }
-    let path = super::path_of(run)?;
-    let read = || {
-        let mut reader = BufReader::new(File::open(&path)?);
-        let mut line = String::new();
-        reader.read_line(&mut line)?;
-        let Versioned { version } = serde_json::from_str(&line)?;
-        ensure!(version <= VERSION, "a newer Rein wrote it, in format {version}; upgrade Rein");
-        Ok((serde_json::from_str(&line)?, reader))
-    };
-    read().with_context(|| format!("cannot open the journal {}", path.display()))
+    let mut line = String::new();
+    let length = reader.read_line(&mut line)? as u64;
+    let line = line.trim_start_matches(crate::text::BYTE_ORDER_MARK);
+    let Versioned { version } =
+        serde_json::from_str(line).context("its first line is no journal's header")?;
+    ensure!(version <= VERSION, "a newer Rein wrote it, in format {version}; upgrade Rein");
+    Ok((serde_json::from_str(line)?, length))
 }

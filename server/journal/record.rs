@@ -1,11 +1,16 @@
 //! The journal's format. Whatever a release has written must open in every later one.
+//!
+//! What belongs to a higher layer, such as a model's messages, is plain JSON here.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::run::{Event, Outcome, RunId, Task};
+use crate::run::{Answer, Event, Outcome, Proposal, Question, RunId, Task};
 
 pub const VERSION: u32 = 1;
 
@@ -19,16 +24,139 @@ pub struct Header {
     pub task: Task,
     /// For an attempt that lost: the run that made it.
     pub parent: Option<RunId>,
+    /// The settings that it takes to resume or replay the run.
+    #[serde(default)]
+    pub setup: Value,
+}
+
+impl Header {
+    pub fn new(run: &RunId, root: &Path, task: &Task, setup: Value) -> Self {
+        let (run, root, task) = (run.clone(), root.to_owned(), task.clone());
+        Self { version: VERSION, run, started: Timestamp::now(), root, task, parent: None, setup }
+    }
 }
 
 /// Every later line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+/// A lane is a line of requests that follow each other. Attempts and sub-agents have their own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Record {
     Event(Event),
+    /// A file as the run first read it. With no text, it did not exist.
+    Original {
+        path: PathBuf,
+        text: Option<Arc<str>>,
+    },
+    Request {
+        /// Counts the requests of all lanes.
+        step: u32,
+        model: String,
+        window: u32,
+        /// This and `tools` are absent where they are as in the lane's last request.
+        system: Option<String>,
+        tools: Option<Value>,
+        news: News,
+    },
+    Reply {
+        step: u32,
+        reply: Value,
+    },
+    NoReply {
+        step: u32,
+        fault: Fault,
+    },
+    Tool {
+        lane: String,
+        name: String,
+        arguments: String,
+        output: String,
+        is_error: bool,
+    },
+    Asked(Question),
+    Answered {
+        question: Question,
+        answer: Answer,
+    },
+    /// A point from which the run can go on.
+    Checkpoint {
+        news: News,
+        /// Absent where it is as at the last checkpoint.
+        progress: Option<Value>,
+        /// Every file that the run has changed.
+        edited: Vec<PathBuf>,
+        /// Those of them that have changed since the last checkpoint.
+        texts: BTreeMap<PathBuf, Option<Arc<str>>>,
+    },
     /// The user gave a further instruction, and the run went on.
     Revised {
         instruction: String,
     },
+    /// Another process took the run up, on the files as they were then.
+    Resumed {
+        instruction: Option<String>,
+        setup: Value,
+    },
     Finished(Box<Outcome>),
+    /// Comes before the files are written, so that an apply that is killed can be undone too.
+    Applying {
+        proposal: Proposal,
+        traces: Traces,
+    },
+    Applied {
+        /// Why nothing was written after all.
+        refusal: Option<String>,
+    },
+    Undone {
+        proposal: Proposal,
+    },
+}
+
+impl Record {
+    pub fn begins_a_round(&self) -> bool {
+        matches!(self, Self::Revised { .. } | Self::Resumed { .. })
+    }
+}
+
+/// A lane's messages: the first `kept` of those that it had, and then these.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct News {
+    pub lane: String,
+    pub kept: usize,
+    pub messages: Vec<Value>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Fault {
+    Overflow { message: String, window: Option<u32> },
+    NoTools { message: String },
+    Limit { message: String },
+    Other { message: String },
+}
+
+impl Fault {
+    pub fn message(&self) -> &str {
+        let (Self::Overflow { message, .. }
+        | Self::NoTools { message }
+        | Self::Limit { message }
+        | Self::Other { message }) = self;
+        message
+    }
+}
+
+/// What an apply changes beside the texts of files.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Traces {
+    /// Of the files that it deletes.
+    pub modes: BTreeMap<PathBuf, u32>,
+    /// The links that it deletes, and where they led.
+    pub links: BTreeMap<PathBuf, PathBuf>,
+    pub new_folders: Vec<PathBuf>,
 }

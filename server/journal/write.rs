@@ -1,72 +1,100 @@
 //! Appends to a journal.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
-use serde::Serialize;
+use anyhow::{Result, anyhow};
+use jiff::Timestamp;
 
-use super::record::{Header, Record, VERSION};
-use crate::run::{Event, RunId, Task, Watcher};
+use super::Mask;
+use super::record::{Entry, Header, Record};
+use super::store::{self, Claim};
+use crate::run::{Answer, Event, Question, RunId, Watcher};
 
 pub struct Journal {
     path: PathBuf,
+    mask: Mask,
     file: Mutex<File>,
+    _claim: Option<Claim>,
 }
 
 impl Journal {
-    pub fn create(run: &RunId, root: &Path, task: &Task) -> Result<Self> {
-        Self::start(None, run, root, task)
+    pub fn create(header: &Header, mask: Mask) -> Result<Self> {
+        let claim = Claim::take(&header.run)?;
+        let path = store::path_of(&header.run)?;
+        // It gets its name only once it has a header, without which it would not open.
+        let unborn = path.with_extension(store::UNBORN);
+        let line = mask.encode(header)? + "\n";
+        let written = private_file(&unborn)?.write_all(line.as_bytes());
+        written.and_then(|()| fs::rename(&unborn, &path)).map_err(|it| explain(it, &path))?;
+        Self::reopen(&header.run, mask, Some(claim))
     }
 
-    /// For an attempt of `parent` that lost.
-    pub fn create_beside(parent: &RunId, run: &RunId, root: &Path, task: &Task) -> Result<Self> {
-        Self::start(Some(parent), run, root, task)
+    /// It takes no claim to record an apply or an undo.
+    pub fn reopen(run: &RunId, mask: Mask, claim: Option<Claim>) -> Result<Self> {
+        let path = store::path_of(run)?;
+        let file = File::options().read(true).append(true).open(&path);
+        let file = Mutex::new(file.map_err(|error| explain(error, &path))?);
+        Ok(Self { path, mask, file, _claim: claim })
     }
 
-    fn start(parent: Option<&RunId>, run: &RunId, root: &Path, task: &Task) -> Result<Self> {
-        let journal = Self::open(run, File::options().create_new(true))?;
-        journal.write_line(&Header {
-            version: VERSION,
-            run: run.clone(),
-            started: jiff::Timestamp::now(),
-            root: root.to_owned(),
-            task: task.clone(),
-            parent: parent.cloned(),
-        })?;
-        Ok(journal)
-    }
-
-    pub fn append(&self, record: &Record) -> Result<()> {
-        self.write_line(record)
-    }
-
-    fn open(run: &RunId, options: &mut OpenOptions) -> Result<Self> {
-        let path = super::path_of(run)?;
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
-        let file = options.append(true).open(&path);
-        let file = file.with_context(|| format!("cannot open the journal {}", path.display()))?;
-        Ok(Self { path, file: Mutex::new(file) })
-    }
-
-    fn write_line(&self, value: &impl Serialize) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let mut line = serde_json::to_vec(value)?;
-            line.push(b'\n');
-            self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(&line)
+    pub fn append(&self, record: Record) -> Result<()> {
+        let line = self.mask.encode(&Entry { at: Timestamp::now(), record })? + "\n";
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut write = || {
+            // A kill or a full disk may have left half a line, which must not spoil this one.
+            let mut last = [0];
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+            if last != *b"\n" {
+                file.write_all(b"\n")?;
+            }
+            file.write_all(line.as_bytes())
         };
-        write().with_context(|| format!("cannot write the journal {}", self.path.display()))
+        write().map_err(|error| explain(error, &self.path))
     }
 }
 
+/// A disk that stays full stops the run at its next request, or is reported with the outcome.
 impl Watcher for Journal {
     fn on_event(&self, event: &Event) {
-        // The whole reply follows its pieces. A disk that stays full is reported with the outcome.
-        if !matches!(event, Event::ModelText { .. }) {
-            _ = self.append(&Record::Event(event.clone()));
+        let has_fuller_record = matches!(
+            event,
+            Event::ModelText { .. }
+                | Event::ModelReplied { .. }
+                | Event::ToolFinished { succeeded: true, .. }
+                | Event::Preview { .. }
+        );
+        if !has_fuller_record {
+            _ = self.append(Record::Event(event.clone()));
         }
+    }
+
+    fn on_question(&self, question: &Question, answer: Option<&Answer>) {
+        let question = question.clone();
+        _ = self.append(match answer.cloned() {
+            None => Record::Asked(question),
+            Some(answer) => Record::Answered { question, answer },
+        });
+    }
+}
+
+/// Creates a file that only its owner can read, or empties the one that is there.
+pub fn private_file(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(path).map_err(|it| explain(it, path))
+}
+
+pub(super) fn explain(error: io::Error, path: &Path) -> anyhow::Error {
+    let path = path.display();
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            anyhow!("cannot write {path}: the disk is full; free some space, then try again")
+        }
+        _ => anyhow!("cannot write {path}: {error}"),
     }
 }

@@ -59,8 +59,12 @@ impl Application {
                 continue;
             }
             self.reporter.ensure_running()?;
+            let record = self.record_intent();
             let refusal = self.send(&snapshot)?;
             let arrived = self.count_arrivals(&snapshot, refusal.is_none());
+            if let Some(record) = record {
+                record.end((arrived == 0).then(|| "the editor did not take the edit".to_owned()));
+            }
             if arrived == self.outcome.proposal.changes.len() {
                 return Ok(Applied::Whole);
             }
@@ -80,6 +84,12 @@ impl Application {
             }
         }
         bail!("the files keep changing. Pause, and apply again")
+    }
+
+    /// For `rein undo`. The editor has an undo of its own, so a journal's fault stops nothing.
+    fn record_intent(&self) -> Option<agent::past::Application> {
+        let config = self.errand.project.config(self.server, &self.errand.flags).ok()?;
+        agent::past::Application::begin(&config, &self.outcome.run, &self.outcome.proposal).ok()
     }
 
     fn snapshot(&self) -> Snapshot {

@@ -115,7 +115,7 @@ fn from_journal(server: &'static Server, stored: StoredRun) -> Job {
         comment_removal: None,
     };
     let mut job = Job::new(server, header.run.clone(), errand);
-    let events = stored.records.iter().filter_map(|record| match record {
+    let events = stored.records().filter_map(|record| match record {
         Record::Event(event) => event.headline(),
         _ => None,
     });

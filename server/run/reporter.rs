@@ -19,6 +19,9 @@ pub trait Watcher: Send + Sync {
     fn ask(&self, _reporter: &Reporter, _question: &Question) -> Option<Answer> {
         None
     }
+
+    /// Called as a question is put, and again with its answer.
+    fn on_question(&self, _question: &Question, _answer: Option<&Answer>) {}
 }
 
 #[derive(Clone, Default)]
@@ -32,6 +35,13 @@ impl Reporter {
     pub fn with(&self, watcher: Arc<dyn Watcher>) -> Self {
         let mut reporter = self.clone();
         reporter.watchers.push(watcher);
+        reporter
+    }
+
+    /// The same line, with one more watcher, which is asked before the others.
+    pub fn led_by(&self, watcher: Arc<dyn Watcher>) -> Self {
+        let mut reporter = self.clone();
+        reporter.watchers.insert(0, watcher);
         reporter
     }
 
@@ -53,9 +63,12 @@ impl Reporter {
     }
 
     pub fn ask(&self, question: &Question) -> Result<Answer, Cancelled> {
+        self.watchers.iter().for_each(|watcher| watcher.on_question(question, None));
         let answer = self.watchers.iter().find_map(|watcher| watcher.ask(self, question));
         self.ensure_running()?;
-        Ok(answer.unwrap_or(Answer::No))
+        let answer = answer.unwrap_or(Answer::No);
+        self.watchers.iter().for_each(|watcher| watcher.on_question(question, Some(&answer)));
+        Ok(answer)
     }
 
     pub fn approve(&self, text: impl Into<String>) -> Result<bool, Cancelled> {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files;
 use crate::config::folders;
+use crate::journal::Traces;
 use crate::run::{FileChange, Proposal};
 
 #[derive(Serialize, Deserialize)]
@@ -30,15 +31,39 @@ struct Step {
     staged: PathBuf,
     before: Option<Arc<str>>,
     after: Option<Arc<str>>,
+    /// For a deleted file that comes back.
+    mode: Option<u32>,
+    /// For a deleted link that comes back.
+    link: Option<PathBuf>,
 }
 
 /// Writes all of a proposal to the user's files, or none. Refuses if any differs from its `before`.
 pub fn write_out(root: &Path, proposal: &Proposal) -> Result<()> {
+    write_back(root, proposal, &Traces::default())
+}
+
+/// What [`write_back`] will need, beside the texts, once `proposal` has been written.
+pub fn traces(root: &Path, proposal: &Proposal) -> Traces {
+    let mut traces = Traces::default();
+    for FileChange { path, after, .. } in &proposal.changes {
+        let folders = path.ancestors().skip(1).filter(|folder| !root.join(folder).exists());
+        traces.new_folders.extend(folders.map(Path::to_owned));
+        if after.is_none() {
+            let mode = fs::metadata(root.join(path)).ok().as_ref().and_then(files::mode);
+            traces.modes.extend(mode.map(|mode| (path.clone(), mode)));
+            traces.links.extend(fs::read_link(root.join(path)).map(|link| (path.clone(), link)));
+        }
+    }
+    traces
+}
+
+/// Like [`write_out`], for a proposal that reverses the one that left these traces.
+pub fn write_back(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<()> {
     let (folder, _lock) = lock_log()?;
-    let intent = Intent::new(root, proposal)?;
+    let intent = Intent::new(root, proposal, traces)?;
     let mut log = folder.join(format!("{:016x}.staging", fastrand::u64(..)));
     let written = (|| {
-        write_durably(&log, &serde_json::to_vec(&intent)?, None)?;
+        write_durably(&log, &serde_json::to_vec(&intent)?, None, None)?;
         intent.stage()?;
         let committed = log.with_extension("committed");
         fs::rename(&log, &committed).map_err(|error| explain(error, &log))?;
@@ -53,7 +78,11 @@ pub fn write_out(root: &Path, proposal: &Proposal) -> Result<()> {
     }
     intent.remove_staged();
     _ = fs::remove_file(log);
-    written
+    written?;
+    // The innermost first. Only a folder that is empty again can be removed.
+    let folders: std::collections::BTreeSet<_> = traces.new_folders.iter().collect();
+    folders.into_iter().rev().for_each(|folder| _ = fs::remove_dir(root.join(folder)));
+    Ok(())
 }
 
 /// Finishes or rolls back every apply that was killed halfway, and says what it did.
@@ -97,11 +126,11 @@ fn lock_log() -> Result<(PathBuf, File)> {
 }
 
 impl Intent {
-    fn new(root: &Path, proposal: &Proposal) -> Result<Self> {
+    fn new(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<Self> {
         let root = dunce::canonicalize(root)?;
         let mut steps: Vec<Step> = Vec::new();
         for change in proposal.changes.iter().filter(|change| change.before != change.after) {
-            let step = Step::new(&root, change)?;
+            let step = Step::new(&root, change, traces)?;
             match steps.iter().find(|other| other.file == step.file) {
                 None => steps.push(step),
                 Some(other) => ensure!(
@@ -123,8 +152,10 @@ impl Intent {
             fs::create_dir(folder).map_err(|error| explain(error, folder))?;
         }
         for step in &self.steps {
-            if let Some(text) = &step.after {
-                write_durably(&step.staged, text.as_bytes(), Some(&step.file))?;
+            if let Some(link) = &step.link {
+                files::symlink(link, &step.staged).map_err(|error| explain(error, &step.file))?;
+            } else if let Some(text) = &step.after {
+                write_durably(&step.staged, text.as_bytes(), Some(&step.file), step.mode)?;
             }
         }
         Ok(())
@@ -138,7 +169,7 @@ impl Intent {
                 (Some(_), None) if step.staged.symlink_metadata().is_err() => {}
                 (Some(_), None) => fs::rename(&step.staged, &step.file)?,
                 (Some(text), Some(_)) => {
-                    write_durably(&step.staged, text.as_bytes(), Some(&step.file))?;
+                    write_durably(&step.staged, text.as_bytes(), Some(&step.file), None)?;
                     fs::rename(&step.staged, &step.file)?;
                 }
             }
@@ -154,7 +185,7 @@ impl Intent {
 }
 
 impl Step {
-    fn new(root: &Path, change: &FileChange) -> Result<Self> {
+    fn new(root: &Path, change: &FileChange, traces: &Traces) -> Result<Self> {
         let (name, path) = (change.path.display(), root.join(&change.path));
         // A write goes through a link, and a deletion takes the link itself.
         let file = match (&change.after, path.parent().zip(path.file_name())) {
@@ -164,8 +195,10 @@ impl Step {
         let is_plain = !file.components().any(|part| part == Component::ParentDir);
         ensure!(is_plain && file.starts_with(root), "{name} lies outside the project");
         let staged = file.with_file_name(format!(".rein-{:016x}.tmp", fastrand::u64(..)));
-        let step =
-            Self { file, staged, before: change.before.clone(), after: change.after.clone() };
+        let (before, after) = (change.before.clone(), change.after.clone());
+        let mode = traces.modes.get(&change.path).copied().filter(|_| before.is_none());
+        let link = traces.links.get(&change.path).cloned().filter(|_| before.is_none());
+        let step = Self { file, staged, before, after, mode, link };
         ensure!(step.holds(&step.before), "{name} has changed since the proposal was made");
         let is_read_only = fs::metadata(&step.file).is_ok_and(|it| it.permissions().readonly());
         ensure!(!is_read_only, "{name} is read-only; make it writable, then apply again");
@@ -174,6 +207,7 @@ impl Step {
 
     fn holds(&self, content: &Option<Arc<str>>) -> bool {
         match content {
+            Some(_) if self.link.is_some() => fs::read_link(&self.file).ok() == self.link,
             Some(text) => {
                 self.file.is_file() && fs::read(&self.file).is_ok_and(|it| it == text.as_bytes())
             }
@@ -199,13 +233,19 @@ impl Step {
 }
 
 /// With `replaced`, the new file takes that one's owner and mode.
-fn write_durably(path: &Path, bytes: &[u8], replaced: Option<&Path>) -> Result<()> {
+fn write_durably(
+    path: &Path,
+    bytes: &[u8],
+    replaced: Option<&Path>,
+    mode: Option<u32>,
+) -> Result<()> {
     let write = || {
         let mut file = File::create(path)?;
         if let Some(metadata) = replaced.and_then(|path| fs::metadata(path).ok()) {
             files::copy_owner(&file, &metadata);
             file.set_permissions(metadata.permissions())?;
         }
+        mode.map_or(Ok(()), |mode| files::set_mode(&file, mode))?;
         file.write_all(bytes)?;
         file.sync_all()
     };

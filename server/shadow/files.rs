@@ -158,6 +158,14 @@ mod unix {
         _ = std::os::unix::fs::fchown(file, Some(from.uid()), None);
     }
 
+    pub fn mode(metadata: &Metadata) -> Option<u32> {
+        Some(metadata.mode() & 0o777)
+    }
+
+    pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+        file.set_permissions(fs::Permissions::from_mode(mode))
+    }
+
     pub fn is_executable(metadata: &Metadata) -> bool {
         metadata.mode() & 0o111 != 0
     }
@@ -192,6 +200,14 @@ mod windows {
     }
 
     pub fn copy_owner(_: &File, _: &Metadata) {}
+
+    pub fn mode(_: &Metadata) -> Option<u32> {
+        None
+    }
+
+    pub fn set_mode(_: &File, _: u32) -> io::Result<()> {
+        Ok(())
+    }
 
     pub fn is_executable(_: &Metadata) -> bool {
         false

@@ -1,6 +1,6 @@
 //! A private view of the project, where a run edits and builds.
 //!
-//! Invariant: only [`write_out`] and [`recover`] write to the user's files.
+//! Invariant: only [`write_out`], [`write_back`] and [`recover`] write to the user's files.
 
 mod apply;
 mod area;
@@ -34,7 +34,7 @@ use planner::Planner;
 use sandbox::Running;
 use slot::Slot;
 
-pub use apply::{recover, write_out};
+pub use apply::{recover, traces, write_back, write_out};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use isolation::{Isolation, Kind, Sandbox};
 pub use sandbox::enter_sandbox_if_asked;
@@ -78,6 +78,11 @@ impl Shadow {
         })
     }
 
+    /// Saves the search for secrets that have just been found.
+    pub fn knowing(self, secrets: &Secrets) -> Self {
+        Self { secrets: secrets.clone().into(), ..self }
+    }
+
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| Secrets::find(&self.config))
     }
@@ -89,8 +94,10 @@ impl Shadow {
     /// Runs a command that sees exactly the files of `view`. Fails with `Cancelled` when the run is.
     pub fn run(&self, view: &View, command: &Command) -> Result<Output> {
         let is_online = command.purpose == Purpose::Tool && self.config.settings.sandbox.network;
-        let online = is_online.then(|| Command { network: Network::All, ..command.clone() });
-        let command = online.as_ref().unwrap_or(command);
+        let network = (is_online || command.network == Network::All)
+            .then_some(if self.config.is_offline { Network::None } else { Network::All });
+        let rewired = network.map(|network| Command { network, ..command.clone() });
+        let command = rewired.as_ref().unwrap_or(command);
         let mut guard = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         // After an error the slot is let go, and whoever takes it next puts it in order.
         let mut bench = guard.take().map_or_else(|| self.take_bench(), Ok)?;

@@ -132,6 +132,10 @@ impl Secrets {
         self.values.dedup();
     }
 
+    pub fn values(&self) -> &[String] {
+        &self.values
+    }
+
     pub fn redact(&self, text: &str) -> String {
         let present = self.values.iter().filter(|value| text.contains(*value));
         present.fold(text.to_owned(), |text, value| text.replace(value, REDACTED))

@@ -26,12 +26,24 @@ pub struct View {
 
 struct Base {
     root: PathBuf,
-    buffers: Buffers,
+    /// The texts that stand in for the disk's.
+    buffers: BTreeMap<PathBuf, Content>,
     read_from_disk: Mutex<BTreeMap<PathBuf, Content>>,
 }
 
 impl View {
     pub fn new(root: &Path, buffers: Buffers) -> Self {
+        let buffers = buffers.into_iter().map(|(path, text)| (path, Some(text))).collect();
+        Self::over(root, buffers)
+    }
+
+    /// The project with these files as they once were.
+    pub fn rewound(root: &Path, mut originals: BTreeMap<PathBuf, Content>) -> Self {
+        originals.retain(|path, text| read_text(&root.join(path)).ok().as_ref() != Some(text));
+        Self::over(root, originals)
+    }
+
+    fn over(root: &Path, buffers: BTreeMap<PathBuf, Content>) -> Self {
         let base = Base { root: root.to_owned(), buffers, read_from_disk: Mutex::default() };
         Self { base: Arc::new(base), edits: BTreeMap::new() }
     }
@@ -50,8 +62,8 @@ impl View {
     }
 
     pub fn original(&self, path: &Path) -> Result<Content> {
-        if let Some(text) = self.base.buffers.get(path) {
-            return Ok(Some(text.clone()));
+        if let Some(content) = self.base.buffers.get(path) {
+            return Ok(content.clone());
         }
         let mut known = self.base.read_from_disk.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(content) = known.get(path) {
@@ -79,9 +91,7 @@ impl View {
 
     /// The buffers and the edits: all that a reader of the disk would get wrong.
     pub fn unsaved(&self) -> BTreeMap<PathBuf, Content> {
-        let buffers =
-            self.base.buffers.iter().map(|(path, text)| (path.clone(), Some(text.clone())));
-        buffers.chain(self.edits.clone()).collect()
+        self.base.buffers.clone().into_iter().chain(self.edits.clone()).collect()
     }
 
     /// Every file whose text the run relies on, which the disk may have moved away from since.

@@ -40,14 +40,19 @@ pub fn without_repeats(text: &str) -> String {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for letter in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || letter.is_control() && !matches!(letter, '\n' | '\t') {
+        if steers(letter) {
             shown.extend(letter.escape_default());
         } else {
             shown.push(letter);
         }
     }
     shown
+}
+
+/// Whether `letter` steers a terminal, or reorders what it shows.
+pub fn steers(letter: char) -> bool {
+    let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || letter.is_control() && !matches!(letter, '\n' | '\t')
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ mod encoding;
 mod lines;
 mod rope;
 
-pub use clip::{clip, printable, without_repeats};
+pub use clip::{clip, printable, steers, without_repeats};
 pub use diff::{merge, unified_diff};
 pub use edit::{Edit, apply, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};

@@ -11,6 +11,7 @@ mod layers;
 mod lsp;
 mod providers;
 mod quick_fixes;
+mod runs;
 mod shadow;
 mod support;
 mod verdicts;

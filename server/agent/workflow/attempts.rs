@@ -10,9 +10,9 @@ use crate::agent::Run;
 use crate::agent::cast::Cast;
 use crate::agent::dialogue::Dialogue;
 use crate::agent::job::Job;
+use crate::agent::past::Recorder;
 use crate::agent::role::Role;
 use crate::agent::steps::Ending;
-use crate::journal::{Journal, Record};
 use crate::model::Model;
 use crate::run::{Evidence, Outcome, RunId};
 use crate::shadow::Shadow;
@@ -29,9 +29,9 @@ pub fn race(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
         // The first takes over the run's own slot, which is warm.
         let shadow = match entrants.is_empty() {
             true => job.shadow.clone(),
-            false => Arc::new(Shadow::open(run.config.clone(), run.reporter.clone())?),
+            false => super::open_shadow(run)?,
         };
-        entrants.push(Entrant::new(job, shadow, model));
+        entrants.push(Entrant::new(job, shadow, model, entrants.len() + 1));
     }
     let results: Vec<_> = thread::scope(|scope| {
         let run = &*run;
@@ -65,8 +65,9 @@ pub fn race(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
 }
 
 impl Entrant {
-    fn new(parent: &Job, shadow: Arc<Shadow>, model: &Arc<dyn Model>) -> Self {
-        let job = Job::new(parent.shared.clone(), shadow, parent.view.clone());
+    fn new(parent: &Job, shadow: Arc<Shadow>, model: &Arc<dyn Model>, number: usize) -> Self {
+        let shared = parent.shared.branch(&format!("attempt {number}"));
+        let job = Job::new(shared, shadow, parent.view.clone());
         Self { job, dialogue: Dialogue::new(Role::Editor, model) }
     }
 
@@ -84,13 +85,18 @@ impl Entrant {
     fn store(&self, run: &Run, evidence: Evidence) -> Result<String> {
         let (id, model, verdict) =
             (RunId::generate(), self.dialogue.model.name(), evidence.verdict);
+        if run.shared.recorder.is_replay() {
+            return Ok(format!("Another attempt, by {model}, ended {verdict}."));
+        }
         let outcome = Outcome {
             run: id.clone(),
             answer: self.dialogue.last_words(),
             ..self.job.outcome(evidence)
         };
-        Journal::create_beside(&run.shared.id, &id, &run.config.root, &run.brief.task)?
-            .append(&Record::Finished(Box::new(outcome)))?;
+        let (ids, cast, view) = ((&id, Some(run.id())), run.shared.cast.as_ref(), &self.job.view);
+        let recorder = Recorder::begin(ids, &run.config, cast, &run.brief.task, view)?;
+        recorder.checkpoint(&self.dialogue.progress(run.brief.text.clone()), view)?;
+        recorder.finish(&outcome)?;
         Ok(format!("Another attempt, by {model}, ended {verdict}. It is run {id}."))
     }
 }

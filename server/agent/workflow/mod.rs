@@ -23,8 +23,7 @@ use crate::verify::Baseline;
 const ADD_TEST: &str = include_str!("../prompts/add_test.md");
 
 pub fn carry_out(run: &mut Run) -> Result<Evidence> {
-    let shadow = Arc::new(Shadow::open(run.config.clone(), run.reporter.clone())?);
-    let mut job = Job::new(run.shared.clone(), shadow, run.view.clone());
+    let mut job = Job::new(run.shared.clone(), open_shadow(run)?, run.view.clone());
     let evidence = match run.brief.task {
         Task::Ask { .. } => answer(run, &mut job),
         Task::Fix { .. } | Task::Do { .. } => change(run, &mut job),
@@ -33,6 +32,11 @@ pub fn carry_out(run: &mut Run) -> Result<Evidence> {
     run.is_quick_fix = job.is_quick_fix();
     run.view = job.view;
     evidence
+}
+
+fn open_shadow(run: &Run) -> Result<Arc<Shadow>> {
+    let shadow = Shadow::open(run.config.clone(), run.reporter.clone())?;
+    Ok(Arc::new(shadow.knowing(run.shared.recorder.secrets())))
 }
 
 fn answer(run: &mut Run, job: &mut Job) -> Result<Evidence> {
@@ -92,7 +96,7 @@ fn edit(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
     let current = editor(&mut run.dialogue, cast).model.clone();
     let tried = cast.escalation.iter().position(|model| Arc::ptr_eq(model, &current));
     for model in &cast.escalation[tried.map_or(0, |index| index + 1)..] {
-        if job.shared.budget.is_spent() || job.judge()?.is_none() {
+        if job.shared.is_spent() || job.judge()?.is_none() {
             break;
         }
         job.reporter().notice(format!("The checks still fail, so {} takes over", model.name()));

@@ -1,0 +1,180 @@
+//! The settings that a journal keeps. None is a key, a header or a variable's value, and none can
+//! make a replay run anything outside the sandbox.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::agent::cast::Cast;
+use crate::config::{CheckSettings, Config, Mode, ModelSettings, Overrides, Settings};
+use crate::model::{Model, Reply, Request};
+use crate::run::Reporter;
+
+type Table = Map<String, Value>;
+
+/// A resumed run has the limits that hold when it is resumed.
+const LIMITS: [&str; 4] = ["max_steps", "max_tokens", "max_cost", "max_seconds"];
+const ENDPOINT: [&str; 2] = ["base_url", "api_key_env"];
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    /// What was set for this run, and is in no settings file.
+    overrides: Layers,
+    /// Every setting that is a number, a switch or a word.
+    settings: Table,
+    /// The commands of the `[[check]]` tables.
+    checks: Vec<String>,
+    cast: Option<Names>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Layers {
+    flags: Table,
+    /// From the environment or the editor.
+    ambient: Table,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Names {
+    editor: String,
+    planner: String,
+    reviewer: String,
+    summariser: Option<String>,
+    attempts: Vec<String>,
+    escalation: Vec<String>,
+    modes: BTreeMap<String, Mode>,
+}
+
+impl Setup {
+    pub fn describe(config: &Config, cast: Option<&Cast>) -> Result<Value> {
+        let mut settings = table(&config.settings)?;
+        settings.retain(|_, value| !value.is_object() && !value.is_array() && !value.is_null());
+        let mut overrides = Layers::default();
+        for (key, value) in &settings {
+            // An address can carry a password or a key.
+            let may_be_secret =
+                key == "base_url" && value.as_str().is_some_and(|it| it.contains(['@', '?']));
+            let layer = match () {
+                () if may_be_secret || LIMITS.contains(&key.as_str()) => continue,
+                () if config.is_set_by_flag(key) => &mut overrides.flags,
+                () if config.is_set_outside_files(key) => &mut overrides.ambient,
+                () => continue,
+            };
+            layer.insert(key.clone(), value.clone());
+        }
+        settings.retain(|key, _| !ENDPOINT.contains(&key.as_str()));
+        let checks = config.settings.check.iter().map(|it| it.command.clone()).collect();
+        let cast = cast.map(|cast| Names::of(cast, &config.settings));
+        Ok(serde_json::to_value(Self { overrides, settings, checks, cast })?)
+    }
+
+    pub fn read(value: &Value) -> Result<Self> {
+        let setup = Option::<Self>::deserialize(value);
+        Ok(setup.context("the journal's settings are damaged")?.unwrap_or_default())
+    }
+
+    /// Today's settings, under those that the run was given, under `flags`.
+    pub fn for_resume(self, root: &Path, mut flags: Table) -> Result<Config> {
+        flags.retain(|_, value| !value.is_null());
+        let Layers { flags: mut earlier, mut ambient } = self.overrides;
+        let provider =
+            |table: &Table| Some(table.get("model")?.as_str()?.split_once('/')?.0.to_owned());
+        if provider(&flags).is_some_and(|it| Some(it) != provider(&self.settings)) {
+            for layer in [&mut earlier, &mut ambient] {
+                layer.retain(|key, _| !ENDPOINT.contains(&key.as_str()));
+            }
+        }
+        earlier.extend(flags);
+        Config::load(root, &Overrides { editor: ambient, flags: earlier })
+    }
+
+    /// The run's own settings, with today's hooks and guards, and with no way to the network.
+    pub fn for_replay(&self, today: &Config) -> Result<Config> {
+        let mut merged = table(&today.settings)?;
+        let defaults = table(&Settings::default())?;
+        for (key, value) in merged.iter_mut().filter(|it| !it.1.is_object() && !it.1.is_array()) {
+            *value = self.settings.get(key).or(defaults.get(key)).cloned().unwrap_or_default();
+        }
+        let mut settings = Settings::deserialize(&merged)?;
+        settings.validate()?;
+        settings.api_key_env.clone_from(&today.settings.api_key_env);
+        (settings.web, settings.mcp, settings.context.embeddings) = Default::default();
+        let check = |command: &String| {
+            let same = today.settings.check.iter().find(|it| it.command == *command).cloned();
+            same.unwrap_or(CheckSettings { command: command.clone(), ..CheckSettings::default() })
+        };
+        settings.check = self.checks.iter().map(check).collect();
+        // The first role that names a model with a mode decides its mode.
+        let modes = self.cast.iter().flat_map(|cast| &cast.modes).map(|(model, mode)| {
+            ModelSettings { model: model.clone(), mode: Some(*mode), ..ModelSettings::default() }
+        });
+        let others = std::mem::take(&mut settings.roles);
+        let others = others.all().map(|it| ModelSettings { mode: None, ..it.clone() });
+        settings.roles.attempts = modes.chain(others).collect();
+        Ok(Config { settings, is_offline: true, notices: Vec::new(), ..today.clone() })
+    }
+
+    /// Models with the names and the windows of the run's, which cannot be reached.
+    pub fn stand_ins(&self, windows: &BTreeMap<String, u32>) -> Option<Cast> {
+        let names = self.cast.as_ref()?;
+        let model = |name: &String| -> Arc<dyn Model> {
+            let window = windows.get(name).copied().unwrap_or(u32::MAX);
+            Arc::new(StandIn { name: name.clone(), window })
+        };
+        Some(Cast {
+            editor: model(&names.editor),
+            planner: model(&names.planner),
+            reviewer: model(&names.reviewer),
+            summariser: names.summariser.as_ref().map(model),
+            attempts: names.attempts.iter().map(model).collect(),
+            escalation: names.escalation.iter().map(model).collect(),
+        })
+    }
+}
+
+impl Names {
+    fn of(cast: &Cast, settings: &Settings) -> Self {
+        let name = |model: &Arc<dyn Model>| model.name().to_owned();
+        Self {
+            editor: name(&cast.editor),
+            planner: name(&cast.planner),
+            reviewer: name(&cast.reviewer),
+            summariser: cast.summariser.as_ref().map(name),
+            attempts: cast.attempts.iter().map(name).collect(),
+            escalation: cast.escalation.iter().map(name).collect(),
+            modes: cast
+                .all()
+                .into_iter()
+                .map(|it| (name(it), settings.mode_of(it.name())))
+                .collect(),
+        }
+    }
+}
+
+fn table(settings: &Settings) -> Result<Table> {
+    Ok(serde_json::from_value(serde_json::to_value(settings)?)?)
+}
+
+struct StandIn {
+    name: String,
+    window: u32,
+}
+
+impl Model for StandIn {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn window(&self, _: &Reporter) -> u32 {
+        self.window
+    }
+
+    fn reply(&self, _: &Reporter, _: &Request) -> Result<Reply> {
+        bail!("a replay reaches no model")
+    }
+}

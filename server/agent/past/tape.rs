@@ -1,0 +1,179 @@
+//! Gives a run the replies and the answers that a journal holds.
+//!
+//! A resumed run takes one only for the very request that it was given to. A replay takes them all
+//! in turn, and notes where today's run differs.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+
+use super::history::{Exchange, History, Recording};
+use super::likeness::{first_difference, text_of};
+use crate::agent::budget::Exhausted;
+use crate::journal::Fault;
+use crate::model::{Message, NoTools, Overflow, Reply, ToolCall, ToolResult, ToolSpec};
+use crate::run::{Answer, Cancelled, Event, Question, Reporter, Usage, Watcher};
+
+#[derive(Default)]
+pub struct Tape {
+    purpose: Purpose,
+    outside_tools: Vec<ToolSpec>,
+    left: Mutex<Recording>,
+    differences: Mutex<Vec<Difference>>,
+    /// The round's last step.
+    end: u32,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Purpose {
+    #[default]
+    Resume,
+    Replay,
+    /// The round was cancelled or killed, so its tape is expected to run out.
+    ReplayUntilCut,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Difference {
+    pub step: u32,
+    pub what: String,
+    pub recorded: String,
+    pub replayed: String,
+}
+
+impl Tape {
+    pub(super) fn for_resume(history: &History) -> Self {
+        let mut left = history.since_checkpoint.clone();
+        left.exchanges.retain(|exchange| exchange.reply.is_ok());
+        // What needed approval happens again, so it is asked again. So is what got no answer.
+        left.answers.retain(|it| !matches!(it, (Question::Approve { .. }, _) | (_, Answer::No)));
+        Self { left: Mutex::new(left), ..Self::default() }
+    }
+
+    pub(super) fn for_replay(history: &History, was_cut: bool) -> Self {
+        let is_outside =
+            |tool: &&ToolSpec| tool.name.starts_with("web_") || tool.name.contains("__");
+        Self {
+            purpose: if was_cut { Purpose::ReplayUntilCut } else { Purpose::Replay },
+            outside_tools: history.tools.values().filter(is_outside).cloned().collect(),
+            left: Mutex::new(history.this_round.clone()),
+            differences: Mutex::default(),
+            end: history.steps,
+        }
+    }
+
+    pub(super) fn outside_tools(&self) -> &[ToolSpec] {
+        &self.outside_tools
+    }
+
+    pub(super) fn has_more(&self, lane: &str) -> bool {
+        lock(&self.left).exchanges.iter().any(|it| it.lane == lane)
+    }
+
+    pub(super) fn reply(&self, lane: &str, messages: &[Message]) -> Option<Result<Reply>> {
+        let exchanges = &mut lock(&self.left).exchanges;
+        let same =
+            exchanges.iter().position(|it| it.lane == lane && compare(it, messages).is_none());
+        if self.purpose == Purpose::Resume {
+            let reply = exchanges.remove(same?).reply.ok()?;
+            // With no request to its name, it counts against no limit and in no total.
+            return Some(Ok(Reply { usage: Usage { requests: 0, ..reply.usage }, ..reply }));
+        }
+        let Some(index) = same.or_else(|| exchanges.iter().position(|it| it.lane == lane)) else {
+            if self.purpose == Purpose::ReplayUntilCut {
+                return Some(Err(Cancelled.into()));
+            }
+            let told = messages.last().map(text_of).unwrap_or_default();
+            self.note(self.end, "the run asks the model once more", ("", told));
+            return Some(Err(Exhausted("the recording has no further reply".to_owned()).into()));
+        };
+        let exchange = exchanges.remove(index);
+        if let Some(lines) = compare(&exchange, messages) {
+            self.note(exchange.step, "the model is told something else", lines);
+        }
+        Some(exchange.reply.map_err(|fault| match fault {
+            Fault::Overflow { message, window } => Overflow { window, message }.into(),
+            Fault::NoTools { message } => NoTools { message }.into(),
+            Fault::Limit { message } => Exhausted(message).into(),
+            Fault::Other { message } => anyhow!(message),
+        }))
+    }
+
+    /// Runs the calls that stay on this machine, and compares what they give with the recording.
+    /// The conversation gets the recorded results, so that it grows and is compacted as it was.
+    pub(super) fn call_tools(
+        &self,
+        lane: &str,
+        calls: &[ToolCall],
+        run: impl FnOnce(&[ToolCall]) -> Result<Vec<ToolResult>>,
+    ) -> Result<Vec<ToolResult>> {
+        let is_local = |call: &&ToolCall| self.outside_tools.iter().all(|it| it.name != call.name);
+        let mut todays = run(&Vec::from_iter(calls.iter().filter(is_local).cloned()))?.into_iter();
+        let left = &mut lock(&self.left).calls;
+        let answer = |call: &ToolCall| {
+            let today = is_local(&call).then(|| todays.next()).flatten();
+            let (call_id, name) = (call.id.clone(), call.name.clone());
+            let index = left.iter().position(|it| {
+                it.lane == lane && it.name == name && it.arguments == call.arguments
+            });
+            let Some(recorded) = index.map(|index| left.remove(index)) else {
+                let text = "The recording has no result for this call.".to_owned();
+                return today.unwrap_or(ToolResult { call_id, name, text, is_error: true });
+            };
+            if let Some(today) = today
+                && !differs_by_quick_errors(&name, &recorded.output, &today.text)
+                && let Some(lines) = first_difference(&recorded.output, &today.text)
+            {
+                self.note(recorded.step, &format!("{name} gives another result"), lines);
+            }
+            ToolResult { call_id, name, text: recorded.output, is_error: recorded.is_error }
+        };
+        Ok(calls.iter().map(answer).collect())
+    }
+
+    /// The earliest difference, once the round has been played.
+    pub(super) fn first_difference(&self) -> Option<Difference> {
+        if let Some(unused) = lock(&self.left).exchanges.first()
+            && self.purpose == Purpose::Replay
+        {
+            let told = unused.messages.last().map(|it| text_of(it)).unwrap_or_default();
+            self.note(unused.step, "the run ends before it asks the model this", (told, ""));
+        }
+        lock(&self.differences).iter().min_by_key(|it| it.step).cloned()
+    }
+
+    fn note(&self, step: u32, what: &str, (recorded, replayed): (&str, &str)) {
+        let [what, recorded, replayed] = [what, recorded, replayed].map(str::to_owned);
+        lock(&self.differences).push(Difference { step, what, recorded, replayed });
+    }
+}
+
+impl Watcher for Tape {
+    fn on_event(&self, _: &Event) {}
+
+    fn ask(&self, _: &Reporter, question: &Question) -> Option<Answer> {
+        let answers = &mut lock(&self.left).answers;
+        let index = answers.iter().position(|(asked, _)| asked == question);
+        let answer = index.map(|index| answers.remove(index).1);
+        answer.or((self.purpose != Purpose::Resume).then_some(Answer::No))
+    }
+}
+
+fn compare<'a>(exchange: &'a Exchange, messages: &'a [Message]) -> Option<(&'a str, &'a str)> {
+    (0..exchange.messages.len().max(messages.len())).find_map(|index| {
+        let recorded = exchange.messages.get(index).map_or("(nothing)", |it| text_of(it));
+        first_difference(recorded, messages.get(index).map_or("(nothing)", text_of))
+    })
+}
+
+/// An edit's result ends with the compiler's errors only while the checks are quick.
+fn differs_by_quick_errors(tool: &str, one: &str, other: &str) -> bool {
+    let rest = one.strip_prefix(other).or(other.strip_prefix(one));
+    matches!(tool, "edit_file" | "write_file" | "delete_file" | "run_command")
+        && rest.is_some_and(|rest| rest.starts_with('\n'))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

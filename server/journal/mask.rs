@@ -1,0 +1,92 @@
+//! Keeps the values of secrets out of a journal.
+//!
+//! A file that a run changes may hold one, and its text must still be written back exactly. So a
+//! mark carries 24 bits of a salted hash: enough to pick the value out of the user's secrets again,
+//! and too few to tell what it is.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::run::RunId;
+
+/// The format's own words and names, which a password may happen to equal.
+const STRUCTURE: &[&str] = &[
+    "at", "edited", "event", "finish", "kind", "lane", "parent", "path", "role", "root", "run",
+    "severity", "started", "verdict",
+];
+
+pub struct Mask(Vec<Secret>);
+
+struct Secret {
+    value: String,
+    as_json: String,
+    mark: String,
+}
+
+impl Mask {
+    /// A value that holds another must come before it.
+    pub fn new(run: &RunId, values: &[String]) -> Self {
+        let secret = |value: &String| {
+            let hash = blake3::hash(format!("{run}{value}").as_bytes()).to_hex();
+            let mark = format!("{}{}]", opening(run), &hash[..6]);
+            Secret { value: value.clone(), as_json: inside_quotes(value), mark }
+        };
+        Self(values.iter().map(secret).collect())
+    }
+
+    /// Whether `text` holds a mark from this run's journal.
+    pub fn shows_in(run: &RunId, text: &str) -> bool {
+        text.contains(&opening(run))
+    }
+
+    /// Puts back the values that are still among the user's secrets.
+    pub fn lift<T: Serialize + DeserializeOwned>(&self, masked: &T) -> serde_json::Result<T> {
+        let mut value = serde_json::to_value(masked)?;
+        rewrite(&mut value, &|text| {
+            self.0.iter().rev().fold(text, |text, it| text.replace(&it.mark, &it.value))
+        });
+        serde_json::from_value(value)
+    }
+
+    pub(super) fn encode(&self, value: &impl Serialize) -> serde_json::Result<String> {
+        let line = serde_json::to_string(value)?;
+        let present: Vec<_> = self.0.iter().filter(|it| line.contains(&it.as_json)).collect();
+        if present.is_empty() {
+            return Ok(line);
+        }
+        let mut value = serde_json::to_value(value)?;
+        rewrite(&mut value, &|text| {
+            present.iter().fold(text, |text, it| text.replace(&it.value, &it.mark))
+        });
+        Ok(value.to_string())
+    }
+}
+
+/// As `text` looks in a JSON string.
+pub(super) fn inside_quotes(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+fn opening(run: &RunId) -> String {
+    format!("[redacted:{}", &blake3::hash(run.to_string().as_bytes()).to_hex()[..4])
+}
+
+fn rewrite(value: &mut Value, change: &impl Fn(String) -> String) {
+    match value {
+        Value::String(text) => *text = change(std::mem::take(text)),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, change)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                // The keys of `texts` are the user's file names.
+                if let ("texts", Value::Object(texts)) = (key.as_str(), &mut *field) {
+                    texts.values_mut().for_each(|text| rewrite(text, change));
+                } else if field.is_object() || !STRUCTURE.contains(&key.as_str()) {
+                    rewrite(field, change);
+                }
+            }
+        }
+        _ => {}
+    }
+}

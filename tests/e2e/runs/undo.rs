@@ -1,0 +1,59 @@
+//! `rein undo`.
+
+use super::*;
+use crate::cli::{fix_greeting, greeting, right_greeting};
+use crate::support::{ScriptedModel, Terminal, assert_contains, edit};
+
+#[test]
+fn everything_comes_back_as_it_was() {
+    let command = "rm tool.sh link; mkdir -p deep/er; echo new > deep/er/new.txt";
+    let model = ScriptedModel::start([right_greeting(), run(command)]);
+    let project = greeting().with_model(&model);
+    project.write("greeting.txt", "\u{feff}helo\r\nworld");
+    project.sh("echo true > tool.sh; chmod 750 tool.sh; ln -s other.txt link");
+    let before = project.snapshot();
+    project.rein(&fix_greeting(&[]));
+    assert_contains(&project.rein(&["undo", "last"]).expect_exit(1).stderr, "is not applied");
+
+    for _ in 0..2 {
+        project.rein(&["apply", "last", "--yes"]).expect_exit(0);
+        assert_eq!(project.sh("echo *"), "check.sh deep greeting.txt other.txt\n");
+        assert_eq!(project.rein(&["undo", "last", "--json"]).expect_exit(0).json()["undone"], true);
+        assert_eq!(project.snapshot(), before);
+        project.rein(&["undo", "last"]).expect_exit(1);
+    }
+}
+
+#[test]
+fn the_users_changes_are_kept_and_a_conflict_writes_nothing() {
+    let model = ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another")]);
+    let project = greeting().with_model(&model);
+    project.rein(&fix_greeting(&[]));
+    project.sh("sed -i s/world/earth/ greeting.txt");
+    project.rein(&["apply", "last", "--yes"]).expect_exit(0);
+    project.sh("echo later >> greeting.txt; echo mine > other.txt");
+
+    let before = project.snapshot();
+    assert_contains(
+        &project.rein(&["undo", "last"]).expect_exit(1).stderr,
+        "other.txt has changed",
+    );
+    assert_eq!(project.snapshot(), before);
+
+    project.write("other.txt", "another\n");
+    project.rein(&["undo", "last"]).expect_exit(0);
+    assert_eq!(project.sh("cat greeting.txt other.txt"), "helo\n\n\n\nearth\nlater\nother\n");
+}
+
+#[test]
+fn after_a_partial_apply_only_what_was_written_is_taken_back() {
+    let model = ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another")]);
+    let project = greeting().with_model(&model);
+    let mut terminal = Terminal::start(&project, &fix_greeting(&[]));
+    terminal.expect("[y]es").type_line("s").expect("Apply greeting.txt?").type_line("y");
+    terminal.expect("Apply other.txt?").type_line("n").expect_exit(1);
+    project.write("other.txt", "another\n");
+
+    project.rein(&["undo", "last"]).expect_exit(0);
+    assert_eq!(project.sh("cat greeting.txt other.txt"), "helo\n\n\n\nworld\nanother\n");
+}
