@@ -59,6 +59,9 @@ fn entries(view: &View, folder: &Path) -> std::io::Result<BTreeSet<String>> {
         match (parts.next(), parts.next().is_some(), content) {
             (Some(first), is_folder, Some(_)) => names.insert(name(first, is_folder)),
             (Some(first), false, None) => names.remove(&name(first, false)),
+            (Some(first), true, None) if files::under(view, &folder.join(first)).is_empty() => {
+                names.remove(&name(first, true))
+            }
             _ => false,
         };
     }
