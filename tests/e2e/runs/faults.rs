@@ -106,7 +106,7 @@ fn a_full_disk_stops_the_run_with_a_clear_error_and_loses_no_paid_step() {
     }
     let model = ScriptedModel::start([right_greeting()]);
     let project = greeting().with_model(&model);
-    let ran = traced(&project, &["-e", "inject=write:error=ENOSPC:when=1"], &fix_greeting(&[]));
+    let ran = traced(&project, &["-e", "inject=/^rename:error=ENOSPC:when=1"], &fix_greeting(&[]));
     assert_contains(&ran.expect_exit(2).stderr, "the disk is full");
     assert!(runs(&project).is_empty() && model.received().is_empty());
 

@@ -6,8 +6,12 @@ use crate::support::{ScriptedModel, Terminal, assert_contains, edit};
 
 #[test]
 fn everything_comes_back_as_it_was() {
-    let command = "rm tool.sh link; mkdir -p deep/er; echo new > deep/er/new.txt";
-    let model = ScriptedModel::start([right_greeting(), run(command)]);
+    let command = "rm tool.sh; mkdir -p deep/er; echo new > deep/er/new.txt";
+    let model = ScriptedModel::start([
+        right_greeting(),
+        run(command),
+        call("delete_file", json!({"path": "link"})),
+    ]);
     let project = greeting().with_model(&model);
     project.write("greeting.txt", "\u{feff}helo\r\nworld");
     project.sh("echo true > tool.sh; chmod 750 tool.sh; ln -s other.txt link");
