@@ -156,7 +156,5 @@ impl Fault {
 pub struct Traces {
     /// Of the files that it deletes.
     pub modes: BTreeMap<PathBuf, u32>,
-    /// The links that it deletes, and where they led.
-    pub links: BTreeMap<PathBuf, PathBuf>,
     pub new_folders: Vec<PathBuf>,
 }

@@ -33,8 +33,6 @@ struct Step {
     after: Option<Arc<str>>,
     /// For a deleted file that comes back.
     mode: Option<u32>,
-    /// For a deleted link that comes back.
-    link: Option<PathBuf>,
 }
 
 /// Writes all of a proposal to the user's files, or none. Refuses if any differs from its `before`.
@@ -51,7 +49,6 @@ pub fn traces(root: &Path, proposal: &Proposal) -> Traces {
         if after.is_none() {
             let mode = fs::metadata(root.join(path)).ok().as_ref().and_then(files::mode);
             traces.modes.extend(mode.map(|mode| (path.clone(), mode)));
-            traces.links.extend(fs::read_link(root.join(path)).map(|link| (path.clone(), link)));
         }
     }
     traces
@@ -152,9 +149,7 @@ impl Intent {
             fs::create_dir(folder).map_err(|error| explain(error, folder))?;
         }
         for step in &self.steps {
-            if let Some(link) = &step.link {
-                files::symlink(link, &step.staged).map_err(|error| explain(error, &step.file))?;
-            } else if let Some(text) = &step.after {
+            if let Some(text) = &step.after {
                 write_durably(&step.staged, text.as_bytes(), Some(&step.file), step.mode)?;
             }
         }
@@ -197,8 +192,7 @@ impl Step {
         let staged = file.with_file_name(format!(".rein-{:016x}.tmp", fastrand::u64(..)));
         let (before, after) = (change.before.clone(), change.after.clone());
         let mode = traces.modes.get(&change.path).copied().filter(|_| before.is_none());
-        let link = traces.links.get(&change.path).cloned().filter(|_| before.is_none());
-        let step = Self { file, staged, before, after, mode, link };
+        let step = Self { file, staged, before, after, mode };
         ensure!(step.holds(&step.before), "{name} has changed since the proposal was made");
         let is_read_only = fs::metadata(&step.file).is_ok_and(|it| it.permissions().readonly());
         ensure!(!is_read_only, "{name} is read-only; make it writable, then apply again");
@@ -207,7 +201,6 @@ impl Step {
 
     fn holds(&self, content: &Option<Arc<str>>) -> bool {
         match content {
-            Some(_) if self.link.is_some() => fs::read_link(&self.file).ok() == self.link,
             Some(text) => {
                 self.file.is_file() && fs::read(&self.file).is_ok_and(|it| it == text.as_bytes())
             }

@@ -16,4 +16,4 @@ pub(super) use recorder::{Progress, Recorder};
 pub use replay::{Replayed, replay};
 pub use resume::resume;
 pub use tape::Difference;
-pub use undo::{Application, Undone, standing_applies, undo};
+pub use undo::{Application, Undone, undo};

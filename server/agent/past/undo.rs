@@ -36,7 +36,7 @@ pub enum Undone {
 }
 
 /// The applies that may have reached the files and have not been undone, the latest last.
-pub fn standing_applies(stored: &StoredRun) -> Vec<(&Proposal, &Traces)> {
+fn standing_applies(stored: &StoredRun) -> Vec<(&Proposal, &Traces)> {
     let mut applies = Vec::new();
     for record in stored.records() {
         match record {
@@ -76,7 +76,6 @@ pub fn undo(config: &Config, stored: &StoredRun) -> Result<Undone> {
             view.set(&path, merged)?;
         }
         all_traces.modes.extend(traces.modes.clone());
-        all_traces.links.extend(traces.links.clone());
         all_traces.new_folders.extend(traces.new_folders.clone());
     }
     let proposal = view.proposal();

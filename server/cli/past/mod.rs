@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Invocation, report};
 use crate::agent::past;
-use crate::journal::{self, StoredRun};
+use crate::journal::{self, Record, StoredRun};
 use crate::run::{RunId, Verdict};
 
 pub use list::{ListFlags, list};
@@ -64,7 +64,12 @@ impl State {
 }
 
 fn is_applied(stored: &StoredRun) -> bool {
-    !past::standing_applies(stored).is_empty()
+    let latest = stored.records().rev().find_map(|record| match record {
+        Record::Applied { refusal: None } => Some(true),
+        Record::Undone { .. } => Some(false),
+        _ => None,
+    });
+    latest == Some(true)
 }
 
 fn started(stored: &StoredRun) -> String {

@@ -8,8 +8,10 @@ use crate::support::{ScriptedModel, Terminal, assert_contains, assert_lacks, cal
 fn every_kind_of_run_replays_after_its_apply_with_no_model() {
     let explore = |question| ("explore", json!({"question": question}));
     let noise =
-        "mktemp; date '+%F %T'; echo took 0.$(date +%N)s; rm other.txt; mkdir d; echo 1 > d/e";
-    let cases: [(&[&str], Vec<Step>); 5] = [
+        "mktemp; date '+%F %T'; echo took 0.$(date +%N)s; rm other.txt; mkdir -p d; echo 1 > d/e";
+    let long_commands = (1..6).map(|it| run(&format!("seq {it} 900")));
+    let cases: [(&[&str], Vec<Step>); 6] = [
+        (&["--context-window", "4096"], long_commands.chain([right_greeting()]).collect()),
         (&[], vec![call("list_dir", json!({})), run(noise), say("Done."), right_greeting()]),
         (&[], vec![calls(&[explore("A?"), explore("B?")]), say("1"), say("2"), right_greeting()]),
         (

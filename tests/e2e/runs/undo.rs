@@ -7,14 +7,10 @@ use crate::support::{ScriptedModel, Terminal, assert_contains, edit};
 #[test]
 fn everything_comes_back_as_it_was() {
     let command = "rm tool.sh; mkdir -p deep/er; echo new > deep/er/new.txt";
-    let model = ScriptedModel::start([
-        right_greeting(),
-        run(command),
-        call("delete_file", json!({"path": "link"})),
-    ]);
+    let model = ScriptedModel::start([right_greeting(), run(command)]);
     let project = greeting().with_model(&model);
     project.write("greeting.txt", "\u{feff}helo\r\nworld");
-    project.sh("echo true > tool.sh; chmod 750 tool.sh; ln -s other.txt link");
+    project.sh("echo true > tool.sh; chmod 750 tool.sh");
     let before = project.snapshot();
     project.rein(&fix_greeting(&[]));
     assert_contains(&project.rein(&["undo", "last"]).expect_exit(1).stderr, "is not applied");
