@@ -3,6 +3,7 @@
 //! An intent is logged first. Each new text is then staged beside its file, which is where a full
 //! disk shows. Only then is the intent committed, and all that is left to do is to rename.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
@@ -22,6 +23,8 @@ struct Intent {
     steps: Vec<Step>,
     /// Outermost first.
     new_folders: Vec<PathBuf>,
+    /// Those that the apply which this one reverses had made. Outermost first.
+    old_folders: BTreeSet<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,11 +78,7 @@ pub fn write_back(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<(
     }
     intent.remove_staged();
     _ = fs::remove_file(log);
-    written?;
-    // The innermost first. Only a folder that is empty again can be removed.
-    let folders: std::collections::BTreeSet<_> = traces.new_folders.iter().collect();
-    folders.into_iter().rev().for_each(|folder| _ = fs::remove_dir(root.join(folder)));
-    Ok(())
+    written
 }
 
 /// Finishes or rolls back every apply that was killed halfway, and says what it did.
@@ -141,7 +140,8 @@ impl Intent {
         let mut new_folders: Vec<_> = parents.filter(|it| !it.exists()).map(Into::into).collect();
         new_folders.sort();
         new_folders.dedup();
-        Ok(Self { root, steps, new_folders })
+        let old_folders = traces.new_folders.iter().map(|folder| root.join(folder)).collect();
+        Ok(Self { root, steps, new_folders, old_folders })
     }
 
     fn stage(&self) -> Result<()> {
@@ -175,7 +175,11 @@ impl Intent {
     fn remove_staged(&self) {
         self.steps.iter().for_each(|step| _ = fs::remove_file(&step.staged));
         // Only a folder that stayed empty can be removed.
-        self.new_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+        self.new_folders
+            .iter()
+            .chain(&self.old_folders)
+            .rev()
+            .for_each(|folder| _ = fs::remove_dir(folder));
     }
 }
 
