@@ -151,7 +151,11 @@ fn a_private_ca_counts_once_the_system_trusts_it() {
             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
     let certificate = CertificateDer::from_pem_file(project.root.join("model.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(project.root.join("model.key")).unwrap();
-    let config = ServerConfig::builder().with_no_client_auth();
+    #[expect(deprecated, reason = "the provider that Rein itself is built with")]
+    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+    let versions =
+        ServerConfig::builder_with_provider(cryptography).with_safe_default_protocol_versions();
+    let config = versions.unwrap().with_no_client_auth();
     let config = Arc::new(config.with_single_cert(vec![certificate], key).unwrap());
     std::thread::spawn(move || {
         let chunk = json!({"choices": [{"delta": {"content": "Noon."}, "finish_reason": "stop"}]});

@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Answers one request, given its body.
-pub struct Step(Box<dyn FnOnce(&Value, &mut TcpStream) + Send>);
+pub struct Step(Box<Answer>);
+
+type Answer = dyn FnOnce(&Value, &mut TcpStream) + Send;
 
 impl Step {
     pub fn new(answer: impl FnOnce(&Value, &mut TcpStream) + Send + 'static) -> Self {
