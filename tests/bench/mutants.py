@@ -2,7 +2,7 @@
 
 Usage: mutants.py [--seed N] [--each N] [PROJECT...]
 
-A mutant counts if the compiler, or ruff, reports something that it did not report before.
+A mutant counts if the compiler, mypy or ruff reports an error that it did not report before.
 """
 
 from __future__ import annotations
@@ -12,8 +12,11 @@ import difflib
 import json
 import os
 import random
+import re
 import shutil
+import signal
 import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,17 +35,18 @@ class Project:
     # Python's is the package's own folder.
     sources: str = "src"
     is_rust: bool = True
+    uses_mypy: bool = False
     # No change to the search was made after a look at its results.
     is_held_out: bool = False
 
 
 PROJECTS = (
     Project("shell-words", "1.1.0"),
-    Project("httpdate", "1.0.3"),
+    Project("xmlparser", "0.13.6"),
     Project("pico-args", "0.5.0"),
     Project("xmlwriter", "0.1.0", is_held_out=True),
-    Project("tomli", "2.0.1", "src/tomli", is_rust=False),
-    Project("itsdangerous", "2.2.0", "src/itsdangerous", is_rust=False),
+    Project("tomli", "2.0.1", "src/tomli", is_rust=False, uses_mypy=True),
+    Project("pathspec", "0.12.1", "pathspec", is_rust=False),
     Project("cachetools", "5.5.0", "src/cachetools", is_rust=False),
     Project("sqlparse", "0.5.3", "sqlparse", is_rust=False, is_held_out=True),
 )
@@ -57,13 +61,14 @@ class Bench:
         if project.is_rust:
             self.root = common.crate(project.name, project.version)
         else:
-            needs = ("pytest", "ruff", "freezegun")
+            needs = ("pytest", "ruff", *["mypy"] * project.uses_mypy)
             self.root = common.python_project(project.name, project.version, *needs)
             folders = [
                 str(self.root / ".venv/bin"),
                 *self.env["PATH"].split(os.pathsep),
             ]
-            self.env["PATH"] = os.pathsep.join(filter(has_no_type_checker, folders))
+            folders[1:] = filter(has_no_type_checker, folders[1:])
+            self.env["PATH"] = os.pathsep.join(folders)
         pattern = "*.rs" if project.is_rust else "*.py"
         self.files = sorted((self.root / project.sources).rglob(pattern))
         self.originals = {file: file.read_bytes().decode() for file in self.files}
@@ -82,6 +87,12 @@ class Bench:
 
     def problems(self) -> dict[tuple[str, str], str]:
         """The place of each, by its file and message."""
+        if self.project.uses_mypy:
+            pattern = r"(?m)^((.*?):\d+): error: (.*\[(?:name-defined|attr-defined)\])"
+            lines = re.findall(
+                pattern, self.run("mypy", "--no-pretty", self.project.sources)
+            )
+            return {(file, message): at for at, file, message in reversed(lines)}
         if not self.project.is_rust:
             options = ("--no-fix", "--no-cache", "--output-format=json")
             found = json.loads(
@@ -187,6 +198,8 @@ def main() -> None:
     parser.add_argument("--each", type=int, default=3, help="mutants of each kind")
     parser.add_argument("projects", nargs="*")
     options = parser.parse_args()
+    # A mutant must not be left in the cache.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     rein, rows = common.rein(), []
     for project in PROJECTS:
         if project.name in options.projects or not options.projects:

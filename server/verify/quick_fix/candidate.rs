@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::place::Place;
 use super::probe::{Probe, ProjectImport};
-use super::{guess, imports, repairs, spelling};
+use super::{guess, imports, repairs, spelling, visibility};
 use crate::shadow::View;
 use crate::text::{self, Edit};
 use crate::verify::checks::text_of;
@@ -27,6 +27,8 @@ pub mod cost {
     pub const PER_SLIP: u32 = 10;
     pub const CERTAIN_SUGGESTION: u32 = 70;
     pub const SUGGESTION: u32 = 80;
+    /// A change to a declaration, which reaches further than one to its use.
+    pub const REPAIR_OF_SIGNATURE: u32 = 90;
 }
 
 #[derive(Debug, Clone)]
@@ -105,6 +107,7 @@ pub fn all(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<Vec<Can
     candidates.extend(imports::candidates(place, probe)?);
     candidates.extend(spelling::candidates(place, open, probe)?);
     candidates.extend(repairs::candidates(place));
+    candidates.extend(visibility::candidates(place));
     candidates.sort_by_key(Candidate::rank);
     let mut texts = vec![place.view.fingerprint()];
     candidates.retain(|candidate| {

@@ -72,11 +72,15 @@ impl Change {
         let added = || self.added.iter().map(String::as_str);
         let is_hidden_name = |it: &str| it.starts_with('_') && !it.ends_with("__");
         let skips_fields = added().filter(|it| *it == ".").count() > 1 && finding.code() == "E0027";
+        let is_empty_value =
+            ["new ( )", "! [ ]"].iter().any(|it| self.added.join(" ").contains(it));
         let reason = if added().any(is_hidden_name) && !added().any(|it| it == "'" || it == "<") {
             "puts an underscore on a name"
         } else if let Some(word) = added().find(is_guessed) {
             return Some(format!("adds `{word}`"));
-        } else if !is_rewrite && (added().any(is_literal) && !self.is_same_number()) {
+        } else if !is_rewrite
+            && (is_empty_value || (added().any(is_literal) && !self.is_same_number()))
+        {
             "invents a value"
         } else if finding.code() == "F841" || skips_fields || (!is_rewrite && self.drops_code()) {
             "drops code that may have an effect"

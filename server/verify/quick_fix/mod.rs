@@ -10,6 +10,7 @@ mod place;
 mod probe;
 mod repairs;
 mod spelling;
+mod visibility;
 
 use std::collections::HashSet;
 

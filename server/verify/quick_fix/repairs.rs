@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::candidate::{Candidate, Meaning, cost};
+use super::imports::layout::{indent_before, line_end};
 use super::place::{Place, ancestors, children};
 use crate::verify::finding::Stage;
 
@@ -65,6 +66,7 @@ impl Repairs {
         let places = || std::iter::once(place).chain(noted);
         let values = || places().filter_map(|it| Some((it, value_at(it)?)));
         let sources = || values().filter_map(|(it, value)| Some((it, source_of(it, value)?)));
+        let types = || values().filter_map(|(it, value)| Some((it, declared_type(it, value)?)));
         if code == "unused_must_use" && told.contains("`Result`") {
             self.insert(place, place.range.end, "?", cost::SUGGESTED_REPAIR);
         }
@@ -79,10 +81,11 @@ impl Repairs {
             }
         }
         if IMMUTABLE.contains(&code) && told.contains("mut") {
-            for (place, node) in values().chain(sources()) {
-                let code = place.text_of(node);
-                if code.starts_with('&') && !code.starts_with("&mut ") {
-                    self.insert(place, node.start_byte() + 1, "mut ", cost::REPAIR);
+            for (place, node) in values().chain(sources()).chain(types()) {
+                let is_shared = node.kind().starts_with("reference_")
+                    && !children(node).iter().any(|it| it.kind() == "mutable_specifier");
+                if let Some(target) = children(node).last().filter(|_| is_shared) {
+                    self.insert(place, target.start_byte(), "mut ", cost::REPAIR);
                 }
             }
         }
@@ -93,10 +96,54 @@ impl Repairs {
                     self.insert(place, node.start_byte(), borrow, cost::REPAIR);
                 }
             }
+            for (place, node) in types().filter(|it| it.1.kind() != "reference_type") {
+                self.insert(place, node.start_byte(), "&", cost::REPAIR_OF_SIGNATURE);
+                if told.contains("found `&mut") {
+                    // To take `&mut` from the caller instead would lose what the function changes.
+                    self.insert(place, node.start_byte(), "&mut ", cost::REPAIR);
+                }
+            }
+            for (place, value) in values() {
+                if let Some(name) = binding_of(place, value).filter(|it| is_in_pattern(*it)) {
+                    self.insert(place, name.start_byte(), "&", cost::REPAIR);
+                }
+            }
         }
         if MISUSED.contains(&code) {
             self.semicolons(place, &told);
         }
+        self.function_around(place);
+    }
+
+    fn function_around(&mut self, place: &Place) -> Option<()> {
+        let function =
+            ancestors(place.node(&place.range)?).find(|it| it.kind() == "function_item")?;
+        let part = |name| function.child_by_field_name(name);
+        let returned = part("return_type").map_or("", |it| place.text_of(it));
+        let (code, receiver) = (place.finding.code(), part("parameters")?.named_child(0));
+        // The compiler would have `mut self`, which throws the change away unless `self` is returned.
+        let consumes =
+            returned.contains("Self") || place.text_of(part("name")?).starts_with("into");
+        if let Some(receiver) = receiver.filter(|it| place.text_of(*it) == "self")
+            && ["E0594", "E0596"].contains(&code)
+            && !consumes
+        {
+            self.insert(place, receiver.start_byte(), "&mut ", cost::REPAIR_AT_SOURCE);
+        }
+        let last = *children(part("body")?).last()?;
+        let is_at_end =
+            place.range.start >= last.start_byte() || place.range.end <= part("body")?.start_byte();
+        let lacks_value = place.finding.diagnostic.full_text().contains("found `()`");
+        if code == "E0308" && lacks_value && is_at_end && returned.contains("Result<()") {
+            let indent = indent_before(place, last.start_byte())?;
+            self.insert(
+                place,
+                line_end(place, last.end_byte()),
+                &format!("\n{indent}Ok(())"),
+                cost::REPAIR + 1,
+            );
+        }
+        Some(())
     }
 
     /// Without its `;`, a statement is a block's value, or runs on into the next line.
@@ -150,26 +197,53 @@ fn value_at<'a>(place: &'a Place) -> Option<Node<'a>> {
     }
 }
 
-/// What the nearest `let` gives to the variable that `value` starts with.
-fn source_of<'a>(place: &'a Place, value: Node<'a>) -> Option<Node<'a>> {
+/// Where the variable that `value` starts with gets its name.
+fn binding_of<'a>(place: &'a Place, value: Node<'a>) -> Option<Node<'a>> {
     let inner = |it: &Node<'a>| match it.kind() {
         "reference_expression" | "field_expression" => it.child_by_field_name("value"),
         "unary_expression" | "index_expression" => it.named_child(0),
         _ => None,
     };
     let variable = std::iter::successors(Some(value), inner).last()?;
-    let earlier = ancestors(variable)
-        .flat_map(|it| std::iter::successors(it.prev_named_sibling(), Node::prev_named_sibling));
-    let binds_it = |it: &Node| {
-        let pattern = it.child_by_field_name("pattern");
-        pattern.is_some_and(|it| place.text_of(it) == place.text_of(variable))
-    };
-    earlier.filter(|it| it.kind() == "let_declaration").find(binds_it)?.child_by_field_name("value")
+    let (name, offset, outline) = (place.text_of(variable), variable.start_byte(), place.outline());
+    let binding = outline.bindings.iter().filter(|it| {
+        outline.name(it.name) == name && it.scope.contains(&offset) && it.range.end <= offset
+    });
+    let start = binding.map(|it| it.range.start).max()?;
+    place.node(place.occurrences(name).iter().find(|it| it.start >= start)?)
+}
+
+/// What a `let` gives to the variable that `value` starts with.
+fn source_of<'a>(place: &'a Place, value: Node<'a>) -> Option<Node<'a>> {
+    let declaration = binding_of(place, value)?.parent()?;
+    declaration.child_by_field_name("value").filter(|_| declaration.kind() == "let_declaration")
+}
+
+/// The type of a parameter, from the parameter itself or from a use of it.
+fn declared_type<'a>(place: &'a Place, value: Node<'a>) -> Option<Node<'a>> {
+    let named = binding_of(place, value).unwrap_or(value);
+    ancestors(named).take(3).find(|it| it.kind() == "parameter")?.child_by_field_name("type")
+}
+
+fn is_in_pattern(name: Node) -> bool {
+    let kinds = ["closure_parameters", "for_expression", "tuple_pattern", "tuple_struct_pattern"];
+    name.parent().is_some_and(|it| kinds.contains(&it.kind()))
 }
 
 fn can_fail(node: Node) -> bool {
-    let kinds = ["call_expression", "await_expression", "macro_invocation", "try_expression"];
-    kinds.contains(&node.kind()) || ["identifier", "field_expression"].contains(&node.kind())
+    let kinds = [
+        "call_expression",
+        "await_expression",
+        "macro_invocation",
+        "try_expression",
+        "identifier",
+        "field_expression",
+    ];
+    kinds.contains(&node.kind())
+        && node.parent().is_some_and(|it| {
+            it.child_by_field_name("function") != Some(node)
+                && it.child_by_field_name("name") != Some(node)
+        })
 }
 
 fn can_be_borrowed(node: Node) -> bool {

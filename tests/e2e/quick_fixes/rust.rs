@@ -44,6 +44,25 @@ fn a_dropped_result_is_passed_on_and_not_silenced() {
     check(&Project::rust(""), LIB, marked);
 }
 
+#[test]
+fn a_borrow_that_the_compiler_does_not_suggest_is_found() {
+    let marked =
+        "fn grow(_: &mut Vec<u8>) {}\npub fn f<'a>(all: &'a ⟨mut ⟩Vec<u8>) { grow(all) }\n";
+    check(&Project::rust(""), LIB, marked);
+}
+
+#[test]
+fn a_declaration_is_repaired_where_the_slip_is_in_it() {
+    let project = Project::rust("");
+    for marked in [
+        "pub struct N(pub u8);\nimpl N { pub fn bump(⟨&mut ⟩self) { self.0 += 1 } }\n",
+        "mod tax { ⟨pub(crate) ⟩fn rate() {} }\npub fn f() { tax::rate() }\n",
+        "pub fn f(it: bool) -> Result<(), u8> {\n    if it { g(); } else { g(); }⟨\n    Ok(())⟩\n}\nfn g() {}\n",
+    ] {
+        check(&project, LIB, marked);
+    }
+}
+
 const TWO_LIMITS: &str = "//- src/lib.rs\npub mod high;\npub mod low;\npub mod user;\n//- src/high.rs\npub const LIMIT: u8 = 9;\n//- src/low.rs\npub const LIMIT: u8 = 1;\n";
 const USER: &str = "pub fn limit() -> u8 {\n    LIMIT\n}\n";
 

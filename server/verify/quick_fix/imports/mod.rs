@@ -1,6 +1,6 @@
 //! Imports that would supply an unknown name, ranked by the project's own, and written in its style.
 
-mod layout;
+pub mod layout;
 pub mod python;
 mod python_layout;
 mod rust;

@@ -82,11 +82,12 @@ impl<'a> Layout<'a> {
             .child_by_field_name("consequence")
     }
 
-    /// The first run of imports in `scope`, as far as it comes before the name's use.
+    /// The imports that open `scope`, as far as they come before the name's use.
     fn imports_in(&self, scope: Option<Node<'a>>, name: &UnknownName) -> Vec<Node<'a>> {
         let is_import = |it: &Node| it.kind().contains("import");
         let statements = scope.map(children).unwrap_or_default().into_iter();
-        let imports = statements.skip_while(|it| !is_import(it)).take_while(is_import);
+        let imports = statements.skip_while(|it| !is_import(it));
+        let imports = imports.take_while(|it| !it.kind().ends_with("definition")).filter(is_import);
         imports.filter(|it| it.end_byte() < name.range.start).collect()
     }
 
