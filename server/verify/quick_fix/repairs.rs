@@ -7,15 +7,15 @@ use super::imports::layout::{indent_before, line_end};
 use super::place::{Place, ancestors, children};
 use crate::verify::finding::Stage;
 
-/// A value of the wrong type is used.
+/// A value or a parameter has the wrong type.
 const MISUSED: &[&str] = &[
-    "E0271", "E0277", "E0308", "E0368", "E0369", "E0529", "E0599", "E0600", "E0604", "E0605",
-    "E0606", "E0608", "E0609", "E0610", "E0614", "E0618", "E0631",
+    "E0053", "E0271", "E0277", "E0308", "E0368", "E0369", "E0529", "E0599", "E0600", "E0604",
+    "E0605", "E0606", "E0608", "E0609", "E0610", "E0614", "E0618", "E0631",
 ];
 /// A value is moved where a borrow would do.
 const MOVED: &[&str] = &["E0382", "E0505", "E0507", "E0508", "E0509"];
 /// Something is changed through a shared borrow, or a binding that is not `mut`.
-const IMMUTABLE: &[&str] = &["E0308", "E0277", "E0384", "E0594", "E0596"];
+const IMMUTABLE: &[&str] = &["E0053", "E0308", "E0277", "E0384", "E0594", "E0596"];
 
 pub fn candidates(place: &Place) -> Vec<Candidate> {
     let finding = place.finding;

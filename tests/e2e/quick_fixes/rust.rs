@@ -13,6 +13,7 @@ fn an_import_is_written_in_the_files_own_style_and_place() {
         "use std::{\n    fmt::Debug,\n⟨    path::Path,\n⟩    rc::Rc,\n};\npub fn f(_: &Path, _: Rc<dyn Debug>) {}\n",
         "pub mod shapes;\n\n⟨use std::rc::Rc;\n\n⟩use crate::shapes::⟨{⟩Circle⟨, Square}⟩;\npub fn f(_: Circle, _: Rc<Square>) {}\n",
         "\u{feff}//! Größe.\r\npub mod inner {\r\n\t⟨use std::rc::Rc;\r\n\r\n\t⟩/// Shares.\r\n\tpub fn f(_: Rc<u8>) {}\r\n}",
+        "use core::cell::Cell;\n⟨use core::time::Duration;\n⟩pub fn f(_: Cell<Duration>) {}\n",
         "use std::io::⟨{⟩Read⟨, Write}⟩;\npub fn f(_: impl Read, mut to: std::fs::File) -> bool { to.flush().is_ok() }\n",
     ] {
         check(&project, LIB, marked);
@@ -56,6 +57,7 @@ fn a_declaration_is_repaired_where_the_slip_is_in_it() {
     let project = Project::rust("");
     for marked in [
         "pub struct N(pub u8);\nimpl N { pub fn bump(⟨&mut ⟩self) { self.0 += 1 } }\n",
+        "use std::fmt;\npub struct N;\nimpl fmt::Display for N { fn fmt(&self, f: ⟨&mut ⟩fmt::Formatter) -> fmt::Result { f.pad(\"\") } }\n",
         "mod tax { ⟨pub(crate) ⟩fn rate() {} }\npub fn f() { tax::rate() }\n",
         "pub fn f(it: bool) -> Result<(), u8> {\n    if it { g(); } else { g(); }⟨\n    Ok(())⟩\n}\nfn g() {}\n",
     ] {

@@ -26,6 +26,12 @@ pub fn candidates(place: &Place) -> Vec<Candidate> {
         let visible = declared.filter(|it| it.visibility != Visibility::Private);
         paths.extend(visible.filter_map(|it| Some(format!("{}::{}", it.module?, name.text))));
     }
+    // A file that takes from `core` or `alloc` may have to build without `std`.
+    for root in ["core", "alloc"].into_iter().filter(|root| count_from(place, root) > 0) {
+        let moved =
+            paths.iter().filter_map(|it| Some(format!("{root}::{}", it.strip_prefix("std::")?)));
+        paths.extend(moved.collect::<Vec<_>>());
+    }
     let mut seen = std::collections::HashSet::new();
     paths.retain(|path| seen.insert(path.clone()));
     let mut ranked: Vec<_> = paths.iter().map(|path| rank(place, path, &paths)).collect();
@@ -55,7 +61,7 @@ struct Ranked<'a> {
     definition: String,
     cost: u32,
     /// Among the paths to one definition.
-    preference: (bool, bool, usize),
+    preference: ((bool, bool), bool, usize),
 }
 
 fn rank<'a>(place: &Place, path: &'a str, all: &[String]) -> Ranked<'a> {
@@ -81,15 +87,15 @@ fn rank<'a>(place: &Place, path: &'a str, all: &[String]) -> Ranked<'a> {
     };
     // Through the project, a name that it does not define is only another module's import.
     let is_borrowed = is_local(path) && declared.is_empty() && support.importers == 0;
-    let root = |path: &str| path.split("::").next().map(str::to_owned);
-    let has_root = own_imports.iter().any(|it| root(&it.module) == root(path));
+    let root = path.split("::").next().unwrap_or_default();
+    let root_rank = (count_from(place, root) == 0, root == "std");
     let is_usual = imported.iter().any(|it| it == path);
     let cost = support.cost() + u32::from(is_borrowed);
     Ranked {
         path,
         definition,
         cost,
-        preference: (!has_root, !is_usual, path.matches("::").count()),
+        preference: (root_rank, !is_usual, path.matches("::").count()),
     }
 }
 
@@ -103,6 +109,10 @@ fn passed_on(path: &str, imported: &[(PathBuf, Import)]) -> Option<String> {
     let target =
         written(&imported.iter().find(|(file, it)| it.parent.is_none() && is_its_file(file))?.1);
     Some(target.strip_prefix("self::").map_or(target.clone(), |rest| format!("{module}::{rest}")))
+}
+
+fn count_from(place: &Place, root: &str) -> usize {
+    place.outline().imports.iter().filter(|it| it.module.split("::").next() == Some(root)).count()
 }
 
 fn written(import: &Import) -> String {
