@@ -65,10 +65,7 @@ pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
                 report::diff(&proposal.diff());
             }
             let kept = if was_merged { ", and your later changes are kept" } else { "" };
-            report::line(&match proposal.changes.len() {
-                0 => "The files hold nothing of this run, so none was changed.".to_owned(),
-                files => format!("Undone in {}{kept}.", count(files, "file")),
-            });
+            report::line(&format!("Undone in {}{kept}.", count(proposal.changes.len(), "file")));
             (proposal.diff(), None)
         }
         Undone::Refused(why) => (String::new(), Some(format!("nothing was written: {why}"))),

@@ -79,6 +79,10 @@ pub fn undo(config: &Config, stored: &StoredRun) -> Result<Undone> {
         all_traces.new_folders.extend(traces.new_folders.clone());
     }
     let proposal = view.proposal();
+    if proposal.is_empty() {
+        let why = "the files hold nothing of this run; if you applied it in an editor, save first";
+        return Ok(Undone::Refused(why.to_owned()));
+    }
     if let Some(why) = refresh::lost_secret(run, &proposal) {
         return Ok(Undone::Refused(why));
     }

@@ -36,6 +36,27 @@ fn a_file_as_people_save_it_is_fixed_through_a_link_with_the_disk_unchanged() {
 }
 
 #[test]
+fn an_apply_in_the_editor_is_undone_from_a_terminal_once_it_is_saved() {
+    if !installed(&["ruff"]) {
+        return;
+    }
+    let project = python("//- a.py\n");
+    project.write("a.py", UNUSED_IMPORT);
+    let mut client = Client::start(&project);
+    client.open("a.py", UNUSED_IMPORT);
+    client.fix_import("a.py");
+    let (page, _) = client.page("verified.diff");
+    client.pick(&page, "Apply (verified)");
+    client.accept_edit();
+    client.message("applied; verified");
+
+    assert_contains(&project.rein(&["undo", "last"]).expect_exit(1).stderr, "save first");
+    project.write("a.py", client.text("a.py"));
+    project.rein(&["undo", "last"]).expect_exit(0);
+    assert_eq!(project.read("a.py"), UNUSED_IMPORT);
+}
+
+#[test]
 fn typing_is_merged_and_a_conflict_changes_nothing() {
     if !installed(&["ruff"]) {
         return;
