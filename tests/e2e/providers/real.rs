@@ -6,10 +6,9 @@ use super::{ask, project, records, refusal};
 use crate::support::{LocalModel, Project, assert_contains, installed};
 
 /// On a loaded machine the server may be silent for long.
-const BRIEF: &str = "max_steps = 2\nmax_output_tokens = 48\nprovider.stall_timeout = 600";
-
-/// Reading the prompt takes most of the time.
-const UNNEEDED_TOOLS: &str = "['list_*', 'find_*', 'search', 'run_*', 'delete_*', 'write_*']";
+/// Reading the prompt takes most of the time, so the model is offered few tools.
+const BRIEF: &str = "max_steps = 2\nmax_output_tokens = 48\nprovider.stall_timeout = 600
+tools.disabled = ['list_*', 'find_*', 'search', 'run_*', 'delete_*', 'write_*', 'read_output', 'task_*', 'ask_*', 'explore']";
 
 /// The model calls a tool, and the server accepts the call and its result back.
 fn check_round_trip(project: Project) -> Value {
@@ -18,7 +17,7 @@ fn check_round_trip(project: Project) -> Value {
     assert!(result["error"].is_null(), "{result:#}");
     assert_eq!(result["usage"]["requests"], 2, "{result:#}");
     assert!(result["usage"]["output_tokens"].as_u64() > Some(0), "{result:#}");
-    assert_contains(&records(&project), "tool_finished");
+    assert_contains(&records(&project), "The tide turns at noon.");
     result
 }
 
@@ -67,7 +66,7 @@ fn a_real_model_drives_a_fix_to_an_honest_verdict() {
     let project = Project::new("//- sums.py\ndef add(a, b):\n    return a - b\n")
         .with_env("REIN_MODEL", "openai-compatible/smollm2")
         .with_env("REIN_BASE_URL", &server.url)
-        .with_user_settings(&format!("{BRIEF}\ntools.disabled = {UNNEEDED_TOOLS}"));
+        .with_user_settings(BRIEF);
     let check = "python3 -B -c 'import sums; assert sums.add(2, 3) == 5'";
     let before = project.snapshot();
     let result = project.rein(&["fix", "--json", "--no-quick-fix", "--check", check]).json();
