@@ -94,9 +94,9 @@ pub enum Role {
 }
 
 impl About {
-    /// Tells one check from another.
+    /// Tells one check from another, and a goal from the default check that is typed the same.
     pub fn key(&self) -> String {
-        format!("{} {:?}", self.command, self.inputs)
+        format!("{} {} {:?}", self.tool, self.command, self.inputs)
     }
 
     pub fn includes(&self, other: &Self) -> bool {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, call, edit, say};
+use crate::support::{
+    Project, Ran, ScriptedModel, assert_contains, assert_lacks, call, edit, installed, say,
+};
 
 fn invoice() -> Project {
     Project::rust(
@@ -117,4 +119,17 @@ fn a_goal_is_verified_in_the_projects_environment_though_a_linter_is_missing() {
 
     assert_contains(&model.told(1), "project/.venv");
     assert_contains(json["reason"].as_str().unwrap(), "mypy is not installed");
+}
+
+#[test]
+fn a_goal_may_be_the_very_command_of_a_default_check() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let model = ScriptedModel::start([edit("sums.py", "a - b", "a + b")]);
+    let project = Project::new(
+        "//- sums.py\ndef add(a, b):\n    return a - b\n//- test_sums.py\nfrom sums import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n",
+    );
+    let ran = project.with_model(&model).rein(&["fix", "--json", "--check", "pytest"]);
+    assert_contains(ran.expect_verdict("verified")["reason"].as_str().unwrap(), "1 test passes");
 }
