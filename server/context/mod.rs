@@ -23,7 +23,7 @@ use crate::config::Config;
 use crate::run::{Reporter, Span};
 use crate::shadow::View;
 use crate::text::BYTE_ORDER_MARK;
-pub use catalog::{Declaration, declarations, imports_of, names};
+pub use catalog::{declarations, imports_of, names};
 use index::Index;
 pub use index::statistics;
 pub use tokens::estimate_tokens;

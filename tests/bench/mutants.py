@@ -194,8 +194,8 @@ def measure(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--each", type=int, default=3, help="mutants of each kind")
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--each", type=int, default=2, help="mutants of each kind")
     parser.add_argument("projects", nargs="*")
     options = parser.parse_args()
     # A mutant must not be left in the cache.

@@ -136,7 +136,8 @@ fn with_comments(place: &Place, item: Node) -> usize {
         let gap = &place.text[node.start_byte() + text.trim_end().len()..start];
         let is_outer = ["#[", "///", "/**"].iter().any(|it| text.starts_with(it));
         let is_remark = node.kind().contains("comment") && text.get(2..3) != Some("!");
-        if !is_outer && !(is_remark && gap.matches('\n').count() < 2) {
+        let belongs = is_outer || (is_remark && gap.matches('\n').count() < 2);
+        if !belongs {
             break;
         }
         start = node.start_byte();
