@@ -25,7 +25,7 @@ STANDARD = set(getattr(sys, "stdlib_module_names", ())) or {
 # These act when they are imported, or are programs and no libraries.
 UNWANTED = {"antigravity", "this", "idlelib", "turtle", "turtledemo", "tkinter", "test"}
 # No search of the library's top level would find what these hold.
-INNER = (
+INNER = (  # noqa: SIM905
     "collections.abc os.path urllib.parse urllib.request urllib.error unittest.mock "
     "concurrent.futures importlib.metadata importlib.resources http.client http.server "
     "logging.handlers xml.etree.ElementTree email.message asyncio datetime decimal "
@@ -38,7 +38,7 @@ def load(name: str) -> Any:
     try:
         if name.split(".")[0] not in UNWANTED:
             return importlib.import_module(name)
-    except BaseException:
+    except BaseException:  # noqa: BLE001 (an import may even exit)
         return MISSING
     return MISSING
 
@@ -68,7 +68,7 @@ def modules_that_mention(name: str) -> Iterator[str]:
 def find(question: dict[str, Any]) -> Iterator[dict[str, Any]]:
     name, known = question["name"], question["sources"]
     searched = [*question["modules"], *INNER, *modules_that_mention(name)]
-    sources = [*known, {"module": name, "item": None}]
+    sources: list[dict[str, Any]] = [*known, {"module": name, "item": None}]
     sources += [{"module": module, "item": name} for module in dict.fromkeys(searched)]
     for source in sources:
         path, item = source["module"], source["item"]
@@ -115,10 +115,11 @@ def exports(module: Any, name: str, value: Any) -> bool:
         return name in module.__all__
     home = value.__name__ if isinstance(value, ModuleType) else None
     home = home or getattr(value, "__module__", None) or module.__name__
-    return str(home).lstrip("_").split(".")[0] == module.__name__.split(".")[0]
+    return str(home).lstrip("_").split(".")[0] == str(module.__name__).split(".")[0]
 
 
 def look_up(question: dict[str, Any]) -> dict[str, Any]:
+    owners: list[Any]
     if not question["is_member"]:
         owners, found = [builtins], list(find(question))
     elif question["owner"]:
@@ -151,12 +152,12 @@ def resolves(file: Path, statement: str) -> bool:
         if package and file.stem != "__main__":
             is_package = file.stem == "__init__"
             importlib.import_module(package if is_package else f"{package}.{file.stem}")
-        exec(statement, {"__package__": package, "__name__": "probe"})
+        exec(statement, {"__package__": package, "__name__": "probe"})  # noqa: S102
     except ModuleNotFoundError as error:
         return (error.name or "").split(".")[-1] not in re.findall(r"\w+", statement)
     except ImportError:
         return False
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001
         return "partially initialized" not in str(error)
     return True
 
