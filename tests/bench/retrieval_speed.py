@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 
@@ -113,6 +114,18 @@ def server(root: Path, home: Path, places: list[Place]) -> tuple[float, float, f
     )
 
 
+def retrieval_seconds(home: Path) -> float:
+    """From the start of a run's journal to its first request: a retrieval, and little else."""
+
+    def took(journal: Path) -> float:
+        header, *records = map(json.loads, journal.read_text().splitlines())
+        asked = next(record["at"] for record in records if "request" in record)
+        began, ended = map(datetime.fromisoformat, (header["started"], asked))
+        return (ended - began).total_seconds()
+
+    return median(map(took, sorted(home.glob("state/rein/runs/*.jsonl"))[1:]))
+
+
 def processor_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -123,9 +136,10 @@ def measure(root: Path, rounds: int) -> list[str]:
         home, places = Path(scratch), places_in(root)
         times = processes(root, home, places, rounds)
         *in_server, mebibytes = server(root, home, places)
+        retrieval = retrieval_seconds(home)
     pairs = [times[0:2], times[2:4], times[4:6], in_server]
     cells = [f"{1000 * clock:.0f} ({1000 * used:.0f}) ms" for clock, used in pairs]
-    return [*cells, f"{mebibytes:.0f} MiB"]
+    return [*cells, f"{1000 * retrieval:.0f} ms", f"{mebibytes:.0f} MiB"]
 
 
 def main() -> None:
@@ -140,7 +154,15 @@ def main() -> None:
             for number in range(10):
                 shutil.copytree(django / "django", large / f"copy{number}/django")
             rows.append(["Ten copies", *measure(large, 1)])
-    header = ["", "ctags -R", "Cold", "Warm", "Server", "Server's peak"]
+    header = [
+        "",
+        "ctags -R",
+        "Cold",
+        "Warm",
+        "Server",
+        "Its retrieval",
+        "Server's peak",
+    ]
     print_table(header, rows)
 
 
