@@ -1,5 +1,6 @@
 //! The text that a run works on, and what the checks have said of each attempt.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -65,6 +66,7 @@ struct Attempt {
     view: View,
     evidence: Evidence,
     feedback: Option<String>,
+    open_problems: usize,
 }
 
 struct QuickFixes {
@@ -132,11 +134,15 @@ impl Job {
         Ok(self.with_notes(evidence))
     }
 
-    /// Goes back to the attempt with the best verdict: of equals, the latest.
+    /// Goes back to the attempt with the best verdict, then the fewest problems, then the latest.
     pub fn keep_best_attempt(&mut self) -> Result<()> {
         self.attempt()?;
         let best = self.attempts.iter().max_by_key(|attempt| {
-            (!attempt.view.proposal().is_empty(), attempt.evidence.verdict.rank())
+            (
+                !attempt.view.proposal().is_empty(),
+                attempt.evidence.verdict.rank(),
+                Reverse(attempt.open_problems),
+            )
         });
         self.view = best.map_or(&self.view, |attempt| &attempt.view).clone();
         Ok(())
@@ -174,8 +180,10 @@ impl Job {
                     .emit(Event::Withdrawn { reason: assessment.evidence.reason.clone() });
             }
         }
+        let view = self.view.clone();
         Ok(Attempt {
-            view: self.view.clone(),
+            open_problems: self.verifier()?.open_problems(&view)?,
+            view,
             evidence: assessment.evidence,
             feedback: assessment.feedback,
         })

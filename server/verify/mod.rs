@@ -136,6 +136,12 @@ impl Verifier {
         Ok((targets, report.join("\n\n").trim().to_owned()))
     }
 
+    /// How many targets `view` leaves and new problems it brings, by the fast checks.
+    pub fn open_problems(&mut self, view: &View) -> Result<usize> {
+        let trial = self.trial(view)?;
+        Ok(trial.remaining.len() + trial.caused.len() + trial.doubtful.len())
+    }
+
     /// The errors that the edits in `view` cause, for a model to read after a write. There are none
     /// to tell unless the fast checks have shown themselves to be quick.
     pub fn quick_errors(&mut self, view: &View) -> Result<Option<String>> {

@@ -133,3 +133,17 @@ fn a_goal_may_be_the_very_command_of_a_default_check() {
     let ran = project.with_model(&model).rein(&["fix", "--json", "--check", "pytest"]);
     assert_contains(ran.expect_verdict("verified")["reason"].as_str().unwrap(), "1 test passes");
 }
+
+#[test]
+fn a_model_that_makes_it_worse_does_not_cost_the_quick_fixes() {
+    let model = ScriptedModel::start([edit("src/lib.rs", "fn good", "fn good() {} fn good")]);
+    let project = Project::rust(
+        "//- src/lib.rs\npub fn good() -> HashSet<u8> {\n    HashSet::new()\n}\n\npub fn bad() -> u8 {\n    [1, 2]\n}\n",
+    );
+
+    let json = project.with_model(&model).rein(&["fix", "--json"]).expect_verdict("failed");
+
+    assert_contains(json["diff"].as_str().unwrap(), "+use std::collections::HashSet;");
+    assert_lacks(json["diff"].as_str().unwrap(), "fn good() {}");
+    assert_contains(&json["notes"].to_string(), "Not fixed: src/lib.rs");
+}
