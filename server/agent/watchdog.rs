@@ -66,7 +66,7 @@ impl Watchdog {
         match tally(&mut self.finishes, view.fingerprint()) {
             1 => None,
             STOP_AT_IDLE_FINISH.. => Some(Alert::Stop(
-                "stopped because the model kept saying that it was done, and changed nothing"
+                "stopped because the model kept saying that it was done, with no further change"
                     .into(),
             )),
             _ => Some(Alert::Warn(
