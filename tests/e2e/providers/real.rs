@@ -7,7 +7,7 @@ use crate::support::{LocalModel, Project, assert_contains, installed};
 
 /// On a loaded machine the server may be silent for long.
 /// Reading the prompt takes most of the time, so the model is offered few tools.
-const BRIEF: &str = "max_steps = 2\nmax_output_tokens = 48\nprovider.stall_timeout = 600
+const BRIEF: &str = "max_steps = 2\nmax_output_tokens = 48\nprovider = { stall_timeout = 600, temperature = 0 }
 tools.disabled = ['list_*', 'find_*', 'search', 'run_*', 'delete_*', 'write_*', 'read_output', 'task_*', 'ask_*', 'explore']";
 
 /// The model calls a tool, and the server accepts the call and its result back.
@@ -17,7 +17,7 @@ fn check_round_trip(project: Project) -> Value {
     assert!(result["error"].is_null(), "{result:#}");
     assert_eq!(result["usage"]["requests"], 2, "{result:#}");
     assert!(result["usage"]["output_tokens"].as_u64() > Some(0), "{result:#}");
-    assert_contains(&records(&project), "The tide turns at noon.");
+    assert_contains(&records(&project), r#""tool":{"lane":"main","name":"read_file""#);
     result
 }
 

@@ -42,6 +42,13 @@ local function expect(actual, wanted)
   assert(vim.deep_equal(actual, wanted), ("%s is not %s"):format(vim.inspect(actual), vim.inspect(wanted)))
 end
 
+---For state that follows a message, in a notification of its own.
+local function reach(wanted, state)
+  wait(vim.inspect(wanted), function()
+    return vim.deep_equal(state(), wanted)
+  end)
+end
+
 local function see_verified()
   wait("a verified diff", function()
     return vim.wo.diff and on_screen():find("%f[%u]VERIFIED: ") ~= nil
@@ -84,7 +91,9 @@ local function apply_and_undo(buffer, fixed)
   local broken = text_of(buffer)
   press("ga")
   hear("applied; verified")
-  expect({ vim.api.nvim_get_current_buf(), #vim.api.nvim_list_tabpages(), text_of(buffer) }, { buffer, 1, fixed })
+  reach({ buffer, 1, fixed }, function()
+    return { vim.api.nvim_get_current_buf(), #vim.api.nvim_list_tabpages(), text_of(buffer) }
+  end)
   press("u")
   expect(text_of(buffer), broken)
 end
@@ -96,10 +105,12 @@ function scenarios.python()
   press("ggOimport os<Esc>Goy = '🦀'<Esc>oz = y<Esc>")
   local broken = text_of(buffer)
   fix_first_diagnostic()
-  expect(require("rein").status(), "Rein: verified proposal")
+  reach("Rein: verified proposal", require("rein").status)
   press("gd")
   hear("discarded")
-  expect({ text_of(0), require("rein").status() }, { broken, "" })
+  reach({ broken, "" }, function()
+    return { text_of(0), require("rein").status() }
+  end)
 
   vim.cmd("Rein fix")
   see_verified()
