@@ -187,8 +187,12 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.previewButton("Apply");
     await it.runRow(/Replace old\.py.*verified, applied/).waitFor();
     assert(!existsSync(join(world.root, "old.py")));
-    await it.command("File: Save All Files");
-    await eventually("the new file", () => onDisk(world, "limits.py") === "MOST = 20\n");
+    // VS Code opens the new file's editor in its own time, and a save before that can miss it.
+    await eventually("the new file", async () => {
+      if (onDisk(world, "limits.py") === "MOST = 20\n") return true;
+      await it.command("File: Save All Files");
+      return false;
+    });
   },
 
   async "past runs outlive the server"(it) {
