@@ -32,6 +32,13 @@ impl Stamp {
         let (changed_nanos, inode) = (modified_nanos, 0);
         Self { size: metadata.len(), modified_nanos, changed_nanos, inode }
     }
+
+    /// `None` for a file so fresh that another write could still get the same time.
+    pub fn settled(self) -> Option<Self> {
+        let tick_nanos = if self.changed_nanos % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
+        let age_nanos = nanos(SystemTime::now()).abs_diff(self.changed_nanos);
+        (age_nanos > tick_nanos.unsigned_abs()).then_some(self)
+    }
 }
 
 pub const SECOND: i64 = 1_000_000_000;

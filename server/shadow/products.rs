@@ -53,8 +53,19 @@ const LOCKFILES: &[&str] = &[
 
 /// `None` for a folder of sources. `folder` is absolute.
 pub fn classify(folder: &Path) -> Option<Product> {
+    classify_by(folder, |name| folder.join(name).exists())
+}
+
+/// Also true of Python packages that are installed outside a virtual environment.
+pub fn is_built_or_installed(folder: &Path, holds: impl Fn(&str) -> bool) -> bool {
+    folder.ends_with("site-packages")
+        || classify_by(folder, &holds).is_some()
+        || holds("conda-meta")
+}
+
+/// `holds` says whether the folder has an entry of some name.
+fn classify_by(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<Product> {
     let name = folder.file_name()?.to_str()?;
-    let holds = |name| folder.join(name).exists();
     if CACHES.contains(&name) {
         Some(Product::Cache)
     } else if OTHER_FOLDERS.contains(&name) || name.ends_with(".egg-info") {
@@ -67,7 +78,8 @@ pub fn classify(folder: &Path) -> Option<Product> {
     {
         Some(Product::Build)
     } else {
-        (holds("CACHEDIR.TAG") || holds("CMakeCache.txt")).then_some(Product::Other)
+        let is_cmake_build = || holds("CMakeCache.txt") && !holds("CMakeLists.txt");
+        (holds("CACHEDIR.TAG") || is_cmake_build()).then_some(Product::Other)
     }
 }
 

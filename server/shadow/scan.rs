@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use super::area::Area;
 use super::files::{self, Stamp};
+use super::ignores;
 use super::products::{self, Product};
 
 /// Its paths are relative to the area's top.
@@ -92,15 +93,8 @@ impl Scan {
         }
         let kept = previous.rules.get(folder).filter(|kept| kept.0 == stamp).cloned();
         let rules = kept.unwrap_or_else(|| {
-            let mut builder = GitignoreBuilder::new(".");
-            if is_top {
-                ignore::gitignore::gitconfig_excludes_path().and_then(|path| builder.add(path));
-                builder.add(top.join(".git/info/exclude"));
-            }
-            if file.is_file() {
-                builder.add(file);
-            }
-            (stamp, Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty())))
+            let outer = if is_top { ignores::repository_files(top) } else { Vec::new() };
+            (stamp, Arc::new(ignores::compile(outer.into_iter().chain([file]))))
         });
         self.rules.insert(folder.to_owned(), rules);
     }

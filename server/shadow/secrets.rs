@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use regex::Regex;
 
-use super::{git, products};
+use super::{Listing, files, git, products};
 use crate::config::Config;
 
 pub const REDACTED: &str = "[redacted]";
@@ -15,7 +15,7 @@ pub const REDACTED: &str = "[redacted]";
 /// A shorter value is too likely to be an ordinary word or number.
 const MIN_VALUE_BYTES: usize = 6;
 
-/// The search for secrets' values goes breadth first, and ends here in a huge project.
+/// The search inside ignored folders goes breadth first, and ends here.
 const MAX_SEARCHED_ENTRIES: usize = 50_000;
 
 /// Secret wherever they lie, with all that is under them.
@@ -167,22 +167,34 @@ pub(super) fn well_known() -> Vec<PathBuf> {
 /// The secret files under `folder`, ignored ones included, relative to it. Installed packages and
 /// build folders are not searched.
 pub(super) fn files_under(folder: &Path) -> BTreeSet<PathBuf> {
-    let (mut found, mut queue) = (BTreeSet::new(), VecDeque::from([PathBuf::new()]));
-    let mut searched = 0;
-    while let Some(parent) = queue.pop_front().filter(|_| searched < MAX_SEARCHED_ENTRIES) {
-        for entry in fs::read_dir(folder.join(&parent)).into_iter().flatten().flatten() {
-            searched += 1;
-            let path = parent.join(entry.file_name());
-            if entry.file_type().is_ok_and(|it| it.is_dir()) {
-                queue.extend(products::classify(&entry.path()).is_none().then_some(path));
-            } else if has_secret_name(&path) && !entry.path().is_dir() {
-                found.insert(path);
-            }
-        }
-    }
+    let listing = Listing::of(folder);
+    let names = listing.files.iter().chain(&listing.other_files).cloned();
+    let mut found: BTreeSet<_> = names
+        .chain(files_in_ignored(folder, &listing.ignored_folders))
+        .filter(|path| has_secret_name(path) && !folder.join(path).is_dir())
+        .collect();
     if !found.is_empty() {
         let tracked = git::tracked_files(folder);
         found.retain(|path| !tracked.contains(path));
+    }
+    found
+}
+
+fn files_in_ignored(top: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
+    let (mut found, mut queue) = (Vec::new(), VecDeque::from(folders.to_vec()));
+    let mut searched = 0;
+    while let Some(parent) = queue.pop_front().filter(|_| searched < MAX_SEARCHED_ENTRIES) {
+        let absolute = top.join(&parent);
+        if products::is_built_or_installed(&absolute, |name| absolute.join(name).exists()) {
+            continue;
+        }
+        for entry in files::entries(&absolute) {
+            searched += 1;
+            match entry.file_type().is_ok_and(|it| it.is_dir()) {
+                true => queue.push_back(parent.join(entry.file_name())),
+                false => found.push(parent.join(entry.file_name())),
+            }
+        }
     }
     found
 }

@@ -10,6 +10,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::Listing;
 use crate::run::{Buffers, FileChange, Proposal};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -92,6 +93,20 @@ impl View {
     /// The buffers and the edits: all that a reader of the disk would get wrong.
     pub fn unsaved(&self) -> BTreeMap<PathBuf, Content> {
         self.base.buffers.clone().into_iter().chain(self.edits.clone()).collect()
+    }
+
+    /// The project's own files under `path`, in order, with the buffers and edits.
+    pub fn files(&self, path: &Path) -> Vec<PathBuf> {
+        let mut files = Listing::under(self.root(), path);
+        let is_inside = |file: &PathBuf| file.is_relative() && file.starts_with(path);
+        for (file, content) in self.unsaved().into_iter().filter(|it| is_inside(&it.0)) {
+            match (files.binary_search(&file), content) {
+                (Err(place), Some(_)) => files.insert(place, file),
+                (Ok(place), None) => _ = files.remove(place),
+                _ => {}
+            }
+        }
+        files
     }
 
     /// Every file whose text the run relies on, which the disk may have moved away from since.

@@ -9,34 +9,6 @@ use super::tool::{reject, rejected};
 use crate::run::{FileChange, Proposal};
 use crate::shadow::View;
 
-/// The files under `folder` that no ignore file names, with the buffers and edits, in order.
-pub fn under(view: &View, folder: &Path) -> BTreeSet<PathBuf> {
-    let entries = walker(view, folder).build().flatten();
-    let on_disk = entries.filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
-    let mut files: BTreeSet<PathBuf> = on_disk
-        .filter_map(|entry| Some(entry.path().strip_prefix(view.root()).ok()?.to_owned()))
-        .collect();
-    for (path, content) in view.unsaved().into_iter().filter(|it| it.0.starts_with(folder)) {
-        match content {
-            Some(_) if path.is_relative() => files.insert(path),
-            _ => files.remove(&path),
-        };
-    }
-    files
-}
-
-fn walker(view: &View, folder: &Path) -> ignore::WalkBuilder {
-    let mut walker = ignore::WalkBuilder::new(view.root().join(folder));
-    // A cache marks itself with this tag, and a project without git may not ignore it.
-    walker.hidden(false).require_git(false).filter_entry(|entry| {
-        let is_folder = entry.file_type().is_some_and(|it| it.is_dir());
-        let is_foreign = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
-        let holds = |name| is_folder && entry.path().join(name).exists();
-        !is_foreign && !holds("CACHEDIR.TAG") && !holds("pyvenv.cfg")
-    });
-    walker
-}
-
 /// The text of a file that must exist.
 pub fn read(view: &View, path: &Path) -> Result<Arc<str>, ToolError> {
     if is_folder(view, path) {
@@ -53,7 +25,7 @@ pub fn is_folder(view: &View, path: &Path) -> bool {
 
 /// Names the paths that were most likely meant.
 pub fn not_found(view: &View, path: &Path) -> ToolError {
-    let files = under(view, Path::new(""));
+    let files = view.files(Path::new(""));
     let known: BTreeSet<&Path> = files.iter().flat_map(|file| file.ancestors()).collect();
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let (wanted, wanted_name) = (shown(path), name(path));

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::{Check, Hidden, TestEnding, TestRun, own_files};
+use super::checks::{Check, TestEnding, TestRun};
 use crate::config::folders;
-use crate::shadow::View;
+use crate::shadow::{Listing, View};
 
 const MAX_ROSTERS: usize = 8;
 
@@ -65,7 +65,7 @@ fn file(root: &Path) -> Option<PathBuf> {
 fn key(check: &dyn Check, view: &View) -> Option<String> {
     let mut hashes: BTreeMap<PathBuf, blake3::Hash> = BTreeMap::new();
     let mut budget = MAX_HASHED_BYTES;
-    for path in own_files(view, Path::new(""), Hidden::Included) {
+    for path in Listing::under(view.root(), Path::new("")) {
         let full = view.root().join(&path);
         budget = budget.checked_sub(full.metadata().ok()?.len())?;
         hashes.insert(path, blake3::hash(&fs::read(full).ok()?));

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::Stamp;
 use crate::context::syntax::{Language, Outline};
 use crate::context::words::{Document, documents};
+use crate::shadow::Stamp;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Entry {

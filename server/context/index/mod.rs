@@ -4,8 +4,8 @@
 //! of here.
 
 mod entry;
-mod scan;
 mod snapshot;
+mod sources;
 mod store;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -70,7 +70,7 @@ impl<'a> Index<'a> {
         let mut overlay = BTreeMap::new();
         for (path, content) in view.known() {
             let on_disk = snapshot.entries.get(&path);
-            let is_new = || unsaved.contains_key(&path) && scan::is_source(&path);
+            let is_new = || unsaved.contains_key(&path) && sources::is_source(&path);
             if on_disk.is_none() && !(is_new() && admit(view.root(), &path, &[]).is_ok()) {
                 continue;
             }
@@ -112,7 +112,8 @@ impl<'a> Index<'a> {
 
     /// Whether a path is the project's own, and not an installed dependency's.
     pub fn is_own(&self, path: &Path) -> bool {
-        path.is_relative() && !path.iter().any(|it| scan::INSTALLED.iter().any(|name| it == *name))
+        path.is_relative()
+            && !path.iter().any(|it| sources::INSTALLED.iter().any(|name| it == *name))
     }
 
     pub fn text(&self, path: &Path) -> Result<Arc<str>> {

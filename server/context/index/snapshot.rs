@@ -9,14 +9,12 @@ use std::{fs, thread};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::scan::{Listing, MAX_SOURCE_BYTES, Stamp};
+use super::sources::{self, MAX_SOURCE_BYTES};
 use super::{Entry, store};
-use crate::shadow::Secrets;
+use crate::shadow::{Secrets, Stamp};
 
 /// So few are parsed in a moment.
 const FEW_FILES: usize = 50;
-/// Bounds the work where Rein is started in something that is no project, such as a home folder.
-const MAX_FILES: usize = 100_000;
 
 /// How many texts this process has outlined.
 pub(super) static PARSED: AtomicUsize = AtomicUsize::new(0);
@@ -35,7 +33,7 @@ impl Snapshot {
 #[derive(Default)]
 struct Project {
     /// Held for the length of an update.
-    listing: Mutex<Listing>,
+    updating: Mutex<()>,
     latest: Mutex<Option<Arc<Snapshot>>>,
     /// Whether a long-lived process keeps it, which does slow work in the background.
     is_served: AtomicBool,
@@ -63,12 +61,11 @@ pub fn warm(root: &Path) {
 pub fn current(root: &Path, word: Option<&str>) -> Arc<Snapshot> {
     let project = project(root);
     let is_cold = project.is_served.load(Relaxed) && lock(&project.latest).is_none();
-    if !is_cold || Listing::new(root, FEW_FILES).files.len() < FEW_FILES {
+    let files = if is_cold { sources::list(root) } else { Vec::new() };
+    if files.len() < FEW_FILES {
         return update(root);
     }
     let Some(word) = word else { return Arc::default() };
-    let mut files = Listing::new(root, MAX_FILES).files;
-    files.sort();
     let holds_word = |path: &&PathBuf| read(root, path).is_some_and(|text| text.contains(word));
     let entries = files
         .iter()
@@ -85,24 +82,17 @@ fn project(root: &Path) -> Arc<Project> {
 
 pub fn update(root: &Path) -> Arc<Snapshot> {
     let project = project(root);
-    let mut listing = lock(&project.listing);
+    let _updating = lock(&project.updating);
     let known = lock(&project.latest).clone();
-    let (old, ()) =
-        rayon::join(|| known.unwrap_or_else(|| Arc::new(store::load(root).unwrap_or_default())), {
-            let listing = &mut *listing;
-            move || {
-                if !listing.is_current() {
-                    *listing = Listing::new(root, MAX_FILES);
-                }
-            }
-        });
+    let stored = || Arc::new(store::load(root).unwrap_or_default());
+    let (old, files) = rayon::join(|| known.unwrap_or_else(stored), || sources::list(root));
     let changed =
         |path: &PathBuf| changed_entry(root, path, old.entries.get(path).map(Arc::as_ref));
-    let changed: Vec<Entry> = listing.files.par_iter().filter_map(changed).collect();
+    let changed: Vec<Entry> = files.par_iter().filter_map(changed).collect();
 
     let mut new = old.clone();
-    if !changed.is_empty() || listing.files.len() != old.entries.len() {
-        let kept = listing.files.iter().filter_map(|path| old.entries.get(path).cloned());
+    if !changed.is_empty() || files.len() != old.entries.len() {
+        let kept = files.iter().filter_map(|path| old.entries.get(path).cloned());
         let entries = kept.chain(changed.into_iter().map(Arc::new));
         new = Arc::new(Snapshot::of(entries));
         let (root, snapshot) = (root.to_owned(), new.clone());
@@ -115,7 +105,7 @@ pub fn update(root: &Path) -> Arc<Snapshot> {
 }
 
 fn changed_entry(root: &Path, path: &Path, old: Option<&Entry>) -> Option<Entry> {
-    let stamp = Stamp::at(&root.join(path));
+    let stamp = Stamp::at(&root.join(path)).and_then(Stamp::settled);
     if stamp.is_some() && old.is_some_and(|old| old.stamp == stamp) {
         return None;
     }

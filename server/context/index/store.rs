@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use anyhow::Result;
 
 use super::Entry;
-use super::scan::MAX_SOURCE_BYTES;
 use super::snapshot::{PARSED, Snapshot, lock};
+use super::sources::MAX_SOURCE_BYTES;
 use crate::config::folders;
 use crate::context::cache;
 use crate::context::syntax::{Language, Outline};

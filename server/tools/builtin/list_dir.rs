@@ -33,7 +33,7 @@ fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
         reject!("{} is a file. Use read_file.", folder.display());
     }
     let mut names = match arguments.recursive {
-        Some(true) => files::under(view, &folder).iter().map(|path| files::shown(path)).collect(),
+        Some(true) => view.files(&folder).iter().map(|path| files::shown(path)).collect(),
         _ => {
             entries(view, &folder).map_err(|error| rejected(format!("cannot list it: {error}")))?
         }
@@ -59,7 +59,7 @@ fn entries(view: &View, folder: &Path) -> std::io::Result<BTreeSet<String>> {
         match (parts.next(), parts.next().is_some(), content) {
             (Some(first), is_folder, Some(_)) => names.insert(name(first, is_folder)),
             (Some(first), false, None) => names.remove(&name(first, false)),
-            (Some(first), true, None) if files::under(view, &folder.join(first)).is_empty() => {
+            (Some(first), true, None) if view.files(&folder.join(first)).is_empty() => {
                 names.remove(&name(first, true))
             }
             _ => false,

@@ -37,7 +37,7 @@ pub fn tool() -> Tool {
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let view = &workspace.view;
     let folder = paths::resolve(view.root(), arguments.path.as_deref().unwrap_or("."))?;
-    let mut candidates = files::under(view, &folder);
+    let mut candidates = view.files(&folder);
     if candidates.is_empty() && !files::is_folder(view, &folder) {
         return Err(files::not_found(view, &folder));
     }

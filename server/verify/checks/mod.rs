@@ -19,7 +19,7 @@ use anyhow::Result;
 
 use super::finding::Finding;
 use crate::run::{Diagnostic, Scope};
-use crate::shadow::{Command, Shadow, View};
+use crate::shadow::{Command, Shadow, View, is_hidden_below};
 
 pub use python::Environment;
 pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun};
@@ -250,37 +250,10 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// The project's own files under `folder` with one of `extensions`, unsaved ones included.
 pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let unsaved = view.unsaved();
-    let mut files: Vec<PathBuf> = own_files(view, folder, Hidden::Skipped)
-        .chain(unsaved.keys().filter(|path| path.starts_with(folder)).cloned())
-        .filter(|path| has_extension(path, extensions) && unsaved.get(path) != Some(&None))
-        .collect();
-    files.sort();
-    files.dedup();
+    let (unsaved, mut files) = (view.unsaved(), view.files(folder));
+    let is_shown = |path: &Path| !is_hidden_below(folder, path) || unsaved.contains_key(path);
+    files.retain(|path| has_extension(path, extensions) && is_shown(path));
     files
-}
-
-#[derive(PartialEq, Eq)]
-pub enum Hidden {
-    Skipped,
-    Included,
-}
-
-/// The files on disk that are neither ignored, nor built, nor installed.
-pub fn own_files(view: &View, folder: &Path, hidden: Hidden) -> impl Iterator<Item = PathBuf> {
-    let is_own = |entry: &ignore::DirEntry| {
-        let holds = |name: &&str| entry.path().join(name).exists();
-        let is_foreign = || {
-            let names = [".git", "__pycache__", "node_modules", "site-packages"];
-            names.iter().any(|name| entry.file_name() == *name)
-                || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds)
-        };
-        !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign())
-    };
-    let mut walk = ignore::WalkBuilder::new(view.root().join(folder));
-    walk.require_git(false).hidden(hidden == Hidden::Skipped).filter_entry(is_own);
-    let files = walk.build().flatten().filter(|it| it.file_type().is_some_and(|it| it.is_file()));
-    files.filter_map(|entry| Some(entry.path().strip_prefix(view.root()).ok()?.to_owned()))
 }
 
 /// A file's text, for a search through many: the view does not keep it.

@@ -22,13 +22,13 @@ mod suite;
 mod tests;
 mod units;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use change::Change;
 use source::{Bytes, Source};
 
 use crate::run::{Diagnostic, Flag, Task};
-use crate::shadow::View;
+use crate::shadow::{Listing, View, is_hidden_below};
 
 /// The flags on the edits in `view`, and notes for the evidence. `targets` lie in the texts that
 /// the run started from, and `commands` are the checks', as a shell in the root would take them.
@@ -86,10 +86,8 @@ impl Report {
     }
 }
 
-/// The project's files on disk that are not ignored, up to a number that is quick to list.
+/// The project's files on disk that are neither ignored nor hidden.
 fn project_files(view: &View) -> impl Iterator<Item = PathBuf> {
-    const MAX_FILES: usize = 20_000;
-    let entries = ignore::WalkBuilder::new(view.root()).require_git(false).build().flatten();
-    let files = entries.filter(|it| it.file_type().is_some_and(|it| it.is_file())).take(MAX_FILES);
-    files.filter_map(|it| Some(it.path().strip_prefix(view.root()).ok()?.to_owned()))
+    let files = Listing::under(view.root(), Path::new("")).into_iter();
+    files.filter(|path| !is_hidden_below(Path::new(""), path))
 }
