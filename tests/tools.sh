@@ -72,6 +72,12 @@ from_conda openssl openssl
 from_conda hx helix
 from_conda tmux tmux
 from_conda strace strace
+from_debian zsh zsh
+from_debian fish fish
+from_debian mandoc mandoc
+from_conda taplo taplo
+from_conda actionlint actionlint
+from_conda shellcheck shellcheck
 from_conda stylua stylua
 from_conda selene selene
 

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU8, NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueHint};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -28,7 +28,7 @@ const EXIT_CODES: &str = "Exit codes: 0 verified or clean, 1 unverified or faile
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
     /// Start in this folder
-    #[arg(short = 'C', value_name = "DIR", global = true)]
+    #[arg(short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath, global = true)]
     pub folder: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long, global = true)]
@@ -40,9 +40,18 @@ pub struct Common {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    InProject(Box<ProjectCommand>),
+    #[command(flatten)]
+    Reference(super::reference::Reference),
+}
+
+#[derive(Subcommand)]
+pub enum ProjectCommand {
     /// Fix one diagnostic, a file's, or all in the current package
     Fix {
-        #[arg(value_name = "PATH[:LINE]")]
+        /// The file or folder, and the line, whose problems to fix
+        #[arg(value_name = "PATH[:LINE]", value_hint = ValueHint::AnyPath)]
         path: Option<String>,
         /// Make this shell command pass
         #[arg(long, value_name = "CMD")]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
-use clap::Args;
+use clap::{Args, ValueHint};
 use serde_json::{Map, json};
 
 use super::{Invocation, report, task};
@@ -20,6 +20,7 @@ use crate::text::count;
 pub struct ContextFlags {
     /// The places, of which the first matters most; a path alone stands for the whole file
     #[arg(value_name = "PATH:LINE", required_unless_present = "query", conflicts_with = "query")]
+    #[arg(value_hint = ValueHint::FilePath)]
     places: Vec<String>,
     /// Search by words instead
     #[arg(long, value_name = "TEXT")]

@@ -6,6 +6,7 @@ mod context;
 mod doctor;
 mod eval;
 mod past;
+mod reference;
 mod report;
 mod task;
 mod terminal;
@@ -21,7 +22,7 @@ use serde_json::json;
 
 use crate::config::{self, Config, Overrides};
 use crate::run::Cancelled;
-use arguments::{Arguments, Command, Common};
+use arguments::{Arguments, Command, Common, ProjectCommand};
 
 const EXIT_NOT_VERIFIED: u8 = 1;
 const EXIT_BAD_SET_UP: u8 = 2;
@@ -42,33 +43,38 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
+    // These alone need no project, and write nothing.
+    let command = match command {
+        Command::Reference(reference) => return reference::print(&reference, &common),
+        Command::InProject(command) => *command,
+    };
     match crate::shadow::recover() {
         Ok(notices) => notices.iter().for_each(|notice| report::line(notice)),
         Err(error) => report::error(&format!("{error:#}")),
     }
     let call = Invocation::new(common)?;
     match command {
-        Command::Lsp { .. } => Ok(crate::lsp::serve()),
-        Command::Fix { path, check, add_test, mut run } => {
+        ProjectCommand::Lsp { .. } => Ok(crate::lsp::serve()),
+        ProjectCommand::Fix { path, check, add_test, mut run } => {
             run.add_test = add_test;
             work::run(&call, task::fix(&call, path, check)?, &run)
         }
-        Command::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
-        Command::Ask { question, model } => {
+        ProjectCommand::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
+        ProjectCommand::Ask { question, model } => {
             work::run(&call, task::question(&call, question)?, &model.into())
         }
-        Command::Apply { run } => apply::stored(&call, &run),
-        Command::Undo { run } => apply::undo(&call, &run),
-        Command::Resume { run, instruction, apply, model } => {
+        ProjectCommand::Apply { run } => apply::stored(&call, &run),
+        ProjectCommand::Undo { run } => apply::undo(&call, &run),
+        ProjectCommand::Resume { run, instruction, apply, model } => {
             work::resume(&call, &run, &instruction.join(" "), &model, apply)
         }
-        Command::Runs(flags) => past::list(&call, &flags),
-        Command::Show(flags) => past::show(&call, &flags),
-        Command::Replay(flags) => past::replay(&call, &flags),
-        Command::Context(flags) => context::show(&call, &flags),
-        Command::Doctor(flags) => doctor::run(&call, &flags),
-        Command::Eval(flags) => eval::run(&call, &flags),
-        Command::Trust => trust(&call),
+        ProjectCommand::Runs(flags) => past::list(&call, &flags),
+        ProjectCommand::Show(flags) => past::show(&call, &flags),
+        ProjectCommand::Replay(flags) => past::replay(&call, &flags),
+        ProjectCommand::Context(flags) => context::show(&call, &flags),
+        ProjectCommand::Doctor(flags) => doctor::run(&call, &flags),
+        ProjectCommand::Eval(flags) => eval::run(&call, &flags),
+        ProjectCommand::Trust => trust(&call),
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("anyOf" = [{ "required": ["command"] }, { "required": ["language_server", "extensions"] }]))]
 pub struct CheckSettings {
     /// A shell command, run in the project's root.
     #[serde(default)]

@@ -57,8 +57,13 @@ impl Settings {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
+    /// For tokens that are sent.
+    #[schemars(range(min = 0))]
     pub input: f64,
     /// Unset, it is the price of `input`.
+    #[schemars(range(min = 0))]
     pub cached_input: Option<f64>,
+    /// For tokens that are received.
+    #[schemars(range(min = 0))]
     pub output: f64,
 }

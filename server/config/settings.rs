@@ -18,8 +18,10 @@ pub(super) const USER_ONLY_KEYS: &[&str] =
 
 const MAX_ATTEMPTS: u8 = 16;
 
+/// The keys of `config.toml`, of a project's `.rein.toml`, and of an editor's settings.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "Rein's settings")]
 pub struct Settings {
     /// The model, as `PROVIDER/NAME`. None is contacted until this is set.
     pub model: Option<String>,
@@ -55,6 +57,7 @@ pub struct Settings {
     /// The most tokens in one run, sent and received together.
     pub max_tokens: Option<NonZeroU64>,
     /// The most that one run may cost, by `prices`.
+    #[schemars(range(min = 0))]
     pub max_cost: Option<f64>,
     /// The most seconds that one run may spend with the model.
     pub max_seconds: Option<NonZeroU64>,

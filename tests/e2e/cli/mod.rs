@@ -5,6 +5,7 @@ mod bad_input;
 mod conversation;
 mod doctor;
 mod fix;
+mod reference;
 mod settings;
 
 use crate::support::{Project, Step, edit};
