@@ -6,6 +6,13 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=queries");
+    // Windows gives the main thread 1 MiB of stack, where the other systems give 8.
+    match (env::var("CARGO_CFG_TARGET_OS").as_deref(), env::var("CARGO_CFG_TARGET_ENV").as_deref())
+    {
+        (Ok("windows"), Ok("msvc")) => println!("cargo::rustc-link-arg-bins=/STACK:8388608"),
+        (Ok("windows"), _) => println!("cargo::rustc-link-arg-bins=-Wl,--stack,8388608"),
+        _ => {}
+    }
     let mut table = String::from("&[\n");
     for language in names_in(Path::new("queries"))? {
         for file in names_in(&Path::new("queries").join(&language))? {

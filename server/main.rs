@@ -24,6 +24,8 @@ mod run;
 mod config;
 mod text;
 
+mod platform;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

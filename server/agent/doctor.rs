@@ -138,7 +138,7 @@ fn isolation(shadow: &Shadow) -> Result<Finding> {
     Ok(match (isolation.sandbox, isolation.kind) {
         (Sandbox::Namespaces, Kind::Overlay) => Finding::fine("shadow", text),
         (Sandbox::Namespaces, Kind::Copy) => {
-            let remedy = "an overlay is faster; it takes Linux 5.11, files that you own, and REIN_SHADOW unset";
+            let remedy = "an overlay is faster; it takes Linux 5.12, files that you own, and REIN_SHADOW unset";
             Finding::limited("shadow", text, remedy)
         }
         (Sandbox::None, _) if !shadow.config.is_trusted => {

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::arguments::Common;
 use super::report::{self, DIM, WARNING};
+use crate::platform;
 use crate::run::{Answer, Cancelled, Event, Question, Reporter, Watcher, runtime};
 use crate::text::{clip, printable};
 
@@ -153,7 +154,7 @@ fn read_typed_line() -> Option<String> {
         io::stdin().read_line(&mut line)
     } else {
         // The task came through stdin, and the user is still at the keyboard.
-        let keyboard = std::fs::File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" });
+        let keyboard = std::fs::File::open(platform::KEYBOARD);
         keyboard.and_then(|keyboard| BufReader::new(keyboard).read_line(&mut line))
     };
     (length.ok()? > 0).then(|| line.trim().to_owned())
@@ -162,14 +163,7 @@ fn read_typed_line() -> Option<String> {
 /// The handlers are in place when this returns. A second signal ends the process at once.
 pub fn cancel_on_interrupt(reporter: Reporter) -> io::Result<()> {
     let _inside = runtime().enter();
-    #[cfg(unix)]
-    let signals = {
-        use tokio::signal::unix::{SignalKind, signal};
-        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
-    };
-    #[cfg(windows)]
-    let signals = [tokio::signal::windows::ctrl_c()?];
-    for mut signal in signals {
+    for mut signal in platform::interrupts()? {
         let reporter = reporter.clone();
         runtime().spawn(async move {
             signal.recv().await;

@@ -1,6 +1,5 @@
 //! Where Rein keeps its own files: the XDG folders, and never the project.
 
-use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -31,10 +30,7 @@ fn base() -> Result<impl BaseStrategy> {
 }
 
 fn create_private(folder: PathBuf) -> Result<PathBuf> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    let created = builder.recursive(true).create(&folder);
+    let created = crate::platform::create_private_folder(&folder);
     created.with_context(|| format!("cannot create {}", folder.display()))?;
     Ok(folder)
 }

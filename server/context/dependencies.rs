@@ -61,7 +61,8 @@ fn python_folders(root: &Path, pyenv: &Path) -> Vec<PathBuf> {
     let own = [".venv", "venv", "env"].map(|name| Some(root.join(name)));
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| env::var_os(name).map(PathBuf::from));
     let on_path = std::iter::once_with(|| {
-        let python = which::which("python3").ok()?;
+        let python =
+            crate::platform::PYTHON_NAMES.iter().find_map(|name| which::which(name).ok())?;
         if python.starts_with(pyenv.join("shims")) {
             let files = [root.join(".python-version"), pyenv.join("version")];
             let versions = files.iter().find_map(|file| fs::read_to_string(file).ok())?;

@@ -83,9 +83,7 @@ impl Watcher for Journal {
 
 /// Creates a file that only its owner can read, or empties the one that is there.
 pub fn private_file(path: &Path) -> Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut options = crate::platform::private_file_options();
     options.write(true).create(true).truncate(true).open(path).map_err(|it| explain(it, path))
 }
 

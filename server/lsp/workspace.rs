@@ -11,6 +11,7 @@ use tower_lsp_server::ls_types::Uri;
 
 use super::Server;
 use crate::config::{self, Config, Overrides, PROJECT_FILE};
+use crate::platform;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -41,7 +42,7 @@ impl Workspace {
 
     pub fn project_of(&self, uri: &Uri) -> Result<Project> {
         let path = spelled_path(uri).context("this buffer is not a file; save it first")?;
-        self.project_at(&real(&path), &path)
+        self.project_at(&platform::real_path(&path), &path)
     }
 
     pub fn project_rooted_at(&self, root: &Path) -> Project {
@@ -54,12 +55,14 @@ impl Workspace {
         let mut root = config::find_root(start)?;
         if !is_marked(&root) {
             // An editor that is started in the home folder calls all of it the workspace.
-            let home = etcetera::home_dir().map(|home| real(&home)).unwrap_or_default();
-            let folders = self.folders.iter().map(|folder| real(folder));
+            let home =
+                etcetera::home_dir().map(|home| platform::real_path(&home)).unwrap_or_default();
+            let folders = self.folders.iter().map(|folder| platform::real_path(folder));
             let holding = folders.filter(|it| root.starts_with(it) && !home.starts_with(it));
             root = holding.max().unwrap_or(root);
         }
-        let root_in_editor = spelled.ancestors().find(|it| real(it) == root).unwrap_or(&root);
+        let root_in_editor =
+            spelled.ancestors().find(|it| platform::real_path(it) == root).unwrap_or(&root);
         Ok(Project { root_in_editor: root_in_editor.to_owned(), root })
     }
 }
@@ -101,19 +104,11 @@ pub fn file_uri(absolute_path: &Path) -> Uri {
 }
 
 pub fn real_path(uri: &Uri) -> Option<PathBuf> {
-    spelled_path(uri).map(|path| real(&path))
+    spelled_path(uri).map(|path| platform::real_path(&path))
 }
 
 fn spelled_path(uri: &Uri) -> Option<PathBuf> {
     let path =
         uri.to_file_path().filter(|it| uri.as_str().starts_with("file:") && it.is_absolute());
     path.map(|path| path.into_owned())
-}
-
-/// Resolves the links in as much of `path` as exists.
-fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => path.to_owned(),
-    })
 }

@@ -12,9 +12,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::files;
 use crate::config::folders;
 use crate::journal::Traces;
+use crate::platform;
 use crate::run::{FileChange, Proposal};
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub fn traces(root: &Path, proposal: &Proposal) -> Traces {
         let folders = path.ancestors().skip(1).filter(|folder| !root.join(folder).exists());
         traces.new_folders.extend(folders.map(Path::to_owned));
         if after.is_none() {
-            let mode = fs::metadata(root.join(path)).ok().as_ref().and_then(files::mode);
+            let mode = fs::metadata(root.join(path)).ok().as_ref().and_then(platform::mode);
             traces.modes.extend(mode.map(|mode| (path.clone(), mode)));
         }
     }
@@ -188,8 +188,8 @@ impl Step {
         let (name, path) = (change.path.display(), root.join(&change.path));
         // A write goes through a link, and a deletion takes the link itself.
         let file = match (&change.after, path.parent().zip(path.file_name())) {
-            (None, Some((parent, name))) => files::resolve(parent).join(name),
-            _ => files::resolve(&path),
+            (None, Some((parent, name))) => platform::real_path(parent).join(name),
+            _ => platform::real_path(&path),
         };
         let is_plain = !file.components().any(|part| part == Component::ParentDir);
         ensure!(is_plain && file.starts_with(root), "{name} lies outside the project");
@@ -239,10 +239,10 @@ fn write_durably(
     let write = || {
         let mut file = File::create(path)?;
         if let Some(metadata) = replaced.and_then(|path| fs::metadata(path).ok()) {
-            files::copy_owner(&file, &metadata);
+            platform::copy_owner(&file, &metadata);
             file.set_permissions(metadata.permissions())?;
         }
-        mode.map_or(Ok(()), |mode| files::set_mode(&file, mode))?;
+        mode.map_or(Ok(()), |mode| platform::set_mode(&file, mode))?;
         file.write_all(bytes)?;
         file.sync_all()
     };

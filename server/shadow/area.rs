@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::files;
 use crate::config::folders;
+use crate::platform;
 
 #[derive(Debug, Clone)]
 pub struct Area {
@@ -25,7 +26,7 @@ impl Area {
         let own_folders = [etcetera::home_dir()?, folders::cache("slots")?];
         for folder in own_folders {
             ensure!(
-                !files::resolve(&folder).starts_with(&top),
+                !platform::real_path(&folder).starts_with(&top),
                 "{} cannot be a project, because it holds {}; start Rein in a folder of the project's own",
                 top.display(),
                 folder.display()
@@ -70,5 +71,5 @@ fn cargo_folder(root: &Path, key: &str, variables: &[&str]) -> Option<PathBuf> {
     };
     let variable = variables.iter().filter_map(env::var_os).find(|value| !value.is_empty());
     let path = variable.map(|value| root.join(value)).or_else(from_settings)?;
-    Some(files::resolve(&files::normalize(&path)))
+    Some(platform::real_path(&files::normalize(&path)))
 }

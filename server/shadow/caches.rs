@@ -6,6 +6,7 @@ use std::{fs, io};
 use super::sandbox::{Mount, Source};
 use super::scan::Scan;
 use super::{area, files};
+use crate::platform;
 
 /// A cache in the home folder, and the file that shows a project to need it.
 const IN_HOME: &[(&str, &str)] = &[
@@ -38,7 +39,7 @@ pub fn overlay(slot: &Path, cache: &Path) -> io::Result<Mount> {
     let folder = slot.join("caches").join(crate::config::folders::project_key(cache));
     let upper = folder.join("upper");
     fs::create_dir_all(&upper)?;
-    if area::cargo_home().is_some_and(|it| files::resolve(&it) == cache) {
+    if area::cargo_home().is_some_and(|it| platform::real_path(&it) == cache) {
         remove_all_but(&upper, KEPT_BY_CARGO)?;
     }
     Ok(Mount {
@@ -56,6 +57,8 @@ pub fn redirect(slot: &Path, is_fetch: bool) -> io::Result<Vec<(&'static str, Pa
     files::remove(&temporary)?;
     fs::create_dir_all(&temporary)?;
     let mut variables = vec![
+        ("TMP", temporary.clone()),
+        ("TEMP", temporary.clone()),
         ("TMPDIR", temporary),
         ("XDG_CACHE_HOME", folder.join("xdg")),
         ("GOCACHE", folder.join("go-build")),
@@ -74,7 +77,7 @@ pub fn redirect(slot: &Path, is_fetch: bool) -> io::Result<Vec<(&'static str, Pa
             remove_all_but(&private, KEPT_BY_CARGO)?;
             for name in ["bin", "config", "config.toml"].iter().filter(|it| home.join(it).exists())
             {
-                files::symlink(home.join(name), private.join(name))?;
+                platform::symlink(home.join(name), private.join(name))?;
             }
         }
         variables.push((name, private));

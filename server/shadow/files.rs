@@ -1,11 +1,13 @@
 //! Small operations on files that the rest of the shadow shares. None follows a link unasked.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+
+use crate::platform;
 
 /// Changes whenever a file does, even if its mtime is put back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,14 +25,13 @@ impl Stamp {
 
     pub fn of(metadata: &Metadata) -> Self {
         let modified_nanos = metadata.modified().map_or(0, nanos);
-        #[cfg(unix)]
-        let (changed_nanos, inode) = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ctime().saturating_mul(SECOND) + metadata.ctime_nsec(), metadata.ino())
-        };
-        #[cfg(not(unix))]
-        let (changed_nanos, inode) = (modified_nanos, 0);
-        Self { size: metadata.len(), modified_nanos, changed_nanos, inode }
+        let changed_nanos = platform::change_time(metadata).map_or(0, |it| it.as_nanos() as i64);
+        Self {
+            size: metadata.len(),
+            modified_nanos,
+            changed_nanos,
+            inode: platform::inode(metadata),
+        }
     }
 
     /// `None` for a file so fresh that another write could still get the same time.
@@ -45,15 +46,6 @@ pub const SECOND: i64 = 1_000_000_000;
 
 pub fn nanos(time: SystemTime) -> i64 {
     time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |it| it.as_nanos() as i64)
-}
-
-/// `path` with the links resolved in as much of it as exists.
-pub fn resolve(path: &Path) -> PathBuf {
-    match (dunce::canonicalize(path), path.parent().zip(path.file_name())) {
-        (Ok(resolved), _) => resolved,
-        (Err(_), Some((parent, name))) => resolve(parent).join(name),
-        (Err(_), None) => path.to_owned(),
-    }
 }
 
 /// `path` without its `.` and `..`, by its text alone.
@@ -81,9 +73,9 @@ pub fn is_folder(path: &Path) -> bool {
 pub fn remove(path: &Path) -> io::Result<()> {
     let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
     if !metadata.is_dir() {
-        return fs::remove_file(path);
+        return platform::remove_file(path);
     }
-    open_up(path, &metadata)?;
+    platform::open_up(path, &metadata)?;
     entries(path).try_for_each(|entry| remove(&entry.path()))?;
     fs::remove_dir(path)
 }
@@ -111,11 +103,7 @@ pub fn make_room(base: &Path, path: &Path) -> io::Result<PathBuf> {
 /// Copies a file with its mode, as a reflink where the file system has them.
 pub fn copy(from: &Path, to: &Path, modified: SystemTime) -> io::Result<()> {
     reflink_copy::reflink_or_copy(from, to)?;
-    set_modified(to, modified)
-}
-
-pub fn set_modified(path: &Path, modified: SystemTime) -> io::Result<()> {
-    File::options().read(true).write(cfg!(windows)).open(path)?.set_modified(modified)
+    platform::set_modified(to, modified)
 }
 
 /// Where the absolute `path` lies in a tree under `base` that mirrors the whole file system.
@@ -137,94 +125,4 @@ pub fn size(path: &Path, limit: u64) -> u64 {
         }
     }
     total
-}
-
-#[cfg(unix)]
-pub use unix::*;
-#[cfg(windows)]
-pub use windows::*;
-
-#[cfg(unix)]
-mod unix {
-    pub use std::os::unix::fs::symlink;
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
-
-    use super::*;
-
-    /// Gives a folder's owner full access to it.
-    pub fn open_up(folder: &Path, metadata: &Metadata) -> io::Result<()> {
-        if metadata.mode() & 0o700 == 0o700 {
-            return Ok(());
-        }
-        fs::set_permissions(folder, fs::Permissions::from_mode(metadata.mode() | 0o700))
-    }
-
-    /// As far as this user may.
-    pub fn copy_owner(file: &File, from: &Metadata) {
-        _ = std::os::unix::fs::fchown(file, None, Some(from.gid()));
-        _ = std::os::unix::fs::fchown(file, Some(from.uid()), None);
-    }
-
-    pub fn mode(metadata: &Metadata) -> Option<u32> {
-        Some(metadata.mode() & 0o777)
-    }
-
-    pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
-        file.set_permissions(fs::Permissions::from_mode(mode))
-    }
-
-    pub fn is_executable(metadata: &Metadata) -> bool {
-        metadata.mode() & 0o111 != 0
-    }
-
-    /// An overlay's mark for a deleted file. No command can make any other device.
-    pub fn is_whiteout(metadata: &Metadata) -> bool {
-        std::os::unix::fs::FileTypeExt::is_char_device(&metadata.file_type())
-    }
-
-    pub fn is_foreign(metadata: &Metadata) -> bool {
-        static OWN: std::sync::LazyLock<(u32, u32)> = std::sync::LazyLock::new(|| {
-            (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
-        });
-        (metadata.uid(), metadata.gid()) != *OWN
-    }
-}
-
-#[cfg(windows)]
-mod windows {
-    use super::*;
-
-    pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
-        if link.as_ref().with_file_name(target.as_ref()).is_dir() {
-            std::os::windows::fs::symlink_dir(target, link)
-        } else {
-            std::os::windows::fs::symlink_file(target, link)
-        }
-    }
-
-    pub fn open_up(_: &Path, _: &Metadata) -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn copy_owner(_: &File, _: &Metadata) {}
-
-    pub fn mode(_: &Metadata) -> Option<u32> {
-        None
-    }
-
-    pub fn set_mode(_: &File, _: u32) -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn is_executable(_: &Metadata) -> bool {
-        false
-    }
-
-    pub fn is_whiteout(_: &Metadata) -> bool {
-        false
-    }
-
-    pub fn is_foreign(_: &Metadata) -> bool {
-        false
-    }
 }

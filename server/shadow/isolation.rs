@@ -11,6 +11,7 @@ use super::files;
 use super::sandbox::{self, Mount, Plan, Source};
 use super::scan::Scan;
 use crate::config::folders;
+use crate::platform;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sandbox {
@@ -46,6 +47,9 @@ impl Isolation {
             reason: Some(reason),
             can_overlay: false,
         };
+        if !sandbox::IS_AVAILABLE {
+            return Ok(copy(Sandbox::None, "only Linux has one".to_owned()));
+        }
         let mut reason = format!("REIN_SANDBOX={strongest} is set");
         if strongest == "namespaces" {
             let has_foreign_files =
@@ -83,7 +87,7 @@ fn forced(variable: &str, choices: &[&'static str]) -> Result<&'static str> {
 /// Sets a sandbox up, and runs nothing in it.
 fn try_out(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> Result<()> {
     let trial = tempfile::tempdir_in(folders::cache("trials")?)?;
-    let scratch = files::resolve(trial.path());
+    let scratch = platform::real_path(trial.path());
     let mut mounts = Vec::new();
     if let Some(lower) = lower {
         let (upper, work) = (scratch.join("upper"), scratch.join("work"));

@@ -14,6 +14,7 @@ use super::{
     Command, Isolation, Kind, Network, Purpose, Sandbox, Secrets, caches, files, git, secrets,
 };
 use crate::config::{Config, folders};
+use crate::platform;
 
 type Environment = BTreeMap<OsString, OsString>;
 
@@ -53,7 +54,7 @@ impl Planner {
     pub fn new(config: &Config, slot: &Slot, isolation: &Isolation) -> Self {
         let Isolation { sandbox, can_overlay, .. } = *isolation;
         let secrets = Secrets::without_values(config);
-        let inherited = env::vars_os().filter(|(name, value)| {
+        let inherited = platform::variables().filter(|(name, value)| {
             let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
             !DROPPED_VARIABLES.contains(&&*name) && !secrets.is_secret_variable(&name, &value)
         });
@@ -178,7 +179,7 @@ impl Planner {
             let link = files::under(&base, path);
             let is_in_the_way = slot.area.top.starts_with(path) || path.starts_with(&slot.area.top);
             if !is_seen && !is_in_the_way && !link.exists() {
-                files::symlink(path, files::make_room(&base, link.strip_prefix(&base)?)?)?;
+                platform::symlink(path, files::make_room(&base, link.strip_prefix(&base)?)?)?;
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::Read;
 use std::path::Path;
 
-use super::files;
+use crate::platform;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -88,7 +88,7 @@ pub fn is_product_file(path: &Path, metadata: &Metadata) -> bool {
     is_named(path, FILES)
         || match path.extension() {
             Some(extension) => EXTENSIONS.iter().any(|it| extension == *it),
-            None => metadata.is_file() && files::is_executable(metadata) && is_binary(path),
+            None => metadata.is_file() && platform::is_executable(metadata) && is_binary(path),
         }
 }
 

@@ -13,6 +13,7 @@ use super::area::{self, Area};
 use super::products::Product;
 use super::scan::Scan;
 use super::{files, git};
+use crate::platform;
 
 const SYSTEM: &[&str] = &[
     "/usr",
@@ -94,7 +95,7 @@ pub struct Reach {
 
 impl Reach {
     pub fn new(area: &Area, scan: &Scan, added: &[PathBuf]) -> Self {
-        let home = files::resolve(&etcetera::home_dir().unwrap_or_default());
+        let home = platform::real_path(&etcetera::home_dir().unwrap_or_default());
         let mut reach = Self { top: area.top.clone(), home: home.clone(), ..Self::default() };
         let variables = VARIABLES.iter().filter_map(env::var_os);
         let named = variables.flat_map(|value| env::split_paths(&value).collect::<Vec<_>>());
@@ -131,14 +132,14 @@ impl Reach {
     /// Adds a program with its installation, and the interpreter that it names.
     pub fn add_program(&mut self, program: &Path) {
         let is_program =
-            fs::metadata(program).is_ok_and(|it| it.is_file() && files::is_executable(&it));
+            fs::metadata(program).is_ok_and(|it| it.is_file() && platform::is_executable(&it));
         let Some(file) = is_program.then(|| self.follow(program, 0)).flatten() else { return };
         if !self.searched.insert(program.to_owned()) {
             return;
         }
         self.add(&file);
         // A virtual environment is found from the link, and its base from the link's target.
-        let named = program.parent().map(files::resolve);
+        let named = program.parent().map(platform::real_path);
         named.as_deref().into_iter().chain(file.parent()).for_each(|it| self.add_installation(it));
         let mut start = Vec::new();
         _ = fs::File::open(&file).and_then(|it| it.take(256).read_to_end(&mut start));

@@ -1,7 +1,10 @@
 //! Translates paths in text between the project's real place and its place in a copy.
 
 use std::ffi::{OsStr, OsString};
+use std::iter::zip;
 use std::path::{Path, PathBuf};
+
+use crate::platform::spellings;
 
 /// Pairs of a real folder and the one that a command sees instead. An overlay needs none.
 #[derive(Debug, Clone, Default)]
@@ -17,15 +20,15 @@ impl Relocation {
     }
 
     pub fn inward(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, (real, seen)| {
-            replace(&text, &real.to_string_lossy(), &seen.to_string_lossy())
-        })
+        self.spellings().fold(text.to_owned(), |text, (real, seen)| replace(&text, &real, &seen))
     }
 
     pub fn outward(&self, text: String) -> String {
-        self.0.iter().fold(text, |text, (real, seen)| {
-            text.replace(&*seen.to_string_lossy(), &real.to_string_lossy())
-        })
+        self.spellings().fold(text, |text, (real, seen)| text.replace(&seen, &real))
+    }
+
+    fn spellings(&self) -> impl Iterator<Item = (String, String)> {
+        self.0.iter().flat_map(|(real, seen)| zip(spellings(real), spellings(seen)))
     }
 }
 

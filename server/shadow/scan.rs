@@ -12,6 +12,7 @@ use super::area::Area;
 use super::files::{self, Stamp};
 use super::ignores;
 use super::products::{self, Product};
+use crate::platform;
 
 /// Its paths are relative to the area's top.
 #[derive(Default)]
@@ -29,7 +30,7 @@ pub struct Scan {
 impl Scan {
     /// `previous` lends the rules that have not changed, which are slow to compile.
     pub fn new(area: &Area, previous: &Self) -> Self {
-        let has_foreign_files = area.top.metadata().is_ok_and(|it| files::is_foreign(&it));
+        let has_foreign_files = area.top.metadata().is_ok_and(|it| platform::is_foreign(&it));
         let mut scan = Self { has_foreign_files, ..Self::default() };
         scan.visit(area, Path::new(""), previous);
         scan
@@ -76,7 +77,7 @@ impl Scan {
                 self.ignored.insert(path, product);
                 continue;
             }
-            self.has_foreign_files |= files::is_foreign(&metadata);
+            self.has_foreign_files |= platform::is_foreign(&metadata);
             if metadata.is_dir() {
                 self.visit(area, &path, previous);
             } else {

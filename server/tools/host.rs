@@ -9,10 +9,12 @@ use std::process::{Output, Stdio};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
+use crate::platform::{self, ProcessGroup};
+
 const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 
 pub fn shell(root: &Path, script: &str) -> Command {
-    let mut command = Command::new("sh");
+    let mut command = Command::new(platform::shell("sh"));
     command.args(["-c", script]).current_dir(root).kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -20,15 +22,14 @@ pub fn shell(root: &Path, script: &str) -> Command {
 
 pub struct Process {
     child: Child,
-    group: Option<Group>,
+    group: Option<ProcessGroup>,
 }
 
 pub fn spawn(mut command: Command) -> io::Result<(Process, ChildStdin, ChildStdout, ChildStderr)> {
-    let group = Some(Group::around(&mut command)?);
-    let mut child = command.spawn()?;
+    let (group, mut child) = ProcessGroup::spawn(&mut command)?;
     match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
         (Some(stdin), Some(stdout), Some(stderr)) => {
-            Ok((Process { child, group }, stdin, stdout, stderr))
+            Ok((Process { child, group: Some(group) }, stdin, stdout, stderr))
         }
         _ => Err(io::Error::other("it has no pipes")),
     }
@@ -52,29 +53,4 @@ async fn read(pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
     Ok(bytes)
-}
-
-/// A process group whose leader ends it when a pipe from Rein closes. The kernel closes that pipe
-/// however Rein ends, so the group does not outlive even a `kill -9`.
-struct Group {
-    #[cfg(unix)]
-    _leader: Child,
-}
-
-impl Group {
-    #[cfg(unix)]
-    fn around(command: &mut Command) -> io::Result<Self> {
-        let mut leader = Command::new("sh");
-        leader.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
-        let leader =
-            leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let id = leader.id().ok_or_else(|| io::Error::other("sh ended at once"))?;
-        command.process_group(id.cast_signed());
-        Ok(Self { _leader: leader })
-    }
-
-    #[cfg(not(unix))]
-    fn around(_command: &mut Command) -> io::Result<Self> {
-        Ok(Self {})
-    }
 }

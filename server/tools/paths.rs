@@ -17,6 +17,8 @@ pub fn resolve(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
     let Some(real) = follow_links(&root.join(written), &mut 0) else {
         reject!("{written} is a loop of symbolic links. Name the file itself.");
     };
+    // Where the disk ignores case, `.ENV` is `.env`.
+    let real = crate::platform::real_path(&real);
     let Ok(path) = real.strip_prefix(root) else {
         reject!("{written} leads outside the project. Use a path inside it, relative to its root.");
     };

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::suite::{Copy, Exercise, Part};
 use crate::config::Config;
+use crate::platform;
 use crate::run::{Buffers, Proposal, Reporter, Task};
 use crate::shadow::{Command, Ending, Output, Purpose, Shadow, View};
 
@@ -33,7 +34,8 @@ impl Grader<'_> {
     /// Tries to read the answers as the model's commands would, from the project that it gets.
     pub fn ensure_hidden(&self, project: &Copy) -> Result<()> {
         let script = r#"for file; do cat "$file" >/dev/null 2>&1 && exit 0; done; exit 3"#;
-        let mut argv = ["sh", "-c", script, "sh"].map(PathBuf::from).to_vec();
+        let mut argv =
+            vec![PathBuf::from(platform::shell("sh")), "-c".into(), script.into(), "sh".into()];
         for part in [Part::Hidden, Part::Solution] {
             argv.extend(
                 self.exercise.files(part)?.first().map(|it| self.exercise.path(part).join(it)),
@@ -97,7 +99,7 @@ impl Grader<'_> {
 
     fn passes(&self, copy: &Copy, view: &View, script: &str) -> Result<bool> {
         let command = Command {
-            argv: ["sh", "-c", script].map(Into::into).into(),
+            argv: vec![platform::shell("sh"), "-c".into(), script.into()],
             timeout: Duration::from_secs(self.config.settings.check_timeout.get()),
             ..Command::default()
         };

@@ -1,7 +1,7 @@
 //! Starts a command within a plan, and ends it with all that it started.
 //!
-//! Invariant: what differs between systems is chosen here and nowhere else. Only Linux has a
-//! sandbox and an overlay; elsewhere every trial fails, which leaves a copy and no sandbox.
+//! Invariant: all that only Linux has is in `linux`, and is chosen here. Elsewhere there is
+//! a copy and no sandbox.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -9,12 +9,12 @@ mod linux;
 mod portable;
 #[cfg(unix)]
 mod supervisor;
-#[cfg(not(unix))]
-mod unsupervised;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{self, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 #[cfg(target_os = "linux")]
@@ -24,12 +24,17 @@ use portable as system;
 use serde::{Deserialize, Serialize};
 #[cfg(unix)]
 pub use supervisor::{Running, enter_sandbox_if_asked};
-pub use system::{ensure_overlay_fits, is_opaque, make_opaque, make_whiteout};
-#[cfg(not(unix))]
-pub use unsupervised::{Running, enter_sandbox_if_asked};
+pub use system::{ensure_overlay_fits, is_opaque, is_whiteout, make_opaque, make_whiteout};
+#[cfg(windows)]
+pub use windows::{Running, enter_sandbox_if_asked};
 
 use super::{Ending, Network, Sandbox};
 use crate::run::runtime;
+
+pub const IS_AVAILABLE: bool = cfg!(target_os = "linux");
+
+/// A file in the slot that a supervisor locks, since it can outlive a killed Rein by a moment.
+pub const RUNNING: &str = "running";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -84,13 +89,6 @@ impl Plan {
             scratch: scratch.to_owned(),
             has_foreign_files: false,
         }
-    }
-
-    fn command(&self) -> Option<process::Command> {
-        let (program, arguments) = self.argv.split_first()?;
-        let mut command = process::Command::new(program);
-        command.args(arguments).env_clear().envs(self.env.iter().cloned());
-        Some(command)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-const ONLY_LINUX: &str = "only Linux has this";
+pub const ONLY_LINUX: &str = "only Linux has this";
 
 pub fn ensure_overlay_fits(_lower: &Path, _sample: &Path) -> Result<()> {
     bail!(ONLY_LINUX)
@@ -13,6 +13,10 @@ pub fn ensure_overlay_fits(_lower: &Path, _sample: &Path) -> Result<()> {
 
 pub fn make_whiteout(_path: &Path) -> io::Result<()> {
     Err(io::Error::other(ONLY_LINUX))
+}
+
+pub fn is_whiteout(_metadata: &std::fs::Metadata) -> bool {
+    false
 }
 
 pub fn make_opaque(_folder: &Path) -> io::Result<()> {

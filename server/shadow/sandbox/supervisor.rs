@@ -19,9 +19,8 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, setsid, wait};
 use tokio::io::AsyncBufReadExt;
 
-use super::{Plan, system};
+use super::{Plan, RUNNING, system};
 use crate::shadow::Ending;
-use crate::shadow::slot::RUNNING;
 
 const FLAG: &str = "--supervise";
 
@@ -106,7 +105,9 @@ fn supervise(control: &UnixStream) -> Result<Ending> {
     std::mem::forget(running);
 
     let confine = system::enter(&plan)?;
-    let Some(mut command) = plan.command() else { return Ok(Ending::Exited(0)) };
+    let Some((program, arguments)) = plan.argv.split_first() else { return Ok(Ending::Exited(0)) };
+    let mut command = process::Command::new(program);
+    command.args(arguments).env_clear().envs(plan.env.iter().cloned());
     // Only now, or the folder would be the user's own.
     let folder = plan.folder.display();
     env::set_current_dir(&plan.folder).with_context(|| format!("cannot enter {folder}"))?;
@@ -115,7 +116,7 @@ fn supervise(control: &UnixStream) -> Result<Ending> {
         Ok(child) => Pid::from_child(&child),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Ending::NotFound),
         Err(error) => {
-            eprintln!("cannot run {}: {error}", plan.argv[0].display());
+            eprintln!("cannot run {}: {error}", program.display());
             return Ok(Ending::Exited(126));
         }
     };

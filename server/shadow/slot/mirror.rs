@@ -8,6 +8,7 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 
 use super::Slot;
+use crate::platform;
 use crate::run::Reporter;
 use crate::shadow::products::{self, Product};
 use crate::shadow::{Kind, files};
@@ -18,7 +19,7 @@ impl Slot {
         let (real, own) = (self.area.top.join(path), files::make_room(&self.tree, path)?);
         let copied = real.symlink_metadata().and_then(|metadata| {
             if metadata.is_symlink() {
-                files::symlink(self.link_target(&real)?, &own)?;
+                platform::symlink(self.link_target(&real)?, &own)?;
             } else if metadata.is_file() {
                 files::copy(&real, &own, modified.map_or_else(|| metadata.modified(), Ok)?)?;
             }
@@ -103,7 +104,7 @@ impl Slot {
             )?);
         }
         files::make_folder(&self.tree, path)?;
-        files::open_up(&own, &own.metadata()?)?;
+        platform::open_up(&own, &own.metadata()?)?;
         let entries = files::entries(&real).chain(files::entries(&own));
         let names: BTreeSet<_> = entries.map(|entry| entry.file_name()).collect();
         for path in names.into_iter().map(|name| path.join(name)) {

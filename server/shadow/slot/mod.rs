@@ -27,7 +27,6 @@ use super::{Content, Kind, Purpose, View, git, secrets};
 use crate::config::folders;
 use crate::run::Reporter;
 use store::Lease;
-pub use store::RUNNING;
 pub use venv::{editable_paths, site_packages};
 
 const MANIFEST: &str = "manifest-1.json";

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use super::Slot;
+use crate::platform;
 use crate::run::Reporter;
 use crate::shadow::files::{self, Stamp};
 use crate::shadow::products::Product;
@@ -95,7 +96,7 @@ fn copy_builds(
             fs::create_dir(&to)?;
             copy_builds(&from, &to, began, depth + 1, reporter)?;
         } else if metadata.is_symlink() {
-            _ = fs::read_link(&from).and_then(|target| files::symlink(target, &to));
+            _ = fs::read_link(&from).and_then(|target| platform::symlink(target, &to));
         } else if metadata.is_file() && metadata.modified()? < began {
             let copied = files::copy(&from, &to, metadata.modified()?);
             let is_full =

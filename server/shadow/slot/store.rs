@@ -7,13 +7,12 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 use crate::config::folders;
+use crate::platform;
 use crate::shadow::files::{self, Stamp};
+use crate::shadow::sandbox::RUNNING;
 
 const LOCK: &str = "lock";
 const SIZE: &str = "size";
-
-/// A command's supervisor locks this too, since it can outlive a killed Rein by a moment.
-pub const RUNNING: &str = "running";
 
 /// To measure a slot is to walk its builds, which a short run does too little to change.
 const MEASURE_AFTER: Duration = Duration::from_secs(5);
@@ -31,7 +30,7 @@ pub struct Lease {
 impl Lease {
     /// The first slot of this name that no run holds.
     pub fn take(name: &str, cap_bytes: u64) -> Result<Self> {
-        let store = files::resolve(&folders::cache("slots")?);
+        let store = platform::real_path(&folders::cache("slots")?);
         for number in 0.. {
             let folder = store.join(format!("{name}-{number}"));
             let lock = fs::create_dir_all(&folder).and_then(|()| try_lock(&folder));
@@ -50,8 +49,7 @@ impl Lease {
     }
 
     pub fn empty(&self) -> std::io::Result<()> {
-        let mut contents = files::entries(&self.folder).filter(|it| it.file_name() != LOCK);
-        contents.try_for_each(|entry| files::remove(&entry.path()))
+        empty(&self.folder)
     }
 
     /// Removes the least recently used slots that are free, of any project, down to the cap.
@@ -73,10 +71,10 @@ impl Lease {
             let lock = if is_own { None } else { try_lock(&slot).ok().flatten() };
             // Renamed first, so that no run can take a slot that is half removed.
             let doomed = store.join(format!("evicted-{:x}", fastrand::u64(..)));
-            if (lock.is_some() || is_own && size > self.cap_bytes)
-                && fs::rename(&slot, &doomed).is_ok()
-            {
-                _ = files::remove(&doomed);
+            if lock.is_some() || is_own && size > self.cap_bytes {
+                // Windows renames no folder with an open file, as the lock is.
+                _ = fs::rename(&slot, &doomed)
+                    .map_or_else(|_| empty(&slot), |()| files::remove(&doomed));
                 total -= size;
             }
         }
@@ -99,6 +97,11 @@ impl Drop for Lease {
     }
 }
 
+fn empty(slot: &Path) -> std::io::Result<()> {
+    let mut contents = files::entries(slot).filter(|it| it.file_name() != LOCK);
+    contents.try_for_each(|entry| files::remove(&entry.path()))
+}
+
 /// A slot that was abandoned, or whose first run was killed, has no record, and is measured now.
 fn size(slot: &Path) -> u64 {
     let recorded = fs::read_to_string(slot.join(SIZE)).ok().and_then(|it| it.parse().ok());
@@ -106,8 +109,10 @@ fn size(slot: &Path) -> u64 {
 }
 
 fn try_lock(slot: &Path) -> std::io::Result<Option<File>> {
+    let mut options = File::options();
+    options.write(true).create(true);
     let try_one = |name| {
-        let file = match File::options().append(true).create(true).open(slot.join(name)) {
+        let file = match options.open(slot.join(name)) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
@@ -120,5 +125,5 @@ fn try_lock(slot: &Path) -> std::io::Result<Option<File>> {
     let was_evicted = Stamp::at(&slot.join(LOCK)) != Some(Stamp::of(&lock.metadata()?));
     let running = if was_evicted { None } else { try_one(RUNNING)? };
     // Unlocked by hand, since a child that another thread has just forked shares the descriptor.
-    running.map(|running| running.unlock().map(|()| lock)).transpose()
+    Ok(running.inspect(|running| _ = running.unlock()).map(|_| lock))
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Origin, Slot};
+use crate::platform;
 use crate::shadow::files::{self, Stamp};
 use crate::shadow::products::{self, Product};
 use crate::shadow::view::read_text;
@@ -32,7 +33,7 @@ impl Slot {
     /// Returns the changes to the sources. `purpose` is that of the command whose files stay.
     pub(super) fn sweep(&mut self, purpose: Purpose) -> Result<Vec<(PathBuf, Content)>> {
         let mut found = Findings::default();
-        files::open_up(&self.tree, &self.tree.metadata()?)?;
+        platform::open_up(&self.tree, &self.tree.metadata()?)?;
         self.visit(Path::new(""), false, purpose, &mut found)?;
 
         let touched: BTreeSet<&Path> = found.touched.iter().map(PathBuf::as_path).collect();
@@ -118,7 +119,7 @@ impl Slot {
             if is_mirrored || known.is_none() && self.installed.contains(&path) {
                 self.find_held_under(&path, found);
             } else if metadata.is_dir() {
-                files::open_up(&entry.path(), &metadata)?;
+                platform::open_up(&entry.path(), &metadata)?;
                 self.visit(&path, is_ignored || begins_ignored, purpose, found)?;
                 let on_disk = self.area.top.join(&path).symlink_metadata().ok();
                 let hides_disk = on_disk.as_ref().is_some_and(|it| {
@@ -195,7 +196,7 @@ impl Slot {
         }
         let after = match own.symlink_metadata().ok().filter(|_| self.holds(path)) {
             Some(metadata) if metadata.is_file() => read_text(&own).ok()?,
-            Some(metadata) if !files::is_whiteout(&metadata) => return None,
+            Some(metadata) if !sandbox::is_whiteout(&metadata) => return None,
             _ => None,
         };
         let before = self.texts.get(path).cloned().or_else(|| read_text(&real).ok())?;

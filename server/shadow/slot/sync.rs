@@ -8,6 +8,7 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 
 use super::{Entry, Origin, Slot};
+use crate::platform;
 use crate::run::Reporter;
 use crate::shadow::files::{self, SECOND, Stamp};
 use crate::shadow::products::Product;
@@ -50,8 +51,8 @@ impl Slot {
         for (path, content) in view.known().into_iter().chain(view.unsaved()) {
             let absolute = files::normalize(&self.area.root.join(path));
             let resolved = match (&content, absolute.parent().zip(absolute.file_name())) {
-                (None, Some((parent, name))) => files::resolve(parent).join(name),
-                _ => files::resolve(&absolute),
+                (None, Some((parent, name))) => platform::real_path(parent).join(name),
+                _ => platform::real_path(&absolute),
             };
             let inside = resolved.strip_prefix(&self.area.top).ok();
             let inside = inside.filter(|path| path.to_str().is_some_and(|it| !it.is_empty()));
@@ -143,7 +144,7 @@ impl Slot {
             Origin::Text(_) => {
                 let file = files::make_room(&self.tree, path)?;
                 fs::write(&file, self.texts[path].as_deref().unwrap_or_default())?;
-                files::set_modified(&file, fresh())?;
+                platform::set_modified(&file, fresh())?;
                 let metadata =
                     fs::metadata(self.area.top.join(path)).ok().filter(|it| it.is_file());
                 metadata.map_or(Ok(()), |it| fs::set_permissions(&file, it.permissions()))?;
@@ -166,12 +167,12 @@ impl Slot {
     fn leave_folders_of(&self, path: &Path) {
         for folder in path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()) {
             let own = self.tree.join(folder);
-            if files::resolve(&own) != own || !files::is_folder(&own) {
+            if platform::real_path(&own) != own || !files::is_folder(&own) {
                 continue;
             }
             if files::is_folder(&self.area.top.join(folder)) {
                 // A build script can watch a folder, whose mtime in an overlay is the slot's.
-                _ = files::set_modified(&own, SystemTime::now());
+                _ = platform::set_modified(&own, SystemTime::now());
                 return;
             }
             _ = files::remove(&own.join("__pycache__"));

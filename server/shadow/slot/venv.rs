@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::Slot;
+use crate::platform;
 use crate::shadow::files;
 
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;
@@ -25,15 +26,15 @@ impl Slot {
                 (entry.path(), own.join(entry.file_name()), entry.metadata()?);
             let is_small = metadata.is_file() && metadata.len() <= MAX_SCRIPT_BYTES;
             if metadata.is_symlink() {
-                files::symlink(relocation.path(&fs::read_link(&from)?), to)?;
+                platform::symlink(relocation.path(&fs::read_link(&from)?), to)?;
             } else if metadata.is_dir() && rewritten.iter().any(|it| it.starts_with(&from)) {
                 self.thin_out(&from, &to, rewritten)?;
             } else if let Some(text) = is_small.then(|| fs::read_to_string(&from).ok()).flatten() {
                 fs::write(&to, relocation.inward(&text))?;
                 fs::set_permissions(&to, metadata.permissions())?;
-                files::set_modified(&to, metadata.modified()?)?;
+                platform::set_modified(&to, metadata.modified()?)?;
             } else {
-                files::symlink(from, to)?;
+                platform::symlink(from, to)?;
             }
         }
         Ok(())

@@ -7,13 +7,14 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::platform;
 use crate::shadow::{Command, Ending, Purpose};
 use crate::tools::tool::{Reach, Reply, reject};
 use crate::tools::{Effect, Tool, Workspace};
 
 /// Models write for bash.
 static SHELL: LazyLock<&str> =
-    LazyLock::new(|| if which::which("bash").is_ok() { "bash" } else { "sh" });
+    LazyLock::new(|| if which::which(platform::shell("bash")).is_ok() { "bash" } else { "sh" });
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -29,7 +30,7 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
     let seconds = workspace.shadow.config.settings.timeout.get();
     let command = Command {
         // One pipe keeps the two streams in their order.
-        argv: vec![(*SHELL).into(), "-c".into(), format!("exec 2>&1; {command}").into()],
+        argv: vec![platform::shell(*SHELL), "-c".into(), format!("exec 2>&1; {command}").into()],
         env: crate::verify::project_variables(&workspace.view),
         timeout: Duration::from_secs(seconds),
         purpose: Purpose::Tool,

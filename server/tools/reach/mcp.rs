@@ -15,12 +15,11 @@ use tokio::time::timeout;
 
 use crate::config::{Config, McpSettings};
 use crate::model::ToolSpec;
+use crate::platform::BASIC_VARIABLES;
 use crate::shadow::Shadow;
 use crate::tools::tool::{Reach, Reply, reject};
 use crate::tools::{Effect, Tool, ToolError, Workspace, host, output, wildcard};
 
-const INHERITED: &[&str] =
-    &["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "TMPDIR", "SYSTEMROOT"];
 /// The providers' limit.
 const MAX_NAME_BYTES: usize = 64;
 
@@ -57,7 +56,7 @@ pub fn tools(shadow: &Shadow) -> Result<Vec<Tool>> {
 
 async fn start(config: &Config, settings: &McpSettings) -> Result<(Arc<Server>, Vec<model::Tool>)> {
     let mut command = host::shell(&config.root, &settings.command);
-    let names = INHERITED.iter().copied().chain(settings.pass_env.iter().map(String::as_str));
+    let names = BASIC_VARIABLES.iter().copied().chain(settings.pass_env.iter().map(String::as_str));
     command
         .env_clear()
         .envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))))

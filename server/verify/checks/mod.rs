@@ -18,6 +18,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::finding::Finding;
+use crate::platform;
 use crate::run::{Diagnostic, Scope};
 use crate::shadow::{Command, Shadow, View, is_hidden_below};
 
@@ -190,7 +191,7 @@ fn script<Word: Into<OsString>>(
     script: &str,
     arguments: impl IntoIterator<Item = Word>,
 ) -> Command {
-    let shell = ["sh", "-c", script, "sh"].map(OsString::from);
+    let shell = [platform::shell("sh"), "-c".into(), script.into(), "sh".into()];
     command(shadow, folder, shell.into_iter().chain(arguments.into_iter().map(Into::into)))
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::{About, Check, Obstacle, Report, Role, command, located, python};
+use super::{About, Check, Obstacle, Report, Role, located, python, script};
 use crate::config::{CheckSettings, Config, NetworkSetting, folders};
 use crate::run::Goal;
 use crate::shadow::{Command, Ending, Network, Shadow, View};
@@ -51,7 +51,7 @@ impl ShellCheck {
                 NetworkSetting::Switch(true) | NetworkSetting::Word(_) => Network::All,
                 NetworkSetting::Ports(ports) => Network::Ports(ports.clone()),
             },
-            ..command(shadow, &self.folder, ["sh", "-c", &self.settings.command])
+            ..script(shadow, &self.folder, &self.settings.command, [""; 0])
         }
     }
 }

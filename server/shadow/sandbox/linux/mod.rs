@@ -5,6 +5,7 @@ mod namespaces;
 mod network;
 mod root;
 
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -106,6 +107,11 @@ pub fn ensure_overlay_fits(lower: &Path, sample: &Path) -> Result<()> {
 
 pub fn make_whiteout(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::mknodat(CWD, path, FileType::CharacterDevice, Mode::empty(), 0)?)
+}
+
+/// An overlay's mark for a deleted file. No command can make any other device.
+pub fn is_whiteout(metadata: &fs::Metadata) -> bool {
+    metadata.file_type().is_char_device()
 }
 
 /// Makes a folder of an upper layer hide the lower one.

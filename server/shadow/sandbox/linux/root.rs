@@ -9,6 +9,7 @@ use std::{env, io};
 use anyhow::{Context, Result};
 use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 
+use crate::platform;
 use crate::shadow::files;
 use crate::shadow::sandbox::{Mount, Plan, Source};
 
@@ -50,7 +51,8 @@ pub fn build(plan: &Plan) -> Result<()> {
         plan.links.iter().filter(|it| !made.iter().any(|made| it.0.starts_with(&made.path)))
     {
         let link = files::under(&root, link);
-        _ = fs::create_dir_all(link.with_file_name("")).and_then(|()| files::symlink(target, link));
+        _ = fs::create_dir_all(link.with_file_name(""))
+            .and_then(|()| platform::symlink(target, link));
     }
     for path in &plan.hidden {
         hide(&files::under(&root, path))
@@ -68,7 +70,8 @@ pub fn build(plan: &Plan) -> Result<()> {
 
 /// Tools expect to write to these. What they write ends with the command.
 fn add_private_folders(plan: &Plan, root: &Path) -> io::Result<()> {
-    let home = plan.env.iter().find(|it| it.0 == "HOME").map(|it| files::resolve(it.1.as_ref()));
+    let home =
+        plan.env.iter().find(|it| it.0 == "HOME").map(|it| platform::real_path(it.1.as_ref()));
     let home = home.filter(|it| it.is_absolute() && it.parent().is_some());
     for folder in [PathBuf::from("/tmp"), PathBuf::from("/var/tmp")].into_iter().chain(home) {
         mount_empty(&files::under(root, &folder), c"mode=1777")?;
@@ -79,7 +82,7 @@ fn add_private_folders(plan: &Plan, root: &Path) -> io::Result<()> {
 fn add(mount: &Mount, root: &Path) -> io::Result<()> {
     let point = files::under(root, &mount.path);
     // A command may have left a link on the way, which here would still lead to the host's files.
-    if files::resolve(&point) != point {
+    if platform::real_path(&point) != point {
         return Err(io::Error::other("a link is in the way"));
     }
     match &mount.source {
@@ -104,7 +107,7 @@ fn add(mount: &Mount, root: &Path) -> io::Result<()> {
 }
 
 fn hide(point: &Path) -> io::Result<()> {
-    if !point.exists() || files::resolve(point) != point {
+    if !point.exists() || platform::real_path(point) != point {
         Ok(())
     } else if point.is_dir() {
         Ok(mount::mount("tmpfs", point, "tmpfs", PLAIN | MountFlags::RDONLY, None)?)
@@ -118,7 +121,9 @@ fn add_devices(folder: &Path) -> io::Result<()> {
     for device in DEVICES.iter().map(|name| Path::new("/dev").join(name)).filter(|it| it.exists()) {
         bind_read_only(&device, &folder.join(device.file_name().unwrap_or_default()))?;
     }
-    DEVICE_LINKS.iter().try_for_each(|(name, target)| files::symlink(target, folder.join(name)))?;
+    DEVICE_LINKS
+        .iter()
+        .try_for_each(|(name, target)| platform::symlink(target, folder.join(name)))?;
     fs::create_dir(folder.join("pts"))?;
     let options = c"newinstance,ptmxmode=0666,mode=620";
     Ok(mount::mount("devpts", folder.join("pts"), "devpts", MountFlags::NOSUID, options)?)

@@ -90,7 +90,7 @@ impl Condition {
             ("target_arch", Some(arch)) => arch == consts::ARCH,
             ("target_pointer_width", Some(bits)) => bits == usize::BITS.to_string(),
             ("target_endian", Some(end)) => (end == "little") == cfg!(target_endian = "little"),
-            ("target_env", Some(name)) => name == "gnu" && cfg!(target_env = "gnu"),
+            ("target_env", Some(name)) => name == crate::platform::TARGET_ENV,
             ("target_has_atomic", Some(_)) | ("panic", Some("unwind")) => true,
             _ => false,
         }

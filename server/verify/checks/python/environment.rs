@@ -4,11 +4,11 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::platform;
 use crate::shadow::View;
 use crate::verify::checks::{Obstacle, Report, nearest_with, skim};
 
 pub const PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
-const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
 pub struct Environment {
     pub folder: PathBuf,
@@ -45,7 +45,7 @@ impl Environment {
 
     /// The folder of its own programs.
     pub fn programs(&self) -> Option<PathBuf> {
-        self.prefix.as_ref().map(|prefix| prefix.join(SCRIPTS))
+        self.prefix.as_ref().map(|prefix| prefix.join(platform::PYTHON_PROGRAMS))
     }
 
     fn search_path(&self) -> OsString {
@@ -59,7 +59,7 @@ impl Environment {
     }
 
     pub fn interpreter(&self) -> Program {
-        let path = self.locate("python3").or_else(|| self.locate("python"));
+        let path = platform::PYTHON_NAMES.iter().find_map(|name| self.locate(name));
         Program { name: "python3", path, is_configured: true }
     }
 

@@ -18,7 +18,10 @@ use crate::verify::checks::{
 const SCRIPT: &str = r#"plugin=$(mktemp -d) || exit 3
 printf %s "$1" > "$plugin/rein_report.py"
 printf %s "$2" > "$plugin/rein_coverage.py"
-PYTHONPATH=$plugin${PYTHONPATH:+:$PYTHONPATH} "$3" -p rein_report \
+search=$plugin${PYTHONPATH:+:$PYTHONPATH}
+# The shell of Git for Windows has paths of its own, which Python does not know.
+case $OSTYPE in msys* | cygwin*) search="$(cygpath -w "$plugin")${PYTHONPATH:+;$PYTHONPATH}" ;; esac
+PYTHONPATH=$search "$3" -p rein_report \
     ${REIN_MEASURED_FILES:+-p rein_coverage} -o "cache_dir=$plugin/cache" \
     -q --color=no --tb=short --maxfail=0 --continue-on-collection-errors >&2
 status=$?

@@ -154,7 +154,7 @@ impl Site {
                 let filled = files.iter().map(|it| word.replace(placeholder, &self.argument(it)));
                 command.argv.extend(filled.map(Into::into));
             } else {
-                command.argv.push(word.into());
+                command.argv.push(word.replace("{null}", crate::platform::NULL_DEVICE).into());
             }
         }
         command.env = self.variables();

@@ -30,7 +30,8 @@ pub struct Recipe {
     /// It runs in the nearest folder that has one of these. With none, it runs in the root.
     pub markers: Vec<Marker>,
     /// A word with `{files}` or `{includers}` is repeated for each, `{text:NAME}` is that file of
-    /// the language's folder, and `{compiler}` compiles one file. No command switches it off.
+    /// the language's folder, `{null}` is the null device, and `{compiler}` compiles one file. No
+    /// command switches it off.
     pub command: Vec<String>,
     /// The command as a user would type it.
     pub shown: Option<String>,
