@@ -26,6 +26,9 @@ mod text;
 
 mod platform;
 
+#[cfg(test)]
+mod fuzz;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

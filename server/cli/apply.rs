@@ -11,6 +11,7 @@ use super::{EXIT_NOT_VERIFIED, Invocation, report};
 use crate::agent::past::{self, Application, Undone};
 use crate::agent::{self, Refreshed};
 use crate::config::{Config, Overrides};
+use crate::journal::Extent;
 use crate::run::{Buffers, Evidence, Outcome, Proposal, Reporter, Task, Verdict};
 use crate::text::count;
 use crate::{journal, shadow};
@@ -79,7 +80,11 @@ pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
 }
 
 impl Applier<'_> {
-    pub fn all(&self, mut outcome: Outcome) -> Result<ExitCode> {
+    pub fn all(&self, outcome: Outcome) -> Result<ExitCode> {
+        self.write(outcome, Extent::Whole)
+    }
+
+    fn write(&self, mut outcome: Outcome, extent: Extent) -> Result<ExitCode> {
         let refreshed =
             agent::refresh(self.config.clone(), self.task, &outcome, Buffers::new(), self.reporter);
         self.terminal.stop_spinning();
@@ -110,7 +115,7 @@ impl Applier<'_> {
         let written = shadow::write_out(&self.config.root, &outcome.proposal);
         let refusal = written.err().map(|error| format!("{error:#}"));
         if let Ok(record) = record {
-            record.end(refusal.clone());
+            record.end(refusal.clone().map_or(Ok(extent), Err));
         }
         if let Some(why) = refusal {
             return Ok(self.refuse(outcome, why));
@@ -140,7 +145,7 @@ impl Applier<'_> {
         let evidence = Evidence::without_checks(Verdict::Unverified, reason);
         let part = Outcome { evidence, proposal: Proposal { changes }, ..outcome };
         report::evidence(&part);
-        self.all(part)?;
+        self.write(part, Extent::Part)?;
         Ok(ExitCode::from(EXIT_NOT_VERIFIED))
     }
 

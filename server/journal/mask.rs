@@ -12,8 +12,8 @@ use crate::run::RunId;
 
 /// The format's own words and names, which a password may happen to equal.
 const STRUCTURE: &[&str] = &[
-    "at", "edited", "event", "finish", "kind", "lane", "parent", "path", "role", "root", "run",
-    "severity", "started", "verdict",
+    "at", "edited", "event", "extent", "finish", "kind", "lane", "parent", "path", "role", "root",
+    "run", "severity", "started", "verdict",
 ];
 
 pub struct Mask(Vec<Secret>);

@@ -11,6 +11,6 @@ mod write;
 
 pub use mask::Mask;
 pub use read::{StoredRun, find, recent};
-pub use record::{Entry, Fault, Header, News, Record, Traces};
+pub use record::{Entry, Extent, Fault, Header, News, Record, Traces};
 pub use store::{Claim, is_live, prune};
 pub use write::{Journal, private_file};

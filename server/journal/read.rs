@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::Mask;
-use super::record::{Entry, Header, Record, VERSION};
+use super::record::{Entry, Extent, Header, Record, VERSION};
 use super::store::{newest_first, path_of};
 use crate::run::{Outcome, RunId};
 
@@ -36,6 +36,15 @@ impl StoredRun {
     pub fn ending(&self) -> Option<&Outcome> {
         let mut round = self.records().rev().take_while(|it| !it.begins_a_round());
         self.outcome().filter(|_| round.any(|it| matches!(it, Record::Finished(_))))
+    }
+
+    /// How much the latest apply took, unless it has been undone.
+    pub fn applied(&self) -> Option<Extent> {
+        self.records().rev().find_map(|record| match record {
+            Record::Applied { refusal: None, extent } => Some(Some(*extent)),
+            Record::Undone { .. } => Some(None),
+            _ => None,
+        })?
     }
 
     /// Reads what has been appended since.
@@ -121,4 +130,38 @@ fn read_header(reader: &mut impl BufRead) -> Result<(Header, u64)> {
         serde_json::from_str(line).context("its first line is no journal's header")?;
     ensure!(version <= VERSION, "a newer Rein wrote it, in format {version}; upgrade Rein");
     Ok((serde_json::from_str(line)?, length))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const JOURNAL: &str = include_str!("../../tests/e2e/runs/format-1.jsonl");
+
+    fn whole_lines(bytes: &[u8]) -> usize {
+        bytes.iter().filter(|&&byte| byte == b'\n').count()
+    }
+
+    #[test]
+    fn a_cut_journal_opens_with_every_whole_line() {
+        let header_end = JOURNAL.find('\n').unwrap() + 1;
+        crate::fuzz::for_seeds(100, |random| {
+            let bytes = &JOURNAL.as_bytes()[..random.usize(header_end..=JOURNAL.len())];
+            assert_eq!(StoredRun::parse(bytes).unwrap().entries.len(), whole_lines(bytes) - 1);
+        });
+    }
+
+    #[test]
+    fn damage_costs_only_the_lines_that_it_touches_and_the_rest_can_be_written_again() {
+        let (header, records) = JOURNAL.split_at(JOURNAL.find('\n').unwrap() + 1);
+        let lines: Vec<_> = records.split_inclusive('\n').map(str::as_bytes).collect();
+        crate::fuzz::for_mutants(100, &[records], |bytes, _| {
+            let stored = StoredRun::parse(&[header.as_bytes(), bytes].concat()[..]).unwrap();
+            let intact =
+                bytes.split_inclusive(|&byte| byte == b'\n').filter(|it| lines.contains(it));
+            assert!(stored.entries.len() >= intact.count());
+            let again = stored.unmasked(&Mask::new(&stored.header.run, &[])).unwrap();
+            assert_eq!(again.entries.len(), stored.entries.len());
+        });
+    }
 }

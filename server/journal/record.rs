@@ -112,6 +112,8 @@ pub enum Record {
     Applied {
         /// Why nothing was written after all.
         refusal: Option<String>,
+        #[serde(default)]
+        extent: Extent,
     },
     Undone {
         proposal: Proposal,
@@ -122,6 +124,16 @@ impl Record {
     pub fn begins_a_round(&self) -> bool {
         matches!(self, Self::Revised { .. } | Self::Resumed { .. })
     }
+}
+
+/// How much of a run's proposal an apply took.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    #[default]
+    Whole,
+    /// No check has run on what it left.
+    Part,
 }
 
 /// A lane's messages: the first `kept` of those that it had, and then these.

@@ -12,6 +12,7 @@ use super::documents::Snapshot;
 use super::launch::Errand;
 use super::{Server, report, workspace_edit};
 use crate::agent::{self, Refreshed};
+use crate::journal::Extent;
 use crate::run::{Cancelled, FileChange, Outcome, Proposal, Reporter};
 use crate::text;
 
@@ -60,30 +61,44 @@ impl Application {
             }
             self.reporter.ensure_running()?;
             let record = self.record_intent();
-            let refusal = self.send(&snapshot)?;
-            let arrived = self.count_arrivals(&snapshot, refusal.is_none());
-            if let Some(record) = record {
-                record.end((arrived == 0).then(|| "the editor did not take the edit".to_owned()));
+            let result = self.offer(&snapshot);
+            // With the editor gone, nobody knows what it did.
+            if let Some(record) =
+                record.filter(|_| !result.as_ref().is_err_and(|it| it.is::<Cancelled>()))
+            {
+                record.end(match result {
+                    Ok(Some(Applied::Whole)) => Ok(Extent::Whole),
+                    Ok(Some(Applied::Part)) => Ok(Extent::Part),
+                    _ => Err("the editor did not take the edit".to_owned()),
+                });
             }
-            if arrived == self.outcome.proposal.changes.len() {
-                return Ok(Applied::Whole);
-            }
-            let is_untouched = self.is_fresh(&self.snapshot());
-            match refusal {
-                _ if arrived > 0 => return Ok(Applied::Part),
-                _ if is_untouched && is_previewed => return Ok(Applied::Declined),
-                None if is_previewed => return Ok(Applied::Part),
-                Some(_) if is_previewed => {
-                    bail!("the files changed while the preview was open. Apply merges the proposal")
-                }
-                Some(reason) if is_untouched => bail!("the editor refused the edit: {reason}"),
-                None if is_untouched => bail!("the editor took the edit, but changed nothing"),
-                // The user typed as the edit was on its way.
-                Some(_) => {}
-                None => return Ok(Applied::Part),
+            if let Some(applied) = result? {
+                return Ok(applied);
             }
         }
         bail!("the files keep changing. Pause, and apply again")
+    }
+
+    /// Sends the edit once. `None` if the user typed as it was on its way.
+    fn offer(&self, snapshot: &Snapshot) -> Result<Option<Applied>> {
+        let refusal = self.send(snapshot)?;
+        let arrived = self.count_arrivals(snapshot, refusal.is_none());
+        if arrived == self.outcome.proposal.changes.len() {
+            return Ok(Some(Applied::Whole));
+        }
+        let is_previewed = self.manner == Manner::Previewed;
+        let is_untouched = self.is_fresh(&self.snapshot());
+        Ok(match refusal {
+            _ if arrived > 0 => Some(Applied::Part),
+            _ if is_untouched && is_previewed => Some(Applied::Declined),
+            Some(_) if is_previewed => {
+                bail!("the files changed while the preview was open. Apply merges the proposal")
+            }
+            Some(reason) if is_untouched => bail!("the editor refused the edit: {reason}"),
+            None if is_untouched => bail!("the editor took the edit, but changed nothing"),
+            Some(_) => None,
+            None => Some(Applied::Part),
+        })
     }
 
     /// For `rein undo`. The editor has an undo of its own, so a journal's fault stops nothing.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::apply::{Application, Applied, Manner};
 use super::capabilities::Preview;
-use super::job::{Activity, Job, State};
+use super::job::{Activity, Job, PARTLY_APPLIED, State};
 use super::progress::Progress;
 use super::{jobs, pages, report};
 use crate::run::{Evidence, Outcome, Verdict};
@@ -182,13 +182,10 @@ impl Job {
             self.stop_work();
             (self.outcome, self.is_provisional) = (Some(application.outcome), false);
         }
-        let Some(outcome) = &mut self.outcome else { return Ok(()) };
         if state == State::PartlyApplied {
-            const REASON: &str =
-                "only a part of the proposal was applied, so its verdict no longer holds";
-            outcome.evidence = Evidence::without_checks(Verdict::Unverified, REASON);
-            self.server.editor.warn(REASON);
-        } else {
+            self.void_verdict_of_part();
+            self.server.editor.warn(PARTLY_APPLIED);
+        } else if let Some(outcome) = &self.outcome {
             let prefix = if application.was_merged {
                 "merged with your edits and applied; "
             } else {

@@ -8,17 +8,20 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, TextDocumentItem, Uri};
+use anyhow::{Result, bail};
+use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, Uri};
 
 use super::Server;
 use super::workspace::{Project, real_path};
 use crate::run::{Buffers, Span};
-use crate::shadow::{Secrets, View};
+use crate::shadow::{MAX_FILE_BYTES, Secrets, View};
 use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position};
 
 #[derive(Default)]
 pub struct Documents {
     open: HashMap<Uri, Document>,
+    /// The open files whose text the server does not have, by real path, each with the cause.
+    lost: HashMap<PathBuf, String>,
     /// The document that was last opened, changed or asked about.
     pub active: Option<Uri>,
     pub last_change: Option<Instant>,
@@ -37,35 +40,68 @@ pub struct Document {
 }
 
 impl Documents {
-    pub fn open(&mut self, item: TextDocumentItem, encoding: Encoding) {
-        let Some(path) = real_path(&item.uri) else { return };
-        let buffer = Buffer::new(&item.text, encoding);
-        self.active = Some(item.uri.clone());
-        self.open.insert(
-            item.uri.clone(),
-            Document { uri: item.uri, path, version: item.version, buffer },
-        );
+    pub fn open(&mut self, uri: &Uri, version: i32, text: &str, encoding: Encoding) -> Result<()> {
+        let Some(path) = real_path(uri) else { return Ok(()) };
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return self.lose_as_too_large(uri);
+        }
+        self.lost.remove(&path);
+        self.active = Some(uri.clone());
+        let document =
+            Document { uri: uri.clone(), path, version, buffer: Buffer::new(text, encoding) };
+        self.open.insert(uri.clone(), document);
+        Ok(())
     }
 
-    pub fn change(&mut self, params: DidChangeTextDocumentParams, encoding: Encoding) {
-        let Some(document) = self.open.get_mut(&params.text_document.uri) else { return };
-        document.version = params.text_document.version;
-        for change in params.content_changes {
-            match change.range {
-                Some(range) => document.buffer.replace(
-                    from_lsp(range.start),
-                    from_lsp(range.end),
-                    &change.text,
-                ),
-                None => document.buffer = Buffer::new(&change.text, encoding),
-            }
-        }
-        self.active = Some(params.text_document.uri);
+    pub fn change(
+        &mut self,
+        params: DidChangeTextDocumentParams,
+        encoding: Encoding,
+    ) -> Result<()> {
+        let (uri, version) = (&params.text_document.uri, params.text_document.version);
         self.last_change = Some(Instant::now());
+        let mut changes = &params.content_changes[..];
+        if let Some(whole) = changes.iter().rposition(|change| change.range.is_none()) {
+            self.open(uri, version, &changes[whole].text, encoding)?;
+            changes = &changes[whole + 1..];
+        }
+        let Some(document) = self.open.get_mut(uri) else { return Ok(()) };
+        document.version = version;
+        for (range, text) in changes.iter().filter_map(|it| Some((it.range?, &it.text))) {
+            document.buffer.replace(from_lsp(range.start), from_lsp(range.end), text);
+        }
+        if document.buffer.len_bytes() as u64 > MAX_FILE_BYTES {
+            return self.lose_as_too_large(uri);
+        }
+        self.active = Some(uri.clone());
+        Ok(())
     }
 
     pub fn close(&mut self, uri: &Uri) {
         self.open.remove(uri);
+        real_path(uri).map(|path| self.lost.remove(&path));
+    }
+
+    /// Forgets a document until its whole text comes again. Fails the first time, to say so.
+    pub fn lose(&mut self, uri: &Uri, cause: &str) -> Result<()> {
+        self.open.remove(uri);
+        let Some(path) = real_path(uri) else { return Ok(()) };
+        match self.lost.insert(path.clone(), cause.to_owned()) {
+            None => self.ensure_followed(&path),
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn lose_as_too_large(&mut self, uri: &Uri) -> Result<()> {
+        self.lose(uri, &format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20))
+    }
+
+    fn ensure_followed(&self, path: &Path) -> Result<()> {
+        let Some(cause) = self.lost.get(path) else { return Ok(()) };
+        let name = path.file_name().unwrap_or_default().display();
+        bail!(
+            "cannot follow the buffer of {name} ({cause}). Runs see the saved file, and no edit goes to the buffer until you close it and open it again"
+        )
     }
 
     pub fn get(&self, uri: &Uri) -> Option<&Document> {
@@ -104,14 +140,21 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn take(server: &Server, project: &Project) -> Self {
-        let mut open = server.documents.lock().open.clone();
+        let all = server.documents.lock();
+        let (mut open, lost) = (all.open.clone(), all.lost.clone());
+        drop(all);
         open.retain(|_, document| document.path.starts_with(&project.root));
-        let documents = Documents { open, ..Documents::default() };
+        let documents = Documents { open, lost, ..Documents::default() };
         Self { project: project.clone(), encoding: server.capabilities().encoding, documents }
     }
 
     pub fn document(&self, path: &Path) -> Option<&Document> {
         self.documents.at(&self.project.root.join(path))
+    }
+
+    /// Fails for a file that the editor has open with a text that the server does not know.
+    pub fn ensure_followed(&self, path: &Path) -> Result<()> {
+        self.documents.ensure_followed(&self.project.root.join(path))
     }
 
     /// The buffers that differ from the disk, without the secret ones.

@@ -14,6 +14,7 @@ use tower_lsp_server::jsonrpc::{Id, Response};
 use tower_lsp_server::ls_types::MessageType;
 
 use super::shared::Shared;
+use crate::text::Frame;
 
 /// The editor's result, or the message of its error.
 pub type Reply = Result<Value, String>;
@@ -43,8 +44,7 @@ impl Editor {
             for outgoing in queue {
                 match outgoing {
                     Outgoing::Message(message) => {
-                        let body = message.to_string();
-                        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+                        let frame = Frame::around(&message);
                         _ = output.write_all(frame.as_bytes()).and_then(|()| output.flush());
                     }
                     Outgoing::Flush(done) => _ = done.send(()),

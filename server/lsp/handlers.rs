@@ -54,14 +54,15 @@ impl LanguageServer for Handlers {
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let encoding = self.0.capabilities().encoding;
         let (server, uri) = (self.0, params.text_document.uri.clone());
-        self.0.documents.update(|documents| documents.open(params.text_document, encoding));
+        let TextDocumentItem { version, text, .. } = params.text_document;
+        self.0.follow(|documents| documents.open(&uri, version, &text, encoding));
         std::thread::spawn(move || server.warm_index(&uri));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let encoding = self.0.capabilities().encoding;
         findings::follow(self.0, &params);
-        self.0.documents.update(|documents| documents.change(params, encoding));
+        self.0.follow(|documents| documents.change(params, encoding));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {

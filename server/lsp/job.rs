@@ -3,7 +3,7 @@
 //! Invariant: every method is called with the jobs locked, so none of them waits.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::json;
@@ -18,6 +18,9 @@ use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Verdict, runtime};
 
 /// How long the tests have before the diff opens without their verdict.
 const HEAD_START: Duration = Duration::from_secs(5);
+
+pub const PARTLY_APPLIED: &str =
+    "only a part of the proposal was applied, so its verdict no longer holds";
 
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,6 +58,7 @@ pub struct Job {
     /// The texts that a review's line numbers refer to.
     pub reviewed: Option<Snapshot>,
     pub last_told: Option<report::Info>,
+    pub last_used: Instant,
 }
 
 /// Work that is going on in another thread.
@@ -82,6 +86,7 @@ impl Job {
             revision: None,
             reviewed: None,
             last_told: None,
+            last_used: Instant::now(),
         }
     }
 
@@ -159,7 +164,7 @@ impl Job {
             server.pause_in_typing().await;
             let then =
                 move |job: &mut Self| if job.generation == generation { then(job) } else { Ok(()) };
-            server.spawn(move || server.jobs.try_with(&id, then));
+            server.spawn(move || server.jobs.with(&id, then).unwrap_or(Ok(())));
         });
     }
 
@@ -173,6 +178,12 @@ impl Job {
         }
         self.is_provisional = false;
         self.stop_work();
+    }
+
+    pub fn void_verdict_of_part(&mut self) {
+        if let Some(outcome) = &mut self.outcome {
+            outcome.evidence = Evidence::without_checks(Verdict::Unverified, PARTLY_APPLIED);
+        }
     }
 
     pub fn stop_work(&mut self) {

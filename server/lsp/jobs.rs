@@ -2,21 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::documents::Snapshot;
-use super::job::Job;
+use super::job::{Job, State};
 use super::launch::{Errand, Kind};
 use super::shared::Shared;
 use super::{Server, questions, report};
 use crate::agent::Run;
 use crate::config::Config;
-use crate::journal::{self, Record, StoredRun};
+use crate::journal::{self, Extent, Record, StoredRun};
 use crate::run::{Answer, Event, Question, Reporter, RunId, Watcher};
 
 const MAX_PAST_RUNS: usize = 20;
+/// So many pending jobs are kept, and as many that have ended. The journal has the others.
+const MAX_KEPT_JOBS: usize = 20;
 
 #[derive(Default)]
 pub struct Jobs(Shared<BTreeMap<RunId, Job>>);
@@ -26,6 +28,7 @@ impl Jobs {
     pub fn with<T>(&self, id: &RunId, change: impl FnOnce(&mut Job) -> T) -> Option<T> {
         self.0.update(|jobs| {
             let job = jobs.get_mut(id)?;
+            job.last_used = Instant::now();
             let result = change(job);
             report::tell_changes(job);
             Some(result)
@@ -43,6 +46,25 @@ impl Jobs {
     /// Whether there was anything to stop.
     pub fn cancel_all(&self) -> bool {
         self.0.lock().values_mut().map(Job::cancel).filter(|was_busy| *was_busy).count() > 0
+    }
+
+    /// Keeps `job`, unless one of its name is there, and forgets those that were used longest ago.
+    fn add(&self, job: Job) {
+        let mut jobs = self.0.lock();
+        for is_pending in [false, true] {
+            let idle = jobs.values().filter(|it| !it.is_busy() && it.state != State::Running);
+            let alike = idle.filter(|it| (it.state == State::Pending) == is_pending);
+            let mut uses: Vec<_> = alike.map(|it| (it.last_used, it.id.clone())).collect();
+            uses.sort();
+            for mut old in uses.iter().rev().skip(MAX_KEPT_JOBS).filter_map(|it| jobs.remove(&it.1))
+            {
+                if is_pending {
+                    old.take_back(State::Done);
+                    report::tell_changes(&mut old);
+                }
+            }
+        }
+        jobs.entry(job.id.clone()).or_insert(job);
     }
 
     /// Gives the runs time to stop their commands.
@@ -73,21 +95,21 @@ pub fn start(
         server.editor.info(format!("{}…", job.title().trim_end_matches('.')));
     }
     job.last_told = Some(report::info(&job));
-    server.jobs.0.lock().insert(id.clone(), job);
+    server.jobs.add(job);
     server.jobs.with(&id, |job| job.work(run, reporter, None));
     Ok(())
 }
 
 /// The job of this name, from the journal if this server did not run it.
 pub fn recall(server: &'static Server, name: &str) -> Result<RunId> {
-    if let Some(id) = RunId::parse(name).filter(|id| server.jobs.0.lock().contains_key(id)) {
+    if let Some(id) = RunId::parse(name).filter(|id| server.jobs.with(id, |_| ()).is_some()) {
         return Ok(id);
     }
     let project = server.workspace.lock().projects().into_iter().next();
     let job =
         from_journal(server, journal::find(&project.map(|it| it.root).unwrap_or_default(), name)?);
     let id = job.id.clone();
-    server.jobs.0.lock().entry(id.clone()).or_insert(job);
+    server.jobs.add(job);
     Ok(id)
 }
 
@@ -120,6 +142,10 @@ fn from_journal(server: &'static Server, stored: StoredRun) -> Job {
         _ => None,
     });
     (job.outcome, job.log) = (outcome, events.collect());
+    if stored.applied() == Some(Extent::Part) {
+        job.state = State::PartlyApplied;
+        job.void_verdict_of_part();
+    }
     job.last_told = Some(report::info(&job));
     job
 }

@@ -66,6 +66,10 @@ pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> R
     };
     // Positions in the arguments refer to the text as it is now.
     let snapshot = Snapshot::take(server, &project);
+    origin
+        .iter()
+        .filter_map(|uri| project.path(uri))
+        .try_for_each(|it| snapshot.ensure_followed(&it))?;
     server.spawn(move || {
         let flags = [
             ("plan", json!(arguments.plan)),

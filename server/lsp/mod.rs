@@ -65,7 +65,9 @@ pub fn serve() -> ExitCode {
         pages: Shared::default(),
         native_preview: Shared::default(),
     }));
-    let code = transport::serve(&server.editor, handlers::service(server), io::stdin().lock());
+    let on_loss = |uri: &_, cause: &_| server.follow(|documents| documents.lose(uri, cause));
+    let code =
+        transport::serve(&server.editor, handlers::service(server), io::stdin().lock(), on_loss);
     server.editor.close();
     server.jobs.end_all();
     server.pages.lock().remove_all();
@@ -75,6 +77,11 @@ pub fn serve() -> ExitCode {
 impl Server {
     fn capabilities(&self) -> &Capabilities {
         self.capabilities.get_or_init(Capabilities::default)
+    }
+
+    /// Takes in what the editor says of a document. The user hears if its text is lost.
+    fn follow(&self, change: impl FnOnce(&mut Documents) -> Result<()>) {
+        _ = self.documents.update(change).inspect_err(|error| self.editor.warn(error));
     }
 
     /// Does slow work on a thread of its own. The user hears of a fault or a panic.

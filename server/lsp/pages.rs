@@ -2,9 +2,10 @@
 //!
 //! Each is written once, under a new name, because Helix does not reload a file that is open.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::json;
@@ -15,22 +16,28 @@ use super::Server;
 use super::workspace::{file_uri, real_path};
 use crate::config::folders;
 
+const MAX_PAGES: usize = 40;
+/// A server that is killed leaves its folder behind.
+const FOLDER_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+
 #[derive(Default)]
 pub struct Pages {
     folder: Option<TempDir>,
-    /// For each page, the document that its run was started from.
-    origins: HashMap<PathBuf, Option<Uri>>,
+    /// Each page, the oldest first, with the document that its run was started from.
+    kept: VecDeque<(PathBuf, Option<Uri>)>,
+    written: usize,
 }
 
 impl Pages {
+    /// An editor can still show a page that is removed.
     pub fn holds(&self, path: &Path) -> bool {
-        self.origins.contains_key(path)
+        self.folder.as_ref().is_some_and(|folder| path.starts_with(folder))
     }
 
     /// `uri` itself, unless it is a page.
     pub fn origin_of(&self, uri: Uri) -> Option<Uri> {
-        let origin = real_path(&uri).and_then(|path| self.origins.get(&path));
-        origin.cloned().unwrap_or(Some(uri))
+        let Some(page) = real_path(&uri).filter(|path| self.holds(path)) else { return Some(uri) };
+        self.kept.iter().find(|it| it.0 == page)?.1.clone()
     }
 
     pub fn remove_all(&mut self) {
@@ -42,13 +49,28 @@ impl Pages {
             Some(folder) => folder,
             none => {
                 let parent = dunce::canonicalize(folders::cache("pages")?)?;
+                remove_old_folders(&parent);
                 none.insert(TempDir::with_prefix_in("", parent)?)
             }
         };
-        let path = folder.path().join(format!("{}-{name}", self.origins.len() + 1));
-        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
-        self.origins.insert(path.clone(), origin);
+        self.written += 1;
+        let path = folder.path().join(format!("{}-{name}", self.written));
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+        self.kept.push_back((path.clone(), origin));
+        for (old, _) in self.kept.drain(..self.kept.len().saturating_sub(MAX_PAGES)) {
+            _ = fs::remove_file(old);
+        }
         Ok(path)
+    }
+}
+
+fn remove_old_folders(parent: &Path) {
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        let age = entry.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+        if age > Some(FOLDER_LIFETIME) {
+            _ = fs::remove_dir_all(entry.path());
+        }
     }
 }
 

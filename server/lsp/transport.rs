@@ -2,28 +2,32 @@
 //!
 //! The library's own loop ends at the first malformed message, and lets handlers overlap.
 
-use std::io::{self, BufRead, Read};
+use std::io::BufRead;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use futures_util::FutureExt;
-use serde_json::Value;
+use regex::bytes::Regex;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, Uri};
 use tower_lsp_server::{LanguageServer, LspService};
 use tower_service::Service;
 
 use super::editor::Editor;
+use crate::text::{Frame, MAX_FRAME_MIB};
 
-const MAX_MESSAGE_BYTES: u64 = 256 << 20;
-const MAX_HEADER_BYTES: u64 = 64 << 10;
-
+/// `on_loss` hears of each document whose text was in a message that could not be read, and why.
 pub fn serve(
     editor: &Editor,
     mut service: LspService<impl LanguageServer>,
     mut input: impl BufRead,
+    on_loss: impl Fn(&Uri, &str),
 ) -> ExitCode {
     let mut exit_code = ExitCode::FAILURE;
-    while let Ok(message) = read_message(&mut input) {
-        match message.map_or_else(|error| Message::Malformed(Id::Null, error), classify) {
+    while let Ok(frame) = Frame::read(&mut input) {
+        match classify(&frame) {
             Message::Response(response) => editor.receive(response),
             Message::Request(request) if request.method() == "exit" => return exit_code,
             Message::Request(request) => {
@@ -32,7 +36,10 @@ pub fn serve(
                 }
                 handle(editor, &mut service, request);
             }
-            Message::Malformed(id, error) => editor.respond(Response::from_error(id, error)),
+            Message::Malformed(id, error) => {
+                edited_document(&frame).inspect(|uri| on_loss(uri, &error.message));
+                editor.respond(Response::from_error(id, error));
+            }
         }
     }
     ExitCode::SUCCESS
@@ -60,17 +67,50 @@ enum Message {
     Malformed(Id, Error),
 }
 
-fn classify(mut value: Value) -> Message {
+fn classify(frame: &Frame) -> Message {
+    let refuse =
+        |id, text: String, kind| Message::Malformed(id, Error { message: text.into(), ..kind });
+    let parsed = match frame {
+        Frame::Body(body) => serde_json::from_slice(body).map_err(|it| format!("not JSON: {it}")),
+        Frame::TooLarge { .. } => {
+            Err(format!("a message is over the limit of {MAX_FRAME_MIB} MiB"))
+        }
+        Frame::NoLength => Err("a message needs a Content-Length header with a number".to_owned()),
+    };
+    let mut value: Value = match parsed {
+        Ok(value) => value,
+        Err(text) => return refuse(Id::Null, text, Error::parse_error()),
+    };
     escape_uris(&mut value);
-    let id = value.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());
+    let id = Id::deserialize(&value["id"]).unwrap_or_default();
+    // The library would drop it without a word, and every later change would land in the wrong text.
+    if value["method"] == "textDocument/didChange"
+        && let Err(error) = DidChangeTextDocumentParams::deserialize(&value["params"])
+    {
+        return refuse(id, format!("not a valid change: {error}"), Error::invalid_request());
+    }
     let message = match value.get("method") {
         Some(_) => serde_json::from_value(value).map(Message::Request),
         None => serde_json::from_value(value).map(Message::Response),
     };
     message.unwrap_or_else(|error| {
-        let message = format!("not a JSON-RPC 2.0 message: {error}").into();
-        Message::Malformed(id.unwrap_or_default(), Error { message, ..Error::invalid_request() })
+        refuse(id, format!("not a JSON-RPC 2.0 message: {error}"), Error::invalid_request())
     })
+}
+
+/// The document that a message which is no good JSON was to open or change.
+fn edited_document(frame: &Frame) -> Option<Uri> {
+    // Inside a document's text the quotes are escaped, so neither matches there.
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r#""textDocument\\?/did(Open|Change)""#, r#""uri"\s*:\s*("[^"]*")"#]
+            .map(|it| Regex::new(it).expect("the pattern is valid"))
+    });
+    let (Frame::Body(bytes) | Frame::TooLarge { ends: bytes }) = frame else { return None };
+    let [method, uri] = &*PATTERNS;
+    let quoted = uri.captures(bytes).filter(|_| method.is_match(bytes))?;
+    let mut document = json!({"uri": serde_json::from_slice::<Value>(&quoted[1]).ok()?});
+    escape_uris(&mut document);
+    Uri::deserialize(&document["uri"]).ok()
 }
 
 /// Helix leaves these letters of a path as they are, and the library refuses such a URI.
@@ -93,39 +133,10 @@ fn escape_uris(value: &mut Value) {
     }
 }
 
-/// The outer error is the end of the input.
-fn read_message(input: &mut impl BufRead) -> io::Result<Result<Value, Error>> {
-    let refuse = |text: String| Ok(Err(Error { message: text.into(), ..Error::parse_error() }));
-    let mut headers = String::new();
-    loop {
-        let mut line = Vec::new();
-        if input.take(MAX_HEADER_BYTES).read_until(b'\n', &mut line)? == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        if line.trim_ascii().is_empty() && !headers.is_empty() {
-            break;
-        }
-        // The body of a broken message runs into the next header, so that can start anywhere.
-        if !headers.contains("content-length:") {
-            headers = String::from_utf8_lossy(line.trim_ascii()).to_lowercase();
-        }
-    }
-    let length = headers.rsplit_once("content-length:").and_then(|it| it.1.trim().parse().ok());
-    let Some(length): Option<u64> = length else {
-        return refuse("a message needs a Content-Length header with a number".into());
-    };
-    if length > MAX_MESSAGE_BYTES {
-        return refuse(format!("a message can be {} MiB long", MAX_MESSAGE_BYTES >> 20));
-    }
-    let mut body = vec![0; length as usize];
-    input.read_exact(&mut body)?;
-    serde_json::from_slice(&body)
-        .map_or_else(|it| refuse(format!("not JSON: {it}")), |it| Ok(Ok(it)))
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use std::io;
+
     use tower_lsp_server::jsonrpc::Result;
     use tower_lsp_server::ls_types::{Hover, HoverParams, InitializeParams, InitializeResult};
 
@@ -155,14 +166,16 @@ mod tests {
             json!({"jsonrpc": "2.0", "id": 2, "method": "textDocument/hover", "params": place}),
             json!({"jsonrpc": "2.0", "id": 3, "method": "shutdown"}),
         ]
-        .map(|it| format!("Content-Length: {}\r\n\r\n{it}", it.to_string().len()))
+        .map(|it| Frame::around(&it))
         .concat();
         let (reader, writer) = io::pipe().unwrap();
         let editor = Editor::new(writer);
-        serve(&editor, LspService::new(|_| Faulty).0, input.as_bytes());
+        serve(&editor, LspService::new(|_| Faulty).0, input.as_bytes(), |_, _| {});
         let mut reader = io::BufReader::new(reader);
-        let [_, message, failed, next] =
-            [(); 4].map(|()| read_message(&mut reader).unwrap().unwrap());
+        let [_, message, failed, next] = [(); 4].map(|()| match Frame::read(&mut reader) {
+            Ok(Frame::Body(body)) => serde_json::from_slice::<Value>(&body).unwrap(),
+            other => panic!("{other:?}"),
+        });
         assert!(message["params"]["message"].as_str().unwrap().contains("a bug"));
         assert_eq!((&failed["id"], &failed["error"]["code"]), (&json!(2), &json!(-32603)));
         assert_eq!(next, json!({"jsonrpc": "2.0", "result": null, "id": 3}));

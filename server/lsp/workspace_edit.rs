@@ -29,12 +29,16 @@ pub fn build(server: &Server, snapshot: &Snapshot, proposal: &Proposal) -> Resul
     // File operations reach the disk at once, so they follow the edits that can be refused.
     let (mut changes, mut operations) = (Vec::new(), Vec::new());
     for FileChange { path, before, after } in &proposal.changes {
+        snapshot.ensure_followed(path)?;
         let Some(text) = after else { continue };
         if let Some(before) = before {
+            // A byte-order mark that is new must go into the buffer, or it would not be saved.
+            let shown = snapshot.as_shown(path, before);
+            let is_marked = shown.len() < before.len();
             changes.push(edit(
                 path,
-                snapshot.as_shown(path, before),
-                snapshot.as_shown(path, text),
+                shown,
+                if is_marked { snapshot.as_shown(path, text) } else { text },
             ));
         } else if let Some(index) = deleted.iter().position(|it| it.before == *after && can(Rename))
         {

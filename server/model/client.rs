@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
-use futures_util::TryStreamExt;
+use futures_util::{Stream, TryStreamExt};
 use serde_json::json;
 use tokio::time::timeout;
 
@@ -133,10 +133,21 @@ impl Client {
         outgoing: &Outgoing<'_>,
         patience: Duration,
     ) -> Result<Reply, Fault> {
-        let Protocol { path, framing, encode, decode, conclude } = self.protocol;
+        let Protocol { path, framing, encode, .. } = self.protocol;
         let body = encode(outgoing).to_string();
         let secrets = outgoing.endpoint.secrets.for_reply_to(&body);
-        let mut messages = pin!(self.http.stream(path, body, framing, patience).await?);
+        let messages = self.http.stream(path, body, framing, patience).await?;
+        self.assemble(reporter, outgoing, &secrets, messages).await
+    }
+
+    async fn assemble(
+        &self,
+        reporter: &Reporter,
+        outgoing: &Outgoing<'_>,
+        secrets: &Secrets,
+        messages: impl Stream<Item = Result<String, Fault>>,
+    ) -> Result<Reply, Fault> {
+        let (Protocol { decode, conclude, .. }, mut messages) = (&self.protocol, pin!(messages));
         let (mut draft, mut unshown) = (Draft::default(), String::new());
         let show = |text: String| {
             if !text.is_empty() {
@@ -165,7 +176,7 @@ impl Client {
         show(unshown);
         // A connection is used again only if its response was read to the end.
         _ = timeout(WAIT_FOR_END, messages.try_next()).await;
-        Ok(seal(draft, finish, outgoing, &secrets))
+        Ok(seal(draft, finish, outgoing, secrets))
     }
 }
 
@@ -200,3 +211,6 @@ fn seal(draft: Draft, finish: Finish, outgoing: &Outgoing, secrets: &Secrets) ->
     let turn = Turn { text: secrets.redact(&draft.text), calls: calls.collect(), opaque };
     Reply { turn, finish, usage: Usage { requests: 1, ..draft.usage } }
 }
+
+#[cfg(test)]
+mod tests;

@@ -74,31 +74,13 @@ impl Http {
                 "the answer is a web page. Check `base_url`, which mostly ends in /v1, and any proxy".into(),
             ));
         }
-        let messages: BoxStream<_> = match framing {
+        let messages = match framing {
             // Gateways send errors this way, and some whole replies.
             Framing::Events if kind.starts_with("application/json") => {
-                stream::once(text(response, patience)).boxed()
+                without_blanks(stream::once(text(response, patience)))
             }
-            Framing::Events => SseByteStream::new(chunks(response, patience))
-                .map_err(|error| match error {
-                    sse_stream::Error::Body(cause) => match cause.downcast::<Fault>() {
-                        Ok(fault) => *fault,
-                        Err(other) => broken(&*other),
-                    },
-                    other => broken(&other),
-                })
-                .try_filter_map(async |event| Ok(event.data))
-                .boxed(),
-            Framing::Lines => {
-                let bytes = chunks(response, patience).map_err(io::Error::other).boxed();
-                stream::try_unfold(StreamReader::new(bytes).lines(), async |mut lines| {
-                    Ok(lines.next_line().await?.map(|line| (line, lines)))
-                })
-                .map_err(|error: io::Error| error.downcast().unwrap_or_else(|it| broken(&it)))
-                .boxed()
-            }
+            _ => messages(chunks(response, patience).boxed(), framing),
         };
-        let messages = messages.try_filter(|it| std::future::ready(!it.trim().is_empty()));
         Ok(impatient(messages, patience * KEEP_ALIVE_FACTOR))
     }
 
@@ -128,6 +110,38 @@ impl Http {
         }
         Err(Fault::Said(complaint(response, patience).await))
     }
+}
+
+type Incoming<T> = BoxStream<'static, Result<T, Fault>>;
+
+pub fn messages(chunks: Incoming<Bytes>, framing: Framing) -> Incoming<String> {
+    match framing {
+        Framing::Events => {
+            let events = SseByteStream::new(chunks).map_err(|error| match error {
+                sse_stream::Error::Body(cause) => match cause.downcast::<Fault>() {
+                    Ok(fault) => *fault,
+                    Err(other) => broken(&*other),
+                },
+                other => broken(&other),
+            });
+            without_blanks(events.try_filter_map(async |event| Ok(event.data)))
+        }
+        Framing::Lines => {
+            let lines = StreamReader::new(chunks.map_err(io::Error::other)).lines();
+            let lines = stream::try_unfold(lines, async |mut lines| {
+                Ok(lines.next_line().await?.map(|line| (line, lines)))
+            });
+            without_blanks(
+                lines.map_err(|it: io::Error| it.downcast().unwrap_or_else(|it| broken(&it))),
+            )
+        }
+    }
+}
+
+fn without_blanks(
+    messages: impl Stream<Item = Result<String, Fault>> + Send + 'static,
+) -> Incoming<String> {
+    messages.try_filter(|it| std::future::ready(!it.trim().is_empty())).boxed()
 }
 
 /// Every HTTP client needs this first.

@@ -15,9 +15,17 @@ pub struct Span {
 }
 
 impl Span {
+    /// From what a tool said, which may be line 0, an end before the start, or any number at all.
+    pub fn reported(path: impl Into<PathBuf>, start: Point, end: Point) -> Self {
+        const FAR: usize = 1 << 30;
+        let [start, end] = [start, end]
+            .map(|it| Point { line: it.line.clamp(1, FAR), byte_column: it.byte_column.min(FAR) });
+        Self { path: path.into(), start, end: end.max(start) }
+    }
+
     pub fn line(path: impl Into<PathBuf>, line: usize) -> Self {
         let start = Point { line, byte_column: 0 };
-        Self { path: path.into(), start, end: start }
+        Self::reported(path, start, start)
     }
 }
 

@@ -7,13 +7,19 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use tokio_util::sync::CancellationToken;
 
 use super::Ending;
 use super::sandbox::Running;
 use crate::run::Reporter;
 
 /// This much is kept of each end of a stream.
-const KEPT_BYTES: usize = 16 << 20;
+const KEPT_BYTES: usize = (MAX_KEPT_MIB << 20) / 2;
+pub const MAX_KEPT_MIB: usize = 64;
+/// A command that prints more on one stream is stopped.
+pub const MAX_PRINTED_GIB: usize = 1;
+/// What is worth showing of such a flood.
+const FLOOD_SAMPLE_BYTES: usize = 4 << 10;
 
 /// Only a process that escaped a weak sandbox still holds a pipe open after this.
 const PIPE_GRACE: Duration = Duration::from_secs(2);
@@ -25,36 +31,62 @@ struct Kept {
     cut_bytes: usize,
 }
 
-/// Returns the ending, the standard output and the standard error.
+pub struct Captured {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+    pub is_cut: bool,
+}
+
 pub fn finish(
     mut running: Running,
     stdin: Vec<u8>,
     timeout: Duration,
     reporter: &Reporter,
-) -> Result<(Ending, String, String)> {
+) -> Result<Captured> {
     if let Some(mut pipe) = running.child.stdin.take().filter(|_| !stdin.is_empty()) {
         thread::spawn(move || pipe.write_all(&stdin));
     }
     let (open, all_closed) = mpsc::channel::<()>();
-    let stdout = collect(running.child.stdout.take(), open.clone());
-    let stderr = collect(running.child.stderr.take(), open);
+    let flood = CancellationToken::new();
+    let stdout = collect(running.child.stdout.take(), open.clone(), flood.clone());
+    let stderr = collect(running.child.stderr.take(), open, flood.clone());
     let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };
-    let ending = reporter.wait(async { tokio::time::timeout(timeout, running.ending()).await })?;
+    let ending = async { tokio::time::timeout(timeout, running.ending()).await };
+    let ending = match reporter.wait(flood.run_until_cancelled(ending))? {
+        Some(ending) => ending.unwrap_or(Ok(Ending::TimedOut))?,
+        None => Ending::Flooded,
+    };
     drop(running);
     _ = all_closed.recv_timeout(PIPE_GRACE);
-    let text =
-        |kept: Arc<Mutex<Kept>>| kept.lock().unwrap_or_else(PoisonError::into_inner).take_text();
-    Ok((ending.unwrap_or(Ok(Ending::TimedOut))?, text(stdout), text(stderr)))
+    let mut is_cut = false;
+    let [stdout, stderr] = [stdout, stderr].map(|kept| {
+        let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+        is_cut |= kept.cut_bytes > 0;
+        if ending == Ending::Flooded {
+            kept.keep_only(FLOOD_SAMPLE_BYTES);
+        }
+        kept.take_text()
+    });
+    Ok(Captured { ending, stdout, stderr, is_cut })
 }
 
-fn collect(pipe: Option<impl Read + Send + 'static>, open: mpsc::Sender<()>) -> Arc<Mutex<Kept>> {
+fn collect(
+    pipe: Option<impl Read + Send + 'static>,
+    open: mpsc::Sender<()>,
+    flood: CancellationToken,
+) -> Arc<Mutex<Kept>> {
     let kept = Arc::new(Mutex::new(Kept::default()));
     let shared = kept.clone();
     thread::spawn(move || -> Option<()> {
         let (_open, mut pipe, mut chunk) = (open, pipe?, vec![0; 64 << 10]);
         loop {
             let count = pipe.read(&mut chunk).ok().filter(|count| *count > 0)?;
-            shared.lock().ok()?.push(&chunk[..count], KEPT_BYTES);
+            let mut kept = shared.lock().ok()?;
+            kept.push(&chunk[..count], KEPT_BYTES);
+            if kept.cut_bytes + 2 * KEPT_BYTES > MAX_PRINTED_GIB << 30 {
+                flood.cancel();
+            }
         }
     });
     kept
@@ -68,6 +100,14 @@ impl Kept {
         let excess = self.tail.len().saturating_sub(limit);
         self.tail.drain(..excess);
         self.cut_bytes += excess;
+    }
+
+    /// Keeps the whole lines among the first `bytes`, since half a secret would not be redacted.
+    fn keep_only(&mut self, bytes: usize) {
+        let start = &self.head[..bytes.min(self.head.len())];
+        let end = start.iter().rposition(|&byte| byte == b'\n').map_or(0, |it| it + 1);
+        self.cut_bytes += self.head.len() - end + std::mem::take(&mut self.tail).len();
+        self.head.truncate(end);
     }
 
     fn take_text(&mut self) -> String {

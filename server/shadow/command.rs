@@ -57,10 +57,14 @@ pub struct Output {
     pub ending: Ending,
     pub stdout: String,
     pub stderr: String,
+    /// The middle of a stream is left out.
+    pub is_cut: bool,
     pub duration: Duration,
     /// The source files that the command wrote or deleted. The next command does not see these
     /// changes unless they are put into the view.
     pub changed: Vec<(PathBuf, Content)>,
+    /// The files that it wrote and that are too large to be among those.
+    pub oversized: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +72,8 @@ pub enum Ending {
     Exited(i32),
     Signalled(i32),
     TimedOut,
+    /// It was stopped for printing too much.
+    Flooded,
     /// The program is not installed, or cannot be seen from the sandbox.
     NotFound,
 }

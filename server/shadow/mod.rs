@@ -32,11 +32,13 @@ use anyhow::{Context, Result, ensure};
 use crate::config::Config;
 use crate::run::Reporter;
 use area::Area;
+use capture::Captured;
 use planner::Planner;
 use sandbox::Running;
 use slot::Slot;
 
 pub use apply::{recover, traces, write_back, write_out};
+pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use files::Stamp;
 pub use isolation::{Isolation, Kind, Sandbox};
@@ -174,7 +176,7 @@ impl Shadow {
         let (began, relocation) = (Instant::now(), bench.slot.relocation());
         let stdin = str::from_utf8(&command.stdin)
             .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
-        let (ending, stdout, stderr) =
+        let Captured { ending, stdout, stderr, is_cut } =
             capture::finish(running, stdin, command.timeout, &self.reporter)?;
         let duration = began.elapsed();
         let mut changed = bench.slot.settle(command.purpose)?;
@@ -183,6 +185,7 @@ impl Shadow {
         }
         let [stdout, stderr] =
             [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
-        Ok(Output { ending, stdout, stderr, duration, changed })
+        let oversized = std::mem::take(&mut bench.slot.oversized);
+        Ok(Output { ending, stdout, stderr, is_cut, duration, changed, oversized })
     }
 }

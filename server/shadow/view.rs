@@ -78,6 +78,12 @@ impl View {
 
     /// Writes a file or, with `None`, deletes it. Fails where the original is not text.
     pub fn set(&mut self, path: &Path, content: Content) -> Result<()> {
+        ensure!(
+            content.as_ref().is_none_or(|text| text.len() as u64 <= MAX_FILE_BYTES),
+            "{} would be over the limit of {} MiB",
+            path.display(),
+            MAX_FILE_BYTES >> 20
+        );
         if self.original(path)? == content {
             self.edits.remove(path);
         } else {

@@ -7,6 +7,7 @@ mod clip;
 mod diff;
 mod edit;
 mod encoding;
+mod frames;
 mod lines;
 mod rope;
 
@@ -14,6 +15,7 @@ pub use clip::{clip, printable, steers, without_repeats};
 pub use diff::{merge, unified_diff};
 pub use edit::{Edit, apply, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};
+pub use frames::{Frame, MAX_FRAME_MIB};
 pub use lines::{Lines, Point};
 pub use rope::Buffer;
 

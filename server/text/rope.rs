@@ -24,6 +24,10 @@ impl Buffer {
         self.rope.insert(start, new_text);
     }
 
+    pub fn len_bytes(&self) -> usize {
+        self.rope.len_bytes()
+    }
+
     pub fn byte_offset(&self, position: Position) -> usize {
         self.rope.char_to_byte(self.char_index(position))
     }
@@ -83,9 +87,8 @@ mod tests {
     #[test]
     fn any_edits_in_any_encoding_leave_the_clients_text() {
         let pieces = ["a", "größe", "日本", "🦀", "\n", "\r\n", "\r", "\t", "\u{2028}", "\x0c"];
-        for seed in 0..300 {
-            let mut random = fastrand::Rng::with_seed(seed);
-            let encoding = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32][seed as usize % 3];
+        crate::fuzz::for_seeds(100, |random| {
+            let encoding = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32][random.usize(..3)];
             let (mut text, mut buffer) = (String::new(), Buffer::new("", encoding));
             for _ in 0..30 {
                 let mut place = || {
@@ -95,14 +98,16 @@ mod tests {
                 let mut range = [place(), place()];
                 range.sort();
                 let [start, end] = range.map(|at| position(&text[..at], encoding));
-                assert_eq!(buffer.position(range[0]), start, "seed {seed}");
+                assert_eq!(buffer.position(range[0]), start);
+                // A long text spans several chunks of the rope.
+                let most = if random.u8(..8) == 0 { 1500 } else { 12 };
                 let new: String =
-                    (0..random.usize(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+                    (0..random.usize(..most)).map(|_| random.choice(pieces).unwrap()).collect();
                 buffer.replace(start, end, &new);
                 text.replace_range(range[0]..range[1], &new);
-                assert_eq!(buffer.to_string(), text, "seed {seed}");
+                assert_eq!(buffer.to_string(), text);
             }
-        }
+        });
     }
 
     #[test]

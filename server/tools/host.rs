@@ -11,7 +11,7 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::platform::{self, ProcessGroup};
 
-const MAX_OUTPUT_BYTES: u64 = 32 << 20;
+const MAX_OUTPUT_MIB: usize = 32;
 
 pub fn shell(root: &Path, script: &str) -> Command {
     let mut command = Command::new(platform::shell("sh"));
@@ -38,19 +38,26 @@ pub fn spawn(mut command: Command) -> io::Result<(Process, ChildStdin, ChildStdo
 pub async fn run(command: Command, input: String) -> io::Result<Output> {
     let (mut process, mut stdin, stdout, stderr) = spawn(command)?;
     // It need not read its input.
-    let feed = async move { _ = stdin.write_all(input.as_bytes()).await };
+    let feed = async move {
+        _ = stdin.write_all(input.as_bytes()).await;
+        Ok(())
+    };
     let wait = async {
         let status = process.child.wait().await;
         // Children that it left behind would hold the pipes open.
         process.group.take();
         status
     };
-    let ((), status, stdout, stderr) = tokio::join!(feed, wait, read(stdout), read(stderr));
-    Ok(Output { status: status?, stdout: stdout?, stderr: stderr? })
+    let ((), status, stdout, stderr) = tokio::try_join!(feed, wait, read(stdout), read(stderr))?;
+    Ok(Output { status, stdout, stderr })
 }
 
 async fn read(pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
+    let (mut bytes, limit) = (Vec::new(), MAX_OUTPUT_MIB << 20);
+    if pipe.take(limit as u64 + 1).read_to_end(&mut bytes).await? > limit {
+        return Err(io::Error::other(format!(
+            "its output is over the limit of {MAX_OUTPUT_MIB} MiB"
+        )));
+    }
     Ok(bytes)
 }

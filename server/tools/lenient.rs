@@ -147,6 +147,19 @@ fn bracketed(text: &str) -> (&str, String) {
 mod tests {
     use super::*;
 
+    const CALLS: [&str; 10] = [
+        r#"<tool_call>{"name": "read_file", "arguments": {"path": "é=}.rs"}}</tool_call>"#,
+        "I'll look {now}.\n```json\n{\"tool\": \"read_file\", \"args\": {\"path\": \"é=}.rs\",},}\n```",
+        r#"[{"type": "function", "function": {"name": "read_file", "arguments": "{\"path\": \"é=}.rs\"}"}}]"#,
+        r#"[TOOL_CALLS] {"parameters": {"path": "é=}.rs"}, "name": "read_file"}"#,
+        "<function=read_file>\n<parameter=path>\né=}.rs\n</parameter>\n</function>",
+        r#"<invoke name="read_file"><parameter name="path">é=}.rs</parameter></invoke>"#,
+        r#"<function=read_file>{"path": "é=}.rs"}</function>"#,
+        "Next:\nread_file({\"path\": \"é=}.rs\"})",
+        "`read_file(path='é=}.rs')`",
+        r#"read_file {"path": "é=}.rs"}"#,
+    ];
+
     fn check(text: &str) -> Vec<(String, Option<Value>)> {
         let specs: Vec<ToolSpec> =
             crate::tools::builtin::all().into_iter().map(|it| it.spec).collect();
@@ -158,24 +171,27 @@ mod tests {
 
     #[test]
     fn a_call_in_the_text_is_understood() {
-        for text in [
-            r#"<tool_call>{"name": "read_file", "arguments": {"path": "é=}.rs"}}</tool_call>"#,
-            "I'll look {now}.\n```json\n{\"tool\": \"read_file\", \"args\": {\"path\": \"é=}.rs\",},}\n```",
-            r#"[{"type": "function", "function": {"name": "read_file", "arguments": "{\"path\": \"é=}.rs\"}"}}]"#,
-            r#"[TOOL_CALLS] {"parameters": {"path": "é=}.rs"}, "name": "read_file"}"#,
-            "<function=read_file>\n<parameter=path>\né=}.rs\n</parameter>\n</function>",
-            r#"<invoke name="read_file"><parameter name="path">é=}.rs</parameter></invoke>"#,
-            r#"<function=read_file>{"path": "é=}.rs"}</function>"#,
-            "Next:\nread_file({\"path\": \"é=}.rs\"})",
-            "`read_file(path='é=}.rs')`",
-            r#"read_file {"path": "é=}.rs"}"#,
-        ] {
+        for text in CALLS {
             assert_eq!(
                 check(text),
                 [("read_file".into(), Some(json!({"path": "é=}.rs"})))],
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn damaged_text_yields_only_calls_that_it_names_and_sound_json_keeps_its_meaning() {
+        let specs: Vec<_> = crate::tools::builtin::all().into_iter().map(|it| it.spec).collect();
+        crate::fuzz::for_mutants(3000, &CALLS, |bytes, _| {
+            let text = String::from_utf8_lossy(bytes);
+            let calls = recover_calls(&specs, &text);
+            assert!(calls.len() <= text.matches("read_file").count(), "{calls:?}");
+            for text in calls.iter().map(|it| it.arguments.as_str()).chain([&*text]) {
+                let (lenient, strict) = (parse(text).ok(), serde_json::from_str(text).ok());
+                assert!(strict.is_none() || lenient == strict);
+            }
+        });
     }
 
     #[test]

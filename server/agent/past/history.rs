@@ -158,3 +158,22 @@ pub fn usage_of(stored: &StoredRun) -> Usage {
     }
     total
 }
+
+#[test]
+fn a_damaged_journal_is_refused_or_gives_a_checkpoint_of_files_that_it_holds() {
+    let sample = include_str!("../../../tests/e2e/runs/format-1.jsonl");
+    let history = |bytes: &[u8]| {
+        let entries = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice);
+        let records: Vec<_> = entries.map(|it: crate::journal::Entry| it.record).collect();
+        let mut history = History::default();
+        history.take_in(records.iter()).map(|()| history)
+    };
+    assert_eq!(history(sample.as_bytes()).unwrap().checkpoint.unwrap().proposal.changes.len(), 1);
+    crate::fuzz::for_mutants(100, &[sample], |bytes, _| match history(bytes) {
+        Ok(History { checkpoint, originals, .. }) => {
+            let mut changes = checkpoint.iter().flat_map(|it| &it.proposal.changes);
+            assert!(changes.all(|it| originals.contains_key(&it.path)));
+        }
+        Err(error) => assert_eq!(error.to_string(), "the journal is damaged"),
+    });
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::agent::refresh;
 use crate::config::Config;
-use crate::journal::{Journal, Mask, Record, StoredRun, Traces};
+use crate::journal::{Extent, Journal, Mask, Record, StoredRun, Traces};
 use crate::run::{Buffers, FileChange, Proposal, RunId};
 use crate::shadow::{self, Secrets, View};
 
@@ -20,9 +20,11 @@ impl Application {
         Ok(Self(journal))
     }
 
-    pub fn end(self, refusal: Option<String>) {
+    /// The error says why nothing was written.
+    pub fn end(self, result: Result<Extent, String>) {
+        let (extent, refusal) = (*result.as_ref().unwrap_or(&Extent::Whole), result.err());
         // Without this record, an undo goes by what the files hold.
-        _ = self.0.append(Record::Applied { refusal });
+        _ = self.0.append(Record::Applied { refusal, extent });
     }
 }
 
@@ -41,7 +43,7 @@ fn standing_applies(stored: &StoredRun) -> Vec<(&Proposal, &Traces)> {
     for record in stored.records() {
         match record {
             Record::Applying { proposal, traces } => applies.push((proposal, traces)),
-            Record::Applied { refusal: Some(_) } => _ = applies.pop(),
+            Record::Applied { refusal: Some(_), .. } => _ = applies.pop(),
             Record::Undone { .. } => applies.clear(),
             _ => {}
         }

@@ -3,7 +3,7 @@
 //! Invariant: all that comes from a journal goes through [`escape`], and only into an element's text.
 
 use super::story::{Beat, Body, Teller, Tone, tone_of};
-use super::{State, is_applied, started};
+use super::{State, started};
 use crate::agent::past;
 use crate::cli::report;
 use crate::journal::StoredRun;
@@ -19,7 +19,7 @@ pub fn page(stored: &StoredRun) -> String {
     let tone =
         class(if let State::Ended(verdict) = state { tone_of(verdict) } else { Tone::Warning });
     let reason = escape(stored.ending().map_or("it has no verdict yet", |it| &it.evidence.reason));
-    let applied = if is_applied(stored) { " · applied" } else { "" };
+    let applied = if stored.applied().is_some() { " · applied" } else { "" };
     let facts = escape(&format!("Run {} · {}{applied}", header.run, started(stored)));
     let (word, tokens) = (state.word(), tokens(stored));
     let result = stored.ending().map(result).unwrap_or_default();

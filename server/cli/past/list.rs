@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::{State, is_applied, started, summary_as_json};
+use super::{State, started, summary_as_json};
 use crate::cli::{Invocation, report};
 use crate::journal;
 
@@ -36,7 +36,7 @@ pub fn list(call: &Invocation, flags: &ListFlags) -> Result<ExitCode> {
         if let Some((end, _)) = title.char_indices().nth(MAX_TITLE_LETTERS) {
             title.replace_range(end.., "…");
         }
-        let applied = if is_applied(stored) { " (applied)" } else { "" };
+        let applied = if stored.applied().is_some() { " (applied)" } else { "" };
         let attempt = if header.parent.is_some() { " (an attempt that lost)" } else { "" };
         let (run, started, word) = (&header.run, started(stored), state.word());
         report::output(

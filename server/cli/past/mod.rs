@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Invocation, report};
 use crate::agent::past;
-use crate::journal::{self, Record, StoredRun};
+use crate::journal::{self, StoredRun};
 use crate::run::{RunId, Verdict};
 
 pub use list::{ListFlags, list};
@@ -63,15 +63,6 @@ impl State {
     }
 }
 
-fn is_applied(stored: &StoredRun) -> bool {
-    let latest = stored.records().rev().find_map(|record| match record {
-        Record::Applied { refusal: None } => Some(true),
-        Record::Undone { .. } => Some(false),
-        _ => None,
-    });
-    latest == Some(true)
-}
-
 fn started(stored: &StoredRun) -> String {
     let local = stored.header.started.to_zoned_datetime(jiff::tz::TimeZone::system());
     local.strftime("%Y-%m-%d %H:%M").to_string()
@@ -87,7 +78,7 @@ fn summary_as_json(stored: &StoredRun) -> Value {
         "state": State::of(stored).word(),
         "verdict": evidence.map(|it| it.verdict),
         "reason": evidence.map(|it| &it.reason),
-        "applied": is_applied(stored),
+        "applied": stored.applied().is_some(),
         "usage": past::usage_of(stored),
     })
 }

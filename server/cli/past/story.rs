@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::cli::report;
-use crate::journal::{Entry, News, Record};
+use crate::journal::{Entry, Extent, News, Record};
 use crate::model::{Finish, Message, Reply, ToolCall};
 use crate::run::{Answer, Event, Outcome, Question, Verdict};
 use crate::text::count;
@@ -107,8 +107,15 @@ impl Teller {
                 let title = format!("Writing {}", count(proposal.changes.len(), "file"));
                 (Tone::Plain, title, Body::Diff(proposal.diff()))
             }
-            Record::Applied { refusal: None } => (Tone::Good, "Applied".to_owned(), NOTHING),
-            Record::Applied { refusal: Some(why) } => {
+            Record::Applied { refusal: None, extent: Extent::Whole } => {
+                (Tone::Good, "Applied".to_owned(), NOTHING)
+            }
+            Record::Applied { refusal: None, extent: Extent::Part } => (
+                Tone::Warning,
+                "Applied in part, so the verdict no longer holds".to_owned(),
+                NOTHING,
+            ),
+            Record::Applied { refusal: Some(why), .. } => {
                 (Tone::Bad, format!("Nothing was written: {why}"), NOTHING)
             }
             Record::Undone { proposal } => {

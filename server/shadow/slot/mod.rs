@@ -39,6 +39,8 @@ pub struct Slot {
     /// The upper layer, or the copy.
     pub tree: PathBuf,
     pub secrets: BTreeSet<PathBuf>,
+    /// What the last command wrote that is too large for a proposal, from the root.
+    pub oversized: Vec<PathBuf>,
     manifest: Manifest,
     /// The texts that the last command was to see.
     texts: BTreeMap<PathBuf, Content>,
@@ -81,6 +83,21 @@ enum Origin {
     Absent,
 }
 
+impl Manifest {
+    /// Every file that a run once created would stay for ever. One that comes back is new to the
+    /// manifest, which gives it a fresh mtime too, unless the manifest is empty.
+    fn without_the_long_gone(mut self) -> Self {
+        let this_second = files::nanos(std::time::SystemTime::now()) / files::SECOND;
+        let is_long_gone = |it: &Entry| {
+            it.seen == Some(Origin::Absent) && it.disk.is_none() && it.second < this_second
+        };
+        if !self.files.values().all(is_long_gone) {
+            self.files.retain(|_, entry| !is_long_gone(entry));
+        }
+        self
+    }
+}
+
 impl Slot {
     pub fn take(area: &Area, kind: Kind, cap_bytes: u64) -> Result<Self> {
         let identity = format!("{}\0{:?}", area.top.display(), area.target_dir);
@@ -100,7 +117,8 @@ impl Slot {
             scan: Scan::default(),
             tree,
             secrets: secrets::files_under(&area.top),
-            manifest: manifest.unwrap_or_default(),
+            oversized: Vec::new(),
+            manifest: manifest.map(Manifest::without_the_long_gone).unwrap_or_default(),
             texts: BTreeMap::new(),
             installed: BTreeSet::new(),
             has_leftovers: true,

@@ -13,7 +13,7 @@ use crate::platform;
 use crate::shadow::files::{self, Stamp};
 use crate::shadow::products::{self, Product};
 use crate::shadow::view::read_text;
-use crate::shadow::{Content, Kind, Purpose, git, sandbox};
+use crate::shadow::{Content, Kind, MAX_FILE_BYTES, Purpose, git, sandbox};
 
 #[derive(Default)]
 struct Findings {
@@ -44,6 +44,13 @@ impl Slot {
         });
         let paths: BTreeSet<PathBuf> = lost.map(|it| it.0).chain(&found.touched).cloned().collect();
         let changed = paths.iter().filter_map(|path| self.change(path, &found)).collect();
+        let is_oversized = |path: &&PathBuf| {
+            Stamp::at(&self.tree.join(path)).is_some_and(|it| it.size > MAX_FILE_BYTES)
+        };
+        let oversized = found.touched.iter().filter(is_oversized).map(|it| self.area.top.join(it));
+        self.oversized = oversized
+            .filter_map(|it| Some(it.strip_prefix(&self.area.root).ok()?.into()))
+            .collect();
 
         for path in paths {
             self.begin_change()?;

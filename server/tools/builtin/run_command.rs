@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::platform;
-use crate::shadow::{Command, Ending, Purpose};
+use crate::shadow::{Command, Ending, MAX_FILE_BYTES, MAX_PRINTED_GIB, Purpose};
 use crate::tools::tool::{Reach, Reply, reject};
 use crate::tools::{Effect, Tool, Workspace};
 
@@ -47,12 +47,19 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
         Ending::TimedOut => reject!(
             "{text}[Timed out: stopped after {seconds} s with all its children, and its changes were dropped. Run something narrower, that ends by itself.]"
         ),
+        Ending::Flooded => reject!(
+            "{text}[Stopped: its output is over the limit of {MAX_PRINTED_GIB} GiB, and its changes were dropped. Make it print less.]"
+        ),
         Ending::NotFound => reject!("{} cannot be started here. Go on without commands.", *SHELL),
     }
     for (path, content) in output.changed {
         if let Err(error) = workspace.view.set(&path, content) {
             _ = write!(text, "\n[A change was dropped: {error:#}]");
         }
+    }
+    for path in output.oversized {
+        let (path, limit) = (path.display(), MAX_FILE_BYTES >> 20);
+        _ = write!(text, "\n[A change was dropped: {path} is over the limit of {limit} MiB]");
     }
     Ok(text)
 }

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::shadow::MAX_FILE_BYTES;
 use crate::text::{self, BYTE_ORDER_MARK, Lines};
 use crate::tools::tool::{Reach, Reply, reject, rejected};
 use crate::tools::{Effect, Tool, Workspace, files, matching, paths};
@@ -32,9 +31,6 @@ fn run(workspace: &mut Workspace, Arguments { path, content }: Arguments) -> Rep
     };
     if let Some(file) = path.ancestors().skip(1).find(is_file) {
         reject!("{} is a file, so it cannot hold another. Choose another path.", file.display());
-    }
-    if content.len() as u64 > MAX_FILE_BYTES {
-        reject!("A file may hold at most {} MiB.", MAX_FILE_BYTES >> 20);
     }
     let (verb, content) = match view.read(&path).map_err(rejected)? {
         Some(before) => {

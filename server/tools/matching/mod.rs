@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use super::ToolError;
 use super::tool::reject;
+use crate::shadow::MAX_FILE_BYTES;
 use crate::text::{self, BYTE_ORDER_MARK, Edit, Lines};
 
 pub use placeholder::refuse_placeholders;
@@ -42,10 +43,13 @@ pub fn edits(text: &str, old: &str, new: &str, places: Places) -> Result<Vec<Edi
     if found.len() > 1 && places == Places::One {
         reject!("{}", ambiguity(text, &found));
     }
-    let ending = text::line_ending(text);
+    if found.len() as u64 * new.len() as u64 > MAX_FILE_BYTES {
+        reject!("The file would be over the limit of {} MiB.", MAX_FILE_BYTES >> 20);
+    }
+    let (ending, styled) = (text::line_ending(text), indent::in_style_of(text, &new));
     let edit = |range: Range<usize>| {
         let (byte_range, new_text) = match is_exact {
-            true => (range, indent::in_style_of(text, &new)),
+            true => (range, styled.clone()),
             false => indent::fit(text, range, &old, &new)?,
         };
         let own_lines =

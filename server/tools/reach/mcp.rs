@@ -7,7 +7,8 @@ use anyhow::{Result, anyhow};
 use futures_util::future::join_all;
 use rmcp::model::{self, CallToolRequestParams, CallToolResult, ClientConfig, Implementation};
 use rmcp::service::RunningService;
-use rmcp::{RoleClient, ServiceExt};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
@@ -22,6 +23,7 @@ use crate::tools::{Effect, Tool, ToolError, Workspace, host, output, wildcard};
 
 /// The providers' limit.
 const MAX_NAME_BYTES: usize = 64;
+const MAX_MESSAGE_MIB: usize = 16;
 
 /// It ends with the last of its tools.
 struct Server {
@@ -66,7 +68,9 @@ async fn start(config: &Config, settings: &McpSettings) -> Result<(Arc<Server>, 
     let patience = Duration::from_secs(settings.timeout.unwrap_or(config.settings.timeout).get());
     let connect = async {
         let identity = Implementation::new("rein", env!("CARGO_PKG_VERSION"));
-        let client = ClientConfig::new(Default::default(), identity).serve((stdout, stdin)).await?;
+        let transport =
+            AsyncRwTransport::new_client(stdout, stdin).with_max_line_length(MAX_MESSAGE_MIB << 20);
+        let client = ClientConfig::new(Default::default(), identity).serve(transport).await?;
         anyhow::Ok((client.list_all_tools().await?, client))
     };
     match timeout(patience, connect).await {
@@ -120,6 +124,9 @@ fn call(workspace: &Workspace, server: &Server, name: &str, arguments: Value) ->
             Err(ToolError::Rejected(text_of(&result)))
         }
         Ok(Ok(result)) => Ok(text_of(&result)),
+        Ok(Err(ServiceError::ResponseTooLarge { .. })) => {
+            reject!("The answer is over the limit of {MAX_MESSAGE_MIB} MiB. Ask for less.")
+        }
         Ok(Err(error)) => reject!("The server failed: {error}. Go on without it."),
         Err(_) => reject!(
             "The server gave no answer in {} s. The call may still have taken effect.",

@@ -79,6 +79,8 @@ struct Place {
 
 impl Reader {
     fn script(&mut self, source: &str, place: &Place) -> Option<()> {
+        // Variables can make a script inside another of any length.
+        (source.len() <= super::MAX_COMMAND_BYTES).then_some(())?;
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
         let source = format!("{source}\n");

@@ -152,3 +152,23 @@ fn rules_allow_and_ask() {
     assert_eq!(check("git push --force-with-lease"), Judgement::Allowed);
     assert_eq!(check("cargo test && timeout 5 docker ps"), Judgement::Ask);
 }
+
+#[test]
+fn nothing_after_a_denied_command_hides_it() {
+    let scripts = [
+        "x='größe 🦀'; cd \"$x/${y:-a}\" && env A=1 timeout 5 sh -c \"echo \\\"$(ls `pwd`)\\\"\" 2>&1 > a b",
+        "cat <<EOF | xargs -n 1 bash\nls $HOME\nEOF\nf() { [[ -f $'a\\n' ]] || eval \"$@\"; }",
+        "for f in *.py; do case $f in a) echo $((1 + 2)) <<< é;; esac; done; find . -exec ls {} \\;",
+    ];
+    assert_eq!(scripts.map(check), [const { Judgement::Ordinary }; 3]);
+    crate::fuzz::for_mutants(1000, &scripts, |bytes, _| {
+        let judgement = check(&format!("npm publish;\n{}", String::from_utf8_lossy(bytes)));
+        assert!(matches!(judgement, Judgement::Refused(_)), "{judgement:?}");
+    });
+}
+
+#[test]
+fn a_script_that_multiplies_itself_is_refused() {
+    let script = format!("x='eval {}'; eval \"$x\"", "$x ".repeat(1000));
+    assert!(matches!(check(&script), Judgement::Refused(_)));
+}

@@ -7,6 +7,8 @@ pub mod located;
 mod python;
 mod recipes;
 mod report;
+#[cfg(test)]
+mod samples;
 mod server;
 mod shell;
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::has_extension;
-use crate::shadow::{Content, Ending, Output, View};
+use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View};
 use crate::text::count;
 use crate::verify::finding::{Finding, Stage};
 
@@ -78,12 +78,26 @@ impl fmt::Display for Obstacle {
 impl Report {
     /// All that can be told without knowing the tool.
     pub fn new(view: &View, output: &Output) -> Self {
+        let mut report = Self::by_exit_code(view, output);
+        if output.is_cut {
+            let words =
+                format!("its output is over the limit of {MAX_KEPT_MIB} MiB, so a part is unread");
+            report.obstacle.get_or_insert(Obstacle::Broke(words));
+        }
+        report
+    }
+
+    /// For a check whose result does not depend on all of its output.
+    pub fn by_exit_code(view: &View, output: &Output) -> Self {
         let is_source = |path: &&PathBuf| {
             !has_extension(path, BY_PRODUCTS) && view.read(path).is_ok_and(|it| it.is_some())
         };
         let edited = output.changed.iter().map(|(path, _)| path).find(is_source);
         let obstacle = match output.ending {
             Ending::TimedOut => Some(Obstacle::TimedOut),
+            Ending::Flooded => Some(Obstacle::Broke(format!(
+                "its output is over the limit of {MAX_PRINTED_GIB} GiB"
+            ))),
             Ending::NotFound => {
                 let remedy = "install it, or let the sandbox see it; `rein doctor` says more";
                 Some(Obstacle::NotInstalled { remedy: remedy.to_owned() })

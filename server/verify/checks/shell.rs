@@ -69,14 +69,20 @@ impl Check for ShellCheck {
         let command = self.command(shadow, view);
         let _turn = self.has_network().then(|| wait_for_turn(shadow)).transpose()?;
         let output = shadow.run(view, &command)?;
-        let mut report = Report::new(view, &output);
+        let has_findings =
+            self.about.role == Role::Configured && output.ending != Ending::Exited(0);
+        let mut report = if has_findings {
+            Report::new(view, &output)
+        } else {
+            Report::by_exit_code(view, &output)
+        };
         let last_words = output.stderr.lines().next_back().unwrap_or_default();
         let is_from_shell = last_words.starts_with("sh: ") && last_words.contains("not found");
         if output.ending == Ending::Exited(127) && is_from_shell {
             let remedy = format!("correct the command, or install it ({last_words})");
             report.obstacle = Some(Obstacle::NotInstalled { remedy });
         }
-        if self.about.role == Role::Configured && !report.succeeded {
+        if has_findings {
             report.findings =
                 located::findings(view, &self.folder, &self.about.command, &report.output);
         }

@@ -52,3 +52,12 @@ fn a_missing_cargo_is_named() {
     assert_contains(&ran.stderr, "cargo");
     assert_contains(&ran.stderr, "PATH");
 }
+
+#[test]
+fn a_task_over_the_limit_is_refused() {
+    let project = greeting();
+    project.write("../task", "a".repeat((1 << 20) + 1));
+    let task = std::fs::File::open(project.root.join("../task")).unwrap();
+    let ran = Ran::from(project.rein_command(&["ask", "-"]).stdin(task).output().unwrap());
+    assert_contains(&ran.expect_exit(2).stderr, "more than 1 MiB");
+}

@@ -17,3 +17,9 @@ def divide(a: int, b: int) -> float:
 def variable(name: str) -> str:
     """Read an environment variable."""
     return os.environ.get(name, "unset")
+
+
+@server.tool()
+def letters(count: int) -> str:
+    """Say a letter so many times."""
+    return "a" * count

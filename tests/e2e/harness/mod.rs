@@ -4,6 +4,7 @@ mod approvals;
 mod commands;
 mod editing;
 mod hooks;
+mod limits;
 mod reach;
 mod reading;
 mod secrets;

@@ -70,24 +70,37 @@ fn silence_a_crash_or_a_hang_is_never_a_pass() {
     if !installed(&["python3"]) {
         return;
     }
-    let project = Project::new("//- a.tally\n1\n");
+    let project = Project::new("//- a.tally\none\n");
     project.write("server", include_str!("server.py"));
     for (manner, words) in [
         ("crash", "ended before it had reported"),
         ("babble", "ended before it had reported"),
         ("silent", "timed out"),
         ("stale", "timed out"),
-        ("unversioned", "which version"),
+        ("late", "which version"),
+        ("flood", "over the limit of 256 MiB"),
         ("blind", "no check reads a.tally"),
         ("refusing", "out of order"),
     ] {
-        let timeout = if ["silent", "stale", "unversioned"].contains(&manner) { 3 } else { 300 };
+        let timeout = if ["silent", "stale"].contains(&manner) { 3 } else { 300 };
         let settings = format!(
             "check_timeout = {timeout}\n[[check]]\nlanguage_server = 'python3 server {manner}'\nextensions = ['.tally']"
         );
         project.write(project.scratch.path().join("config/rein/config.toml"), settings);
         check(&project, &["fix", "a.tally"], "unverified", &[words]);
     }
+}
+
+#[test]
+fn a_server_that_gives_no_versions_is_heard_out() {
+    if !installed(&["python3"]) {
+        return;
+    }
+    let project = served(Project::new("//- a.tally\none\n"), "python3 server unversioned", "tally");
+    project.write("server", include_str!("server.py"));
+    let steps = [edit("a.tally", "one", "1")];
+    let (_, model) = check_with(&project, steps, &["fix", "a.tally"], "verified", &[]);
+    assert_contains(&model.told(0), "no number");
 }
 
 #[test]

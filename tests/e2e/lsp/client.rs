@@ -116,8 +116,12 @@ impl Client {
     pub fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         message.as_object_mut().unwrap().retain(|key, value| key != "params" || !value.is_null());
-        let body = message.to_string();
-        self.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+        self.send_body(message.to_string().as_bytes());
+    }
+
+    pub fn send_body(&mut self, body: &[u8]) {
+        self.send_bytes(format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes());
+        self.send_bytes(body);
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -227,15 +231,34 @@ impl Client {
 
     pub fn change(&mut self, path: &str, bytes: Range<usize>, new_text: &str) {
         let change = json!({"range": self.range(path, bytes.clone()), "text": new_text});
-        let (version, text) = self.buffers.get_mut(&self.root.join(path)).unwrap();
-        *version += 1;
+        let mut text = self.text(path).to_owned();
         text.replace_range(bytes, new_text);
-        let version = *version;
+        self.change_to(path, &text, vec![change]);
+    }
+
+    /// Sends `changes`, which give `text`.
+    pub fn change_to(&mut self, path: &str, text: &str, changes: Vec<Value>) {
+        let buffer = self.buffers.get_mut(&self.root.join(path)).unwrap();
+        *buffer = (buffer.0 + 1, text.to_owned());
+        let version = buffer.0;
         let document = json!({"uri": self.uri(path), "version": version});
         self.notify(
             "textDocument/didChange",
-            json!({"textDocument": document, "contentChanges": [change]}),
+            json!({"textDocument": document, "contentChanges": changes}),
         );
+    }
+
+    pub fn close(&mut self, path: &str) {
+        self.buffers.remove(&self.root.join(path));
+        self.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(path)}}));
+    }
+
+    /// A file keeps its byte-order mark.
+    pub fn save_all(&self) {
+        for (path, (_, text)) in &self.buffers {
+            let is_marked = fs::read_to_string(path).is_ok_and(|it| it.starts_with('\u{feff}'));
+            fs::write(path, format!("{}{text}", if is_marked { "\u{feff}" } else { "" })).unwrap();
+        }
     }
 
     pub fn replace(&mut self, path: &str, old_text: &str, new_text: &str) {
@@ -301,8 +324,18 @@ impl Client {
     pub fn apply(&mut self, change: &Value) {
         match change["kind"].as_str() {
             Some("create") => fs::write(path_of(&change["uri"]), "").unwrap(),
-            Some("delete") => fs::remove_file(path_of(&change["uri"])).unwrap(),
-            Some(_) => fs::rename(path_of(&change["oldUri"]), path_of(&change["newUri"])).unwrap(),
+            Some("delete") => {
+                fs::remove_file(path_of(&change["uri"])).unwrap();
+                self.close(path_of(&change["uri"]).to_str().unwrap());
+            }
+            Some(_) => {
+                let [old, new] = ["oldUri", "newUri"].map(|it| path_of(&change[it]));
+                fs::rename(&old, &new).unwrap();
+                if let Some((_, text)) = self.buffers.get(&old).cloned() {
+                    self.close(old.to_str().unwrap());
+                    self.open(new.to_str().unwrap(), &text);
+                }
+            }
             None => {
                 let path = path_of(&change["textDocument"]["uri"]);
                 if let Some(version) = change["textDocument"].get("version") {

@@ -8,7 +8,10 @@ mod neovim;
 mod proposals;
 mod protocol;
 mod slow_tests;
+#[cfg(target_os = "linux")]
+mod soak;
 mod texts;
+mod typing;
 
 use std::env;
 use std::ffi::OsString;

@@ -211,6 +211,11 @@ fn a_native_preview_carries_the_evidence_and_a_partial_accept_voids_the_verdict(
     client.message("verdict no longer holds");
     let told = client.wait("the state", |it| it["params"]["state"] == "partly_applied");
     assert_eq!(told["params"]["evidence"]["verdict"], "unverified");
+
+    let past = Client::start(&project).request("rein/runs", json!({}))["result"][0].take();
+    assert_eq!(past["state"], "partly_applied");
+    assert_eq!(past["evidence"], told["params"]["evidence"]);
+    assert_contains(&project.rein(&["show", "last"]).stdout, "Applied in part");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::client::{Client, Switches, titles};
-use super::{UNUSED_IMPORT, python, texts};
+use super::{UNUSED_IMPORT, python};
 use crate::support::{Project, ScriptedModel, Step, assert_contains, call, say};
 
 #[test]
@@ -127,56 +127,28 @@ fn an_untrusted_workspace_runs_nothing() {
 }
 
 #[test]
-fn after_any_typing_in_any_encoding_the_edit_gives_exactly_the_checked_text() {
-    const FILES: usize = 25;
-    for (seed, encoding) in ["utf-8", "utf-16", "utf-32"].into_iter().enumerate() {
-        let mut random = fastrand::Rng::with_seed(seed as u64);
-        let words = |random: &mut fastrand::Rng| -> String {
-            let pieces =
-                ["a", "größe", "日本", "🦀", " ", "\t", "\n", "\n", "\r\n", "\r", "\u{2028}"];
-            (0..random.usize(1..15)).map(|_| random.choice(pieces).unwrap()).collect()
-        };
-        let names: Vec<_> = (0..FILES).map(|number| format!("{number}.txt")).collect();
-        let reads: Vec<_> = names.iter().map(|path| ("read_file", json!({"path": path}))).collect();
-        let writes: Vec<_> = (names.iter())
-            .map(|path| {
-                ("write_file", json!({"path": path, "content": format!("b{}", words(&mut random))}))
-            })
-            .collect();
-        let model = ScriptedModel::start([
-            crate::support::calls(&reads),
-            crate::support::calls(&writes),
-            say("Done."),
-        ]);
-        let project = Project::new("//- 0.txt\n").with_model(&model);
-        let options = json!({"preview": "client"});
-        let switches =
-            Switches { encoding, document_changes: seed != 0, options, ..Switches::default() };
-        let mut client = Client::with(&project, &project.root, switches);
-        for name in &names {
-            client.open(name, &words(&mut random));
-            for _ in 0..20 {
-                let places = texts::places(client.text(name));
-                let start = random.usize(..places.len());
-                let end = (start + random.usize(..12)).min(places.len() - 1);
-                client.change(name, places[start]..places[end], &words(&mut random));
-            }
-        }
-        client.execute("rein.do", json!("Rewrite them"));
-        let shown = client.wait_for("rein/show");
-        let changes = shown["params"]["changes"].as_array().unwrap();
-        assert_eq!(changes.len(), FILES, "{}", model.told(2));
-        let holds = |client: &Client, side: &str| {
-            changes
-                .iter()
-                .for_each(|it| assert_eq!(it[side], client.text(it["path"].as_str().unwrap())));
-        };
-        holds(&client, "before");
-        client.execute("rein.apply", Value::Null);
-        client.accept_edit();
-        holds(&client, "after");
-        client.message("applied");
-    }
+fn a_message_or_a_buffer_over_its_limit_is_refused_and_the_server_goes_on() {
+    let model = ScriptedModel::start([say("Because.")]);
+    let project = Project::new("//- a.txt\na\n//- b.txt\nb\n").with_model(&model);
+    let mut client = Client::start(&project);
+    client.open("a.txt", "a\n");
+    // As some editors order it, with the document last.
+    let head = r#"{"params": {"contentChanges": [{"text": "Content-Length: 1"#;
+    let document = json!({"uri": client.uri("a.txt"), "version": 2});
+    let tail =
+        format!(r#""}}], "textDocument": {document}}}, "method": "textDocument/didChange"}}"#);
+    client.send_body(&[head.as_bytes(), &vec![b' '; 256 << 20], tail.as_bytes()].concat());
+    client.message("a.txt (a message is over the limit of 256 MiB)");
+    client.wait("an error", |it| it["error"]["code"] == -32700);
+
+    client.open("b.txt", &"b".repeat((16 << 20) + 1));
+    client.message("b.txt (it is over the limit of 16 MiB)");
+    let params = json!({"command": "rein.fixAll", "arguments": [{"uri": client.uri("b.txt")}]});
+    client.send(json!({"id": 99, "method": "workspace/executeCommand", "params": params}));
+    client.message("b.txt (it is over the limit of 16 MiB)");
+
+    client.execute("rein.explain", json!({"instruction": "Why?", "uri": client.uri("c.txt")}));
+    assert_contains(&client.page("answer.md").1, "Because.");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod local_model;
 mod model;
 mod project;
+#[path = "../../../server/fuzz/seeds.rs"]
+mod seeds;
 mod terminal;
 
 use std::io::Write;
@@ -10,6 +12,7 @@ use std::io::Write;
 pub use local_model::LocalModel;
 pub use model::{ScriptedModel, Step, call, calls, edit, say};
 pub use project::{Project, Ran};
+pub use seeds::for_seeds;
 pub use terminal::Terminal;
 
 /// Whether all of `programs` are on PATH. A test that lacks one returns early; `tests/run` then

@@ -57,6 +57,7 @@ impl CargoCheck {
             let second = run(&["--profile=test"])?;
             output.stdout += &second.stdout;
             output.stderr += &second.stderr;
+            output.is_cut |= second.is_cut;
             output.duration += second.duration;
             if output.ending == Ending::Exited(0) {
                 output.ending = second.ending;

@@ -1,5 +1,7 @@
 //! Reads what `cargo test` prints. The stable toolchain has no other format.
 
+use std::collections::HashMap;
+
 use crate::verify::checks::{TestEnding, TestResult, TestRun};
 
 #[derive(Default)]
@@ -45,19 +47,18 @@ impl Program<'_> {
         let starts = self.lines.iter().filter(is_start).count();
         let is_unfinished =
             self.lines.iter().filter(|it| it.starts_with("test result:")).count() < starts;
-        let mut has_failure = false;
+        let last_result = self.lines.iter().rposition(|it| it.starts_with("test result:"));
+        let (failures, mut has_failure) = (self.failures(), false);
         for (index, line) in self.lines.iter().enumerate() {
             let result = line.strip_prefix("test ").and_then(|it| it.split_once(" ... "));
             let Some((name, word)) = result else { continue };
             let name = name.trim_end_matches(" - should panic");
-            let (ending, detail) = match (self.failure(name), word.strip_prefix("ignored")) {
-                (Some(detail), _) => (TestEnding::Failed, detail),
+            let (ending, detail) = match (failures.get(name), word.strip_prefix("ignored")) {
+                (Some(detail), _) => (TestEnding::Failed, detail.clone()),
                 (_, Some(reason)) => (TestEnding::Skipped, reason.trim_matches([',', ' ']).into()),
                 _ if word.ends_with("FAILED") => (TestEnding::Failed, String::new()),
                 // A child process can print between a test's name and its result.
-                _ if word == "ok"
-                    || self.lines[index..].iter().any(|it| it.starts_with("test result:")) =>
-                {
+                _ if word == "ok" || last_result > Some(index) => {
                     (TestEnding::Passed, String::new())
                 }
                 _ => continue,
@@ -83,14 +84,19 @@ impl Program<'_> {
         }
     }
 
-    /// What a failed test printed.
-    fn failure(&self, name: &str) -> Option<String> {
-        let failures = self.lines.iter().position(|line| *line == "failures:")?;
-        let lines = &self.lines[failures..];
-        lines.iter().find(|line| line.strip_prefix("    ") == Some(name))?;
-        let heading = format!("---- {name} stdout ----");
-        let printed = lines.iter().skip_while(|line| **line != heading).skip(1);
-        let printed = printed.take_while(|it| !it.starts_with("---- ") && **it != "failures:");
-        Some(printed.copied().collect::<Vec<_>>().join("\n").trim().to_owned())
+    /// What each failed test printed.
+    fn failures(&self) -> HashMap<&str, String> {
+        let start = self.lines.iter().position(|line| *line == "failures:");
+        let lines = &self.lines[start.unwrap_or(self.lines.len())..];
+        let mut printed = HashMap::new();
+        for section in lines.chunk_by(|_, next| !next.starts_with("---- ") && *next != "failures:")
+        {
+            let name =
+                section[0].strip_prefix("---- ").and_then(|it| it.strip_suffix(" stdout ----"));
+            printed.entry(name).or_insert(&section[1..]);
+        }
+        let text = |name| printed.get(&Some(name)).map(|it| it.join("\n").trim().to_owned());
+        let listed = lines.iter().filter_map(|line| line.strip_prefix("    "));
+        listed.map(|name| (name, text(name).unwrap_or_default())).collect()
     }
 }

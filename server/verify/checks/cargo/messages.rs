@@ -226,7 +226,7 @@ impl Reader<'_> {
             return Span::line(path, region.line_start);
         }
         let lines = Lines::new(&text);
-        Span { path, start: lines.point(region.byte_start), end: lines.point(region.byte_end) }
+        Span::reported(path, lines.point(region.byte_start), lines.point(region.byte_end))
     }
 
     /// The JSON lays a help's alternatives and their parts out in one list. Each alternative

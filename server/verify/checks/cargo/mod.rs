@@ -6,6 +6,8 @@ mod invocation;
 mod libtest;
 mod llvm_cov;
 mod messages;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -8,6 +8,8 @@ mod pytest;
 mod ruff;
 mod site;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

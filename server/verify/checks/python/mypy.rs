@@ -1,5 +1,6 @@
 //! mypy as a check.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use regex::Regex;
 
 use super::{Program, Site, dependencies};
 use crate::run::{Diagnostic, Severity, Span};
-use crate::shadow::{Command, Output, Shadow, View};
+use crate::shadow::{Command, Shadow, View};
 use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from};
 use crate::verify::finding::{Finding, Stage};
 
@@ -88,7 +89,11 @@ impl Check for Mypy {
         let run = |options: &[&str]| {
             let arguments = (options, paths.clone());
             self.site.run((shadow, view), &self.program, arguments, |output, report| {
-                self.read(view, output, report);
+                let (folder, is_configured) =
+                    (&self.site.environment.folder, self.program.is_configured);
+                if read(view, folder, is_configured, &output.stdout, report) {
+                    report.read.extend(self.site.files(view));
+                }
             })
         };
         let report = run(&options)?;
@@ -105,32 +110,35 @@ impl Check for Mypy {
     }
 }
 
-impl Mypy {
-    fn read(&self, view: &View, output: &Output, report: &mut Report) {
-        let is_blocked = output.stdout.contains("errors prevented further checking");
-        for line in output.stdout.lines().filter_map(|line| LINE.captures(line)) {
-            let path = from_root(view, &self.site.environment.folder, &line[1]);
-            let span = Span::line(path, line[2].parse().unwrap_or(1));
-            if &line[3] == "note" {
-                let last = report.findings.last_mut().map(|finding| &mut finding.diagnostic);
-                if let Some(last) = last.filter(|last| last.span == span) {
-                    last.rendered = Some(format!("{}\n  note: {}", last.full_text(), &line[4]));
-                }
-                continue;
+/// Returns whether it read the files that it was given.
+pub(super) fn read(
+    view: &View,
+    folder: &Path,
+    is_configured: bool,
+    stdout: &str,
+    report: &mut Report,
+) -> bool {
+    let is_blocked = stdout.contains("errors prevented further checking");
+    for line in stdout.lines().filter_map(|line| LINE.captures(line)) {
+        let path = from_root(view, folder, &line[1]);
+        let span = Span::line(path, line[2].parse().unwrap_or(1));
+        if &line[3] == "note" {
+            let last = report.findings.last_mut().map(|finding| &mut finding.diagnostic);
+            if let Some(last) = last.filter(|last| last.span == span) {
+                last.rendered = Some(format!("{}\n  note: {}", last.full_text(), &line[4]));
             }
-            let code = line.get(5).map(|code| code.as_str());
-            // Where mypy is not the project's choice, a library without types is no fault.
-            let is_untyped = code == Some("import-untyped") && !self.program.is_configured;
-            let severity = if is_untyped { Severity::Hint } else { Severity::Error };
-            let mut finding = Finding::new("mypy", span, severity, &line[4]);
-            finding.stage = if is_blocked { Stage::Syntax } else { Stage::Types };
-            finding.is_required = self.program.is_configured || code == Some("name-defined");
-            finding.diagnostic.code = code.map(str::to_owned);
-            report.may_lack_dependencies |= code == Some("import-not-found");
-            report.findings.push(finding);
+            continue;
         }
-        if !is_blocked {
-            report.read.extend(self.site.files(view));
-        }
+        let code = line.get(5).map(|code| code.as_str());
+        // Where mypy is not the project's choice, a library without types is no fault.
+        let is_untyped = code == Some("import-untyped") && !is_configured;
+        let severity = if is_untyped { Severity::Hint } else { Severity::Error };
+        let mut finding = Finding::new("mypy", span, severity, &line[4]);
+        finding.stage = if is_blocked { Stage::Syntax } else { Stage::Types };
+        finding.is_required = is_configured || code == Some("name-defined");
+        finding.diagnostic.code = code.map(str::to_owned);
+        report.may_lack_dependencies |= code == Some("import-not-found");
+        report.findings.push(finding);
     }
+    !is_blocked
 }

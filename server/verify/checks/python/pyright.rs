@@ -1,6 +1,6 @@
 //! Pyright as a check.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -91,15 +91,9 @@ impl Check for Pyright {
             &self.program,
             (&["--outputjson"], paths),
             |output, report| {
-                let json = &output.stdout[output.stdout.find('{').unwrap_or_default()..];
-                let Ok(results) = serde_json::from_str::<Results>(json) else {
-                    return report.broke();
-                };
-                let problems = results.general_diagnostics.into_iter();
-                report.findings.extend(problems.map(|problem| self.finding(view, problem)));
-                report.may_lack_dependencies =
-                    report.findings.iter().any(|it| it.code() == "reportMissingImports");
-                if results.summary.files_analyzed > 0 {
+                let (folder, is_configured) =
+                    (&self.site.environment.folder, self.program.is_configured);
+                if read(view, folder, is_configured, &output.stdout, report) {
                     report.read.extend(self.site.files(view));
                 }
             },
@@ -112,27 +106,45 @@ impl Check for Pyright {
     }
 }
 
-impl Pyright {
-    fn finding(&self, view: &View, problem: Problem) -> Finding {
-        let path = from_root(view, &self.site.environment.folder, &problem.file);
-        let text = text_of(view, &path);
-        let lines = Lines::new(&text);
-        let point = |Position { line, character }| {
-            let units: Vec<u16> = lines.line(line + 1).encode_utf16().take(character).collect();
-            Point { line: line + 1, byte_column: String::from_utf16_lossy(&units).len() }
-        };
-        let span = Span { path, start: point(problem.range.start), end: point(problem.range.end) };
-        let severity = match problem.severity.as_str() {
-            "error" => Severity::Error,
-            "warning" => Severity::Warning,
-            _ => Severity::Hint,
-        };
-        let mut finding = Finding::new("Pyright", span, severity, &problem.message);
-        let rule = problem.rule.as_deref();
-        finding.stage = if rule.is_none() { Stage::Syntax } else { Stage::Types };
-        finding.is_required &=
-            self.program.is_configured || rule == Some("reportUndefinedVariable");
-        finding.diagnostic.code = problem.rule;
-        finding
-    }
+/// Returns whether it read the files that it was given.
+pub(super) fn read(
+    view: &View,
+    folder: &Path,
+    is_configured: bool,
+    stdout: &str,
+    report: &mut Report,
+) -> bool {
+    let json = &stdout[stdout.find('{').unwrap_or_default()..];
+    let Ok(results) = serde_json::from_str::<Results>(json) else {
+        report.broke();
+        return false;
+    };
+    let problems = results.general_diagnostics.into_iter();
+    report.findings.extend(problems.map(|problem| finding(view, folder, is_configured, problem)));
+    report.may_lack_dependencies =
+        report.findings.iter().any(|it| it.code() == "reportMissingImports");
+    results.summary.files_analyzed > 0
+}
+
+fn finding(view: &View, folder: &Path, is_configured: bool, problem: Problem) -> Finding {
+    let path = from_root(view, folder, &problem.file);
+    let text = text_of(view, &path);
+    let lines = Lines::new(&text);
+    let point = |Position { line, character }| {
+        let line = line.saturating_add(1);
+        let units: Vec<u16> = lines.line(line).encode_utf16().take(character).collect();
+        Point { line, byte_column: String::from_utf16_lossy(&units).len() }
+    };
+    let span = Span::reported(path, point(problem.range.start), point(problem.range.end));
+    let severity = match problem.severity.as_str() {
+        "error" => Severity::Error,
+        "warning" => Severity::Warning,
+        _ => Severity::Hint,
+    };
+    let mut finding = Finding::new("Pyright", span, severity, &problem.message);
+    let rule = problem.rule.as_deref();
+    finding.stage = if rule.is_none() { Stage::Syntax } else { Stage::Types };
+    finding.is_required &= is_configured || rule == Some("reportUndefinedVariable");
+    finding.diagnostic.code = problem.rule;
+    finding
 }

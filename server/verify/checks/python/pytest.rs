@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::{Program, Site, dependencies};
-use crate::shadow::{Command, Ending, Shadow, View};
+use crate::shadow::{Command, Ending, Output, Shadow, View};
 use crate::verify::checks::{
     About, Check, Coverage, Report, Role, SharedCheck, TestEnding, TestResult, TestRun, from_root,
     has_extension, script, typed,
@@ -98,45 +98,48 @@ impl Pytest {
         command.env.push(("REIN_MEASURED_FILES".into(), measured.into()));
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
-        report.output = output.stderr.trim().to_owned();
-        report.succeeded |= output.ending == NO_TESTS;
-
-        let mut run = TestRun::default();
-        let (mut collected, mut root) = (0, None);
-        for record in output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()) {
-            match record {
-                Record::Test { id, .. } if run.ending(&id) == Some(TestEnding::Failed) => {}
-                Record::Test { id, ending, detail } => {
-                    run.results.insert(id, TestResult { ending, file: None, detail });
-                }
-                Record::Unloaded { id, detail } => _ = run.unloaded.insert(id, detail),
-                Record::Collected { count } => collected = count,
-                Record::Finished { root: path } => root = Some(path),
-                Record::Measured { files } => {
-                    let files = files
-                        .into_iter()
-                        .map(|(name, lines)| (folder.join(name), lines.into_iter().collect()));
-                    report.coverage = Some(Coverage::Lines(files.collect()));
-                }
-                Record::Unmeasured { reason } => report.coverage = Some(Coverage::Unknown(reason)),
-            }
-        }
-        for (id, result) in &mut run.results {
-            let file = id.split("::").next().unwrap_or_default();
-            result.file = Some(from_root(view, root.as_ref().unwrap_or(folder), file));
-        }
-        let is_unfinished = root.is_none() || run.results.len() < collected;
-        let is_explained = run.with(TestEnding::Failed).count() > 0 || !run.unloaded.is_empty();
-        if !report.succeeded && (is_unfinished || !is_explained) {
-            run.unloaded.insert(String::new(), report.output.clone());
-        }
-        if report.coverage.is_none() && output.stderr.contains(MEASURING) {
-            report.coverage = Some(Coverage::Unknown("the tests did not finish".to_owned()));
-        }
-        run.ended_early = report.succeeded && is_unfinished;
-        report.may_lack_dependencies =
-            run.unloaded.values().any(|it| it.contains("No module named"));
-        report.tests = Some(run);
+        read(view, folder, &output, &mut report);
         Ok(report)
     }
+}
+
+pub(super) fn read(view: &View, folder: &Path, output: &Output, report: &mut Report) {
+    report.output = output.stderr.trim().to_owned();
+    report.succeeded |= output.ending == NO_TESTS;
+
+    let mut run = TestRun::default();
+    let (mut collected, mut root) = (0, None);
+    for record in output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+        match record {
+            Record::Test { id, .. } if run.ending(&id) == Some(TestEnding::Failed) => {}
+            Record::Test { id, ending, detail } => {
+                run.results.insert(id, TestResult { ending, file: None, detail });
+            }
+            Record::Unloaded { id, detail } => _ = run.unloaded.insert(id, detail),
+            Record::Collected { count } => collected = count,
+            Record::Finished { root: path } => root = Some(path),
+            Record::Measured { files } => {
+                let files = files
+                    .into_iter()
+                    .map(|(name, lines)| (folder.join(name), lines.into_iter().collect()));
+                report.coverage = Some(Coverage::Lines(files.collect()));
+            }
+            Record::Unmeasured { reason } => report.coverage = Some(Coverage::Unknown(reason)),
+        }
+    }
+    for (id, result) in &mut run.results {
+        let file = id.split("::").next().unwrap_or_default();
+        result.file = Some(from_root(view, root.as_deref().unwrap_or(folder), file));
+    }
+    let is_unfinished = root.is_none() || run.results.len() < collected;
+    let is_explained = run.with(TestEnding::Failed).count() > 0 || !run.unloaded.is_empty();
+    if !report.succeeded && (is_unfinished || !is_explained) {
+        run.unloaded.insert(String::new(), report.output.clone());
+    }
+    if report.coverage.is_none() && output.stderr.contains(MEASURING) {
+        report.coverage = Some(Coverage::Unknown("the tests did not finish".to_owned()));
+    }
+    run.ended_early = report.succeeded && is_unfinished;
+    report.may_lack_dependencies = run.unloaded.values().any(|it| it.contains("No module named"));
+    report.tests = Some(run);
 }

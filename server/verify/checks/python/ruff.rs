@@ -1,6 +1,6 @@
 //! Ruff as a check, with the fixes that it suggests.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -73,14 +73,15 @@ impl Check for Ruff {
         options.extend(self.options.iter().map(String::as_str));
         let arguments = (&options[..], self.site.arguments(view));
         self.site.run((shadow, view), &self.program, arguments, |output, report| {
-            let Ok(violations) = serde_json::from_str::<Vec<Violation>>(&output.stdout) else {
-                return report.broke();
-            };
-            report.findings.extend(violations.into_iter().map(|it| self.finding(view, it)));
+            let (folder, is_configured) =
+                (&self.site.environment.folder, self.program.is_configured);
+            if !read(view, folder, is_configured, &output.stdout, report) {
+                return;
+            }
             if !output.stderr.contains("No Python files found") {
                 report.read.extend(self.site.files(view));
             }
-            report.read.insert(self.site.environment.folder.join("pyproject.toml"));
+            report.read.insert(folder.join("pyproject.toml"));
         })
     }
 
@@ -95,36 +96,52 @@ fn is_syntax(code: Option<&str>) -> bool {
     matches!(code, None | Some("invalid-syntax" | "E999"))
 }
 
-impl Ruff {
-    fn finding(&self, view: &View, violation: Violation) -> Finding {
-        let path = from_root(view, &self.site.environment.folder, &violation.filename);
-        let text = text_of(view, &path);
-        let lines = Lines::new(&text);
-        let point = |Location { row, column }| {
-            let line = lines.line(row);
-            let skipped = usize::from(row == 1 && line.starts_with(BYTE_ORDER_MARK));
-            let character = line.char_indices().nth(column.saturating_sub(1) + skipped);
-            Point { line: row, byte_column: character.map_or(line.len(), |(offset, _)| offset) }
-        };
-        let code = violation.code.as_deref();
-        let is_error = is_syntax(code)
-            || ERROR_CODES.iter().any(|start| code.is_some_and(|code| code.starts_with(start)));
-        let severity = if is_error { Severity::Error } else { Severity::Warning };
-        let (start, end) = (point(violation.location), point(violation.end_location));
-        let span = Span { path: path.clone(), start, end };
-        let mut finding = Finding::new("Ruff", span, severity, &violation.message);
-        finding.stage = if is_syntax(code) { Stage::Syntax } else { Stage::Lint };
-        finding.is_required |= self.program.is_configured;
-        finding.diagnostic.code = violation.code;
-        let edit = |it: Replacement| {
-            let byte_range = lines.offset(point(it.location))..lines.offset(point(it.end_location));
-            (path.clone(), Edit { byte_range, new_text: it.content })
-        };
-        finding.suggestions.extend(violation.fix.map(|fix| Suggestion {
-            title: fix.message.unwrap_or(violation.message),
-            is_certain: fix.applicability == "safe",
-            edits: fix.edits.into_iter().map(edit).collect(),
-        }));
-        finding
-    }
+/// Returns whether there was a result to read.
+pub(super) fn read(
+    view: &View,
+    folder: &Path,
+    is_configured: bool,
+    stdout: &str,
+    report: &mut Report,
+) -> bool {
+    let Ok(violations) = serde_json::from_str::<Vec<Violation>>(stdout) else {
+        report.broke();
+        return false;
+    };
+    report
+        .findings
+        .extend(violations.into_iter().map(|it| finding(view, folder, is_configured, it)));
+    true
+}
+
+fn finding(view: &View, folder: &Path, is_configured: bool, violation: Violation) -> Finding {
+    let path = from_root(view, folder, &violation.filename);
+    let text = text_of(view, &path);
+    let lines = Lines::new(&text);
+    let point = |Location { row, column }| {
+        let line = lines.line(row);
+        let skipped = usize::from(row == 1 && line.starts_with(BYTE_ORDER_MARK));
+        let character = line.char_indices().nth(column.saturating_sub(1).saturating_add(skipped));
+        Point { line: row, byte_column: character.map_or(line.len(), |(offset, _)| offset) }
+    };
+    let code = violation.code.as_deref();
+    let is_error = is_syntax(code)
+        || ERROR_CODES.iter().any(|start| code.is_some_and(|code| code.starts_with(start)));
+    let severity = if is_error { Severity::Error } else { Severity::Warning };
+    let (start, end) = (point(violation.location), point(violation.end_location));
+    let span = Span::reported(&path, start, end);
+    let mut finding = Finding::new("Ruff", span, severity, &violation.message);
+    finding.stage = if is_syntax(code) { Stage::Syntax } else { Stage::Lint };
+    finding.is_required |= is_configured;
+    finding.diagnostic.code = violation.code;
+    let edit = |it: Replacement| {
+        let byte_range = lines.offset(point(it.location))..lines.offset(point(it.end_location));
+        (path.clone(), Edit { byte_range, new_text: it.content })
+    };
+    finding.suggestions.extend(violation.fix.map(|fix| Suggestion {
+        title: fix.message.unwrap_or(violation.message),
+        is_certain: fix.applicability == "safe",
+        edits: fix.edits.into_iter().map(edit).collect(),
+    }));
+    finding
 }

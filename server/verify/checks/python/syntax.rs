@@ -1,5 +1,6 @@
 //! The interpreter's own word on a file's syntax: the one check that every Python project has.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -37,18 +38,25 @@ impl Check for Syntax {
         options.extend(self.finds_names.then_some("--names"));
         let paths = files.iter().map(|file| self.site.argument(file)).collect();
         self.site.run((shadow, view), &self.interpreter, (&options, paths), |output, report| {
-            let Ok(errors) = serde_json::from_str::<Vec<(String, usize, String)>>(&output.stdout)
-            else {
-                return report.broke();
-            };
-            for (name, line, message) in errors {
-                let span = Span::line(from_root(view, &self.site.environment.folder, name), line);
-                let finding = Finding::new("python", span, Severity::Error, &message);
-                let is_name = message.starts_with("Undefined name");
-                let stage = if is_name { Stage::Names } else { Stage::Syntax };
-                report.findings.push(Finding { stage, ..finding });
+            if read(view, &self.site.environment.folder, &output.stdout, report) {
+                report.read.extend(files);
             }
-            report.read.extend(files);
         })
     }
+}
+
+/// Returns whether there was a result to read.
+pub(super) fn read(view: &View, folder: &Path, stdout: &str, report: &mut Report) -> bool {
+    let Ok(errors) = serde_json::from_str::<Vec<(String, usize, String)>>(stdout) else {
+        report.broke();
+        return false;
+    };
+    for (name, line, message) in errors {
+        let span = Span::line(from_root(view, folder, name), line);
+        let finding = Finding::new("python", span, Severity::Error, &message);
+        let stage =
+            if message.starts_with("Undefined name") { Stage::Names } else { Stage::Syntax };
+        report.findings.push(Finding { stage, ..finding });
+    }
+    true
 }

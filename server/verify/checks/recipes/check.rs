@@ -58,7 +58,10 @@ impl RecipeCheck {
             return Ok(Report::empty());
         }
         let output = shadow.run(view, &command)?;
-        let mut report = Report::new(view, &output);
+        let mut report = match recipe.output {
+            Format::Status => Report::by_exit_code(view, &output),
+            _ => Report::new(view, &output),
+        };
         match recipe.output {
             Format::Lines => {
                 lines::read(view, recipe, folder, &mut report);

@@ -94,7 +94,7 @@ fn span(view: &View, folder: &Path, found: &Captures) -> Option<Span> {
     let number = |name| found.name(name)?.as_str().parse::<usize>().ok();
     let byte_column = number("column").unwrap_or(1).saturating_sub(1);
     let start = Point { line: number("line")?, byte_column };
-    Some(Span { path: from_root(view, folder, &found["file"]), start, end: start })
+    Some(Span::reported(from_root(view, folder, &found["file"]), start, start))
 }
 
 /// Tools count columns in bytes, letters or cells, so what a repair replaces is the surer place.

@@ -7,6 +7,8 @@ mod lines;
 mod preprocessor;
 mod recipe;
 mod suites;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

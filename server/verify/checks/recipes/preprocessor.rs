@@ -20,7 +20,7 @@ impl CompiledLines {
     /// Takes in the output of `-E -dD -dI`, and returns the project's files in it.
     pub fn learn(&self, view: &View, folder: &Path, expanded: &str) -> Vec<PathBuf> {
         let mut kept: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
-        let (mut name, mut number) = ("", 0);
+        let (mut name, mut number) = ("", 0_usize);
         for line in expanded.lines() {
             if let Some(marker) = line_marker(line) {
                 (number, name) = marker;
@@ -28,7 +28,7 @@ impl CompiledLines {
                 continue;
             }
             kept.entry(name).or_default().extend((!line.trim().is_empty()).then_some(number));
-            number += 1;
+            number = number.saturating_add(1);
         }
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let learn = |(name, lines): (&str, BTreeSet<usize>)| {

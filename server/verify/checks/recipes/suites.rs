@@ -64,7 +64,7 @@ pub fn read_go_test(output: &Output, report: &mut Report) {
 pub fn read_tap(view: &View, folder: &Path, stdout: &str, report: &mut Report) {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         let point = r"(?<failed>not )?ok \d+ - (?<name>.*?)(?<skip> # (SKIP|TODO).*)?";
-        let pattern = format!(r"(?m)^(?<indent> *)(# Subtest: (?<group>.*)|{point})$");
+        let pattern = format!(r"(?m)^(?<indent> *)(# Subtest: (?<group>.*)|{point})\n");
         Regex::new(&pattern).expect("the pattern is valid")
     });
     let (mut run, mut groups) = (TestRun::default(), Vec::new());

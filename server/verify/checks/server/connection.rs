@@ -2,7 +2,7 @@
 //!
 //! Invariant: no call blocks past the deadline, or past the run's cancellation.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::sync::mpsc;
 use std::thread;
@@ -14,15 +14,13 @@ use tokio::sync::mpsc::{Receiver, channel};
 
 use crate::run::Reporter;
 use crate::shadow::Process;
-
-const MAX_MESSAGE_BYTES: u64 = 64 << 20;
-const MAX_HEADER_BYTES: u64 = 4 << 10;
+use crate::text::{Frame, MAX_FRAME_MIB};
 
 pub struct Connection {
     /// Where the server sees the project.
     pub root: PathBuf,
     outgoing: mpsc::Sender<String>,
-    incoming: Receiver<Value>,
+    incoming: Receiver<Result<Value, Fault>>,
     reporter: Reporter,
     began: Instant,
     timeout: Duration,
@@ -48,8 +46,7 @@ impl Connection {
         thread::spawn(move || to_write.iter().try_for_each(|it| stdin.write_all(it.as_bytes())));
         thread::spawn(move || {
             let mut stdout = BufReader::new(stdout);
-            let mut messages = std::iter::from_fn(|| read_message(&mut stdout));
-            messages.try_for_each(|message| was_read.blocking_send(message).ok())
+            while was_read.blocking_send(read_message(&mut stdout)).is_ok() {}
         });
         let (root, began) = (process.root.clone(), Instant::now());
         Ok(Self {
@@ -66,9 +63,8 @@ impl Connection {
 
     pub fn send(&self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        let body = message.to_string();
         // A server that has gone shows in what it fails to answer.
-        _ = self.outgoing.send(format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+        _ = self.outgoing.send(Frame::around(&message));
     }
 
     pub fn notify(&self, method: &str, params: Value) {
@@ -83,25 +79,29 @@ impl Connection {
     }
 
     pub fn receive(&mut self) -> Result<Value, Fault> {
+        self.receive_within(Duration::MAX)?.ok_or(Fault::TimedOut)
+    }
+
+    /// `None` if the server says nothing for that long.
+    pub fn receive_within(&mut self, patience: Duration) -> Result<Option<Value>, Fault> {
         let left = self.timeout.checked_sub(self.began.elapsed()).ok_or(Fault::TimedOut)?;
-        let next =
-            self.reporter.wait(async { tokio::time::timeout(left, self.incoming.recv()).await });
-        next.map_err(|_| Fault::Cancelled)?.map_err(|_| Fault::TimedOut)?.ok_or(Fault::Ended)
+        let next = async { tokio::time::timeout(left.min(patience), self.incoming.recv()).await };
+        match self.reporter.wait(next).map_err(|_| Fault::Cancelled)? {
+            Ok(message) => message.unwrap_or(Err(Fault::Ended)).map(Some),
+            Err(_) if patience < left => Ok(None),
+            Err(_) => Err(Fault::TimedOut),
+        }
     }
 }
 
-fn read_message(input: &mut impl BufRead) -> Option<Value> {
-    let mut length = None;
-    for line in input.by_ref().take(MAX_HEADER_BYTES).lines() {
-        match line.ok()?.split_once(':') {
-            Some((name, value)) if name.eq_ignore_ascii_case("content-length") => {
-                length = value.trim().parse::<u64>().ok();
-            }
-            Some(_) => {}
-            None => break,
+fn read_message(input: &mut impl BufRead) -> Result<Value, Fault> {
+    match Frame::read(input) {
+        Ok(Frame::Body(body)) => {
+            serde_json::from_slice(&body).ok().filter(Value::is_object).ok_or(Fault::Ended)
         }
+        Ok(Frame::TooLarge { .. }) => {
+            Err(Fault::Refused(format!("it sent a message over the limit of {MAX_FRAME_MIB} MiB")))
+        }
+        Ok(Frame::NoLength) | Err(_) => Err(Fault::Ended),
     }
-    let mut body = Vec::new();
-    input.take(length.filter(|it| *it <= MAX_MESSAGE_BYTES)?).read_to_end(&mut body).ok()?;
-    serde_json::from_slice(&body).ok().filter(Value::is_object)
 }

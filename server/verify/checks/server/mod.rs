@@ -144,9 +144,6 @@ impl Check for ServerCheck {
         let report = match self.converse(shadow, view, &mut session) {
             Ok(report) => report,
             Err(Fault::Cancelled) => return Err(Cancelled.into()),
-            Err(Fault::TimedOut) if session.has_omitted_version => {
-                broke("it does not say which version of a file its diagnostics are for")
-            }
             Err(Fault::TimedOut) => Report::blocked(Obstacle::TimedOut),
             Err(Fault::Refused(words)) => broke(&words),
             Err(Fault::Ended) => broke(
@@ -181,7 +178,7 @@ impl ServerCheck {
         let is_text = |path: &&PathBuf| view.read(path).is_ok_and(|it| it.is_some());
         let files: Vec<PathBuf> = self.about.inputs.iter().filter(is_text).cloned().collect();
         for path in &files {
-            session.show(path, text_of(view, path).trim_start_matches(BYTE_ORDER_MARK));
+            session.open(path, text_of(view, path).trim_start_matches(BYTE_ORDER_MARK));
         }
         let (mut report, mut quiet) = (Report::empty(), Vec::new());
         for (path, diagnostics) in files.iter().zip(self.ask(session, &files)?) {
@@ -199,7 +196,7 @@ impl ServerCheck {
             *message = shadow.secrets().redact(&message.replace(&*seen, &real));
         }
         // A server is just as quiet about a file that its settings exclude.
-        quiet.iter().for_each(|path| session.show(path, NONSENSE));
+        quiet.iter().for_each(|path| session.replace(path, NONSENSE));
         let probed = quiet.iter().zip(self.ask(session, &quiet)?);
         report.read.extend(probed.filter(|(_, found)| !found.is_empty()).map(|it| it.0.clone()));
         report.succeeded = report.first_error().is_none();
@@ -230,8 +227,7 @@ impl ServerCheck {
         };
         let source = diagnostic["source"].as_str().unwrap_or(&self.about.tool);
         let message = diagnostic["message"].as_str().unwrap_or_default();
-        let mut finding =
-            Finding::new(source, Span { path: path.into(), start, end }, severity, message);
+        let mut finding = Finding::new(source, Span::reported(path, start, end), severity, message);
         finding.stage = if finding.is_error() { Stage::Types } else { Stage::Lint };
         finding.diagnostic.code = match &diagnostic["code"] {
             Value::Number(number) => Some(number.to_string()),

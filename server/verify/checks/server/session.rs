@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use reqwest::Url;
 use serde_json::{Value, json};
@@ -14,23 +15,36 @@ const PULL: &str = "textDocument/diagnostic";
 /// `RequestCancelled`, `ContentModified` and `ServerCancelled`: the server asks to be asked again.
 const TRY_AGAIN: [i64; 3] = [-32800, -32801, -32802];
 
+/// A server that gives no versions has had its say once it is silent for this long.
+const SILENCE: Duration = Duration::from_secs(2);
+
 pub struct Session {
     connection: Connection,
     documents: BTreeMap<PathBuf, Document>,
     can_pull: bool,
     /// It pushed diagnostics without saying which text they are for.
-    pub has_omitted_version: bool,
+    has_omitted_version: bool,
+    /// The tokens of the work that it has begun and not ended.
+    unfinished_work: Vec<Value>,
 }
 
 #[derive(Default)]
 struct Document {
     version: u64,
     pushed: Option<Vec<Value>>,
+    /// The number of lines in the text that it was opened with.
+    first_line_count: u64,
 }
 
 impl Session {
     pub fn new(connection: Connection) -> Self {
-        Self { connection, documents: BTreeMap::new(), can_pull: false, has_omitted_version: false }
+        Self {
+            connection,
+            documents: BTreeMap::new(),
+            can_pull: false,
+            has_omitted_version: false,
+            unfinished_work: Vec::new(),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -43,6 +57,7 @@ impl Session {
                 "publishDiagnostics": {"versionSupport": true},
                 "diagnostic": {"dynamicRegistration": true},
             },
+            "window": {"workDoneProgress": true},
             "workspace": {"configuration": true, "workspaceFolders": true},
         });
         let params = json!({
@@ -58,28 +73,38 @@ impl Session {
         Ok(())
     }
 
-    /// Opens the file, or replaces its text.
-    pub fn show(&mut self, path: &Path, text: &str) {
-        let uri = self.uri(path);
-        let document = self.documents.entry(path.to_owned()).or_default();
-        *document = Document { version: document.version + 1, pushed: None };
-        let mut item = json!({"uri": uri, "version": document.version});
-        if document.version == 1 {
-            (item["languageId"], item["text"]) = (language_id(path).into(), text.into());
-            self.connection.notify("textDocument/didOpen", json!({"textDocument": item}));
-        } else {
-            let params = json!({"textDocument": item, "contentChanges": [{"text": text}]});
-            self.connection.notify("textDocument/didChange", params);
-        }
+    pub fn open(&mut self, path: &Path, text: &str) {
+        let first_line_count = text.matches(['\n', '\r']).count() as u64 + 1;
+        self.documents.insert(path.into(), Document { version: 1, pushed: None, first_line_count });
+        let item = json!({"uri": self.uri(path), "version": 1, "languageId": language_id(path), "text": text});
+        self.connection.notify("textDocument/didOpen", json!({"textDocument": item}));
+    }
+
+    /// Replaces the text of an open file. For a server that gives no versions, the new text starts
+    /// below the end of the first, so that a diagnostic's line tells which of them it is for.
+    pub fn replace(&mut self, path: &Path, text: &str) {
+        let (uri, must_shift) = (self.uri(path), self.has_omitted_version);
+        let Some(document) = self.documents.get_mut(path) else { return };
+        (document.version, document.pushed) = (document.version + 1, None);
+        let shift = if must_shift { document.first_line_count as usize + 1 } else { 0 };
+        let params = json!({
+            "textDocument": {"uri": uri, "version": document.version},
+            "contentChanges": [{"text": "\n".repeat(shift) + text}],
+        });
+        self.connection.notify("textDocument/didChange", params);
     }
 
     /// The diagnostics of each of `paths`, in their order.
     pub fn diagnostics(&mut self, paths: &[PathBuf]) -> Result<Vec<Vec<Value>>, Fault> {
         let has_all =
             |session: &Self| paths.iter().all(|it| session.documents[it].pushed.is_some());
+        let began = Instant::now();
         while !self.can_pull && !has_all(self) {
             let message = self.connection.receive()?;
-            self.handle(&message);
+            self.handle(&message)?;
+        }
+        if !self.can_pull && self.has_omitted_version && !paths.is_empty() {
+            self.wait_for_silence(SILENCE.max(began.elapsed()))?;
         }
         if !self.can_pull {
             // A server must refuse a request that it does not know. By then, whatever it was
@@ -96,6 +121,15 @@ impl Session {
             all.push([pulled, only_pushed].concat());
         }
         Ok(all)
+    }
+
+    /// Such a server often clears a file's diagnostics first, and sends the real ones later.
+    fn wait_for_silence(&mut self, silence: Duration) -> Result<(), Fault> {
+        loop {
+            let patience = if self.unfinished_work.is_empty() { silence } else { Duration::MAX };
+            let Some(message) = self.connection.receive_within(patience)? else { return Ok(()) };
+            self.handle(&message)?;
+        }
     }
 
     fn pull(&mut self, path: &Path) -> Result<Vec<Value>, Fault> {
@@ -127,15 +161,22 @@ impl Session {
             if message["method"].is_null() && message["id"] == id {
                 return Ok(message);
             }
-            self.handle(&message);
+            self.handle(&message)?;
         }
     }
 
-    fn handle(&mut self, message: &Value) {
-        let Some(method) = message["method"].as_str() else { return };
+    fn handle(&mut self, message: &Value) -> Result<(), Fault> {
+        let Some(method) = message["method"].as_str() else { return Ok(()) };
         let list = |name: &str| message["params"][name].as_array().into_iter().flatten();
         let result = match method {
             "textDocument/publishDiagnostics" => return self.take_pushed(&message["params"]),
+            "$/progress" => {
+                let (token, kind) =
+                    (&message["params"]["token"], &message["params"]["value"]["kind"]);
+                self.unfinished_work.retain(|it| it != token);
+                self.unfinished_work.extend((kind != "end").then(|| token.clone()));
+                Value::Null
+            }
             "client/registerCapability" => {
                 self.can_pull |= list("registrations").any(|it| it["method"] == PULL);
                 Value::Null
@@ -147,16 +188,31 @@ impl Session {
         if let Some(id) = message.get("id") {
             self.connection.send(json!({"id": id, "result": result}));
         }
+        Ok(())
     }
 
-    fn take_pushed(&mut self, params: &Value) {
+    fn take_pushed(&mut self, params: &Value) -> Result<(), Fault> {
         let path = params["uri"].as_str().and_then(|it| Url::parse(it).ok()?.to_file_path().ok());
         let path = path.as_ref().and_then(|it| it.strip_prefix(&self.connection.root).ok());
-        let Some(document) = path.and_then(|it| self.documents.get_mut(it)) else { return };
-        self.has_omitted_version |= params["version"].is_null();
-        if params["version"] == document.version {
-            document.pushed = params["diagnostics"].as_array().cloned();
+        let Some(document) = path.and_then(|it| self.documents.get_mut(it)) else { return Ok(()) };
+        let is_unversioned = params["version"].is_null() && !self.can_pull;
+        self.has_omitted_version |= is_unversioned;
+        let diagnostics = params["diagnostics"].as_array();
+        let is_below_first_text = |it: &Value| {
+            it["range"]["end"]["line"].as_u64().is_some_and(|it| it > document.first_line_count)
+        };
+        if is_unversioned
+            && document.version > 1
+            && diagnostics
+                .is_some_and(|all| !all.is_empty() && !all.iter().any(is_below_first_text))
+        {
+            let words = "it reports late, and does not say which version of a file it means";
+            return Err(Fault::Refused(words.to_owned()));
         }
+        if params["version"] == document.version || is_unversioned {
+            document.pushed = diagnostics.cloned();
+        }
+        Ok(())
     }
 
     fn uri(&self, path: &Path) -> String {
