@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -32,6 +35,30 @@ def cache(name: str) -> Path:
     return folder
 
 
+class Baseline:
+    """A rival's result, kept for as long as its inputs stay the same. $REIN_BENCH_FRESH repeats it."""
+
+    def __init__(self, name: str, *inputs: object) -> None:
+        key = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        self.file = cache("baselines") / f"{name}-{key}.json"
+
+    def load(self) -> Any:
+        is_kept = self.file.exists() and not os.environ.get("REIN_BENCH_FRESH")
+        return json.loads(self.file.read_text()) if is_kept else None
+
+    def store(self, result: Any) -> Any:
+        self.file.write_text(json.dumps(result))
+        return result
+
+    def get(self, measure: Callable[[], Any]) -> Any:
+        kept = self.load()
+        return self.store(measure()) if kept is None else kept
+
+
+def machine() -> str:
+    return f"{platform.node()} {platform.platform()}, {os.cpu_count()} cores"
+
+
 def run(*argv: str | Path, cwd: Path | None = None) -> str:
     """Runs a command that must succeed, and returns its output."""
     done = subprocess.run(argv, cwd=cwd, capture_output=True, text=True, check=False)
@@ -40,6 +67,7 @@ def run(*argv: str | Path, cwd: Path | None = None) -> str:
     return done.stdout
 
 
+@functools.cache
 def rein() -> Path:
     """The binary that $REIN names, or else a fresh release build."""
     if named := os.environ.get("REIN"):
@@ -109,7 +137,7 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def tool_call(name: str, **arguments: object) -> Json:
+def tool_call(name: str, /, **arguments: object) -> Json:
     """A model's turn that calls one tool."""
     function = {"name": name, "arguments": json.dumps(arguments)}
     call = {"index": 0, "id": f"call_{time.monotonic_ns()}", "function": function}

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO
 
 import common
-from overlay import CHECK, IMPORT, SOURCE
+from ripgrep import IMPORT, SOURCE, built_twice
 
 STARTS = 50
 FIXES = 5
@@ -204,8 +204,7 @@ def main() -> None:
         "--no-previews", action="store_true", help="leave out the slow part"
     )
     arguments = parser.parse_args()
-    rein, project = common.rein(), common.crate("ripgrep", "15.1.0")
-    common.run(*CHECK.split(), cwd=project)
+    rein, (project, _) = common.rein(), built_twice("cargo check")
     with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
         env = common.environment(Path(scratch))
         starts = []

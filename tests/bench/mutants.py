@@ -173,6 +173,7 @@ def measure(
 ) -> Iterator[Counter[str]]:
     bench = Bench(project)
     bench.run(rein, "trust")
+    tool = bench.run("cargo" if project.is_rust else "ruff", "--version")
     # Python has two kinds of slip, where Rust has six.
     for file, slip, place in bench.mutants(seed, each if project.is_rust else 3 * each):
         mutant, slipped = file.read_bytes(), bench.difference()
@@ -188,7 +189,13 @@ def measure(
             print(*details, sep="\n", flush=True)
         bench.restore()
         file.write_bytes(mutant)
-        outcomes = (True, is_verified, not difference, bench.own_tool_fixes())
+        baseline = common.Baseline("own-fix", tool, project.version, file, mutant)
+        outcomes = (
+            True,
+            is_verified,
+            not difference,
+            baseline.get(bench.own_tool_fixes),
+        )
         yield Counter(dict(zip(COLUMNS, map(int, outcomes), strict=True)))
 
 

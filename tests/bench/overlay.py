@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the shadow on ripgrep: a real fix, a check against the same check in place, and seeding.
+"""Measures the shadow on ripgrep: a check against the same check in place, and seeding.
 
 Rein's side of a pair is the whole time between two requests to a scripted model that asks for the
 check, so it counts the scan, the sandbox, the sweep and the journal.
@@ -7,8 +7,6 @@ check, so it counts the scan, the sandbox, the sweep and the journal.
 
 from __future__ import annotations
 
-import json
-import shutil
 import statistics
 import subprocess
 import sys
@@ -17,32 +15,11 @@ import time
 from pathlib import Path
 
 import common
+from ripgrep import SOURCE, built_twice
 
 PAIRS = 31
 WARM_UPS = 4
 CHECK = "cargo check --quiet"
-SOURCE = "crates/core/haystack.rs"
-IMPORT = "use std::path::Path;\n"
-
-
-def fix(project: Path, env: dict[str, str]) -> str:
-    """Has `rein fix` bring a removed import back."""
-    source = project / SOURCE
-    text = source.read_text()
-    source.write_text(text.replace(IMPORT, ""))
-    try:
-        began = time.perf_counter()
-        argv = [str(common.rein()), "fix", "--json"]
-        done = subprocess.run(
-            argv, cwd=project, env=env, capture_output=True, check=False
-        )
-        took = time.perf_counter() - began
-    finally:
-        source.write_text(text)
-    outcome = json.loads(done.stdout)
-    if outcome.get("verdict") != "verified" or "+" + IMPORT not in outcome["diff"]:
-        sys.exit(f"the fix was not verified: {outcome}")
-    return f"`rein fix` ends verified in {took:.1f} s: {outcome['reason']}"
 
 
 class Pairs:
@@ -109,12 +86,7 @@ def measure(project: Path, twin: Path, env: dict[str, str]) -> Pairs:
 
 
 def main() -> None:
-    project = common.crate("ripgrep", "15.1.0")
-    twin = project.with_name(f"{project.name}-in-place")
-    common.run(*CHECK.split(), cwd=project)
-    if not twin.exists():
-        shutil.copytree(project, twin)
-    common.run(*CHECK.split(), cwd=twin)
+    project, twin = built_twice(CHECK)
     rows = []
     for kind in ("overlay", "copy"):
         with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
@@ -130,10 +102,6 @@ def main() -> None:
             rows.append([kind, f"{ratio:.2f}", *times])
     columns = ["Check", "In place", "Empty command", "Seeding", "First check"]
     common.print_table(["Shadow", "Median ratio", *columns], rows)
-    with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
-        env = common.environment(Path(scratch))
-        for slot in ("new", "used"):
-            print(f"In a {slot} slot, {fix(project, env)}")
 
 
 if __name__ == "__main__":

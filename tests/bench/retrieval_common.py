@@ -1,6 +1,5 @@
 """What the retrieval benchmarks share: their inputs, and running `rein context`."""
 
-import functools
 import json
 import subprocess
 import sys
@@ -11,8 +10,6 @@ from pathlib import Path
 from common import Json, cache, environment, rein, run
 
 DJANGO = "django==5.2"
-
-binary = functools.cache(rein)
 
 
 def wheel(requirement: str) -> Path:
@@ -28,5 +25,5 @@ def wheel(requirement: str) -> Path:
 
 
 def context(home: Path, root: Path, *arguments: str) -> Json:
-    command = [binary(), "context", *arguments, "--json"]
+    command = [rein(), "context", *arguments, "--json"]
     return json.loads(subprocess.check_output(command, cwd=root, env=environment(home)))

@@ -19,8 +19,8 @@ from datetime import datetime
 from pathlib import Path
 from statistics import median
 
-from common import Json, environment, print_table, scripted_model, seconds
-from retrieval_common import DJANGO, binary, wheel
+from common import Json, environment, print_table, rein, scripted_model, seconds
+from retrieval_common import DJANGO, wheel
 
 ROUNDS = 3
 REQUESTS = 40
@@ -58,9 +58,11 @@ def processes(root: Path, home: Path, places: list[Place], rounds: int) -> list[
     times = []
     for path, line in places[:rounds]:
         shutil.rmtree(home / "cache", ignore_errors=True)
-        rein = (binary(), "context", f"{path}:{line}")
+        context = (rein(), "context", f"{path}:{line}")
         times.append(
-            timed("ctags", "-R", "-f", home / "tags") + timed(*rein) + timed(*rein)
+            timed("ctags", "-R", "-f", home / "tags")
+            + timed(*context)
+            + timed(*context)
         )
     return [median(column) for column in zip(*times, strict=True)]
 
@@ -75,7 +77,7 @@ def server(root: Path, home: Path, places: list[Place]) -> tuple[float, float, f
     with scripted_model(lambda _: arrivals.put(time.perf_counter())) as model:
         env = environment(home) | dict(model)
         pipe = subprocess.PIPE
-        process = subprocess.Popen([binary(), "lsp"], env=env, stdin=pipe, stdout=pipe)
+        process = subprocess.Popen([rein(), "lsp"], env=env, stdin=pipe, stdout=pipe)
         assert process.stdin and process.stdout
         threading.Thread(target=process.stdout.read, daemon=True).start()
 

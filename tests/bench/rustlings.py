@@ -27,6 +27,7 @@ def main() -> None:
     env, rein = common.environment(scratch), common.rein()
     exercises = sorted((source / "exercises").glob("*/*.rs"))
     exercises = [it for it in exercises if it.stem in sys.argv[1:] or not sys.argv[1:]]
+    cargo = common.run("cargo", "--version")
     counts: Counter[str] = Counter()
     for exercise in exercises:
         (project / "src/main.rs").write_text(exercise.read_text())
@@ -39,7 +40,8 @@ def main() -> None:
         )
         result = json.loads(done.stdout)
         verdict = result.get("verdict", "error")
-        is_cargos = verdict != "clean" and cargo_fixes(project)
+        baseline = common.Baseline("cargo-fix", cargo, exercise.read_text())
+        is_cargos = verdict != "clean" and baseline.get(lambda: cargo_fixes(project))
         counts.update([verdict, *(["cargo fix --broken-code"] * is_cargos)])
         print(
             f"{exercise.stem}: {verdict}{', and by cargo fix' * is_cargos}", flush=True

@@ -19,8 +19,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import REPOSITORY, environment, print_table, rein
+from common import REPOSITORY, Baseline, environment, print_table, rein
 
+SERVE = REPOSITORY / "tests/local-model/serve.sh"
 OUTPUT_TOKENS = 160
 TEMPERATURE = 0.1
 MANIFEST = '[package]\nname = "task"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'
@@ -83,7 +84,7 @@ def server() -> Iterator[str]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    argv = [REPOSITORY / "tests/local-model/serve.sh", str(port), *("--threads", "1")]
+    argv = [SERVE, str(port), *("--threads", "1")]
     with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
@@ -149,7 +150,11 @@ def measure(binary: Path, url: str, task: Task, with_plain: bool) -> Result:
     )
     failing = {task.code}
     for attempt in range(tries if with_plain else 0):
-        code = plain(url, task, error)
+        # The error names a scratch folder, so the task stands for it.
+        baseline = Baseline(
+            "plain", task, attempt, TEMPERATURE, OUTPUT_TOKENS, SERVE.read_text()
+        )
+        code = baseline.get(lambda: plain(url, task, error))
         if code not in failing and task.failure(code, task.test) is None:
             result.plain_repeated = task.is_solved_by(code)
             result.plain_once = result.plain_repeated and attempt == 0

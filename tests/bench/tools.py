@@ -16,9 +16,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import ripgrep
 from common import (
     Json,
-    crate,
     environment,
     print_table,
     rein,
@@ -80,7 +80,7 @@ def measure(binary: Path, project: Path, turns: list[Json]) -> list[float]:
 
 
 def main() -> None:
-    binary, project = rein(), crate("ripgrep", "15.1.0")
+    binary, project = rein(), ripgrep.sources()
     times: dict[str, list[float]] = defaultdict(list)
     for file in sorted((project / "crates").rglob("*.rs")):
         if named := steps(project, file):
