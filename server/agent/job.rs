@@ -11,7 +11,7 @@ use super::past::Recorder;
 use crate::model::{Model, Reply, Request};
 use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Task, Verdict};
 use crate::shadow::{Shadow, View};
-use crate::tools::{Access, Toolbox};
+use crate::tools;
 use crate::verify::{Assessment, Baseline, Depth, Verifier};
 
 /// What all the jobs of one run have in common.
@@ -148,13 +148,9 @@ impl Job {
         Ok(())
     }
 
-    /// The `before_finish` hooks also guard a result that no model declared done.
-    pub fn consult_hooks(&mut self) -> Result<Option<String>> {
-        if self.shadow.config.settings.hook.is_empty() {
-            return Ok(None);
-        }
-        let mut toolbox = Toolbox::new(self.shadow.clone(), Access::ReadOnly)?;
-        let reason = toolbox.before_finish(&self.view, "")?;
+    /// Why the `before_finish` hooks refuse to let the run end with `answer`, if they do.
+    pub fn consult_hooks(&mut self, answer: &str) -> Result<Option<String>> {
+        let reason = tools::before_finish(&self.shadow, &self.view, answer)?;
         self.is_held_back = reason.is_some();
         reason.iter().for_each(|reason| self.reporter().notice(reason));
         Ok(reason)

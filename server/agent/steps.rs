@@ -185,13 +185,11 @@ impl Agent {
     }
 
     /// What stands in the way of finishing: a hook's reason, or a failing check.
-    pub fn finish(&mut self, job: &mut Job, answer: &str) -> Result<Option<String>> {
-        if self.role.ends_the_run() {
-            let reason = self.toolbox.before_finish(&job.view, answer)?;
-            job.is_held_back = reason.is_some();
-            if reason.is_some() {
-                return Ok(reason);
-            }
+    pub fn finish(&self, job: &mut Job, answer: &str) -> Result<Option<String>> {
+        if self.role.ends_the_run()
+            && let Some(reason) = job.consult_hooks(answer)?
+        {
+            return Ok(Some(reason));
         }
         match self.role.access() {
             Access::ReadWrite => job.judge(),

@@ -4,6 +4,7 @@
 //! and hooks have passed it.
 
 mod builtin;
+mod excerpt;
 mod files;
 mod hooks;
 mod host;
@@ -20,5 +21,6 @@ mod toolbox;
 mod turn;
 mod wildcard;
 
+pub use hooks::before_finish;
 pub use tool::{Effect, Tool, ToolError, Workspace};
 pub use toolbox::{Access, Toolbox};

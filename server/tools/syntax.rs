@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{files, output};
+use super::{excerpt, files, output};
 use crate::context::syntax::{Language, SyntaxError};
 use crate::shadow::View;
-use crate::text::{self, Edit, Lines};
+use crate::text::{self, Lines};
 
 const MAX_SHOWN: usize = 4;
 const MAX_COMPARED: usize = 200;
@@ -36,10 +36,10 @@ pub fn introduced(before: &View, after: &View) -> String {
 
 fn new_errors(language: &Language, old: &str, new: &str) -> Vec<SyntaxError> {
     let edits = text::minimal_edits(old, new);
-    // Most edits are sound and touch one item, which parses far faster than its file.
-    let is_sound = |part: &&str| language.syntax_errors(part).is_empty();
+    // Most edits are sound, which an excerpt is enough to show.
+    let is_sound = |part: &String| language.syntax_errors(part).is_empty();
     if new.len() > MAX_PARSED_BYTES
-        || items_around(old, new, &edits).is_some_and(|it| it.iter().all(is_sound))
+        || excerpt::around(old, new, &edits).is_some_and(|it| it.iter().all(is_sound))
     {
         return Vec::new();
     }
@@ -59,18 +59,4 @@ fn new_errors(language: &Language, old: &str, new: &str) -> Vec<SyntaxError> {
         errors.retain(|error| !known.iter().any(|old_error| was_there(error, old_error)));
     }
     errors
-}
-
-/// Both versions of the top-level items that hold the edits, going by blank lines and the margin.
-fn items_around<'a>(old: &'a str, new: &'a str, edits: &[Edit]) -> Option<[&'a str; 2]> {
-    let (first, last) = (edits.first()?.byte_range.start, edits.last()?.byte_range.end);
-    let starts_item = |&offset: &usize| {
-        let (above, below) = old.split_at(offset);
-        (above.ends_with("\n\n") || above.ends_with("\n\r\n"))
-            && below.starts_with(|it: char| it.is_alphabetic() || "#@/".contains(it))
-    };
-    let starts = || old.match_indices('\n').map(|(offset, _)| offset + 1).filter(starts_item);
-    let start = starts().take_while(|&it| it < first).last().unwrap_or(0);
-    let tail = starts().find(|&it| it > last).map_or(0, |end| old.len() - end);
-    Some([&new[start..new.len() - tail], &old[start..old.len() - tail]])
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::hooks::Hooks;
 use super::tool::Memory;
-use super::{Effect, Tool, ToolError, Workspace, builtin, lenient, reach, turn, wildcard};
+use super::{Effect, Tool, Workspace, builtin, lenient, reach, turn, wildcard};
 use crate::model::{ToolCall, ToolResult, ToolSpec};
 use crate::shadow::{Shadow, View};
 use crate::verify::Verifier;
@@ -84,15 +84,6 @@ impl Toolbox {
         calls: &[ToolCall],
     ) -> Result<Vec<ToolResult>> {
         turn::answer(self, view, verifier, calls)
-    }
-
-    /// Why the run may not finish yet, if a hook says so.
-    pub fn before_finish(&mut self, view: &View, answer: &str) -> Result<Option<String>> {
-        match self.hooks.before_finish(&self.shadow, view, answer) {
-            Ok(()) => Ok(None),
-            Err(ToolError::Rejected(reason)) => Ok(Some(self.shadow.secrets().redact(&reason))),
-            Err(ToolError::Fatal(error)) => Err(error),
-        }
     }
 
     /// The task notes that the model keeps.

@@ -114,7 +114,7 @@ fn editor<'a>(dialogue: &'a mut Option<Dialogue>, cast: &Cast) -> &'a mut Dialog
 fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Evidence> {
     job.keep_best_attempt()?;
     if !job.is_held_back && job.evidence()?.verdict == Verdict::Verified {
-        job.consult_hooks()?;
+        job.consult_hooks("")?;
     }
     let mut evidence = job.evidence()?;
     // The checks can tell that a problem is gone, but not that an instruction was carried out.

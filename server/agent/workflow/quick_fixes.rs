@@ -28,7 +28,7 @@ pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
         }
     }
     if job.is_settled()?
-        && let Some(reason) = job.consult_hooks()?
+        && let Some(reason) = job.consult_hooks("")?
     {
         *problem = Problem { report: reason, ..Problem::default() };
     }

@@ -88,9 +88,14 @@ impl Hooks {
         let text = call.remarks.iter().fold(call.text, |text, remark| text + "\n" + remark);
         if call.is_error { Err(ToolError::Rejected(text)) } else { Ok(text) }
     }
+}
 
-    pub fn before_finish(&self, shadow: &Shadow, view: &View, answer: &str) -> Ruling {
-        self.0.iter().try_for_each(|hook| hook.before_finish(shadow, view, answer))
+/// Why the run may not finish yet, if a hook says so.
+pub fn before_finish(shadow: &Shadow, view: &View, answer: &str) -> anyhow::Result<Option<String>> {
+    match Hooks::new(shadow).0.iter().try_for_each(|it| it.before_finish(shadow, view, answer)) {
+        Ok(()) => Ok(None),
+        Err(ToolError::Rejected(reason)) => Ok(Some(shadow.secrets().redact(&reason))),
+        Err(ToolError::Fatal(error)) => Err(error),
     }
 }
 
