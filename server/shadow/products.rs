@@ -64,7 +64,7 @@ pub fn is_built_or_installed(folder: &Path, holds: impl Fn(&str) -> bool) -> boo
 }
 
 /// `holds` says whether the folder has an entry of some name.
-fn classify_by(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<Product> {
+pub fn classify_by(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<Product> {
     let name = folder.file_name()?.to_str()?;
     if CACHES.contains(&name) {
         Some(Product::Cache)

@@ -2,7 +2,9 @@
 //!
 //! It never enters an ignored folder, so its cost follows the sources alone.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,7 +34,8 @@ impl Scan {
     pub fn new(area: &Area, previous: &Self) -> Self {
         let has_foreign_files = area.top.metadata().is_ok_and(|it| platform::is_foreign(&it));
         let mut scan = Self { has_foreign_files, ..Self::default() };
-        scan.visit(area, Path::new(""), previous);
+        let entries: Vec<_> = files::entries(&area.top).collect();
+        scan.visit(area, Path::new(""), &entries, previous);
         scan
     }
 
@@ -56,30 +59,36 @@ impl Scan {
         verdict == Some(true) || path.to_str().is_none()
     }
 
-    fn visit(&mut self, area: &Area, folder: &Path, previous: &Self) {
+    fn visit(&mut self, area: &Area, folder: &Path, entries: &[DirEntry], previous: &Self) {
         self.folders.insert(folder.to_owned());
-        self.load_rules(&area.top, folder, previous);
-        for entry in files::entries(&area.top.join(folder)) {
+        if folder.as_os_str().is_empty() || holds(entries, ".gitignore") {
+            self.load_rules(&area.top, folder, previous);
+        }
+        for entry in entries {
             let (path, absolute) = (folder.join(entry.file_name()), entry.path());
             let Ok(metadata) = entry.metadata() else { continue };
             let is_special = !(metadata.is_file() || metadata.is_dir() || metadata.is_symlink());
             if is_special || area.target_dir.as_ref() == Some(&absolute) {
                 continue;
             }
-            let product = if metadata.is_dir() {
+            let is_ignored = self.matches_rules(&path, metadata.is_dir());
+            let inside = LazyCell::new(|| files::entries(&absolute).collect::<Vec<_>>());
+            let product = if metadata.is_dir() && is_ignored {
                 products::classify(&absolute)
+            } else if metadata.is_dir() {
+                products::classify_by(&absolute, |name| holds(&inside, name))
             } else if metadata.is_symlink() && absolute.is_dir() {
                 products::classify(&absolute).filter(|it| *it != Product::Other)
             } else {
                 products::is_product_file(&absolute, &metadata).then_some(Product::Other)
             };
-            if product.is_some() || self.matches_rules(&path, metadata.is_dir()) {
+            if product.is_some() || is_ignored {
                 self.ignored.insert(path, product);
                 continue;
             }
             self.has_foreign_files |= platform::is_foreign(&metadata);
             if metadata.is_dir() {
-                self.visit(area, &path, previous);
+                self.visit(area, &path, &inside, previous);
             } else {
                 self.sources.insert(path, Stamp::of(&metadata));
             }
@@ -89,9 +98,6 @@ impl Scan {
     fn load_rules(&mut self, top: &Path, folder: &Path, previous: &Self) {
         let file = top.join(folder).join(".gitignore");
         let (stamp, is_top) = (Stamp::at(&file), folder.as_os_str().is_empty());
-        if stamp.is_none() && !is_top {
-            return;
-        }
         let kept = previous.rules.get(folder).filter(|kept| kept.0 == stamp).cloned();
         let rules = kept.unwrap_or_else(|| {
             let outer = if is_top { ignores::repository_files(top) } else { Vec::new() };
@@ -99,4 +105,8 @@ impl Scan {
         });
         self.rules.insert(folder.to_owned(), rules);
     }
+}
+
+fn holds(entries: &[DirEntry], name: &str) -> bool {
+    entries.iter().any(|entry| entry.file_name() == name)
 }
