@@ -168,7 +168,12 @@ class Analyzer:
             return None
         path = Path(links[0]["targetUri"].removeprefix("file://"))
         first = links[0]["targetSelectionRange"]["start"]["line"]
-        return path, first + 1, links[0]["targetRange"]["end"]["line"] + 1
+        last = links[0]["targetRange"]["end"]["line"]
+        # For a function inside a macro's call, that range is the whole call.
+        lines = path.read_text(errors="replace").split("\n")[first : last + 1]
+        closing = lines[0].removesuffix(lines[0].lstrip()) + "}"
+        length = lines.index(closing) + 1 if closing in lines else len(lines)
+        return path, first + 1, first + length
 
     def request(self, method: str, parameters: object) -> Any:
         self.send({"id": 1, "method": method, "params": parameters})
