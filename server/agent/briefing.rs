@@ -1,7 +1,5 @@
 //! The first request: the task, the problem, and the code that a good engineer would open.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::conversation::Opening;
@@ -9,6 +7,7 @@ use super::instructions::Instructions;
 use super::job::Job;
 use super::layout;
 use super::window::{Share, Window};
+use crate::config::as_spelt_on_disk;
 use crate::context::{self, Patience, Snippet};
 use crate::run::{Diagnostic, Scope, Span, Task};
 use crate::text::{self, Point};
@@ -141,7 +140,8 @@ fn mentions(job: &Job, words: &str) -> Vec<Span> {
             Some((path, Ok(line))) => (path, Some(line)),
             _ => (name, None),
         };
-        let path = Path::new(path.trim_start_matches("./"));
+        let found = as_spelt_on_disk(&job.view.root().join(path.trim_start_matches("./")));
+        let path = found.strip_prefix(job.view.root()).unwrap_or(&found);
         if !job.view.root().join(path).is_file() {
             if name.contains('/') && !job.view.root().join(path).exists() {
                 job.reporter()

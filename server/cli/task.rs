@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Invocation;
+use crate::config::as_spelt_on_disk;
 use crate::run::{Goal, Scope, Task};
 use crate::shadow::View;
-use crate::text::{BYTE_ORDER_MARK, Lines, count};
+use crate::text::{Lines, count, decode_settings};
 
 const MAX_TASK_BYTES: u64 = 1 << 20;
 
@@ -70,20 +71,24 @@ pub fn locate(call: &Invocation, place: &str) -> Result<(PathBuf, Option<usize>)
 fn find(call: &Invocation, name: &str) -> Option<PathBuf> {
     [&call.folder, &call.root]
         .into_iter()
-        .find_map(|base| dunce::canonicalize(base.join(name)).ok())
+        .find_map(|base| dunce::canonicalize(as_spelt_on_disk(&base.join(name))).ok())
 }
 
 fn text_of(call: &Invocation, words: Vec<String>, what: &str) -> Result<String> {
     let mut text = words.join(" ");
     if text == "-" || words.is_empty() && !io::stdin().is_terminal() {
-        text = io::read_to_string(io::stdin().take(MAX_TASK_BYTES + 1))
+        let mut bytes = Vec::new();
+        io::stdin()
+            .take(MAX_TASK_BYTES + 1)
+            .read_to_end(&mut bytes)
             .context("cannot read stdin")?;
         ensure!(
-            text.len() as u64 <= MAX_TASK_BYTES,
+            bytes.len() as u64 <= MAX_TASK_BYTES,
             "stdin holds more than 1 MiB; name files with @path instead"
         );
+        text = decode_settings(&bytes).context("cannot read stdin")?;
     }
-    let text = text.trim_start_matches(BYTE_ORDER_MARK).trim();
+    let text = text.trim();
     ensure!(!text.is_empty(), "give {what}, as an argument or on stdin");
     Ok(with_mentions_from_root(call, text))
 }

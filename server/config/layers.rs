@@ -1,8 +1,8 @@
 //! Lays the sources of settings over each other, and remembers where each value came from.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::provider::drop_stale_credentials;
 use super::settings::USER_ONLY_KEYS;
-use super::{PROJECT_FILE, Settings, folders, trust};
+use super::{PROJECT_FILE, Settings, folders, read_settings, trust};
 
 type Table = Map<String, Value>;
 
@@ -57,11 +57,11 @@ impl Config {
 
     pub fn load(root: &Path, overrides: &Overrides) -> Result<Self> {
         let user_file = folders::user_settings_file()?;
-        let user = parse(&user_file, &read(&user_file)?.unwrap_or_default())?;
+        let user = parse(&user_file, &read_settings(&user_file)?.unwrap_or_default())?;
 
         let mut notices = Vec::new();
         let project_file = root.join(PROJECT_FILE);
-        let project_text = read(&project_file)?;
+        let project_text = read_settings(&project_file)?;
         let is_trusted = trust::is_trusted(root, project_text.as_deref())?;
         let mut project = Table::new();
         if let Some(text) = project_text {
@@ -91,14 +91,16 @@ impl Config {
         let (mut merged, mut origins) = (Table::new(), BTreeMap::new());
         for (origin, mut layer) in layers {
             layer.retain(|_, value| !value.is_null());
-            Settings::deserialize(&layer).with_context(|| format!("bad value in {origin}"))?;
+            let settings = Settings::deserialize(&layer).map_err(Into::into);
+            settings
+                .and_then(|it| it.validate())
+                .with_context(|| format!("bad value in {origin}"))?;
             origins.extend(layer.keys().map(|key| (key.clone(), origin.clone())));
             drop_stale_credentials(&mut merged, &layer);
             lay_over(&mut merged, layer);
             origins.retain(|key, _| merged.contains_key(key));
         }
         let settings = Settings::deserialize(&merged)?;
-        settings.validate()?;
         Ok(Self {
             root: root.to_owned(),
             settings,
@@ -110,18 +112,14 @@ impl Config {
     }
 }
 
-pub(super) fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
-        Ok(text) => Ok(Some(text)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
-    }
-}
-
 pub(super) fn parse(path: &Path, text: &str) -> Result<Table> {
-    // Read as `Settings` first, because only then does the error point to the line.
-    toml::from_str::<Settings>(text).and_then(|_| toml::from_str(text)).map_err(|error| {
-        anyhow!("bad settings in {}: {}", path.display(), error.to_string().trim_end())
+    let parse = || -> Result<Table> {
+        // Read as `Settings` first, because only then does the error point to the line.
+        toml::from_str::<Settings>(text)?.validate()?;
+        Ok(toml::from_str(text)?)
+    };
+    parse().map_err(|error| {
+        anyhow!("bad settings in {}: {}", path.display(), format!("{error:#}").trim_end())
     })
 }
 

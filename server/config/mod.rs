@@ -5,6 +5,7 @@
 
 mod checks;
 mod context;
+mod files;
 pub mod folders;
 mod layers;
 mod provider;
@@ -17,6 +18,7 @@ mod trust;
 
 pub use checks::*;
 pub use context::*;
+pub use files::{as_spelt_on_disk, ensure_runnable, read_settings};
 pub use layers::{Config, Overrides};
 pub use provider::*;
 pub use roles::{Mode, Price, RoleSettings};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroU32, NonZeroU64};
 
+use anyhow::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -108,7 +109,9 @@ impl Settings {
             prices.chain(self.max_cost).all(|it| it >= 0.0),
             "a price or `max_cost` is negative"
         );
-        self.check.iter().try_for_each(CheckSettings::validate)?;
+        for (number, check) in (1..).zip(&self.check) {
+            check.validate().with_context(|| format!("[[check]] number {number}"))?;
+        }
         Ok(())
     }
 }

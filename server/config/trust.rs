@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{PROJECT_FILE, folders, layers};
+use super::{PROJECT_FILE, folders, layers, read_settings};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Record {
@@ -26,7 +26,7 @@ impl Record {
 /// Trusts the project until its settings file changes. A file that is not valid is refused.
 pub fn trust(root: &Path) -> Result<()> {
     let project_file = root.join(PROJECT_FILE);
-    let settings_text = layers::read(&project_file)?;
+    let settings_text = read_settings(&project_file)?;
     layers::parse(&project_file, settings_text.as_deref().unwrap_or_default())?;
     let path = record_path(root)?;
     fs::write(&path, serde_json::to_string(&Record::new(root, settings_text.as_deref()))?)

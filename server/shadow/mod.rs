@@ -7,6 +7,7 @@ mod area;
 mod caches;
 mod capture;
 mod command;
+mod env_files;
 mod files;
 mod git;
 mod ignores;
@@ -160,7 +161,7 @@ impl Shadow {
             "checks run the project's code, and there is no sandbox here ({}). If you trust this project, run `rein trust`",
             isolation.reason.as_deref().unwrap_or_default()
         );
-        let secret_env = planner::secret_env(&self.config.root, command)?;
+        let secret_env = env_files::secret_env(&self.config.root, command)?;
         let Bench { slot, planner } = bench;
         slot.prepare(view, command.purpose, &self.reporter)
             .with_context(|| format!("cannot prepare the shadow in {}", slot.folder().display()))?;

@@ -1,11 +1,11 @@
 //! Turns a command into a plan for the sandbox: its environment, and all that it can reach.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::reach::Reach;
 use super::sandbox::{Mount, Plan, Source};
@@ -246,21 +246,4 @@ impl Planner {
             .filter(|path| !slot.area.top.starts_with(path) && !slot.folder().starts_with(path))
             .collect())
     }
-}
-
-/// The command's secret variables, with those of its files.
-pub fn secret_env(root: &Path, command: &Command) -> Result<Vec<(String, String)>> {
-    let mut variables = Vec::new();
-    for path in &command.env_files {
-        let name = path.display();
-        let text =
-            fs::read_to_string(root.join(path)).with_context(|| format!("cannot read {name}"))?;
-        for variable in dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()) {
-            // The parser's own message would show the line, and so the secret.
-            let advice =
-                |_| anyhow!("{name} has a line that is not NAME=value; quote values with spaces");
-            variables.push(variable.map_err(advice)?);
-        }
-    }
-    Ok([variables, command.secret_env.clone()].concat())
 }

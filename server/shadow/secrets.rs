@@ -7,8 +7,9 @@ use std::{env, fs};
 
 use regex::Regex;
 
-use super::{Listing, files, git, products};
+use super::{Listing, env_files, files, git, products};
 use crate::config::Config;
+use crate::text;
 
 pub const REDACTED: &str = "[redacted]";
 
@@ -145,11 +146,21 @@ impl Secrets {
 /// Whether a file is a secret unless git tracks it.
 pub(super) fn has_secret_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = without_marks_of_a_copy(&name);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    FILES.contains(&name.as_str())
+    let is_template = TEMPLATE_EXTENSIONS.iter().any(|it| name.ends_with(it));
+    FILES.contains(&name)
         || EXTENSIONS.contains(&extension)
-        || name.starts_with(".env.") && !TEMPLATE_EXTENSIONS.contains(&extension)
+        || name.strip_prefix(".env").is_some_and(|it| it.starts_with(['.', '-', '_', ' ']))
+            && !is_template
         || path.iter().any(|part| FOLDERS.iter().any(|folder| part == *folder))
+}
+
+/// What editors and file managers add to the name of a file that they copy or save.
+fn without_marks_of_a_copy(name: &str) -> &str {
+    let name = name.trim_matches(['#', '~', ' ']);
+    let endings = [".bak", ".old", ".orig", ".save", ".swp", ".txt", " copy"];
+    endings.iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name)
 }
 
 /// The places outside a project that hold credentials.
@@ -201,16 +212,12 @@ fn files_in_ignored(top: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
 
 /// The values in a secret file that are worth hiding: `localhost` would only garble the sources.
 fn values_in(path: &Path) -> Vec<String> {
-    let is_small = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() < 1 << 20);
-    let text = is_small.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
     let mut values = Vec::new();
-    for line in String::from_utf8_lossy(&text).lines() {
-        let (name, value) = line.split_once('=').unwrap_or(("", line));
-        let value = if value.trim_matches('=').is_empty() { line } else { value };
-        let value = value.split(" #").next().unwrap_or(value).trim().trim_matches(['"', '\'']);
-        values.extend(url_password(value).map(str::to_owned));
-        if is_secret_name(name.trim()) || looks_random(value) {
-            values.push(value.to_owned());
+    for (name, value) in env_files::readings(path) {
+        values.extend(url_password(&value).map(str::to_owned));
+        if is_secret_name(&name) || looks_random(&value) {
+            values.extend(text::accent_forms(&value));
+            values.push(value);
         }
     }
     values
@@ -253,7 +260,18 @@ mod tests {
         for path in [".env", "a/.env.local", "prod.env", "tls/Server.PEM", ".ssh/config"] {
             assert!(has_secret_name(Path::new(path)), "{path}");
         }
-        for path in [".env.example", "env.py", "src/key.rs", "id_rsa.pub", "environment"] {
+        for path in [".env~", "#.env#", ".env-prod", ".env (1)", "prod.env.txt", "id_rsa.bak"] {
+            assert!(has_secret_name(Path::new(path)), "{path}");
+        }
+        for path in [
+            ".env.example",
+            ".env_sample",
+            "env.py",
+            "key.txt",
+            "src/key.rs",
+            "id_rsa.pub",
+            "environment",
+        ] {
             assert!(!has_secret_name(Path::new(path)), "{path}");
         }
         for name in ["OPENAI_API_KEY", "GH_TOKEN", "PGPASSWORD", "npm_config__authToken"] {

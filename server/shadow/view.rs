@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Listing;
 use crate::run::{Buffers, FileChange, Proposal};
+use crate::text;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -74,6 +75,15 @@ impl View {
             .with_context(|| format!("cannot read {}", path.display()))?;
         known.insert(path.to_owned(), content.clone());
         Ok(content)
+    }
+
+    /// What a file says, even if it cannot be edited, and with no byte-order mark. The view does
+    /// not keep it, so this suits a search through many files.
+    pub fn skim(&self, path: &Path) -> Option<String> {
+        match self.edits.get(path).or_else(|| self.base.buffers.get(path)) {
+            Some(content) => Some(text::decode(content.as_ref()?.as_bytes()).into_owned()),
+            None => Some(text::decode(&read_bytes(&self.root().join(path)).ok()??).into_owned()),
+        }
     }
 
     /// Writes a file or, with `None`, deletes it. Fails where the original is not text.
@@ -144,6 +154,10 @@ impl View {
 }
 
 pub(super) fn read_text(path: &Path) -> Result<Content> {
+    Ok(read_bytes(path)?.map(text::exactly).transpose()?.map(Into::into))
+}
+
+fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     let metadata = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         metadata => metadata?,
@@ -151,10 +165,5 @@ pub(super) fn read_text(path: &Path) -> Result<Content> {
     ensure!(!metadata.is_dir(), "it is a folder");
     ensure!(metadata.is_file(), "it is not a regular file");
     ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
-    let text = String::from_utf8(fs::read(path)?).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
-        anyhow!("line {line} is not UTF-8; save the file as UTF-8")
-    })?;
-    Ok(Some(text.into()))
+    Ok(Some(fs::read(path)?))
 }

@@ -1,7 +1,7 @@
 //! Text, and changes to it, as plain values.
 //!
-//! Invariant: a text is a file's exact bytes, with its byte-order mark and line endings. Nothing
-//! here normalises them, and nothing here touches the disk.
+//! Invariant: a text that can be edited is a file's exact bytes, with its byte-order mark and line
+//! endings. Nothing here touches the disk.
 
 mod clip;
 mod diff;
@@ -10,6 +10,7 @@ mod encoding;
 mod frames;
 mod lines;
 mod rope;
+mod saved;
 
 pub use clip::{clip, printable, steers, without_repeats};
 pub use diff::{merge, unified_diff};
@@ -18,6 +19,7 @@ pub use encoding::{Encoding, Position};
 pub use frames::{Frame, MAX_FRAME_MIB};
 pub use lines::{Lines, Point};
 pub use rope::Buffer;
+pub use saved::{accent_forms, decode, decode_settings, ensure_plain_lines, exactly};
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::ToolError;
 use super::tool::reject;
+use crate::config::as_spelt_on_disk;
 
 const MAX_LINKS: usize = 40;
 
@@ -14,7 +15,7 @@ pub fn resolve(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
     if written.contains('\0') {
         reject!("A path cannot hold a NUL character.");
     }
-    let Some(real) = follow_links(&root.join(written), &mut 0) else {
+    let Some(real) = follow_links(&as_spelt_on_disk(&root.join(written)), &mut 0) else {
         reject!("{written} is a loop of symbolic links. Name the file itself.");
     };
     // Where the disk ignores case, `.ENV` is `.env`.

@@ -47,7 +47,9 @@ impl Verifier {
         let ending =
             |verdict, reason| Evidence { checks, ..Evidence::without_checks(verdict, reason) };
         match &report.obstacle {
-            Some(Obstacle::NotInstalled { remedy }) => bail!("{tool} cannot be run: {remedy}"),
+            Some(Obstacle::NotInstalled { remedy: words } | Obstacle::Unrunnable(words)) => {
+                bail!("{tool} cannot be run: {words}")
+            }
             Some(obstacle @ Obstacle::EditedSource(_)) => {
                 return Ok(Some(ending(Verdict::Unverified, format!("{tool} {obstacle}"))));
             }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use crate::config::folders;
+use crate::config::{folders, read_settings};
 use crate::run::{Goal, Scope, Task};
 
 const TASK_FILE: &str = "task.toml";
@@ -70,8 +70,8 @@ pub fn load(suite: &Path) -> Result<Vec<Exercise>> {
 
 impl Exercise {
     fn load(folder: &Path) -> Result<Self> {
-        let text = fs::read_to_string(folder.join(TASK_FILE));
-        let text = text.with_context(|| format!("cannot read its {TASK_FILE}"))?;
+        let text = read_settings(&folder.join(TASK_FILE))?;
+        let text = text.with_context(|| format!("it has no {TASK_FILE}"))?;
         let TaskFile { instruction, check, hidden_check } = toml::from_str(&text)?;
         let texts = instruction.iter().chain(&check).chain([&hidden_check]);
         ensure!(

@@ -21,10 +21,18 @@ pub fn tool() -> Tool {
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let path = paths::resolve(workspace.view.root(), &arguments.path)?;
-    let text = workspace.shadow.secrets().redact(&files::read(&workspace.view, &path)?);
+    let view = &workspace.view;
+    let (text, remark) = match view.read(&path).err().and_then(|it| Some((view.skim(&path)?, it))) {
+        Some((text, cause)) => {
+            (text.into(), format!("[It cannot be edited: {}.]\n", cause.root_cause()))
+        }
+        None => (files::read(view, &path)?, String::new()),
+    };
+    let text = workspace.shadow.secrets().redact(&text);
     if text.contains('\0') {
         reject!("{} is a binary file, and only text can be read.", path.display());
     }
     let (first, last) = (arguments.start_line.unwrap_or(1), arguments.end_line);
-    Ok(output::page(&text, first, last.unwrap_or(usize::MAX), workspace.max_bytes))
+    let max_bytes = workspace.max_bytes.saturating_sub(remark.len());
+    Ok(remark + &output::page(&text, first, last.unwrap_or(usize::MAX), max_bytes))
 }

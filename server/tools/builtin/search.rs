@@ -69,8 +69,13 @@ fn is_named(glob: &GlobMatcher, path: &Path) -> bool {
 fn matcher(pattern: &str) -> Result<(RegexMatcher, &'static str), ToolError> {
     let mut builder = RegexMatcherBuilder::new();
     builder.case_smart(true).multi_line(true).crlf(true).line_terminator(Some(b'\n'));
-    builder.build(pattern).map(|matcher| (matcher, "")).or_else(|error| {
-        let plain = builder.fixed_strings(true).build(pattern);
+    // In a class, an accent that is parted from its letter would let the bare letter match.
+    let mut forms = vec![pattern.to_owned()];
+    if !pattern.is_ascii() && !pattern.contains('[') {
+        forms.extend(text::accent_forms(pattern));
+    }
+    builder.build_many(&forms).map(|matcher| (matcher, "")).or_else(|error| {
+        let plain = builder.fixed_strings(true).build_many(&forms);
         let plain = plain.map_err(|_| rejected(format!("{error}. A pattern matches one line.")))?;
         Ok((plain, "[Not a regular expression, so it was searched for as plain text.]\n"))
     })

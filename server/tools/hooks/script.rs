@@ -10,9 +10,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Approval, Call, Hook, Ruling, confirm};
-use crate::config::{HookPoint, HookSettings};
+use crate::config::{HookPoint, HookSettings, ensure_runnable};
 use crate::run::Proposal;
 use crate::shadow::{Shadow, View};
+use crate::text;
 use crate::tools::tool::reject;
 use crate::tools::{ToolError, Workspace, files, host, schema, wildcard};
 
@@ -86,6 +87,8 @@ impl Script {
     fn run(&self, shadow: &Shadow, mut input: Value) -> Result<Answer, ToolError> {
         input["on"] = json!(self.0.on);
         let seconds = self.0.timeout.unwrap_or(shadow.config.settings.timeout).get();
+        ensure_runnable(&shadow.config.root, &self.0.command)
+            .map_err(|cause| self.broken(shadow, &format!("cannot run: {cause}")))?;
         let command = host::shell(&shadow.config.root, &self.0.command);
         let run = host::run(command, format!("{input}\n"));
         let limited = async { tokio::time::timeout(Duration::from_secs(seconds), run).await };
@@ -102,8 +105,7 @@ impl Script {
     }
 
     fn read(&self, output: &Output) -> Result<Answer, String> {
-        let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| text::decode(it));
         let (stdout, stderr) = (stdout.trim(), stderr.trim());
         let answer: Answer = match output.status.code() {
             Some(0) if !stdout.starts_with('{') => Answer::default(),

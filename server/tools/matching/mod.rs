@@ -1,7 +1,7 @@
 //! Finds the one place that an edit means, and fits the new text to the file.
 //!
-//! Invariant: whitespace and line endings are forgiven, content never is, and the bytes outside the
-//! match stay as they are.
+//! Invariant: whitespace, line endings and the form of accents are forgiven, content never is, and
+//! the bytes outside the match stay as they are.
 
 mod indent;
 mod nearest;
@@ -26,6 +26,7 @@ pub enum Places {
 pub fn edits(text: &str, old: &str, new: &str, places: Places) -> Result<Vec<Edit>, ToolError> {
     let [old, new] =
         [old, new].map(|it| text::with_line_ending(it.trim_start_matches(BYTE_ORDER_MARK), "\n"));
+    let [old, new] = with_accents_of(text, old, new);
     if old.is_empty() {
         reject!(
             "old_text is empty. Quote the lines to change, or use write_file for a whole file."
@@ -58,6 +59,18 @@ pub fn edits(text: &str, old: &str, new: &str, places: Places) -> Result<Vec<Edi
         Ok(Edit { byte_range, new_text: text::with_line_ending(&new_text, ending) })
     };
     found.into_iter().map(edit).collect()
+}
+
+/// A model cannot see whether an accent is joined to its letter, so the file decides.
+fn with_accents_of(text: &str, old: String, new: String) -> [String; 2] {
+    let is_found = |old: &String| {
+        old.split_whitespace().filter(|word| !word.is_ascii()).all(|word| text.contains(word))
+    };
+    if is_found(&old) {
+        return [old, new];
+    }
+    let mut forms = text::accent_forms(&old).into_iter().zip(text::accent_forms(&new));
+    forms.find(|(old, _)| is_found(old)).unwrap_or((old, new)).into()
 }
 
 /// Just past the end of the line that holds the byte before `offset`.

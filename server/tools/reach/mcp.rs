@@ -14,7 +14,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 use tokio::time::timeout;
 
-use crate::config::{Config, McpSettings};
+use crate::config::{Config, McpSettings, ensure_runnable};
 use crate::model::ToolSpec;
 use crate::platform::BASIC_VARIABLES;
 use crate::shadow::Shadow;
@@ -57,6 +57,7 @@ pub fn tools(shadow: &Shadow) -> Result<Vec<Tool>> {
 }
 
 async fn start(config: &Config, settings: &McpSettings) -> Result<(Arc<Server>, Vec<model::Tool>)> {
+    ensure_runnable(&config.root, &settings.command)?;
     let mut command = host::shell(&config.root, &settings.command);
     let names = BASIC_VARIABLES.iter().copied().chain(settings.pass_env.iter().map(String::as_str));
     command

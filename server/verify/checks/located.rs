@@ -24,7 +24,7 @@ pub fn findings(view: &View, folder: &Path, source: &str, output: &str) -> Vec<F
             _ => Severity::Error,
         };
         let path = from_root(view, folder, line[1].trim());
-        path.is_relative().then(|| view.read(&path).ok()?)??;
+        path.is_relative().then(|| view.skim(&path))??;
         let span = Span::line(path, line[2].parse().ok()?);
         Some(Finding::new(source, span, severity, line[4].trim_end()))
     };

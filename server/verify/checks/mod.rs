@@ -259,12 +259,8 @@ pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathB
     files
 }
 
-/// A file's text, for a search through many: the view does not keep it.
 fn skim(view: &View, path: &Path) -> String {
-    match view.unsaved().get(path) {
-        Some(content) => content.as_deref().unwrap_or_default().to_owned(),
-        None => std::fs::read_to_string(view.root().join(path)).unwrap_or_default(),
-    }
+    view.skim(path).unwrap_or_default()
 }
 
 /// The nearest folder, from `path` up to the root, that holds one of `names`.

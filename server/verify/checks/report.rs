@@ -53,6 +53,8 @@ pub enum Obstacle {
     MissingDependencies {
         remedy: String,
     },
+    /// Its script is saved in a form that no shell runs, as these words say.
+    Unrunnable(String),
     TimedOut,
     EditedSource(PathBuf),
     /// The tool failed in itself, with these words.
@@ -70,7 +72,9 @@ impl fmt::Display for Obstacle {
             Self::EditedSource(path) => {
                 write!(formatter, "changed {}, so its result is void", path.display())
             }
-            Self::Broke(words) => write!(formatter, "could not run: {words}"),
+            Self::Unrunnable(words) | Self::Broke(words) => {
+                write!(formatter, "could not run: {words}")
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use regex::Regex;
 
 use super::{About, Check, Obstacle, Report, Role, located, python, script};
-use crate::config::{CheckSettings, Config, NetworkSetting, folders};
+use crate::config::{CheckSettings, Config, NetworkSetting, ensure_runnable, folders};
 use crate::run::Goal;
 use crate::shadow::{Command, Ending, Network, Shadow, View};
 
@@ -66,6 +66,10 @@ impl Check for ShellCheck {
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        if let Err(cause) = ensure_runnable(&view.root().join(&self.folder), &self.settings.command)
+        {
+            return Ok(Report::blocked(Obstacle::Unrunnable(cause.to_string())));
+        }
         let command = self.command(shadow, view);
         let _turn = self.has_network().then(|| wait_for_turn(shadow)).transpose()?;
         let output = shadow.run(view, &command)?;

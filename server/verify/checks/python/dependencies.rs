@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::Environment;
 use crate::shadow::{Command, Shadow, View};
-use crate::verify::checks::{command, exists, text_of};
+use crate::verify::checks::{command, exists, skim};
 
 const REQUIREMENT_FILES: &[&str] =
     &["requirements.txt", "requirements-dev.txt", "requirements-test.txt"];
@@ -18,7 +18,7 @@ pub fn fetch(shadow: &Shadow, view: &View, environment: &Environment) -> Option<
     let folder = &environment.folder;
     let files = REQUIREMENT_FILES.iter().filter(|name| exists(view, &folder.join(name)));
     let mut wanted: Vec<String> = files.map(|name| format!("--requirement={name}")).collect();
-    wanted.extend(declared(&text_of(view, &folder.join("pyproject.toml"))));
+    wanted.extend(declared(&skim(view, &folder.join("pyproject.toml"))));
     wanted.first()?;
     let installer: Vec<OsString> = match python.with_file_name("pip").exists() {
         true => vec![python.into(), "-I".into(), "-m".into()],

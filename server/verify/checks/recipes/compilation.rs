@@ -10,7 +10,6 @@ use serde::Deserialize;
 
 use super::recipe::{Compiler, Recipe, has_any};
 use crate::shadow::View;
-use crate::text::BYTE_ORDER_MARK;
 use crate::verify::checks::{argument, files_under, from_root, skim};
 
 const DATABASES: [&str; 2] = ["compile_commands.json", "build/compile_commands.json"];
@@ -192,8 +191,7 @@ fn input(compiler: &Compiler, file: &Path, name: String) -> Vec<String> {
 }
 
 fn database(view: &View, path: &Path) -> Database {
-    let text = skim(view, path);
-    let entries = serde_json::from_str::<Vec<Entry>>(text.trim_start_matches(BYTE_ORDER_MARK));
+    let entries = serde_json::from_str::<Vec<Entry>>(&skim(view, path));
     let entries =
         entries.map_err(|error| format!("{}: {error}; generate it again", path.display()))?;
     let keyed = |mut entry: Entry| {

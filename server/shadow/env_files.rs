@@ -1,0 +1,67 @@
+//! Reads files of `NAME=value` lines: strictly to set variables, and loosely to hide their values.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::Command;
+use crate::config::{as_spelt_on_disk, read_settings};
+use crate::text;
+
+const MAX_SEARCHED_BYTES: u64 = 1 << 20;
+
+/// The command's secret variables, with those of its files.
+pub fn secret_env(root: &Path, command: &Command) -> Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for path in &command.env_files {
+        let name = path.display();
+        let text = read_settings(&as_spelt_on_disk(&root.join(path)))?
+            .with_context(|| format!("cannot read {name}: it does not exist"))?;
+        text::ensure_plain_lines(&text).with_context(|| format!("cannot read {name}"))?;
+        for variable in dotenvy::from_read_iter(text.as_bytes()) {
+            // The parser's own message would show the line, and so the secret.
+            let advice =
+                |_| anyhow!("{name} has a line that is not NAME=value; quote values with spaces");
+            variables.push(variable.map_err(advice)?);
+        }
+    }
+    Ok([variables, command.secret_env.clone()].concat())
+}
+
+/// Each name with all that its value may be. The programs that load such files disagree on quotes,
+/// escapes and comments. A line that assigns nothing, as in a key, is a value with no name.
+pub fn readings(path: &Path) -> Vec<(String, String)> {
+    let is_small = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() < MAX_SEARCHED_BYTES);
+    let bytes = is_small.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
+    // A copy of a value in another file has its accents, whichever of these holds them here.
+    let texts = [text::decode(&bytes), encoding_rs::WINDOWS_1252.decode(&bytes).0];
+    let mut readings = Vec::new();
+    for text in texts.map(|it| it.replace("\r\n", "\n").replace('\r', "\n")) {
+        // The parser would fill in `$NAME`, with no limit.
+        for (name, value) in dotenvy::from_read_iter(text.replace('$', "").as_bytes()).flatten() {
+            readings.extend(value.lines().map(|line| (name.clone(), line.to_owned())));
+        }
+        for (name, value) in text.lines().map(assignment) {
+            readings.extend(values(value).map(|it| (name.to_owned(), it.to_owned())));
+        }
+    }
+    readings
+}
+
+fn assignment(line: &str) -> (&str, &str) {
+    let is_name = |it: &(&str, &str)| !it.0.contains('=');
+    match line.split_once(": ").filter(is_name).or_else(|| line.split_once('=')) {
+        // Base64 ends in its padding.
+        Some((name, value)) if !value.trim().trim_matches('=').is_empty() => (name.trim(), value),
+        _ => ("", line),
+    }
+}
+
+fn values(written: &str) -> impl Iterator<Item = &str> {
+    const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
+    let quoted = written.trim().strip_prefix(QUOTES).and_then(|it| it.split(QUOTES).next());
+    let uncommented = [" #", "\t#"].iter().filter_map(|it| written.find(it)).min();
+    let bare = written[..uncommented.unwrap_or(written.len())].trim().trim_matches(QUOTES);
+    quoted.into_iter().chain([bare])
+}
