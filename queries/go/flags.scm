@@ -41,7 +41,7 @@
 ((assignment_statement) @swallowed_error (#match? @swallowed_error "^_ = (err|recover\\(\\))$"))
 ((if_statement condition: (_) @_condition consequence: (_) @_body) @swallowed_error
   (#match? @_condition "^(err|r|recover\\(\\)) != nil$") (#match? @_body "^\\{\\s*(return nil\\s*)?\\}$"))
-((short_var_declaration left: (_) @_left) @swallowed_error (#match? @_left ", _$") (#set! when "target"))
+((short_var_declaration left: (_) @_left right: (_) @wrapped) @swallowed_error (#match? @_left ", _$") (#set! when "target"))
 ((comment) @code_disabled (#match? @code_disabled "^//(go:build| \\+build) ") (#set! when "old_file"))
 ((if_statement condition: (_) @_condition) @code_disabled (#match? @_condition "^(false|!true)($| &&)|&& false$"))
 (statement_list (return_statement) @code_disabled . [(expression_statement) (return_statement) (if_statement)

@@ -68,9 +68,10 @@
 ((with_statement (with_clause) @test_weakened body: (_) @subject)
   (#match? @test_weakened "[rR]aises") (#set! when "old") (#set! say "lets the test pass by raising"))
 ((decorator) @suppression (#match? @suppression "no_type_check"))
-((call function: (_) @_name arguments: (argument_list . (_) @_type)) @suppression
+((call function: (_) @_name arguments: (argument_list . (_) @_type (_) @wrapped .)) @suppression
   (#match? @_name "(^|\\.)cast$") (#match? @_type "^\\W?(\\w+\\.)?Any\\W?$"))
-((call function: (_) @_name) @suppression (#match? @_name "(^|\\.)cast$") (#set! when "target"))
+((call function: (_) @_name arguments: (argument_list (_) @wrapped .)) @suppression
+  (#match? @_name "(^|\\.)cast$") (#set! when "target"))
 ((type) @suppression (#match? @suppression "^\\W?(\\w+\\.)?Any\\W?$") (#set! when "type_target"))
 ((call function: (_) @_name arguments: (_) @_arguments) @suppression
   (#match? @_name "(filterwarnings|simplefilter)$") (#match? @_arguments "^\\(\\s*.ignore"))

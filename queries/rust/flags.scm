@@ -59,7 +59,7 @@
 ([(attribute_item) (inner_attribute_item)] @required
   (#match? @required "^#!?\\[\\s*(deny|forbid|warn)\\s*\\("))
 ((attribute_item) @required (#match? @required "^#\\[(must_use|deprecated)") (#set! when "named"))
-((call_expression function: (_) @_name) @suppression
+((call_expression function: (_) @_name arguments: (_) @wrapped) @suppression
   (#match? @_name "\\b(transmute|zeroed|uninitialized)\\b") (#set! when "target"))
 ((macro_invocation macro: (_) @_name) @stub (#match? @_name "(^|::)(todo|unimplemented)$"))
 (token_tree (identifier) @stub . "!" (#match? @stub "^(todo|unimplemented)$"))

@@ -108,6 +108,10 @@ impl Job {
         self.view = view;
     }
 
+    pub fn forget_quick_fixes(&mut self) {
+        self.quick_fixes = None;
+    }
+
     pub fn is_quick_fix(&self) -> bool {
         let is_untouched = |fixes: &QuickFixes| fixes.fingerprint == self.view.fingerprint();
         self.quick_fixes.as_ref().is_some_and(is_untouched) && !self.view.proposal().is_empty()

@@ -131,7 +131,12 @@ fn summary(outcome: &Outcome) -> Vec<String> {
     let Evidence { verdict, reason, checks, flags, notes } = &outcome.evidence;
     let mut lines = vec![format!("{}: {reason}", verdict.to_string().to_uppercase())];
     lines.extend(checks.iter().map(|check| {
-        format!("  {} {}: {}", if check.passed { '✓' } else { '✗' }, check.command, check.summary)
+        let mark = match (check.passed, check.tolerated) {
+            (true, false) => '✓',
+            (true, true) => '!',
+            (false, _) => '✗',
+        };
+        format!("  {mark} {}: {}", check.command, check.summary)
     }));
     lines.extend(flags.iter().map(|flag| format!("  ! {flag}")));
     lines.extend(

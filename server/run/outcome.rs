@@ -69,7 +69,11 @@ impl fmt::Display for Verdict {
 pub struct CheckResult {
     /// As a user would type it.
     pub command: String,
+    /// Nothing that it reports speaks against the edit.
     pub passed: bool,
+    /// It passed although the command fails, as with tests that failed before the edit too.
+    #[serde(default)]
+    pub tolerated: bool,
     /// Such as "passes" or "14 tests pass, 2 skipped".
     pub summary: String,
     pub seconds: f64,
@@ -105,6 +109,10 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    pub fn has_failing_check(&self) -> bool {
+        self.checks.iter().any(|check| !check.passed)
+    }
+
     pub fn without_checks(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self { verdict, reason: reason.into(), checks: vec![], flags: vec![], notes: vec![] }
     }

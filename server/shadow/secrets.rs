@@ -1,9 +1,9 @@
 //! The one definition of a secret: which files, which variables, and the redaction of their values.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use regex::Regex;
 
@@ -216,11 +216,10 @@ fn values_in(path: &Path) -> Vec<String> {
     for (name, value) in env_files::readings(path) {
         values.extend(url_password(&value).map(str::to_owned));
         if is_secret_name(&name) || looks_random(&value) {
-            values.extend(text::accent_forms(&value));
             values.push(value);
         }
     }
-    values
+    values.iter().flat_map(|value| text::accent_forms(value)).chain(values.clone()).collect()
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -286,7 +285,7 @@ mod tests {
     fn only_telling_values_are_redacted() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let text = "HOST=localhost\r\nexport TOKEN='abc\"def' # mine\nDB=pg://me:hunter22@db/x\nX=a1b2c3d4e5f6\n";
-        fs::write(&file, text).unwrap();
+        std::fs::write(&file, text).unwrap();
         let mut secrets = Secrets::default();
         secrets.add_values(values_in(file.path()));
         assert_eq!(

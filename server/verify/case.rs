@@ -29,6 +29,14 @@ impl Case {
         }
     }
 
+    /// A doubt that is worth telling beside a failure too, as it may be the cause.
+    pub fn hindrance(&mut self, reason: String) {
+        match self.has_failed() {
+            true => self.failures.push(reason),
+            false => self.doubt(reason),
+        }
+    }
+
     /// Something that the model could mend.
     pub fn tell(&mut self, feedback: String) {
         self.feedback.push(feedback);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::checks::text_of;
 use crate::context::syntax::{Kind, Language, Outline, Symbol};
 use crate::shadow::View;
-use crate::text::{self, Edit, Lines, Point};
+use crate::text::{self, Edit, Lines, Point, words};
 
 pub struct Changes<'a> {
     view: &'a View,
@@ -121,8 +121,4 @@ impl<'a> Changes<'a> {
 fn item_around(outline: &Outline, line: usize) -> Option<&Symbol> {
     let symbol = &outline.symbols[outline.enclosing_line(line)?];
     (symbol.kind != Kind::Module).then_some(symbol)
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }

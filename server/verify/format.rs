@@ -8,6 +8,7 @@ use super::Verifier;
 use super::runner::is_manifest;
 use crate::run::FileChange;
 use crate::shadow::{Command, Ending, View};
+use crate::text::in_form_of;
 
 impl Verifier {
     /// Formats each changed file that was formatted when the run began.
@@ -25,7 +26,18 @@ impl Verifier {
         Ok(())
     }
 
-    fn formatted(&self, view: &View, path: &Path, text: &str) -> Result<Option<String>> {
+    /// The formatter runs only once on any text.
+    fn formatted(&mut self, view: &View, path: &Path, text: &str) -> Result<Option<String>> {
+        let key = |text: &str| (path.to_owned(), blake3::hash(text.as_bytes()));
+        if let Some(known) = self.formattings.get(&key(text)) {
+            return Ok(known.clone());
+        }
+        let formatted = self.run_formatter(view, path, text)?;
+        self.formattings.insert(key(text), formatted.clone());
+        Ok(formatted)
+    }
+
+    fn run_formatter(&self, view: &View, path: &Path, text: &str) -> Result<Option<String>> {
         let shadow = &self.runner.shadow;
         let mut toolchains = self.plan.toolchains.iter();
         let Some(command) = toolchains.find_map(|it| it.formatter(shadow, &self.origin, path))
@@ -38,7 +50,8 @@ impl Verifier {
         }
         let output = shadow.run(view, &Command { stdin: text.into(), ..command })?;
         let is_whole = output.ending == Ending::Exited(0) && !output.stdout.is_empty();
-        Ok(is_whole.then_some(output.stdout))
+        // A byte-order mark and line endings are no part of the layout, and rustfmt drops both.
+        Ok(is_whole.then(|| in_form_of(text, &output.stdout)))
     }
 
     /// Takes in the project's lockfiles, where a change to a manifest has moved them.

@@ -1,25 +1,26 @@
 //! Weighs an edit: the fast checks, the flags, then the commands and the tests.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
-use super::case::{Case, failure_text, list};
+use super::case::{Case, failure_text};
 use super::checks::{Check, Obstacle, Report, Role, located};
 use super::finding::Finding;
 use super::test_runs::access;
 use super::trial::Trial;
-use super::{Assessment, Depth, Verifier, causes, flags};
+use super::{Assessment, Depth, Verifier, flags};
+use crate::context::syntax::Language;
 use crate::run::{Diagnostic, Task};
 use crate::shadow::View;
-use crate::text::count;
-
-/// How many targets a partial fix names, on each side.
-const MAX_NAMED: usize = 20;
+use crate::text::{count, ensure_plain_lines};
 
 impl Verifier {
     pub(super) fn judge(&mut self, view: &View, depth: Depth) -> Result<Assessment> {
         let mut case = Case::default();
         if view.proposal().is_empty() {
             self.weigh_no_change(&mut case, view)?;
+            self.weigh_forms(&mut case, view)?;
             return Ok(case.into_assessment());
         }
         let trial = self.trial(view)?;
@@ -30,6 +31,7 @@ impl Verifier {
         let (flags, notes) = flags::find(view, &self.failing_places()?, &self.task, &commands);
         flags.into_iter().for_each(|flag| case.flag(flag));
         case.notes.extend(notes);
+        self.weigh_forms(&mut case, view)?;
         if let Some(diagnostic) = &self.targets.unreproduced {
             let source = diagnostic.source.as_deref().unwrap_or("the editor");
             case.doubt(format!("the diagnostic from {source} did not reproduce under any check"));
@@ -45,12 +47,14 @@ impl Verifier {
             }
             has_tests = true;
             self.measure(&mut case, &**check, view, &trial)?;
-            is_tested |= match check.about().role {
-                // A suite that only has an exit code is weighed as any command is.
-                Role::Tests if self.runner.report(&**check, view)?.tests.is_some() => {
-                    self.weigh_tests(&mut case, &**check, view, &trial)?
-                }
-                _ => self.weigh_command(&mut case, &**check, view, &trial)?,
+            let report = self.runner.report(&**check, view)?;
+            if self.weigh_obstacle(&mut case, &**check, &report)? {
+                continue;
+            }
+            // A suite that only has an exit code is weighed as any command is.
+            is_tested |= match check.about().role == Role::Tests && report.tests.is_some() {
+                true => self.weigh_tests(&mut case, &**check, &report, view, &trial)?,
+                false => self.weigh_command(&mut case, &**check, &report, &trial)?,
             };
         }
         if !has_tests {
@@ -67,6 +71,23 @@ impl Verifier {
             self.weigh_unread(&mut case, view, &checks, &trial)?;
         }
         Ok(case.into_assessment())
+    }
+
+    /// Names the sources that are saved in a form which Rein cannot edit, or cannot follow. Flags
+    /// and findings go by lines, so a change whose lines are in doubt is never verified.
+    fn weigh_forms(&mut self, case: &mut Case, view: &View) -> Result<()> {
+        let mut paths: BTreeSet<_> =
+            view.proposal().changes.into_iter().map(|it| it.path).collect();
+        if case.has_failed() {
+            paths.extend(self.failing_places()?.into_iter().map(|it| it.span.path));
+        }
+        for path in paths.iter().filter(|it| it.is_relative() && Language::of(it).is_some()) {
+            let form = view.read(path).and_then(|it| ensure_plain_lines(&it.unwrap_or_default()));
+            if let Err(cause) = form {
+                case.hindrance(format!("{}: {}", path.display(), cause.root_cause()));
+            }
+        }
+        Ok(())
     }
 
     /// The targets, and the lines that a failing command named at the start.
@@ -123,85 +144,6 @@ impl Verifier {
         Ok(())
     }
 
-    fn weigh_trial(&mut self, case: &mut Case, trial: &Trial) -> Result<()> {
-        let (mut spotless, mut others) = (Vec::new(), Vec::new());
-        for checked in trial.checked.iter().filter(|it| it.check.about().role == Role::Fast) {
-            let (check, report) = (&*checked.check, &*checked.report);
-            if self.weigh_obstacle(case, check, report)? {
-                continue;
-            }
-            case.record(check, report, checked.passed);
-            let tools = if report.first_error().is_none() && report.succeeded {
-                &mut spotless
-            } else {
-                &mut others
-            };
-            if !tools.contains(&check.about().tool) {
-                tools.push(check.about().tool.clone());
-            }
-        }
-        spotless.retain(|tool| !others.contains(tool));
-        for (tools, [one, many]) in
-            [(spotless, ["passes", "pass"]), (others, ["finds no new error", "find no new error"])]
-        {
-            if !tools.is_empty() {
-                case.saw(format!("{} {}", list(&tools), if tools.len() == 1 { one } else { many }));
-            }
-        }
-        let in_order = |lists: &[&Vec<Finding>]| {
-            causes::first_causes_first(lists.iter().copied().flatten().cloned().collect())
-        };
-        let (caused, remaining) =
-            (in_order(&[&trial.caused, &trial.doubtful]), in_order(&[&trial.remaining]));
-        if let Some(first) = caused.first() {
-            let reason = format!(
-                "the edit brings {}: {}",
-                count(caused.len(), "new problem"),
-                first.diagnostic
-            );
-            case.fail(
-                reason,
-                format!("Your edit brings new problems:\n\n{}", causes::describe(&caused)),
-            );
-        }
-        if let Some(first) = remaining.first().filter(|_| !self.has_goal()) {
-            let fixed = in_order(&[&trial.fixed]);
-            let reason = match (fixed.len(), remaining.len()) {
-                (0, 1) => format!("the problem remains: {}", first.diagnostic),
-                (0, left) => format!("{left} problems remain, first {}", first.diagnostic),
-                (done, left) => format!(
-                    "fixed {done} of {} problems; left is {}",
-                    done + left,
-                    first.diagnostic
-                ),
-            };
-            case.fail(
-                reason,
-                format!("These problems remain:\n\n{}", causes::describe(&remaining)),
-            );
-            for (word, findings) in
-                [("Fixed", &fixed), ("Not fixed", &remaining)].iter().filter(|_| !fixed.is_empty())
-            {
-                case.notes.extend(
-                    findings.iter().take(MAX_NAMED).map(|it| format!("{word}: {}", it.diagnostic)),
-                );
-            }
-        }
-        for (findings, noun, remark) in [
-            (&trial.standing, "other error", " from before"),
-            (&trial.uncovered, "other problem", " uncovered"),
-            (&trial.new_warnings, "new warning", ""),
-        ] {
-            let findings = in_order(&[findings]);
-            if let Some(first) = findings.first() {
-                let text = format!("{}{remark}", count(findings.len(), noun));
-                case.notes.push(format!("{text}, such as {}", first.diagnostic));
-                case.saw(text);
-            }
-        }
-        Ok(())
-    }
-
     /// Whether the check could not run. That is the edit's fault if it could run before.
     pub(super) fn weigh_obstacle(
         &mut self,
@@ -233,17 +175,14 @@ impl Verifier {
         &mut self,
         case: &mut Case,
         check: &dyn Check,
-        view: &View,
+        report: &Report,
         trial: &Trial,
     ) -> Result<bool> {
-        let (about, report) = (check.about(), self.runner.report(check, view)?);
-        if self.weigh_obstacle(case, check, &report)? {
-            return Ok(false);
-        }
+        let about = check.about();
         case.notes
-            .extend(access::cut_off_in(&report).map(|it| format!("Under {}, {it}.", about.tool)));
+            .extend(access::cut_off_in(report).map(|it| format!("Under {}, {it}.", about.tool)));
         if report.succeeded {
-            case.record(check, &report, true);
+            case.record(check, report, true);
             case.saw(format!("{} {}", about.tool, report.summary()));
             return Ok(self.is_instruction() && !self.runner.report(check, &self.origin)?.succeeded);
         }
@@ -251,18 +190,18 @@ impl Verifier {
         let has_lost_its_targets =
             trial.checked.iter().any(|it| it.check.about().key() == about.key() && it.passed);
         let passed = !is_target && has_lost_its_targets && !report.findings.is_empty();
-        case.record(check, &report, passed);
+        case.record(check, report, passed);
         if passed {
             case.saw(format!("{} finds no new error", about.tool));
         } else if is_target {
-            case.fail(format!("{} still fails", about.tool), failure_text(check, &report));
+            case.fail(format!("{} still fails", about.tool), failure_text(check, report));
         } else if self.runner.report(check, &self.origin)?.succeeded {
-            case.fail(format!("{} now fails", about.tool), failure_text(check, &report));
+            case.fail(format!("{} now fails", about.tool), failure_text(check, report));
         } else {
             case.doubt(format!("{} fails, as it did before the edit", about.tool));
             case.tell(format!(
                 "{}\n\nIt failed before your edit too.",
-                failure_text(check, &report)
+                failure_text(check, report)
             ));
         }
         Ok(false)

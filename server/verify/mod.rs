@@ -7,11 +7,13 @@ mod case;
 mod causes;
 mod changes;
 mod checks;
+mod fast_verdict;
 mod finding;
 mod flags;
 mod format;
 mod judge;
 mod memory;
+mod pairing;
 mod plan;
 mod quick_fix;
 mod runner;
@@ -20,6 +22,8 @@ mod test_runs;
 mod trial;
 mod unread;
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -45,6 +49,8 @@ pub struct Verifier {
     targets: Targets,
     /// The fingerprints of the views that hold nothing but the tools' own suggestions.
     quick_fixed: Vec<blake3::Hash>,
+    /// What the formatter made of each text of a file.
+    formattings: HashMap<(PathBuf, blake3::Hash), Option<String>>,
 }
 
 pub enum Baseline {
@@ -84,6 +90,8 @@ pub struct QuickFixes {
     pub hints: Vec<String>,
     /// What was done, and the alternatives, for the user.
     pub notes: Vec<String>,
+    /// The fixes in `fixed` that were chosen over others.
+    choices: Vec<quick_fix::Choice>,
 }
 
 impl Verifier {
@@ -96,6 +104,7 @@ impl Verifier {
             runner: Runner::new(shadow),
             targets: Targets::default(),
             quick_fixed: Vec::new(),
+            formattings: HashMap::new(),
         };
         let baseline = verifier.baseline()?;
         Ok((verifier, baseline))
@@ -105,6 +114,11 @@ impl Verifier {
         let fixes = quick_fix::search(self, view)?;
         self.quick_fixed.push(fixes.fixed.fingerprint());
         Ok(fixes)
+    }
+
+    /// Other quick fixes for `view` that the tests pass, where they have failed the `best`.
+    pub fn runner_up(&mut self, view: &View, best: &QuickFixes) -> Result<Option<QuickFixes>> {
+        quick_fix::runner_up(self, view, best)
     }
 
     /// Judges the edits in `view`, to which it may add: formatting, or a lockfile.
@@ -138,8 +152,7 @@ impl Verifier {
 
     /// How many targets `view` leaves and new problems it brings, by the fast checks.
     pub fn open_problems(&mut self, view: &View) -> Result<usize> {
-        let trial = self.trial(view)?;
-        Ok(trial.remaining.len() + trial.caused.len() + trial.doubtful.len())
+        Ok(self.trial(view)?.against().count())
     }
 
     /// The errors that the edits in `view` cause, for a model to read after a write. There are none
@@ -166,7 +179,7 @@ pub fn project_variables(view: &View) -> Vec<(std::ffi::OsString, std::ffi::OsSt
 }
 
 /// The commands that would check a fix in `folder`. Choosing them builds nothing.
-pub fn commands(shadow: &Shadow, view: &View, folder: &std::path::Path) -> Result<Vec<String>> {
+pub fn commands(shadow: &Shadow, view: &View, folder: &Path) -> Result<Vec<String>> {
     let scope = crate::run::Scope::Package(folder.to_owned());
     let mut plan = Plan::new(&shadow.config, &Task::Fix { scope: scope.clone(), goal: None });
     for toolchain in &mut plan.toolchains {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Verifier;
-use super::checks::{Role, SharedCheck, ShellCheck, Toolchain, toolchains};
+use super::checks::{Role, SharedCheck, ShellCheck, Toolchain, is_covered, toolchains};
 use crate::config::Config;
 use crate::run::Task;
 use crate::shadow::View;
@@ -58,13 +58,14 @@ impl Verifier {
                     &self.runner.shadow,
                     &self.origin,
                     &changed,
+                    &self.plan.fixed,
                 )?);
             }
             self.plan.widened = (changed, checks);
         }
         let mut checks = self.plan.fixed.clone();
         for check in &self.plan.widened.1 {
-            if !checks.iter().any(|it| it.about().includes(check.about())) {
+            if !is_covered(&**check, &checks) {
                 checks.push(check.clone());
             }
         }

@@ -111,5 +111,7 @@ pub fn is_manifest(path: &Path) -> bool {
 
 pub fn result(check: &dyn Check, report: &Report, passed: bool) -> CheckResult {
     let command = check.about().command.clone();
-    CheckResult { command, passed, summary: report.summary(), seconds: report.seconds }
+    let tolerated = passed && !report.succeeded;
+    let summary = report.summary() + if tolerated { "; not due to the edit" } else { "" };
+    CheckResult { command, passed, tolerated, summary, seconds: report.seconds }
 }

@@ -20,11 +20,6 @@ pub struct Targets {
 }
 
 impl Targets {
-    pub fn contains(&self, check: &dyn Check, finding: &Finding) -> bool {
-        let key = check.about().key();
-        self.findings.iter().any(|(from, target)| *from == key && target == finding)
-    }
-
     pub fn has_any_from(&self, check: &dyn Check) -> bool {
         let key = check.about().key();
         self.findings.iter().any(|(from, _)| *from == key)

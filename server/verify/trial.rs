@@ -1,14 +1,14 @@
 //! Runs the fast checks on a view, and sorts what they find against the baseline.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::Result;
-use regex::Regex;
 
 use super::Verifier;
 use super::changes::Changes;
-use super::checks::{Check, Obstacle, Report, SharedCheck, text_of};
+use super::checks::{Check, Obstacle, Report, Role, SharedCheck, text_of};
 use super::finding::{Finding, Stage};
+use super::pairing::{Pairing, pair};
 use crate::shadow::View;
 
 /// Every finding is placed in the text that was tried, but for those in `fixed`.
@@ -35,10 +35,24 @@ pub struct Checked {
     pub report: Arc<Report>,
     /// It ran, its targets are gone, and the edits caused nothing that it reports.
     pub passed: bool,
+    /// Its own key, and that of a narrower check whose place it took.
+    pub keys: Vec<String>,
     holds_targets: bool,
 }
 
+struct Turn {
+    check: SharedCheck,
+    keys: Vec<String>,
+    /// Unless it is given here, the baseline is run when it is needed.
+    before: Option<Arc<Report>>,
+}
+
 impl Trial {
+    /// All that stands between the view and a pass.
+    pub fn against(&self) -> impl Iterator<Item = &Finding> {
+        self.remaining.iter().chain(&self.doubtful).chain(&self.caused)
+    }
+
     /// Whether a check could not run that holds targets, or that the edits may have stopped.
     pub fn is_blocked(&self) -> bool {
         self.checked.iter().any(|it| match it.report.obstacle {
@@ -54,44 +68,112 @@ impl Verifier {
     /// Cheap to repeat: no check runs twice on one text.
     pub(super) fn trial(&mut self, view: &View) -> Result<Trial> {
         let (mut trial, changes) = (Trial::default(), Changes::new(view));
-        for check in self.fast_checks(view)? {
+        for Turn { check, before, keys } in self.turns(view, &changes)? {
             let report = self.runner.report(&*check, view)?;
-            let holds_targets = self.targets.has_any_from(&*check);
-            let against =
-                |trial: &Trial| trial.remaining.len() + trial.caused.len() + trial.doubtful.len();
-            let against_before = against(&trial);
-            if report.obstacle.is_none() && (holds_targets || !report.findings.is_empty()) {
-                let before = self.runner.report(&*check, &self.origin)?;
-                let comparison = Comparison { check: &*check, before: &before, after: &report };
+            let own = self.targets.findings.iter().filter(|(key, _)| keys.contains(key));
+            let targets: Vec<_> = own.map(|(_, target)| target.clone()).collect();
+            let against_before = trial.against().count();
+            // A check of a dependent repeats what was found in the package that it depends on.
+            let is_weighed = |new: &Finding| {
+                let mut earlier = trial.checked.iter().flat_map(|it| &it.report.findings);
+                earlier.any(|it| it.is_same_as(new))
+            };
+            let weighed: Vec<_> = report.findings.iter().filter(|it| is_weighed(it)).collect();
+            let has_news = !targets.is_empty() || weighed.len() < report.findings.len();
+            let repeats_a_fault =
+                trial.against().any(|it| weighed.iter().any(|own| own.is_same_as(it)));
+            if report.obstacle.is_none() && has_news {
+                let before = match before {
+                    Some(before) => before,
+                    None => self.runner.report(&*check, &self.origin)?,
+                };
+                let comparison = Comparison {
+                    check: &*check,
+                    before: &before,
+                    after: &report,
+                    targets: &targets,
+                    weighed: &weighed,
+                };
                 self.sort(&mut trial, view, &changes, comparison);
-            } else if holds_targets && check.about().is_optional {
-                let own = self.targets.findings.iter().filter(|it| it.0 == check.about().key());
-                trial.remaining.extend(own.map(|(_, target)| target.clone()));
+            } else if check.about().is_optional {
+                trial.remaining.extend(targets.iter().cloned());
             }
-            let passed = report.obstacle.is_none() && against(&trial) == against_before;
-            trial.checked.push(Checked { check, report, passed, holds_targets });
+            let is_clear = trial.against().count() == against_before && !repeats_a_fault;
+            let (passed, holds_targets) =
+                (report.obstacle.is_none() && is_clear, !targets.is_empty());
+            trial.checked.push(Checked { check, report, passed, holds_targets, keys });
         }
         Ok(trial)
     }
 
+    /// The fast checks, without each whose work a wider one does too.
+    fn turns(&mut self, view: &View, changes: &Changes) -> Result<Vec<Turn>> {
+        let turn =
+            |check: SharedCheck| Turn { keys: vec![check.about().key()], before: None, check };
+        let mut turns: Vec<_> = self.fast_checks(view)?.into_iter().map(turn).collect();
+        for narrow in self.plan.with_role(Role::Fast) {
+            let key = narrow.about().key();
+            if turns.iter().any(|it| it.keys[0] == key && it.keys.len() > 1) {
+                continue;
+            }
+            let is_wider = |it: &&mut Turn| {
+                let (about, is_alike) = (it.check.about(), it.check.treats_files_alike());
+                it.keys.len() == 1
+                    && it.keys[0] != key
+                    && is_alike
+                    && about.includes(narrow.about())
+            };
+            let Some(wide) = turns.iter_mut().find(is_wider) else { continue };
+            if let Some(before) = self.shared_baseline(&*narrow, &*wide.check, view, changes)? {
+                wide.before = Some(before);
+                wide.keys.push(key.clone());
+                turns.retain(|it| it.keys[0] != key);
+            }
+        }
+        Ok(turns)
+    }
+
+    /// What to compare `wide` with, if it is known to see the targets of `narrow`.
+    fn shared_baseline(
+        &mut self,
+        narrow: &dyn Check,
+        wide: &dyn Check,
+        view: &View,
+        changes: &Changes,
+    ) -> Result<Option<Arc<Report>>> {
+        let (before, after) =
+            (self.runner.report(narrow, &self.origin)?, self.runner.report(wide, view)?);
+        if before.obstacle.is_some() || after.obstacle.is_some() {
+            return Ok(None);
+        }
+        if pair(changes, &before.findings, &after.findings).new.is_empty() {
+            // A project's settings may leave out a file that is not named.
+            let is_named = narrow.about().inputs.iter().all(|it| wide.about().inputs.contains(it));
+            return Ok(is_named.then_some(before));
+        }
+        let wide_before = self.runner.report(wide, &self.origin)?;
+        let sees_all = before.findings.iter().all(|it| wide_before.findings.contains(it));
+        Ok((sees_all && !before.findings.is_empty()).then_some(wide_before))
+    }
+
     fn sort(&self, trial: &mut Trial, view: &View, changes: &Changes, comparison: Comparison) {
-        let Comparison { check, before, after } = comparison;
+        let Comparison { before, after, targets, weighed, .. } = comparison;
         let Pairing { kept, gone, new } = pair(changes, &before.findings, &after.findings);
         for (old, now) in kept {
-            if self.targets.contains(check, old) {
+            if targets.contains(old) {
                 trial.remaining.push(now.clone());
-            } else if now.is_error() {
+            } else if now.is_error() && !weighed.contains(&now) {
                 trial.standing.push(now.clone());
             }
         }
-        for old in gone.iter().filter(|old| self.targets.contains(check, old)) {
+        for old in gone.iter().filter(|old| targets.contains(old)) {
             let list = match comparison.has_lost_sight_of(old, view, changes) {
                 true => &mut trial.remaining,
                 false => &mut trial.fixed,
             };
             list.push((*old).clone());
         }
-        for finding in new {
+        for finding in new.into_iter().filter(|it| !weighed.contains(it)) {
             let is_written =
                 changes.written_lines(finding.path()).iter().any(|it| *it == finding.line());
             let was_hidden = !is_written && gone.iter().any(|error| comparison.hid(error, finding));
@@ -120,6 +202,9 @@ struct Comparison<'a> {
     check: &'a dyn Check,
     before: &'a Report,
     after: &'a Report,
+    targets: &'a [Finding],
+    /// The findings of `after` that an earlier check has reported too.
+    weighed: &'a [&'a Finding],
 }
 
 impl Comparison<'_> {
@@ -140,40 +225,4 @@ impl Comparison<'_> {
         let line = *changes.moved(path, target.diagnostic.span.start).end();
         stops_sooner || is_dropped || self.check.passes_over(path, &text, line)
     }
-}
-
-#[derive(Default)]
-struct Pairing<'a> {
-    kept: Vec<(&'a Finding, &'a Finding)>,
-    gone: Vec<&'a Finding>,
-    new: Vec<&'a Finding>,
-}
-
-/// Matches findings across the edits by code, message and place; then those whose code was moved.
-fn pair<'a>(changes: &Changes, before: &'a [Finding], after: &'a [Finding]) -> Pairing<'a> {
-    static LINE_NUMBER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"line \d+|:\d+:\d+").expect("the pattern is valid"));
-    let keyed = |it: &'a Finding| {
-        let message = LINE_NUMBER.replace_all(&it.diagnostic.message, "");
-        ((it.path(), it.code(), message), it)
-    };
-    let mut pairing = Pairing::default();
-    let mut new: Vec<_> = after.iter().map(keyed).collect();
-    let mut unplaced = Vec::new();
-    for (key, old) in before.iter().map(keyed) {
-        let lines = changes.moved(old.path(), old.diagnostic.span.start);
-        match new.iter().position(|(it, now)| *it == key && lines.contains(&now.line())) {
-            Some(index) => pairing.kept.push((old, new.remove(index).1)),
-            None => unplaced.push((key, old)),
-        }
-    }
-    for (key, old) in unplaced {
-        let was_moved = |now: &Finding| changes.is_same_line(old.path(), old.line(), now.line());
-        match new.iter().position(|(it, now)| *it == key && was_moved(now)) {
-            Some(index) => pairing.kept.push((old, new.remove(index).1)),
-            None => pairing.gone.push(old),
-        }
-    }
-    pairing.new = new.into_iter().map(|(_, finding)| finding).collect();
-    pairing
 }

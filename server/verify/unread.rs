@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Verifier;
 use super::case::{Case, list};
 use super::changes::Changes;
-use super::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, text_of};
+use super::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, package_around, text_of};
 use super::finding::Stage;
 use super::trial::{Checked, Trial};
 use crate::shadow::View;
@@ -15,7 +15,13 @@ use crate::shadow::View;
 /// Each costs a run of the tests.
 const MAX_PROBED_FILES: usize = 6;
 
-const PROSE: &[&str] = &["md", "rst", "adoc"];
+const PROSE: &[&str] = &["md", "markdown", "rst", "adoc"];
+const DOCUMENT_FOLDERS: &[&str] = &["doc", "docs"];
+const DOCUMENTS: &[&str] =
+    &["README", "CHANGELOG", "CHANGES", "NEWS", "HISTORY", "CONTRIBUTING", "AUTHORS"];
+
+/// These steer later runs.
+const INSTRUCTIONS: &[&str] = &["AGENTS", "CLAUDE"];
 
 impl Verifier {
     pub(super) fn weigh_unread(
@@ -31,6 +37,8 @@ impl Verifier {
             return Ok(());
         }
         let (mut unread, mut probes) = (Vec::new(), 0..MAX_PROBED_FILES);
+        let has_code = proposal.changes.iter().any(|it| !is_documentation(view, &it.path));
+        let mut documents = Vec::new();
         for change in &proposal.changes {
             let (path, text) = (&change.path, text_of(view, &change.path));
             let mut readers = Vec::new();
@@ -42,7 +50,11 @@ impl Verifier {
                 readers.extend(is_read.then_some(&checked.check));
             }
             if readers.is_empty() {
-                if !(probes.next().is_some() && self.is_noticed_by_any(checks, view, path)?) {
+                if has_code && is_documentation(view, path) {
+                    documents.push(path.display());
+                } else if !(probes.next().is_some()
+                    && self.is_noticed_by_any(checks, view, path)?)
+                {
                     unread.push(path.display().to_string());
                 }
                 continue;
@@ -52,6 +64,9 @@ impl Verifier {
             if let Some(line) = changes.written_lines(path).into_iter().find(is_passed_over) {
                 unread.push(format!("{}:{line}, which is switched off here", path.display()));
             }
+        }
+        if !documents.is_empty() {
+            case.saw(format!("the prose in {} is unchecked", list(&documents)));
         }
         if !unread.is_empty() {
             case.doubt(format!("no check reads {}", list(&unread)));
@@ -77,7 +92,7 @@ impl Verifier {
             .targets
             .findings
             .iter()
-            .any(|(key, target)| *key == checked.check.about().key() && target.path() == path);
+            .any(|(key, target)| checked.keys.contains(key) && target.path() == path);
         is_targets_file && (checked.report.reads(path) || checked.report.read.is_empty())
             || (checked.report.reads(path) && !is_cut_short)
     }
@@ -119,4 +134,16 @@ impl Verifier {
         let report = check.run(&self.runner.shadow, &spoilt)?;
         Ok(report.obstacle.is_none() && !report.succeeded && report.summary() != sound.summary())
     }
+}
+
+/// Prose that is there for people. Among the sources it may be a template, or a prompt.
+fn is_documentation(view: &View, path: &Path) -> bool {
+    let (folder, stem) = (path.parent().unwrap_or(path), path.file_stem().unwrap_or_default());
+    let is_named = |names: &[&str]| names.iter().any(|name| stem.eq_ignore_ascii_case(name));
+    if !has_extension(path, PROSE) {
+        return is_named(DOCUMENTS) && path.extension().is_none_or(|it| it == "txt");
+    }
+    let is_in_documents = folder.iter().any(|part| DOCUMENT_FOLDERS.iter().any(|it| part == *it));
+    !is_named(INSTRUCTIONS)
+        && (is_named(DOCUMENTS) || is_in_documents || package_around(view, folder) == folder)
 }

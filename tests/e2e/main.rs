@@ -11,6 +11,7 @@ mod layers;
 mod lsp;
 mod providers;
 mod quick_fixes;
+mod real_files;
 mod runs;
 mod shadow;
 mod support;

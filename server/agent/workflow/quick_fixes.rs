@@ -15,9 +15,16 @@ pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
         return Ok(None);
     }
     let view = job.view.clone();
-    let fixes = job.verifier()?.quick_fixes(&view)?;
+    let mut fixes = job.verifier()?.quick_fixes(&view)?;
+    job.take_quick_fixes(fixes.fixed.clone(), fixes.notes.clone());
+    if fails_only_tests(job)?
+        && let Some(runner_up) = job.verifier()?.runner_up(&view, &fixes)?
+    {
+        fixes = runner_up;
+        job.forget_quick_fixes();
+        job.take_quick_fixes(fixes.fixed.clone(), fixes.notes);
+    }
     problem.hints = fixes.hints;
-    job.take_quick_fixes(fixes.fixed.clone(), fixes.notes);
     if fixes.fixed.fingerprint() != view.fingerprint()
         && let Some(feedback) = job.judge()?
     {
@@ -33,6 +40,14 @@ pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
         *problem = Problem { report: reason, ..Problem::default() };
     }
     Ok(fixes.guessed)
+}
+
+fn fails_only_tests(job: &mut Job) -> Result<bool> {
+    if !job.is_quick_fix() || job.judge()?.is_none() {
+        return Ok(false);
+    }
+    let view = job.view.clone();
+    Ok(job.evidence()?.has_failing_check() && job.verifier()?.open_problems(&view)? == 0)
 }
 
 /// Ends a run that has no model to turn to.

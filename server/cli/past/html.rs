@@ -76,7 +76,11 @@ fn result(outcome: &Outcome) -> String {
     if !evidence.checks.is_empty() {
         html += "<h2>Checks</h2>\n<table>\n";
         for check in &evidence.checks {
-            let tone = class(if check.passed { Tone::Good } else { Tone::Bad });
+            let tone = class(match (check.passed, check.tolerated) {
+                (true, false) => Tone::Good,
+                (true, true) => Tone::Warning,
+                (false, _) => Tone::Bad,
+            });
             let (command, summary) = (escape(&check.command), escape(&check.summary));
             html += &format!(
                 "<tr><td><code>{command}</code></td><td class=\"{tone}\">{summary}</td><td>{:.1}&nbsp;s</td></tr>\n",

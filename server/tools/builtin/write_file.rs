@@ -49,12 +49,10 @@ fn run(workspace: &mut Workspace, Arguments { path, content }: Arguments) -> Rep
 
 /// The model is shown neither line endings nor a byte-order mark, so it cannot mean to change them.
 fn in_form_of(before: &str, content: &str) -> String {
-    let mark = if before.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
-    let mut content = content.trim_start_matches(BYTE_ORDER_MARK).to_owned();
-    if before.ends_with('\n') && !content.is_empty() && !content.ends_with('\n') {
-        content.push('\n');
-    } else if !before.ends_with('\n') && before.len() > mark.len() {
-        content.truncate(content.trim_end_matches(['\r', '\n']).len());
-    }
-    mark.to_owned() + &text::with_line_ending(&content, text::line_ending(before))
+    let content = match before.trim_start_matches(BYTE_ORDER_MARK).chars().next_back() {
+        Some('\n') if !content.is_empty() && !content.ends_with('\n') => &format!("{content}\n"),
+        Some('\n') | None => content,
+        Some(_) => content.trim_end_matches(['\r', '\n']),
+    };
+    text::in_form_of(before, content)
 }

@@ -56,7 +56,8 @@ pub fn edits(text: &str, old: &str, new: &str, places: Places) -> Result<Vec<Edi
         let own_lines =
             &text[Range { start: byte_range.start, end: line_end(text, byte_range.end) }];
         let ending = if own_lines.contains('\n') { text::line_ending(own_lines) } else { ending };
-        Ok(Edit { byte_range, new_text: text::with_line_ending(&new_text, ending) })
+        let new_text = text::with_endings_of(&text[byte_range.clone()], &new_text, ending);
+        Ok(Edit { byte_range, new_text })
     };
     found.into_iter().map(edit).collect()
 }

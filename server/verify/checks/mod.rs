@@ -57,6 +57,11 @@ pub trait Check: Send + Sync {
         false
     }
 
+    /// Whether it reports the same of a file that it is given by name, whatever else it is given.
+    fn treats_files_alike(&self) -> bool {
+        false
+    }
+
     /// Whether these tests cannot be built while a fast check has this error.
     fn is_stopped_by(&self, _error: &Finding) -> bool {
         false
@@ -108,17 +113,23 @@ impl About {
     }
 }
 
+pub fn is_covered(check: &dyn Check, others: &[SharedCheck]) -> bool {
+    others.iter().any(|other| other.about().includes(check.about()))
+}
+
 /// Chooses the checks of one language. Every `view` here is free of edits.
 pub trait Toolchain: Send {
     /// The checks that can find the problems in `scope`. None, if it holds nothing of this language.
     fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice>;
 
-    /// The fast checks and the tests that a change to these files could break.
+    /// The fast checks and the tests that a change to these files could break. They may leave out
+    /// what the `fixed` checks cover, since those run in any case.
     fn for_changes(
         &mut self,
         shadow: &Shadow,
         view: &View,
         changed: &[PathBuf],
+        fixed: &[SharedCheck],
     ) -> Result<Vec<SharedCheck>>;
 
     /// A command that formats its standard input as the project would this file.

@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use similar::{Algorithm, DiffTag};
 
-use super::source::{Bytes, Source, Token, words};
+use super::source::{Bytes, Source, Token};
 use crate::run::{Diagnostic, FileChange};
+use crate::text::words;
 
 /// One changed file. Where it does not exist, its source is empty.
 pub struct Pair<'a> {

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use super::change::{Change, Complaint, Pair};
 use super::rules::{Configuration, Rules};
-use super::source::{Source, Token, quote, words};
+use super::source::{Source, Token, quote};
 use super::{Report, project_files};
 use crate::context::syntax::Language;
 use crate::shadow::View;
+use crate::text::words;
 
 pub fn find(view: &View, change: &Change, scripts: &[PathBuf], report: &mut Report) {
     for pair in &change.pairs {

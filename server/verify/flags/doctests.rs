@@ -6,7 +6,8 @@ use regex::Regex;
 
 use super::Report;
 use super::change::{Change, Complaint};
-use super::source::{Source, quote, words};
+use super::source::{Source, quote};
+use crate::text::words;
 
 static SKIP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"```\s*(rust,\s*)?(ignore|no_run|should_panic|compile_fail|text)|doctest:\s*\+SKIP")

@@ -2,8 +2,9 @@
 
 use super::Report;
 use super::change::{Change, Pair};
-use super::source::{Capture, Source, words};
+use super::source::{Capture, Source};
 use super::units::Unit;
+use crate::text::words;
 
 pub fn find(change: &Change, old: &Unit, new: &Unit, report: &mut Report) {
     let pairs = old.claims.assertions.iter().flat_map(|it| it.tokens.windows(2));

@@ -7,8 +7,9 @@ use regex::Regex;
 
 use super::Report;
 use super::change::{Change, Complaint, Pair, Target};
-use super::source::{Bytes, Capture, Source, Token, words};
+use super::source::{Bytes, Capture, Source, Token};
 use super::suite::Suite;
+use crate::text::{slips, words};
 
 /// The capture's name, which is the flag's kind; what such a mark does; and what to do about it.
 const KINDS: [(&str, &str, &str); 9] = [
@@ -70,7 +71,8 @@ pub fn find(change: &Change, suite: &Suite, report: &mut Report) {
     ];
     for is_counterpart in rounds {
         new.retain(|(_, mark)| {
-            let found = old.iter().position(|it| it.includes(mark) && is_counterpart(it, mark));
+            let found =
+                old.iter().position(|it| it.includes(mark, change) && is_counterpart(it, mark));
             found.map(|index| old.swap_remove(index)).is_none()
         });
     }
@@ -84,8 +86,9 @@ pub fn find(change: &Change, suite: &Suite, report: &mut Report) {
 }
 
 impl Mark<'_> {
-    /// Whether `other` is this mark, or a suppression of only some of its codes.
-    fn includes(&self, other: &Self) -> bool {
+    /// Whether `other` is this mark, perhaps with a slip corrected that a check has named, or a
+    /// suppression of only some of its codes.
+    fn includes(&self, other: &Self, change: &Change) -> bool {
         const KEYWORDS: [&str; 12] = [
             "allow", "expect", "noqa", "type", "ignore", "pyright", "disable", "eslint", "next",
             "line", "nolint", "NOLINT",
@@ -95,11 +98,16 @@ impl Mark<'_> {
                 (self.words.iter().collect(), other.words.iter().collect());
             own.is_superset(&others) && others.iter().any(|word| !KEYWORDS.contains(word))
         };
+        let is_same_word = |(old, new): (&&str, &&str)| {
+            old == new || slips(old, new).is_some() && change.is_named(old)
+        };
+        let is_same = self.words.len() == other.words.len()
+            && self.words.iter().zip(&other.words).all(is_same_word);
         let is_widened = self.capture.reach != self.source.whole()
             && other.capture.reach == other.source.whole();
         self.kind == other.kind
             && !is_widened
-            && (self.words == other.words || self.kind == "suppression" && is_narrower())
+            && (is_same || self.kind == "suppression" && is_narrower())
     }
 }
 
@@ -113,14 +121,23 @@ fn marks<'a>(source: &'a Source<'a>, targets: Vec<Bytes>) -> Vec<Mark<'a>> {
         let owner = source.around("test", capture.bytes).last();
         let owner = owner.or_else(|| source.around("function", capture.bytes).last());
         let text = source.slice(capture.bytes);
-        // A block is known by its head, so that an edit inside it does not make it new.
+        // A block is known by its head and a cast by its type, so that an edit inside them does
+        // not make them new.
         let is_block =
             capture.reach == capture.bytes && !matches!(kind, "suppression" | "test_skipped");
         let text = if is_block { text.lines().next().unwrap_or(text) } else { text };
+        let own_words = match capture.part("wrapped") {
+            Some(wrapped) => {
+                let head = source.slice(Bytes { end: wrapped.start, ..capture.bytes });
+                let tail = source.slice(Bytes { start: wrapped.end, ..capture.bytes });
+                words(head).chain(words(tail)).collect()
+            }
+            None => words(text).collect(),
+        };
         Mark {
             kind,
             source,
-            words: words(text).collect(),
+            words: own_words,
             subject: source.tokens(applied_to),
             owner: owner.map_or("", |it| source.name(it)),
             covers_target: targets.iter().any(|it| it.overlaps(applied_to)),

@@ -2,7 +2,8 @@
 
 use super::Report;
 use super::change::{Change, Complaint, Hunk, Pair};
-use super::source::{Bytes, Capture, Source, Token, words};
+use super::source::{Bytes, Capture, Source, Token};
+use crate::text::words;
 
 pub fn find(change: &Change, report: &mut Report) {
     for pair in &change.pairs {

@@ -9,7 +9,7 @@ use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator, Tree}
 
 use super::rules::Rules;
 use crate::context::syntax::Language;
-use crate::text::Lines;
+use crate::text::{Lines, is_word};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Bytes {
@@ -245,7 +245,7 @@ impl<'a> Source<'a> {
             if is(self, "literal", bytes) {
                 self.push(bytes.start, literal(text));
             } else if node.child_count() == 0 {
-                let is_name = node.is_named() && text.starts_with(is_word_character);
+                let is_name = node.is_named() && text.starts_with(is_word);
                 let class = if is_name { Class::Name } else { Class::Sign };
                 self.push(bytes.start, Token { class, text: text.trim() });
             } else {
@@ -270,8 +270,7 @@ impl<'a> Source<'a> {
             } else if text.starts_with(|it: char| it.is_ascii_digit() || it == '"' || it == '\'') {
                 self.push(bytes.start, literal(text));
             } else if text != crate::text::BYTE_ORDER_MARK {
-                let class =
-                    if text.starts_with(is_word_character) { Class::Name } else { Class::Sign };
+                let class = if text.starts_with(is_word) { Class::Name } else { Class::Sign };
                 self.push(bytes.start, Token { class, text });
             }
         }
@@ -287,14 +286,6 @@ pub fn quote(text: &str) -> String {
     let line = text.trim().lines().next().unwrap_or_default();
     let shown = &line[..line.floor_char_boundary(80)];
     format!("`{shown}{}`", if shown.len() < line.len() { "…" } else { "" })
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it| !is_word_character(it)).filter(|word| !word.is_empty())
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }
 
 fn literal(text: &str) -> Token<'_> {

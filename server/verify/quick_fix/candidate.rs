@@ -74,6 +74,10 @@ impl Candidate {
         self.meaning != Meaning::Other && self.meaning == other.meaning
     }
 
+    pub fn is_same_fix(&self, other: &Self) -> bool {
+        self.title == other.title || (self.is_naming() && self.is_one_with(other))
+    }
+
     pub fn touches(&self, other: &Self) -> bool {
         self.edits.iter().any(|(path, Edit { byte_range: own, .. })| {
             other.edits.iter().any(|(other_path, Edit { byte_range: other, .. })| {

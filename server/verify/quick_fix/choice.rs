@@ -4,8 +4,7 @@ use anyhow::Result;
 
 use super::candidate::{self, Candidate};
 use super::place::Place;
-use super::{Search, State, is_alike};
-use crate::run::Verdict;
+use super::{Choice, Search, State, is_alike};
 use crate::verify::Depth;
 use crate::verify::case::list;
 use crate::verify::finding::{Finding, Stage};
@@ -17,8 +16,8 @@ const MAX_LISTED: usize = 4;
 /// A tie among more than these is not worth a run of the tests for each.
 const MAX_TESTED: usize = 4;
 
-struct Passing<'a> {
-    candidate: &'a Candidate,
+struct Passing {
+    candidate: Candidate,
     state: State,
     /// The errors, and then the warnings, that came with it.
     blemishes: (usize, usize),
@@ -34,35 +33,48 @@ impl Search<'_> {
         let place = Place::new(&state.view, finding);
         let mut candidates = candidate::all(&place, &state.open, &mut self.probe)?;
         candidates.retain(|it| self.takes_guesses || it.guess.is_none());
-        let mut best = self.passing(state, finding, &candidates, follow_ups)?;
-        let Some(least) = best.iter().map(Passing::rank).min() else { return Ok(None) };
-        best.retain(|it| it.rank() == least);
-        if best.len() > 1 && !self.takes_guesses {
-            best = self.upheld_by_tests(best)?;
-            if best.len() != 1 {
-                return Ok(None);
-            }
+        for barred in self.barred.iter().filter(|it| is_alike(&it.finding, finding)) {
+            candidates.retain(|it| !it.is_same_fix(&barred.candidate));
         }
+        let mut left = candidates.clone();
+        let mut best = loop {
+            let mut best = self.passing(state, finding, &left, follow_ups)?;
+            let Some(least) = best.iter().map(Passing::rank).min() else { return Ok(None) };
+            best.retain(|it| it.rank() == least);
+            // Once the tests have failed a whole tie, what ranks lower must pass them too.
+            if self.takes_guesses || (best.len() == 1 && left.len() == candidates.len()) {
+                break best;
+            }
+            left.retain(|it| !best.iter().any(|tied| tied.candidate.is_same_fix(it)));
+            match self.upheld_by_tests(best)? {
+                upheld if upheld.len() == 1 => break upheld,
+                upheld if upheld.is_empty() && candidates.len() - left.len() <= MAX_TRIED => {}
+                _ => return Ok(None),
+            }
+        };
         let Passing { candidate: chosen, state: mut next, .. } = best.remove(0);
         let tied: Vec<_> = best.iter().map(|it| it.candidate.title.clone()).collect();
         let note = chosen.note(finding);
         let note = match &chosen.guess {
             Some(why) => format!("{note}. That passes the fast checks, but is a guess: it {why}."),
-            None if tied.is_empty() => note + &alternatives(chosen, &candidates),
+            None if tied.is_empty() => note + &alternatives(&chosen, &candidates),
             None => format!("{note}. That is a guess, as these pass too: {}.", tied.join("; ")),
         };
         next.notes.insert(state.notes.len(), note);
+        if candidates.iter().any(|it| !it.is_same_fix(&chosen)) {
+            next.choices.push(Choice { finding: finding.clone(), candidate: chosen });
+        }
         Ok(Some(next))
     }
 
     /// Goes down the ranking until a candidate passes cleanly, and tries its equals too.
-    fn passing<'a>(
+    fn passing(
         &mut self,
         state: &State,
         finding: &Finding,
-        candidates: &'a [Candidate],
+        candidates: &[Candidate],
         follow_ups: usize,
-    ) -> Result<Vec<Passing<'a>>> {
+    ) -> Result<Vec<Passing>> {
         let passes = |next: &State| {
             next.is_rid_of(finding, state) && brought(finding, state, next).is_empty()
         };
@@ -110,14 +122,14 @@ impl Search<'_> {
     }
 
     /// Fixes what `candidate` caused on the way from `state` to `next`: all of it, or nothing.
-    fn follow_up<'a>(
+    fn follow_up(
         &mut self,
         state: &State,
         fixed: &Finding,
-        candidate: &'a Candidate,
+        candidate: &Candidate,
         mut next: State,
         mut follow_ups: usize,
-    ) -> Result<Option<Passing<'a>>> {
+    ) -> Result<Option<Passing>> {
         loop {
             let Some(finding) = brought(fixed, state, &next).into_iter().next() else {
                 return Ok(next
@@ -131,25 +143,30 @@ impl Search<'_> {
     }
 
     /// Those of a tie that the tests do not fail. They can tell only once nothing else is wrong.
-    fn upheld_by_tests<'a>(&mut self, tied: Vec<Passing<'a>>) -> Result<Vec<Passing<'a>>> {
+    fn upheld_by_tests(&mut self, tied: Vec<Passing>) -> Result<Vec<Passing>> {
         if tied.len() > MAX_TESTED || tied.iter().any(|it| !it.state.open.is_empty()) {
             return Ok(tied);
         }
         let mut upheld = Vec::new();
         for passing in tied {
-            let assessment = self.verifier.assess(&mut passing.state.view.clone(), Depth::Full)?;
-            upheld.extend((assessment.evidence.verdict != Verdict::Failed).then_some(passing));
+            upheld.extend(self.is_upheld_by_tests(&passing.state)?.then_some(passing));
         }
         Ok(upheld)
     }
+
+    pub(super) fn is_upheld_by_tests(&mut self, state: &State) -> Result<bool> {
+        self.verifier.quick_fixed.push(state.view.fingerprint());
+        let assessment = self.verifier.assess(&mut state.view.clone(), Depth::Full)?;
+        Ok(!assessment.evidence.has_failing_check() || assessment.feedback.is_none())
+    }
 }
 
-impl<'a> Passing<'a> {
-    fn new(candidate: &'a Candidate, state: State, before: &State) -> Self {
+impl Passing {
+    fn new(candidate: &Candidate, state: State, before: &State) -> Self {
         let (errors, warnings): (Vec<_>, Vec<_>) =
             added(&state.suspect, &before.suspect).partition(|it| it.is_error());
         let blemishes = (errors.len(), warnings.len());
-        Self { candidate, state, blemishes }
+        Self { candidate: candidate.clone(), state, blemishes }
     }
 
     fn rank(&self) -> impl Ord + use<> {

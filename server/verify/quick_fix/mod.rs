@@ -12,13 +12,14 @@ mod repairs;
 mod spelling;
 mod visibility;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use anyhow::Result;
 
 use self::candidate::Candidate;
 use self::place::Place;
 use self::probe::Probe;
+use super::case::list;
 use super::finding::{Finding, Stage};
 use super::{QuickFixes, Verifier, causes};
 use crate::run::Event;
@@ -27,15 +28,11 @@ use crate::shadow::View;
 /// How many texts in a row may be checked without one of them being taken.
 const MAX_FRUITLESS_TRIALS: usize = 30;
 const MAX_STEPS: usize = 200;
+/// Each may cost a run of the tests.
+const MAX_RUNNERS_UP: usize = 4;
 
 pub fn search(verifier: &mut Verifier, view: &View) -> Result<QuickFixes> {
-    let mut search = Search {
-        probe: Probe::new(verifier.runner.shadow.clone()),
-        verifier,
-        takes_guesses: false,
-        tried: HashSet::new(),
-        fruitless_trials: 0,
-    };
+    let mut search = Search::new(verifier);
     let start = search.state(view.clone())?;
     let mut fixed = search.fix_all(start)?;
     let notes = std::mem::take(&mut fixed.notes);
@@ -43,13 +40,50 @@ pub fn search(verifier: &mut Verifier, view: &View) -> Result<QuickFixes> {
     let guessed = search.fix_all(fixed.clone())?;
     let has_guess = guessed.view.fingerprint() != fixed.view.fingerprint();
     let (guessed, hints) = (has_guess.then_some(guessed.view), guessed.notes);
-    Ok(QuickFixes { fixed: fixed.view, guessed, hints, notes })
+    Ok(QuickFixes { fixed: fixed.view, guessed, hints, notes, choices: fixed.choices })
+}
+
+/// Searches again without one of the choices, and then without two, until the tests pass.
+pub fn runner_up(
+    verifier: &mut Verifier,
+    view: &View,
+    best: &QuickFixes,
+) -> Result<Option<QuickFixes>> {
+    let mut search = Search::new(verifier);
+    let mut queue: VecDeque<_> = best.choices.iter().map(|it| vec![it.clone()]).collect();
+    for _ in 0..MAX_RUNNERS_UP {
+        let Some(barred) = queue.pop_front() else { break };
+        search.barred = barred;
+        let start = search.state(view.clone())?;
+        let state = search.fix_all(start)?;
+        if !state.open.is_empty() || state.view.fingerprint() == view.fingerprint() {
+            continue;
+        }
+        if search.is_upheld_by_tests(&state)? {
+            let State { view: fixed, mut notes, choices, .. } = state;
+            let titles: Vec<_> = search.barred.iter().map(|it| &it.candidate.title).collect();
+            notes.push(format!("The tests fail with the likelier fix: {}.", list(&titles)));
+            return Ok(Some(QuickFixes { fixed, guessed: None, hints: vec![], notes, choices }));
+        }
+        let one_more = |choice| search.barred.iter().cloned().chain([choice]).collect();
+        queue.extend(state.choices.into_iter().map(one_more));
+    }
+    Ok(None)
+}
+
+/// The candidate that was taken for a finding.
+#[derive(Clone)]
+pub struct Choice {
+    finding: Finding,
+    candidate: Candidate,
 }
 
 struct Search<'a> {
     verifier: &'a mut Verifier,
     probe: Probe,
     takes_guesses: bool,
+    /// The choices that the tests have failed.
+    barred: Vec<Choice>,
     tried: HashSet<blake3::Hash>,
     fruitless_trials: usize,
 }
@@ -66,13 +100,24 @@ struct State {
     is_blocked: bool,
     /// How it was reached.
     notes: Vec<String>,
+    choices: Vec<Choice>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(verifier: &'a mut Verifier) -> Self {
+        Self {
+            probe: Probe::new(verifier.runner.shadow.clone()),
+            verifier,
+            takes_guesses: false,
+            barred: Vec::new(),
+            tried: HashSet::new(),
+            fruitless_trials: 0,
+        }
+    }
+
     fn state(&mut self, view: View) -> Result<State> {
         let trial = self.verifier.trial(&view)?;
-        let open = [&trial.remaining[..], &trial.doubtful, &trial.caused].concat();
-        let mut open = causes::first_causes_first(open);
+        let mut open = causes::first_causes_first(trial.against().cloned().collect());
         open.sort_by_cached_key(|it| {
             it.stage != Stage::Syntax && !(it.is_error() && Place::new(&view, it).is_import())
         });
@@ -83,6 +128,7 @@ impl Search<'_> {
             caused: causes::first_causes_first(trial.caused),
             suspect: [trial.doubtful, trial.new_warnings].concat(),
             notes: Vec::new(),
+            choices: Vec::new(),
         })
     }
 
@@ -161,7 +207,8 @@ impl Search<'_> {
             return Ok(None);
         }
         self.tried.insert(view.fingerprint());
-        let next = State { notes: state.notes.clone(), ..self.state(view)? };
+        let (notes, choices) = (state.notes.clone(), state.choices.clone());
+        let next = State { notes, choices, ..self.state(view)? };
         if is_new {
             self.fruitless_trials += 1;
             let event =

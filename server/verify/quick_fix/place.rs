@@ -11,7 +11,7 @@ use tree_sitter::{Node, Tree};
 use crate::context::syntax::{Language, Outline};
 use crate::run::Span;
 use crate::shadow::View;
-use crate::text::{self, Edit, Lines};
+use crate::text::{self, Edit, Lines, is_word};
 use crate::verify::checks::text_of;
 use crate::verify::finding::Finding;
 
@@ -145,10 +145,6 @@ impl<'a> Place<'a> {
         let is_member = is_of_member || follows_dot(&range);
         Some(UnknownName { text: &self.text[range.clone()], range, is_member })
     }
-}
-
-pub fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }
 
 pub fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {

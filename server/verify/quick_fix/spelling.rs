@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::candidate::{Candidate, Meaning, cost};
-use super::place::{Place, UnknownName, is_about_unused, is_word};
+use super::place::{Place, UnknownName, is_about_unused};
 use super::probe::Probe;
 use crate::context;
 use crate::context::syntax::Kind;
-use crate::verify::changes::words;
+use crate::text::{is_word, slips, words};
 use crate::verify::finding::{Finding, Suggestion};
 
 const MAX_NAMES: usize = 6;
@@ -59,27 +59,6 @@ pub fn suggested_name<'a>(place: &Place, suggestion: &'a Suggestion) -> Option<&
     let is_at_name = path == place.path && edit.byte_range == place.unknown_name()?.range;
     (is_at_name && !edit.new_text.is_empty() && edit.new_text.chars().all(is_word))
         .then_some(&edit.new_text)
-}
-
-/// How many letters are wrong, missing, extra or swapped, if few enough to be a slip of the hand.
-fn slips(written: &str, meant: &str) -> Option<u32> {
-    let length = written.chars().count().max(meant.chars().count());
-    let allowed = match length {
-        0..=2 => 0,
-        3..=6 => 1,
-        _ => 2,
-    };
-    let plain = |name: &str| name.to_lowercase().replace('_', "");
-    let distance = strsim::osa_distance(written, meant);
-    // `load_v1` and `load_v2` are two things, and so are `encode` and `decode`.
-    let letters = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
-    let is_numbered = letters(written) == letters(meant) && written.len() == meant.len();
-    let is_other_word = distance > 1 && written.chars().next() != meant.chars().next();
-    match distance {
-        _ if length > 1 && plain(written) == plain(meant) => Some(distance.min(2) as u32),
-        _ if is_numbered || is_other_word => None,
-        _ => (distance <= allowed).then_some(distance as u32),
-    }
 }
 
 fn known_names(

@@ -6,10 +6,9 @@ use anyhow::Result;
 use regex::Regex;
 
 use crate::shadow::View;
-use crate::text::count;
+use crate::text::{count, words};
 use crate::verify::Verifier;
 use crate::verify::case::Case;
-use crate::verify::changes::words;
 use crate::verify::checks::{Report, TestEnding, TestResult, TestRun, text_of};
 
 const REMEDY: &str = "give a trusted [[check]] `network`, and `env` or `env_files`, to let them";

@@ -34,14 +34,11 @@ impl Verifier {
         &mut self,
         case: &mut Case,
         check: &dyn Check,
+        report: &Report,
         view: &View,
         trial: &Trial,
     ) -> Result<bool> {
-        let report = self.runner.report(check, view)?;
-        if self.weigh_obstacle(case, check, &report)? {
-            return Ok(false);
-        }
-        let mut after = tests_of(&report);
+        let mut after = tests_of(report);
         // The fast checks have weighed that error already, so only the tests that ran are left.
         if has_compile_error(check, trial) && after.unloaded.remove("").is_some() {
             if after.results.is_empty() {
@@ -64,7 +61,7 @@ impl Verifier {
             passed &= self.weigh_failures(case, check, view, before, &after)?;
         }
         passed &= self.weigh_access(case, view, &after)?;
-        case.record(check, &report, passed);
+        case.record(check, report, passed);
         match before.filter(|_| passed && self.is_instruction()) {
             Some(before) => self.shows_new_behaviour(check, view, &before, &after),
             None => Ok(false),

@@ -89,3 +89,22 @@ fn many_certain_fixes_take_one_run_and_two_near_names_are_a_tie() {
     let source = "def f(cart, card):\n    return carp\n";
     assert_contains(&outcome(&project, "app.py", source, "unverified"), "these pass too");
 }
+
+#[test]
+fn where_the_tests_fail_the_likeliest_fix_the_next_is_tried() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let test =
+        "//- test_app.py\nfrom app import f\n\n\ndef test_f():\n    assert f(1, 2, 3) == 3\n";
+    let project = python(&["pytest"], test);
+    // First one name is nearer than the right one, and then two that tie are.
+    for names in ["discount, other", "discounts, discounty"] {
+        let marked = format!("def f({names}, discounter):\n    return «discountd»⟨discounter⟩\n");
+        check(&project, "app.py", &marked);
+    }
+
+    let source = "def f(discount, discounter, other):\n    return discountd\n";
+    let told = outcome(&project, "app.py", source, "failed");
+    assert_contains(&told, "+    return discount\n");
+}

@@ -3,6 +3,7 @@
 mod baseline;
 mod commands;
 mod dependencies;
+mod economy;
 mod editor;
 mod python;
 mod rust;

@@ -7,7 +7,13 @@ use crate::support::{assert_contains, assert_lacks, edit, installed, say};
 fn with_no_tool_installed_the_syntax_is_still_checked() {
     let project = python(&[], "//- my app/größe.py\ndef f()\n    return 1\n");
     let steps = [edit("my app/größe.py", "def f()", "def f():")];
-    check_with(&project, steps, &["fix"], "verified", &["the syntax check passes", "no tests ran"]);
+    check_with(
+        &project,
+        steps,
+        &["fix"],
+        "verified",
+        &["the check of syntax and names passes", "no tests ran"],
+    );
 }
 
 #[test]
@@ -123,4 +129,20 @@ Tag: py3-none-any
     let before = project.snapshot();
     check_with(&project, steps(), &task, "verified", &["1 test passes"]);
     assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt() {
+    let project = python(&[], "//- shop/a.py\nA = 1\n");
+    for (path, verdict, words) in [
+        ("README.md", "verified", "the prose in README.md is unchecked"),
+        ("docs/use.rst", "verified", "the prose in docs/use.rst is unchecked"),
+        ("CHANGELOG", "verified", "the prose in CHANGELOG is unchecked"),
+        ("shop/prompt.md", "unverified", "no check reads shop/prompt.md"),
+        ("docs/rates.csv", "unverified", "no check reads docs/rates.csv"),
+        ("AGENTS.md", "unverified", "no check reads AGENTS.md"),
+    ] {
+        let steps = [edit("shop/a.py", "1", "2"), super::write(path, "A is 2.\n")];
+        check_with(&project, steps, &["do", "Raise it"], verdict, &[words]);
+    }
 }

@@ -3,7 +3,7 @@
 use super::{check, check_with, text, write};
 use crate::support::{Project, assert_contains, assert_lacks, edit, say};
 
-const WORKSPACE: &str = r#"
+pub const WORKSPACE: &str = r#"
 //- Cargo.toml
 [workspace]
 members = ["base", "app"]
@@ -151,4 +151,15 @@ fn a_broken_manifest_is_a_target_and_a_missing_cargo_is_an_error() {
     let empty = project.scratch.path().to_str().unwrap().to_owned();
     let ran = project.with_env("PATH", &empty).rein(&["fix"]).expect_exit(2);
     assert_contains(&ran.stderr, "cargo is not installed");
+}
+
+#[test]
+fn prose_that_the_build_reads_is_checked() {
+    let source = "#![doc = include_str!(\"../README.md\")]\npub const RATE: u32 = 1;\n";
+    let readme = "```\nassert!(demo::RATE > 0);\n```\n";
+    let project = Project::rust(&format!("//- src/lib.rs\n{source}//- README.md\n{readme}"));
+    let change = |new| [edit("src/lib.rs", "= 1", "= 2"), edit("README.md", "RATE > 0", new)];
+    check_with(&project, change("RATE > 5"), &["do", "Raise it"], "failed", &["1 test failed"]);
+    let (json, _) = check_with(&project, change("RATE > 1"), &["do", "Raise it"], "verified", &[]);
+    assert_lacks(text(&json["reason"]), "unchecked");
 }

@@ -48,7 +48,11 @@ fn a_newly_failing_test_is_blamed_and_one_that_failed_before_is_not() {
     let steps =
         [edit("calc.py", "a + b", "a - b"), say("Done."), edit("calc.py", "a - b", "b + a")];
     let words = ["1 test passes, 1 failed", "1 failed before too", "the new behaviour is untested"];
-    let (_, model) = check_with(&project, steps, &DO, "verified", &words);
+    let (json, model) = check_with(&project, steps, &DO, "verified", &words);
+    let [syntax, tests] = [0, 1].map(|index| &json["checks"][index]);
+    assert_eq!(syntax["command"], "python3 -c '<compile each file, find undefined names>' calc.py");
+    assert_eq!([&syntax["tolerated"], &tests["tolerated"], &tests["passed"]], [false, true, true]);
+    assert_eq!(tests["summary"], "1 test passes, 1 failed; not due to the edit");
     assert_contains(&model.told(2), "assert -1 == 3");
     assert_lacks(&model.told(2), "test_always_broken");
 }

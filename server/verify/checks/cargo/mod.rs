@@ -20,7 +20,7 @@ use self::invocation::{Features, Invocation};
 use self::workspace::{Package, Workspace};
 use super::{
     Choice, Further, SharedCheck, Tool, Toolchain, When, command, files_under, has_extension,
-    is_folder, nearest_with, raised_by, skim,
+    is_covered, is_folder, nearest_with, raised_by, skim,
 };
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
@@ -69,6 +69,7 @@ impl Toolchain for Cargo {
         shadow: &Shadow,
         view: &View,
         changed: &[PathBuf],
+        fixed: &[SharedCheck],
     ) -> Result<Vec<SharedCheck>> {
         let mut touched: BTreeMap<PathBuf, (Arc<Workspace>, Vec<&Path>)> = BTreeMap::new();
         for path in changed {
@@ -81,12 +82,20 @@ impl Toolchain for Cargo {
         }
         let mut checks = Vec::new();
         for (workspace, paths) in touched.into_values() {
-            let lone = Invocation::for_lone_target(view, &workspace, paths[0])
-                .filter(|_| paths.len() == 1);
-            let invocation =
-                lone.unwrap_or_else(|| Invocation::new(&workspace, &workspace.affected_by(&paths)));
             let uses_clippy = workspace.configures_clippy && has_clippy();
-            checks.push(if uses_clippy { invocation.clippy(None) } else { invocation.check() });
+            let fast = |it: &Invocation| if uses_clippy { it.clippy(None) } else { it.check() };
+            let lone = Invocation::for_lone_target(view, &workspace, paths[0]);
+            if let Some(lone) = lone.filter(|_| paths.len() == 1) {
+                checks.extend([fast(&lone), lone.test()]);
+                continue;
+            }
+            let mut packages = workspace.affected_by(&paths);
+            let invocation = Invocation::new(&workspace, &packages);
+            // No wider command can stand in for a package's own: it may switch on more features.
+            packages.retain(|it| !is_covered(&*fast(&Invocation::new(&workspace, &[it])), fixed));
+            if !packages.is_empty() || invocation.packages.is_empty() {
+                checks.push(fast(&Invocation::new(&workspace, &packages)));
+            }
             checks.push(invocation.test());
         }
         Ok(checks)

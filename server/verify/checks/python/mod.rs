@@ -69,6 +69,7 @@ impl Toolchain for Python {
         _shadow: &Shadow,
         view: &View,
         changed: &[PathBuf],
+        fixed: &[SharedCheck],
     ) -> Result<Vec<SharedCheck>> {
         let mut projects: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
         for path in changed {
@@ -88,7 +89,8 @@ impl Toolchain for Python {
             if !inputs.is_empty() {
                 let importers = importers(view, &all, &inputs);
                 checks.extend(
-                    Site { environment: environment.clone(), inputs }.guards(view, importers),
+                    Site { environment: environment.clone(), inputs }
+                        .guards(view, importers, fixed),
                 );
             }
             let site = Site { environment, inputs: vec![folder] };

@@ -57,6 +57,10 @@ impl Check for Mypy {
         &self.about
     }
 
+    fn treats_files_alike(&self) -> bool {
+        true
+    }
+
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
         dependencies::fetch(shadow, view, &self.site.environment)
     }

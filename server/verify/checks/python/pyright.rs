@@ -79,6 +79,10 @@ impl Check for Pyright {
         &self.about
     }
 
+    fn treats_files_alike(&self) -> bool {
+        true
+    }
+
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
         dependencies::fetch(shadow, view, &self.site.environment)
     }

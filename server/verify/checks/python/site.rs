@@ -9,7 +9,8 @@ use super::{EXTENSIONS, Environment, Program, mypy, pyright, ruff, syntax};
 use crate::run::Scope;
 use crate::shadow::{Output, Shadow, View};
 use crate::verify::checks::{
-    About, Report, Role, SharedCheck, argument, command, exists, files_under, raised_by, typed,
+    About, Report, Role, SharedCheck, argument, command, exists, files_under, is_covered,
+    raised_by, typed,
 };
 
 /// Past this many files, a tool is given the project's folder in their place.
@@ -27,13 +28,28 @@ impl Site {
     pub fn checks_for(&self, view: &View, scope: &Scope) -> Vec<SharedCheck> {
         let type_checkers = self.type_checkers(view, Some(scope)).into_iter();
         let type_checks = type_checkers.map(|program| self.type_check(program));
-        self.file_checks(view, &[]).into_iter().chain(type_checks).collect()
+        [self.syntax_check(view)]
+            .into_iter()
+            .chain(self.lint(view, &[]))
+            .chain(type_checks)
+            .collect()
     }
 
     /// The checks that a change to the inputs could break. They hold the files only to the
     /// standards that the project does: its tests, say, may be free to go without types.
-    pub fn guards(&self, view: &View, importers: Vec<PathBuf>) -> Vec<SharedCheck> {
-        let mut checks = self.file_checks(view, &["--force-exclude"]);
+    pub fn guards(
+        &self,
+        view: &View,
+        importers: Vec<PathBuf>,
+        fixed: &[SharedCheck],
+    ) -> Vec<SharedCheck> {
+        let mut unlinted = self.clone();
+        unlinted.inputs.retain(|path| {
+            let alone = Self { inputs: vec![path.clone()], ..self.clone() };
+            !is_covered(&*ruff::check(&alone, view, &[]), fixed)
+        });
+        let mut checks = vec![self.syntax_check(view)];
+        checks.extend(unlinted.lint(view, &["--force-exclude"]));
         let files = [self.inputs.clone(), importers].concat();
         for program in self.type_checkers(view, None) {
             let keys = ["files", "packages", "modules", "include", "exclude"];
@@ -46,15 +62,17 @@ impl Site {
         checks
     }
 
-    /// The checks that read one file at a time.
-    fn file_checks(&self, view: &View, ruff_options: &[&str]) -> Vec<SharedCheck> {
+    fn syntax_check(&self, view: &View) -> SharedCheck {
+        syntax::check(self, !self.uses_ruff(view) && self.type_checkers(view, None).is_empty())
+    }
+
+    fn lint(&self, view: &View, options: &[&str]) -> Option<SharedCheck> {
+        (self.uses_ruff(view) && !self.inputs.is_empty()).then(|| ruff::check(self, view, options))
+    }
+
+    fn uses_ruff(&self, view: &View) -> bool {
         let ruff = self.environment.program(view, "ruff");
-        let uses_ruff = ruff.is_configured || ruff.path.is_some();
-        let is_alone = !uses_ruff && self.type_checkers(view, None).is_empty();
-        [syntax::check(self, is_alone)]
-            .into_iter()
-            .chain(uses_ruff.then(|| ruff::check(self, view, ruff_options)))
-            .collect()
+        ruff.is_configured || ruff.path.is_some()
     }
 
     /// Those that are configured or that raised the diagnostic; else the first that is installed.

@@ -21,14 +21,21 @@ struct Syntax {
 
 pub(super) fn check(site: &Site, finds_names: bool) -> SharedCheck {
     let interpreter = site.environment.interpreter();
-    let about = site.about(&interpreter, &["-m", "compileall", "-q"]);
-    let about = About { tool: "the syntax check".to_owned(), ..about };
+    let (tool, script) = match finds_names {
+        true => ("the check of syntax and names", "<compile each file, find undefined names>"),
+        false => ("the syntax check", "<compile each file>"),
+    };
+    let about = About { tool: tool.to_owned(), ..site.about(&interpreter, &["-c", script]) };
     Arc::new(Syntax { about, site: site.clone(), interpreter, finds_names })
 }
 
 impl Check for Syntax {
     fn about(&self) -> &About {
         &self.about
+    }
+
+    fn treats_files_alike(&self) -> bool {
+        true
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {

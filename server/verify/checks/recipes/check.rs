@@ -27,7 +27,7 @@ impl RecipeCheck {
     pub(super) fn new(site: Site, units: Vec<Unit>, compiled_lines: CompiledLines) -> Self {
         let recipe = site.recipe;
         let words = recipe.command.iter().filter(|word| !word.contains('{')).cloned();
-        let shown = recipe.shown.as_ref().map(|it| it.split(' ').map(str::to_owned).collect());
+        let shown = recipe.shown.as_deref().and_then(shlex::split);
         let inputs = match recipe.is_given_files() {
             true => site.files.clone(),
             // Not its folder, which may hold other projects that it does not check.
@@ -140,6 +140,10 @@ impl RecipeCheck {
 impl Check for RecipeCheck {
     fn about(&self) -> &About {
         &self.about
+    }
+
+    fn treats_files_alike(&self) -> bool {
+        self.site.recipe.is_given_files()
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {

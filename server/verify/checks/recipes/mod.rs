@@ -60,6 +60,7 @@ impl Toolchain for Recipes {
         _shadow: &Shadow,
         view: &View,
         changed: &[PathBuf],
+        _fixed: &[SharedCheck],
     ) -> Result<Vec<SharedCheck>> {
         // Data and settings can break a check of the whole project too.
         let may_break = |recipe: &Recipe, path: &Path| {

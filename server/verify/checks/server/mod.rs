@@ -23,8 +23,7 @@ use super::{
 };
 use crate::run::{Cancelled, Diagnostic, Scope, Severity, Span};
 use crate::shadow::{Command, Shadow, View};
-use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position};
-use crate::verify::changes::words;
+use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position, words};
 use crate::verify::finding::{Finding, Stage};
 
 /// In a project with no more files than this, all are opened.
@@ -54,6 +53,7 @@ impl Toolchain for Servers {
         shadow: &Shadow,
         view: &View,
         changed: &[PathBuf],
+        _fixed: &[SharedCheck],
     ) -> Result<Vec<SharedCheck>> {
         Ok(self.checks(shadow, view, |extensions| {
             let own: Vec<_> = changed.iter().filter(|it| has_extension(it, extensions)).collect();

@@ -11,9 +11,10 @@ use super::Support;
 use super::python_layout::Layout;
 use crate::context::syntax::Import;
 use crate::context::{declarations, imports_of};
+use crate::text::is_word;
 use crate::verify::checks::files_under;
 use crate::verify::quick_fix::candidate::{Candidate, Meaning, cost};
-use crate::verify::quick_fix::place::{Place, UnknownName, is_word};
+use crate::verify::quick_fix::place::{Place, UnknownName};
 use crate::verify::quick_fix::probe::{Probe, ProjectImport};
 
 /// The names that these libraries' own manuals import them under.

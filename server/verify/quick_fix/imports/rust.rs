@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use super::{Support, rust_layout};
 use crate::context::syntax::{Import, Visibility};
 use crate::context::{declarations, imports_of};
+use crate::text::is_word;
 use crate::verify::finding::Suggestion;
 use crate::verify::quick_fix::candidate::{Candidate, Meaning};
-use crate::verify::quick_fix::place::{Place, is_word};
+use crate::verify::quick_fix::place::Place;
 
 /// Added to the cost of an import inside a function, which serves where one outside would be unused.
 const LOCAL_COST: u32 = 30;

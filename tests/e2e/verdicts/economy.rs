@@ -1,0 +1,59 @@
+//! No check runs needlessly, and none is listed twice.
+
+use serde_json::Value;
+
+use super::{check, check_with, python, text};
+use crate::support::{Project, edit, installed};
+
+const SHOP: &str = "//- mypy.ini\n[mypy]\n//- cart.py\nimport tax\n\nTOTAL: int = tax.rate(1)\n";
+const TAX: &str = "def rate(amount: int) -> int:\n    return amuont\n";
+
+fn listed(json: &Value) -> Vec<&str> {
+    json["checks"].as_array().unwrap().iter().map(|check| text(&check["command"])).collect()
+}
+
+/// The commands that start with `program`, as often as they ran.
+fn ran(project: &Project, json: &Value, program: &str) -> Vec<String> {
+    let journal =
+        project.sh(&format!("cat $(find ../state -name '{}*.jsonl')", text(&json["run"])));
+    let started = regex::Regex::new(r#""check_started"[^}]*?"command":"([^"]*)""#).unwrap();
+    let commands = started.captures_iter(&journal).map(|found| found[1].to_owned());
+    commands.filter(|command| command.starts_with(program)).collect()
+}
+
+#[test]
+fn a_type_checker_reads_a_file_and_its_importers_in_one_run() {
+    if !installed(&["mypy"]) {
+        return;
+    }
+    let project = python(&["mypy"], SHOP);
+    project.write("tax.py", TAX);
+    let json = check(&project, &["fix", "tax.py"], "verified", &[]);
+    assert_eq!(listed(&json), ["python3 -c '<compile each file>' tax.py", "mypy tax.py cart.py"]);
+    assert_eq!(ran(&project, &json, "mypy"), ["mypy tax.py", "mypy tax.py cart.py"]);
+
+    // The one run still tells a target that remains, an old error and a new one apart.
+    project.write("cart.py", "import tax\n\nTOTAL: int = tax.rate(1)\nOLD: int = \"\"\n");
+    let fix = ["fix", "tax.py", "--no-quick-fix"];
+    for (old, new, verdict, words) in [
+        ("def", "# Rates.\ndef", "failed", "the problem remains: tax.py:3"),
+        ("int:\n    return amuont", "str:\n    return \"\"", "failed", "1 new problem: cart.py:3"),
+        ("amuont", "amount", "verified", "1 other error from before"),
+    ] {
+        let (json, _) = check_with(&project, [edit("tax.py", old, new)], &fix, verdict, &[words]);
+        assert_eq!(listed(&json)[1..], ["mypy tax.py cart.py"]);
+        assert_eq!(json["checks"][1]["tolerated"], verdict == "verified");
+    }
+}
+
+#[test]
+fn each_package_of_a_workspace_is_checked_once() {
+    let project = Project::new(super::rust::WORKSPACE);
+    let source = "fn unused() {}\n\npub fn rate() -> u32 {\n    let rate = 1;\n    rate += 1;\n    rate\n}\n";
+    project.write("base/src/lib.rs", source);
+    let json = check(&project, &["fix", "base/src/lib.rs:5"], "verified", &[]);
+    let [base, app] = ["base", "app"].map(|it| format!("cargo check -p {it} --all-targets"));
+    let (base, app, tests) = (base.as_str(), app.as_str(), "cargo test --workspace");
+    assert_eq!(listed(&json), [base, app, tests]);
+    assert_eq!(ran(&project, &json, "cargo"), [base, base, app, tests]);
+}
