@@ -20,6 +20,7 @@ mod runner;
 mod targets;
 mod test_runs;
 mod trial;
+mod turns;
 mod unread;
 
 use std::collections::HashMap;

@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::changes::Changes;
-use super::checks::{Check, Obstacle, Report, Role, SharedCheck, text_of};
+use super::checks::{Check, Obstacle, Report, SharedCheck, text_of};
 use super::finding::{Finding, Stage};
 use super::pairing::{Pairing, pair};
+use super::turns::Turn;
 use crate::shadow::View;
 
 /// Every finding is placed in the text that was tried, but for those in `fixed`.
@@ -38,13 +39,6 @@ pub struct Checked {
     /// Its own key, and that of a narrower check whose place it took.
     pub keys: Vec<String>,
     holds_targets: bool,
-}
-
-struct Turn {
-    check: SharedCheck,
-    keys: Vec<String>,
-    /// Unless it is given here, the baseline is run when it is needed.
-    before: Option<Arc<Report>>,
 }
 
 impl Trial {
@@ -104,56 +98,6 @@ impl Verifier {
             trial.checked.push(Checked { check, report, passed, holds_targets, keys });
         }
         Ok(trial)
-    }
-
-    /// The fast checks, without each whose work a wider one does too.
-    fn turns(&mut self, view: &View, changes: &Changes) -> Result<Vec<Turn>> {
-        let turn =
-            |check: SharedCheck| Turn { keys: vec![check.about().key()], before: None, check };
-        let mut turns: Vec<_> = self.fast_checks(view)?.into_iter().map(turn).collect();
-        for narrow in self.plan.with_role(Role::Fast) {
-            let key = narrow.about().key();
-            if turns.iter().any(|it| it.keys[0] == key && it.keys.len() > 1) {
-                continue;
-            }
-            let is_wider = |it: &&mut Turn| {
-                let (about, is_alike) = (it.check.about(), it.check.treats_files_alike());
-                it.keys.len() == 1
-                    && it.keys[0] != key
-                    && is_alike
-                    && about.includes(narrow.about())
-            };
-            let Some(wide) = turns.iter_mut().find(is_wider) else { continue };
-            if let Some(before) = self.shared_baseline(&*narrow, &*wide.check, view, changes)? {
-                wide.before = Some(before);
-                wide.keys.push(key.clone());
-                turns.retain(|it| it.keys[0] != key);
-            }
-        }
-        Ok(turns)
-    }
-
-    /// What to compare `wide` with, if it is known to see the targets of `narrow`.
-    fn shared_baseline(
-        &mut self,
-        narrow: &dyn Check,
-        wide: &dyn Check,
-        view: &View,
-        changes: &Changes,
-    ) -> Result<Option<Arc<Report>>> {
-        let (before, after) =
-            (self.runner.report(narrow, &self.origin)?, self.runner.report(wide, view)?);
-        if before.obstacle.is_some() || after.obstacle.is_some() {
-            return Ok(None);
-        }
-        if pair(changes, &before.findings, &after.findings).new.is_empty() {
-            // A project's settings may leave out a file that is not named.
-            let is_named = narrow.about().inputs.iter().all(|it| wide.about().inputs.contains(it));
-            return Ok(is_named.then_some(before));
-        }
-        let wide_before = self.runner.report(wide, &self.origin)?;
-        let sees_all = before.findings.iter().all(|it| wide_before.findings.contains(it));
-        Ok((sees_all && !before.findings.is_empty()).then_some(wide_before))
     }
 
     fn sort(&self, trial: &mut Trial, view: &View, changes: &Changes, comparison: Comparison) {

@@ -3,6 +3,8 @@
 //! Invariant: a check is chosen from the project as the run found it, never from an edit.
 
 mod cargo;
+mod commands;
+mod files;
 pub mod located;
 mod python;
 mod recipes;
@@ -12,27 +14,25 @@ mod samples;
 mod server;
 mod shell;
 
-use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 
+use self::commands::{argument, from_root, locate, script, typed};
+use self::files::{MANIFESTS, exists, nearest_with, skim};
 use super::finding::Finding;
-use crate::platform;
 use crate::run::{Diagnostic, Scope};
-use crate::shadow::{Command, Shadow, View, is_hidden_below};
+use crate::shadow::{Command, Shadow, View};
 
+pub use commands::command;
+pub use files::{files_under, has_extension, package_around, text_of};
 pub use python::Environment;
 pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun};
 pub use shell::ShellCheck;
 
 /// Text that no language or data format accepts.
 pub const NONSENSE: &str = "\u{1}) ] } \" ' this file is being probed\n";
-
-const MANIFESTS: &[&str] =
-    &["Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod"];
 
 pub type SharedCheck = Arc<dyn Check>;
 
@@ -182,107 +182,6 @@ pub struct Tool {
     /// The project's checks cannot do without it.
     pub is_needed: bool,
     pub remedy: String,
-}
-
-pub fn command<Word: Into<OsString>>(
-    shadow: &Shadow,
-    folder: &Path,
-    argv: impl IntoIterator<Item = Word>,
-) -> Command {
-    Command {
-        argv: argv.into_iter().map(Into::into).collect(),
-        folder: folder.to_owned(),
-        timeout: Duration::from_secs(shadow.config.settings.check_timeout.get()),
-        ..Command::default()
-    }
-}
-
-/// A command that runs `script`, whose `"$@"` is `arguments`.
-fn script<Word: Into<OsString>>(
-    shadow: &Shadow,
-    folder: &Path,
-    script: &str,
-    arguments: impl IntoIterator<Item = Word>,
-) -> Command {
-    let shell = [platform::shell("sh"), "-c".into(), script.into(), "sh".into()];
-    command(shadow, folder, shell.into_iter().chain(arguments.into_iter().map(Into::into)))
-}
-
-/// Finds a program in the project's `own` folders, or else on PATH.
-fn locate(view: &View, program: &str, own: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
-    let outer = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::env::join_paths(own.chain(std::env::split_paths(&outer)));
-    which::which_in(program, Some(folders.unwrap_or(outer)), view.root()).ok()
-}
-
-/// How a tool that runs in `folder` is told of `path`.
-fn argument(folder: &Path, path: &Path) -> String {
-    match path.strip_prefix(folder).unwrap_or(path).to_string_lossy().as_ref() {
-        "" => ".".to_owned(),
-        name if name.starts_with(['-', '@']) => format!("./{name}"),
-        name => name.to_owned(),
-    }
-}
-
-/// A command line as a user would type it in the root.
-fn typed(folder: &Path, words: &[String]) -> String {
-    let quoted = |word: &str| {
-        let is_plain = word.chars().all(|it| it.is_alphanumeric() || "-_./,:=@+".contains(it));
-        if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    };
-    let line = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-    match folder.to_string_lossy().as_ref() {
-        "" => line,
-        folder => format!("cd {} && {line}", quoted(folder)),
-    }
-}
-
-/// The path, from the root, of what a tool running in `folder` called `name`.
-fn from_root(view: &View, folder: &Path, name: impl AsRef<Path>) -> PathBuf {
-    let mut path = PathBuf::new();
-    for component in view.root().join(folder).join(name).components() {
-        match component {
-            Component::ParentDir => _ = path.pop(),
-            component => path.push(component),
-        }
-    }
-    path.strip_prefix(view.root()).map_or_else(|_| path.clone(), Path::to_owned)
-}
-
-/// The text of a file, or nothing where it is missing or is no text.
-pub fn text_of(view: &View, path: &Path) -> Arc<str> {
-    view.read(path).ok().flatten().unwrap_or_default()
-}
-
-fn exists(view: &View, path: &Path) -> bool {
-    view.read(path).map_or(true, |content| content.is_some())
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|it| extensions.iter().any(|extension| it == *extension))
-}
-
-/// The project's own files under `folder` with one of `extensions`, unsaved ones included.
-pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let (unsaved, mut files) = (view.unsaved(), view.files(folder));
-    let is_shown = |path: &Path| !is_hidden_below(folder, path) || unsaved.contains_key(path);
-    files.retain(|path| has_extension(path, extensions) && is_shown(path));
-    files
-}
-
-fn skim(view: &View, path: &Path) -> String {
-    view.skim(path).unwrap_or_default()
-}
-
-/// The nearest folder, from `path` up to the root, that holds one of `names`.
-fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf> {
-    let holds = |folder: &&Path| names.iter().any(|it| view.root().join(folder).join(it).is_file());
-    path.ancestors().find(holds).map(Path::to_owned)
-}
-
-/// The folder of the nearest package, of any language; failing that, the root.
-pub fn package_around(view: &View, folder: &Path) -> PathBuf {
-    nearest_with(view, folder, MANIFESTS).unwrap_or_default()
 }
 
 fn is_folder(scope: &Scope) -> bool {

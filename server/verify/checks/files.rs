@@ -1,0 +1,45 @@
+//! Looks at the project's files, to choose checks and to place their findings.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::shadow::{View, is_hidden_below};
+
+pub const MANIFESTS: &[&str] =
+    &["Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod"];
+
+/// The text of a file, or nothing where it is missing or is no text.
+pub fn text_of(view: &View, path: &Path) -> Arc<str> {
+    view.read(path).ok().flatten().unwrap_or_default()
+}
+
+pub fn exists(view: &View, path: &Path) -> bool {
+    view.read(path).map_or(true, |content| content.is_some())
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|it| extensions.iter().any(|extension| it == *extension))
+}
+
+/// The project's own files under `folder` with one of `extensions`, unsaved ones included.
+pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+    let (unsaved, mut files) = (view.unsaved(), view.files(folder));
+    let is_shown = |path: &Path| !is_hidden_below(folder, path) || unsaved.contains_key(path);
+    files.retain(|path| has_extension(path, extensions) && is_shown(path));
+    files
+}
+
+pub fn skim(view: &View, path: &Path) -> String {
+    view.skim(path).unwrap_or_default()
+}
+
+/// The nearest folder, from `path` up to the root, that holds one of `names`.
+pub fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf> {
+    let holds = |folder: &&Path| names.iter().any(|it| view.root().join(folder).join(it).is_file());
+    path.ancestors().find(holds).map(Path::to_owned)
+}
+
+/// The folder of the nearest package, of any language; failing that, the root.
+pub fn package_around(view: &View, folder: &Path) -> PathBuf {
+    nearest_with(view, folder, MANIFESTS).unwrap_or_default()
+}
