@@ -39,7 +39,7 @@ fn read(view: &View, folder: &Path) -> Option<String> {
             .strip_prefix(view.root())
             .ok()
             .filter(|it| it.extension() == Some("md".as_ref()))?;
-        let text = view.original(path).unwrap_or_else(|_| view.skim(path).map(Into::into))?;
+        let text = view.without_edits().show(path).ok()??;
         let text = text.trim_start_matches(BYTE_ORDER_MARK).trim().replace("\r\n", "\n");
         Some(format!(
             "# The project's instructions, from {}\n{text}\n\n",

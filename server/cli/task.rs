@@ -55,7 +55,7 @@ pub fn locate(call: &Invocation, place: &str) -> Result<(PathBuf, Option<usize>)
         )
     })?;
     if let Some(line) = line {
-        let text = View::new(&call.root, Default::default()).read(path)?.unwrap_or_default();
+        let text = View::new(&call.root, Default::default()).show(path)?.unwrap_or_default();
         let line_count = Lines::new(&text).count();
         // Tools report a missing ending on the line after the last.
         ensure!(

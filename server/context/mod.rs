@@ -57,7 +57,7 @@ pub fn around(view: &View, places: &[Span], budget_tokens: usize) -> Result<Vec<
 /// Says why retrieval leaves a file of the project out, if it does.
 pub fn ensure_showable(view: &View, path: &Path) -> Result<()> {
     index::admit(view.root(), path, &[])?;
-    view.read(path).map(drop)
+    view.show(path).map(drop)
 }
 
 /// The places that a command's output names: traceback frames, panics, errors. Those in installed

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::Command;
 use crate::config::{as_spelt_on_disk, read_settings};
-use crate::text;
+use crate::text::{self, Lines};
 
 const MAX_SEARCHED_BYTES: u64 = 1 << 20;
 
@@ -21,8 +21,15 @@ pub fn secret_env(root: &Path, command: &Command) -> Result<Vec<(String, String)
         text::ensure_plain_lines(&text).with_context(|| format!("cannot read {name}"))?;
         for variable in dotenvy::from_read_iter(text.as_bytes()) {
             // The parser's own message would show the line, and so the secret.
-            let advice =
-                |_| anyhow!("{name} has a line that is not NAME=value; quote values with spaces");
+            let advice = |error| {
+                let place = match error {
+                    dotenvy::Error::LineParse(part, _) => text.find(part.trim_end()),
+                    _ => None,
+                };
+                let line = place.map(|it| format!(":{}", Lines::new(&text).point(it).line));
+                let line = line.unwrap_or_default();
+                anyhow!("{name}{line} has a line that is not NAME=value; quote values with spaces")
+            };
             variables.push(variable.map_err(advice)?);
         }
     }

@@ -77,6 +77,14 @@ impl View {
         Ok(content)
     }
 
+    /// As `read`, for a reader that edits nothing: a text that is not UTF-8 is decoded.
+    pub fn show(&self, path: &Path) -> Result<Content> {
+        self.read(path).or_else(|error| {
+            let text = self.skim(path).filter(|text| !text.contains('\0'));
+            text.map(|text| Some(text.into())).ok_or(error)
+        })
+    }
+
     /// What a file says, even if it cannot be edited, and with no byte-order mark. The view does
     /// not keep it, so this suits a search through many files.
     pub fn skim(&self, path: &Path) -> Option<String> {

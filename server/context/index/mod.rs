@@ -120,9 +120,9 @@ impl<'a> Index<'a> {
         let elsewhere = if self.is_own(path) { Vec::new() } else { self.dependencies().folders() };
         admit(self.root(), path, &elsewhere)?;
         let text = match self.is_own(path) {
-            true => self.view.read(path)?,
+            true => self.view.show(path)?,
             // A run's view remembers what it reads, and a dependency is no part of a proposal.
-            false => View::new(self.root(), Default::default()).read(path)?,
+            false => View::new(self.root(), Default::default()).show(path)?,
         };
         text.with_context(|| format!("{} does not exist", path.display()))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::string::FromUtf8Error;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, thread};
@@ -12,6 +13,7 @@ use serde::Serialize;
 use super::sources::{self, MAX_SOURCE_BYTES};
 use super::{Entry, store};
 use crate::shadow::{Secrets, Stamp};
+use crate::text;
 
 /// So few are parsed in a moment.
 const FEW_FILES: usize = 50;
@@ -126,7 +128,10 @@ fn read(root: &Path, path: &Path) -> Option<String> {
     let metadata = fs::symlink_metadata(root.join(path)).ok()?;
     let is_source = metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES;
     let may_read = is_source && !Secrets::of_files(root).is_secret_file(path);
-    may_read.then(|| fs::read_to_string(root.join(path)).ok())?
+    let bytes = may_read.then(|| fs::read(root.join(path)).ok())??;
+    // The same text as `View::show` gives, since an outline holds offsets.
+    let decoded = |error: FromUtf8Error| text::decode(error.as_bytes()).into_owned();
+    Some(String::from_utf8(bytes).unwrap_or_else(decoded)).filter(|text| !text.contains('\0'))
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

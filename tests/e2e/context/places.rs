@@ -47,12 +47,12 @@ fn a_file_with_no_grammar_or_broken_syntax_still_works() {
 fn bad_input_is_named() {
     let project =
         Project::new("//- src/a.py\nx = 1\n//- .env\nTOKEN=hunter2hunter2\n//- ../x.py\ny = 2\n");
-    project.write("latin.py", b"# caf\xe9\n");
+    project.write("binary.py", b"\0\xe9\n");
     for (arguments, cause) in [
         (&["nope.py:1"][..], "does not exist"),
         (&["src/a.py:9"], "no line 9"),
         (&["src"], "it is a folder"),
-        (&["latin.py:1"], "not UTF-8"),
+        (&["binary.py:1"], "not UTF-8"),
         (&[".env:1"], "is a secret"),
         (&["../x.py:1"], "outside the project"),
         (&["--query", " "], "the query is empty"),

@@ -62,7 +62,14 @@ fn a_checks_variables_are_the_same_in_every_form() {
         project.write("cle\u{301}.env", form(variables));
         check(&project, &["fix"], "clean", &[]);
     }
-    for (form, cause) in [(latin_1 as Form, "line 1 is not UTF-8"), (lone_cr, "carriage return")] {
+    for (form, cause) in [
+        (latin_1 as Form, "line 1 is not UTF-8"),
+        (lone_cr, "carriage return"),
+        (
+            |text| crlf(&text.replace("tisane", "a tisane")),
+            ".env:4 has a line that is not NAME=value",
+        ),
+    ] {
         project.write("cle\u{301}.env", form(variables));
         let said = project.rein(&["fix"]).expect_exit(2).stderr;
         assert_contains(&said, cause);

@@ -65,6 +65,9 @@ fn c_gets_the_same_quick_fix_with_a_database_in_any_form() {
         project.write("compile_commands.json", database(&format!("{:#}\n", json!([entry]))));
         check_fix(&project, "é t.c", [broken, &fixed], source);
     }
+    project
+        .write("compile_commands.json", json!([entry]).to_string().replace("cc -D", "cc\u{a0}-D"));
+    check(&project, &["fix"], "unverified", &["compile_commands.json names `cc\u{a0}-DRATE=2`"]);
 }
 
 #[test]
@@ -139,6 +142,20 @@ fn a_form_that_cannot_be_edited_is_named_and_left_as_it_is() {
     assert_contains(&model.told(1), "cannot be edited: it is UTF-16");
     assert_contains(&model.told(1), "2|# café\n3|print(os.sep)");
     assert_lacks(&model.told(1), "\u{feff}");
+}
+
+#[test]
+fn retrieval_finds_and_shows_a_source_that_cannot_be_edited() {
+    for (form, shown) in [(latin_1 as Form, "# caf\u{fffd}\n"), (utf_16, "# café\r\n")] {
+        let project = Project::new("//- cart.py\nfrom tax import surcharge\n\nsurcharge()\n");
+        project.write("tax.py", form("def surcharge():\n    # café\n    return 1\n"));
+        for asked in [&["tax.py:3"][..], &["--query", "surcharge"]] {
+            let ran = project.rein(&[&["context", "--json"], asked].concat()).expect_exit(0);
+            let snippet = &ran.json()["snippets"][0];
+            assert_eq!([&snippet["path"], &snippet["end_line"]], [&json!("tax.py"), &json!(3)]);
+            assert_contains(text(&snippet["text"]), shown);
+        }
+    }
 }
 
 #[test]

@@ -89,7 +89,7 @@ impl Environment {
         let headings = [format!("[tool.{name}"), format!("[tool:{name}]"), format!("[{name}]")];
         let has_section = |path: PathBuf| {
             let is_heading = |line: &str| headings.iter().any(|it| line.trim().starts_with(it));
-            skim(view, &path).lines().any(is_heading)
+            skim(view, &path).split(['\r', '\n']).any(is_heading)
         };
         let mut shared_files = self.folder.ancestors().flat_map(|folder| {
             ["pyproject.toml", "setup.cfg", "tox.ini"].map(|file| folder.join(file))

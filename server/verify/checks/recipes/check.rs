@@ -120,6 +120,13 @@ impl RecipeCheck {
                 report.findings.iter().filter_map(|it| lines::at_place_of_use(it, &unit.file));
             report.findings.extend(uses.collect::<Vec<_>>());
             match report.obstacle {
+                Some(Obstacle::NotInstalled { .. }) if words[0] != recipe.program() => {
+                    let cause = format!(
+                        "compile_commands.json names `{}`, which is not installed",
+                        words[0]
+                    );
+                    return Ok(Report::blocked(Obstacle::Broke(cause)));
+                }
                 Some(Obstacle::NotInstalled { .. }) => return Ok(self.missing()),
                 Some(_) => return Ok(report),
                 None => {}
