@@ -60,7 +60,7 @@ sum(prices) * (1 + TAX_RATE)
 
 #[test]
 fn the_extension_works_in_vs_code() {
-    if !installed(&["npm", "code-server", "chromium", "ruff", "pytest"]) {
+    if !installed(&["npm", "code-server", "chromium", "ruff", "pytest", "git"]) {
         return;
     }
     let project = Project::named("shop", FILES);
@@ -69,6 +69,8 @@ fn the_extension_works_in_vs_code() {
     let other_model = ScriptedModel::start([say(ANSWER)]);
     let decoy_model = ScriptedModel::start([]);
     let decoy_ran = plant_workspace_settings(&project, &decoy_model);
+    let workflow_models = workflow_scripts().map(ScriptedModel::start);
+    project.sh("git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm first");
     let mut expected = project.snapshot();
 
     let (vsix, world_file) = (scratch.join("rein.vsix"), scratch.join("world.json"));
@@ -77,6 +79,7 @@ fn the_extension_works_in_vs_code() {
         "codeServer": which::which("code-server").unwrap(),
         "chromium": which::which("chromium").unwrap(),
         "modelUrl": model.url, "key": KEY, "otherModelUrl": other_model.url,
+        "workflowUrls": workflow_models.each_ref().map(|model| &model.url),
     });
     project.write(&world_file, world.to_string());
     let binary = env!("CARGO_BIN_EXE_rein");
@@ -99,6 +102,8 @@ fn the_extension_works_in_vs_code() {
     }
     assert_contains(&other_model.told(0), "What does total return?");
     assert_lacks(&other_model.received()[0].head.to_lowercase(), "authorization");
+    assert_contains(&workflow_models[0].told(1), "Keep the tax");
+    assert_contains(&workflow_models[0].told(5), "+MOST = 20");
     assert!(decoy_model.received().is_empty(), "the workspace chose the endpoint");
     assert!(!decoy_ran.exists(), "the workspace chose the program");
     assert_eq!(files_that_hold(KEY, scratch), [world_file]);
@@ -129,6 +134,26 @@ fn script(hung_up: PathBuf) -> Vec<Step> {
         ]),
         say("Moved the constant."),
     ]
+}
+
+fn workflow_scripts() -> [Vec<Step>; 3] {
+    let fix_cart = |name: &str| edit("cart.py", "(1 + rate)", &format!("(1 + {name})"));
+    let test = "from cart import total\n\n\ndef test_empty() -> None:\n    assert total([]) == 0\n";
+    let thorough = vec![
+        say("1. Drop the tax."),
+        say("1. Use the constant."),
+        calls(&[
+            (
+                "edit_file",
+                json!({"path": "cart.py", "old_text": "+ rate", "new_text": "+ TAX_RATE"}),
+            ),
+            ("write_file", json!({"path": "test_new.py", "content": test})),
+        ]),
+        say("Fixed and tested."),
+        say("NO FINDINGS"),
+        say("limits.py:1: warning: Nothing uses this limit"),
+    ];
+    [thorough, vec![fix_cart("missing")], vec![fix_cart("TAX_RATE")]]
 }
 
 fn think_until_hung_up(marker: PathBuf) -> Step {

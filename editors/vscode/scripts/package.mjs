@@ -1,13 +1,15 @@
 // Builds the .vsix, with the server inside.
 
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 
 import { pack } from "./vsix.mjs";
 
-const USAGE = "npm run package -- [--binary FILE] [--target VSCODE_TARGET] [--out FILE]";
+/** @typedef {{ $ref?: string, definitions: Record<string, object>, [key: string]: unknown }} Schema */
+
+const USAGE = "npm run package -- [--binary FILE] [--licenses FILE] [--target VSCODE_TARGET] [--out FILE]";
 const HOST = `${process.platform}-${process.arch === "arm" ? "armhf" : process.arch}`;
 
 /** npm runs a script in the package's folder, but a path is relative to where the user stands. */
@@ -26,9 +28,31 @@ function buildServer() {
   return String(JSON.parse(executable));
 }
 
+/** With the server's schema, `rein.settings` is completed and checked as the user types it. */
+function manifest() {
+  const text = readFileSync("../../docs/settings.schema.json", "utf8");
+  const { definitions } = /** @type {Schema} */ (JSON.parse(text));
+  // VS Code follows no `$ref` in a setting.
+  const inlined = (/** @type {string} */ json) =>
+    /** @type {Schema} */ (
+      JSON.parse(json, (_, /** @type {Schema | null} */ value) => {
+        const name = value?.$ref?.split("/").at(-1);
+        if (!name) return value;
+        return { ...inlined(JSON.stringify(definitions[name])), ...value, $ref: undefined };
+      })
+    );
+  const { properties, additionalProperties } = inlined(text);
+  const own = readFileSync("package.json", "utf8");
+  return /** @type {object} */ (
+    JSON.parse(own, (key, /** @type {object} */ value) =>
+      key === "rein.settings" ? { ...value, properties, additionalProperties } : value,
+    )
+  );
+}
+
 async function main() {
   const text = /** @type {const} */ ({ type: "string" });
-  const { values } = parseArgs({ options: { binary: text, target: text, out: text } });
+  const { values } = parseArgs({ options: { binary: text, licenses: text, target: text, out: text } });
   const target = values.target ?? HOST;
   if (target !== HOST && !values.binary) {
     throw new Error(`this machine is ${HOST}, so give the server for ${target} with --binary`);
@@ -39,10 +63,11 @@ async function main() {
   }
   await pack({
     entry: "src/extension.ts",
+    manifest: manifest(),
     files: {
-      "package.json": "package.json",
       "README.md": "README.md",
       LICENSE: "../../LICENSE",
+      ...(values.licenses && { "THIRD-PARTY-LICENSES": fromUser(values.licenses) }),
       media: "media",
       walkthrough: "walkthrough",
       [target.startsWith("win32") ? "bin/rein.exe" : "bin/rein"]: binary,

@@ -38,8 +38,8 @@ async function play(workbench: Workbench): Promise<void> {
 
 try {
   const ruff = join(world.scratch, "ruff.vsix");
-  const files = { "package.json": "test/ruff/package.json" };
-  await pack({ entry: "test/ruff/extension.ts", files, out: ruff });
+  const manifest = JSON.parse(await readFile("test/ruff/package.json", "utf8")) as object;
+  await pack({ entry: "test/ruff/extension.ts", manifest, files: {}, out: ruff });
   await codeServer.install([world.vsix, ruff]);
   const host = await codeServer.start();
   browser = await startBrowser(world.chromium);

@@ -19,6 +19,8 @@ export interface World {
   key: string;
   /** A model that must never get the key. */
   otherModelUrl: string;
+  /** The model that plans, reviews and adds tests, and those of two attempts. */
+  workflowUrls: [string, string, string];
   /** The model makes this file when Rein hangs up on it. */
   hungUp: string;
 }
@@ -47,6 +49,20 @@ async function verifiedPreview(it: Workbench, edit: string): Promise<void> {
   await it.previewRow(edit).waitFor();
   await it.previewRow(/Rein: (verified|tests running)/).waitFor();
   await it.expectStatus("Rein: verified, to review");
+}
+
+function setSettings(world: World, settings: object): void {
+  writeFileSync(join(world.scratch, "user/Machine/settings.json"), JSON.stringify(settings));
+}
+
+const answerPage = (it: Workbench) =>
+  it.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+
+/** The status item's label names the model, which shows when VS Code has read the file. */
+async function useModel(it: Workbench, world: World, name: string, more: object): Promise<void> {
+  const model = `openai-compatible/${name}`;
+  setSettings(world, { "rein.model": model, "rein.baseUrl": world.workflowUrls[0], ...more });
+  await it.status.and(it.page.locator(`[aria-label*="${model}"]`)).waitFor();
 }
 
 async function undo(it: Workbench, original: string): Promise<void> {
@@ -213,7 +229,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.open("cart.py");
     await it.command("Rein: Ask a Question…");
     await it.answer("What do you want to know?", "What does total return?");
-    const page = it.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+    const page = answerPage(it);
     await page.locator("strong", { hasText: "with tax" }).waitFor();
     await page.getByText("[run](command:workbench.action.closeAllEditors)").waitFor();
     assert.equal(await page.locator("main").locator("a, img, script").count(), 0);
@@ -239,9 +255,60 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     assert.deepEqual(keys, [["/v1/models", undefined]]);
   },
 
+  async "a plan is amended, and the fix gets a regression test and a review"(it, world) {
+    const workflows = { "rein.plan": true, "rein.review": true, "rein.addTest": true };
+    await useModel(it, world, "thorough", workflows);
+    await it.open("cart.py");
+    await it.command("Rein: Focus on Runs View");
+    await fixByKey(it, "rate");
+    await answerPage(it).getByText("Drop the tax").waitFor();
+    await it.shot("plan");
+    await it.notificationButton("Go ahead with this plan?", "Change it…");
+    await it.answer("What should be different?", "Keep the tax");
+    await answerPage(it).getByText("Use the constant").waitFor();
+    await it.notificationButton("Go ahead with this plan?", "Yes");
+    await it.previewRow(/Rein: verified.*test_empty fails without the fix/).waitFor();
+    await it.runRow("found no fault").waitFor();
+    await it.shot("workflows");
+    await it.previewButton("Discard");
+    await it.command("View: Close All Editors");
+  },
+
+  async "the checks choose between two attempts"(it, world) {
+    const attempts = world.workflowUrls
+      .slice(1)
+      .map((base_url, index) => ({ model: `openai-compatible/try-${String(index)}`, base_url }));
+    const settings = { "rein.attempts": 2, "rein.settings": { roles: { attempts } } };
+    await useModel(it, world, "twice", settings);
+    await it.open("cart.py");
+    await it.command("Rein: Focus on Runs View");
+    await fixByKey(it, "rate");
+    await verifiedPreview(it, "TAX_RATE");
+    await it.runRow(/try-0, ended failed/).waitFor();
+    await it.shot("attempts");
+    await it.previewButton("Discard");
+  },
+
+  async "a review's findings are problems"(it, world) {
+    await useModel(it, world, "critical", {});
+    await it.command("Rein: Review the Uncommitted Change");
+    await it.command("Problems: Focus on Problems View");
+    await it.page.locator(".markers-panel").getByText("Nothing uses this limit").waitFor();
+    await it.shot("review");
+  },
+
+  async "settings.json is checked against the server's schema"(it, world) {
+    await it.command("View: Close All Editors");
+    await useModel(it, world, "misspelt", { "rein.settings": { provider: { retrys: 1 } } });
+    await it.page.keyboard.press("F1");
+    await it.page.keyboard.type("Open Remote Settings (JSON)");
+    await it.page.locator(".quick-input-widget").getByText("Remote Settings (JSON)").click();
+    await it.page.locator(".markers-panel").getByText("Property retrys is not allowed").waitFor();
+    await it.command("View: Close All Editors");
+  },
+
   async "a server that cannot start names the setting"(it, world) {
-    const settings = join(world.scratch, "user/Machine/settings.json");
-    writeFileSync(settings, JSON.stringify({ "rein.serverPath": join(world.scratch, "missing") }));
+    setSettings(world, { "rein.serverPath": join(world.scratch, "missing") });
     await it.notification("Correct or clear the setting rein.serverPath");
     await it.expectStatus("Rein: stopped");
     await it.shot("stopped");
