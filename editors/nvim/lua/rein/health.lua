@@ -20,7 +20,7 @@ function M.check()
   local program = type(command) == "table" and command[1] or "rein"
   if vim.fn.executable(program) == 0 then
     return vim.health.error(("`%s` is not installed, or is not on PATH"):format(program), {
-      "Install it with `cargo install --path .` in Rein's repository",
+      "Install it with `cargo install --locked --path .` in Rein's repository",
       'Or name it: vim.lsp.config("rein", { cmd = { "/path/to/rein", "lsp" } })',
     })
   end
