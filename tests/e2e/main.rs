@@ -6,6 +6,7 @@ mod context;
 mod eval;
 mod flags;
 mod harness;
+mod install;
 mod languages;
 mod layers;
 mod lsp;
