@@ -13,7 +13,9 @@ const cargo = (...words) =>
 
 const tree = cargo("tree", "--edges=normal,no-proc-macro", "--prefix=none", `--target=${target}`);
 const linked = new Set(tree.match(/^\S+ v\S+/gm));
-const { packages } = JSON.parse(cargo("metadata", "--format-version=1", `--filter-platform=${target}`));
+const { packages } = JSON.parse(
+  cargo("metadata", "--format-version=1", `--filter-platform=${target}`),
+);
 
 for (const { name, version, license, source, manifest_path } of packages) {
   if (!source || !linked.has(`${name} v${version}`)) continue;

@@ -5,6 +5,7 @@
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use serde_json::json;
 
@@ -83,6 +84,7 @@ fn the_extension_works_in_vs_code() {
     });
     project.write(&world_file, world.to_string());
     let binary = env!("CARGO_BIN_EXE_rein");
+    install_dependencies(&project);
     npm(&project, "package", &["--binary", binary, "--out", vsix.to_str().unwrap()]);
     npm(&project, "drive", &[world_file.to_str().unwrap()]);
 
@@ -179,6 +181,12 @@ fn plant_workspace_settings(project: &Project, model: &ScriptedModel) -> PathBuf
     });
     project.write(".vscode/settings.json", settings.to_string());
     program.with_extension("ran")
+}
+
+/// Once, since two installs at a time would spoil each other.
+pub fn install_dependencies(project: &Project) {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| npm(project, "prepackage", &[]));
 }
 
 fn npm(project: &Project, script: &str, arguments: &[&str]) {

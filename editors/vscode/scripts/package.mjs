@@ -9,7 +9,11 @@ import { pack } from "./vsix.mjs";
 
 /** @typedef {{ $ref?: string, definitions: Record<string, object>, [key: string]: unknown }} Schema */
 
-const USAGE = "npm run package -- [--binary FILE] [--licenses FILE] [--target VSCODE_TARGET] [--out FILE]";
+/** @type {(json: string, revive?: (key: string, value: Schema | null) => unknown) => Schema} */
+const parse = JSON.parse;
+
+const USAGE =
+  "npm run package -- [--binary FILE] [--licenses FILE] [--target VSCODE_TARGET] [--out FILE]";
 const HOST = `${process.platform}-${process.arch === "arm" ? "armhf" : process.arch}`;
 
 /** npm runs a script in the package's folder, but a path is relative to where the user stands. */
@@ -31,28 +35,25 @@ function buildServer() {
 /** With the server's schema, `rein.settings` is completed and checked as the user types it. */
 function manifest() {
   const text = readFileSync("../../docs/settings.schema.json", "utf8");
-  const { definitions } = /** @type {Schema} */ (JSON.parse(text));
-  // VS Code follows no `$ref` in a setting.
-  const inlined = (/** @type {string} */ json) =>
-    /** @type {Schema} */ (
-      JSON.parse(json, (_, /** @type {Schema | null} */ value) => {
-        const name = value?.$ref?.split("/").at(-1);
-        if (!name) return value;
-        return { ...inlined(JSON.stringify(definitions[name])), ...value, $ref: undefined };
-      })
-    );
+  const { definitions } = parse(text);
+  /** VS Code follows no `$ref` in a setting. @type {(json: string) => Schema} */
+  const inlined = (json) =>
+    parse(json, (_, value) => {
+      const name = value?.$ref?.split("/").at(-1);
+      if (!name) return value;
+      return { ...inlined(JSON.stringify(definitions[name])), ...value, $ref: undefined };
+    });
   const { properties, additionalProperties } = inlined(text);
-  const own = readFileSync("package.json", "utf8");
-  return /** @type {object} */ (
-    JSON.parse(own, (key, /** @type {object} */ value) =>
-      key === "rein.settings" ? { ...value, properties, additionalProperties } : value,
-    )
+  return parse(readFileSync("package.json", "utf8"), (key, value) =>
+    key === "rein.settings" ? { ...value, properties, additionalProperties } : value,
   );
 }
 
 async function main() {
   const text = /** @type {const} */ ({ type: "string" });
-  const { values } = parseArgs({ options: { binary: text, licenses: text, target: text, out: text } });
+  const { values } = parseArgs({
+    options: { binary: text, licenses: text, target: text, out: text },
+  });
   const target = values.target ?? HOST;
   if (target !== HOST && !values.binary) {
     throw new Error(`this machine is ${HOST}, so give the server for ${target} with --binary`);

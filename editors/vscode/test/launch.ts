@@ -21,6 +21,8 @@ const USER_SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
   "window.title": "${activeEditorShort}",
   "workbench.colorTheme": "Dark Modern",
+  // The Command Palette does not open over an editor in a dialog.
+  "workbench.editor.useModal": "off",
   // A tooltip under the resting mouse would cover what the next step clicks.
   "workbench.hover.delay": 3_600_000,
   "workbench.reduceMotion": "on",
