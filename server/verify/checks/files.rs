@@ -25,7 +25,8 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let (unsaved, mut files) = (view.unsaved(), view.files(folder));
     let is_shown = |path: &Path| !is_hidden_below(folder, path) || unsaved.contains_key(path);
-    files.retain(|path| has_extension(path, extensions) && is_shown(path));
+    // A tool's report could not name a file whose name is not Unicode.
+    files.retain(|it| has_extension(it, extensions) && is_shown(it) && it.to_str().is_some());
     files
 }
 

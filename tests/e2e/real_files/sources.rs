@@ -57,8 +57,8 @@ fn c_gets_the_same_quick_fix_with_a_database_in_any_form() {
         return;
     }
     let project = Project::named(COMPOSED, "");
-    let broken = "int f(int amount) { return sizeof \"é\" + amuont + RATE; }\nint g(void) {\n    return 1\n}\n";
-    let fixed = broken.replace("amuont", "amount").replace("return 1", "return 1;");
+    let broken = "int f(int amount) { return sizeof \"é\" + amuont + RATE; } int g(void) { return 1 }\nint h(void) {\n    return 2\n}\n";
+    let fixed = broken.replace("amuont", "amount").replace("1 }", "1; }").replace("2\n", "2;\n");
     let entry =
         json!({"directory": project.root, "file": "é t.c", "command": "cc -DRATE=2 -c 'é t.c'"});
     for [source, database] in [[notepad as Form, utf_16], [tabs, notepad]] {
@@ -183,4 +183,28 @@ fn a_projects_linter_and_ignore_file_count_in_every_form() {
         let (_, model) = check_with(&project, steps, &["ask", "Where?"], "clean", &[]);
         assert_contains(&model.told(1), "No match");
     }
+}
+
+#[test]
+fn settings_that_a_tool_cannot_read_are_named_in_its_words() {
+    if !installed(&["ruff", "pyright"]) {
+        return;
+    }
+    for (tool, file, content) in [
+        ("pyright", "pyrightconfig.json", marked("{}\n")),
+        ("ruff", "pyproject.toml", lone_cr("[project]\n[tool.ruff]\n")),
+    ] {
+        let project = python(&[tool], "//- a.py\nA = 1\n");
+        project.write(file, content);
+        check(&project, &["fix"], "unverified", &[&format!("{tool} could not run"), "pars"]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_name_is_latin_1_stops_no_fix() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = python(&[], "");
+    project.write(std::ffi::OsStr::from_bytes(&latin_1("café.py")), "A = 1\n");
+    check_fix(&project, "a.py", PYTHON, clean);
 }

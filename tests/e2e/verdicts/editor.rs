@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::python;
 use crate::lsp::client::Client;
-use crate::support::{Project, ScriptedModel, edit, installed};
+use crate::support::{Project, ScriptedModel, assert_contains, edit, installed};
 
 /// The diagnostic's place, source, code, severity and message; then words of the verdict.
 type Case<'a> = (&'a str, &'a str, &'a str, u8, &'a str, &'a str);
@@ -68,4 +68,18 @@ fn a_python_diagnostic_is_judged_by_the_tool_that_raised_it() {
         let model = ScriptedModel::start([edit("app.py", buffer, "n: int = 1\n")]);
         check(&python(tools, "//- app.py\n").with_model(&model), "app.py", buffer, case);
     }
+}
+
+#[test]
+fn a_check_that_still_fails_from_before_gets_no_tick() {
+    if !installed(&["ruff"]) {
+        return;
+    }
+    let project = python(&["ruff"], "//- ruff.toml\nlint.select = [\"F\"]\n//- a.py\n");
+    let mut client = Client::start(&project);
+    client.open("a.py", "import os\n\nprint(f\"\")\n");
+    client.fix_import("a.py");
+    let (_, page) = client.page("verified.diff");
+    assert_contains(&page, "✓ python3 -c");
+    assert_contains(&page, "! ruff check --no-fix a.py: 1 warning; not due to the edit");
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Program, Site, dependencies};
 use crate::run::{Diagnostic, Severity, Span};
-use crate::shadow::{Command, Shadow, View};
+use crate::shadow::{Command, Ending, Shadow, View};
 use crate::text::{Lines, Point};
 use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from, text_of};
 use crate::verify::finding::{Finding, Stage};
@@ -27,6 +27,8 @@ const DEFAULT_RULES: &[&str] = &[
     "reportReturnType",
     "reportUndefinedVariable",
 ];
+
+const BAD_SETTINGS: Ending = Ending::Exited(3);
 
 struct Pyright {
     about: About,
@@ -95,6 +97,11 @@ impl Check for Pyright {
             &self.program,
             (&["--outputjson"], paths),
             |output, report| {
+                // It goes on without settings that it cannot read, as with a byte-order mark.
+                if output.ending == BAD_SETTINGS {
+                    report.output = output.stderr.clone();
+                    return report.broke();
+                }
                 let (folder, is_configured) =
                     (&self.site.environment.folder, self.program.is_configured);
                 if read(view, folder, is_configured, &output.stdout, report) {

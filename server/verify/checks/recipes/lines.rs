@@ -28,6 +28,8 @@ static REQUIRED: LazyLock<Regex> = LazyLock::new(|| {
 pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
     let Some(pattern) = &recipe.pattern else { return };
     let output = report.output.clone();
+    // Clang, which ends by saying what it has generated, counts a byte-order mark. GCC does not.
+    let mark_columns = if output.ends_with(" generated.") { BYTE_ORDER_MARK.len() } else { 0 };
     let mut matches = pattern.captures_iter(&output).peekable();
     let (mut is_explained, mut last_end) = (report.succeeded, 0);
     while let Some(found) = matches.next() {
@@ -59,7 +61,7 @@ pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
             }
         }
         if let Some(finding) = report.findings.last_mut() {
-            finding.suggestions.extend(fix_it(view, folder, message, rest));
+            finding.suggestions.extend(fix_it(view, folder, message, rest, mark_columns));
         }
     }
     for finding in &mut report.findings {
@@ -127,20 +129,23 @@ fn respelling(view: &View, recipe: &Recipe, finding: &Finding) -> Option<Suggest
 }
 
 /// All the fix-its in `output`, which are the parts of one repair.
-fn fix_it(view: &View, folder: &Path, title: &str, output: &str) -> Option<Suggestion> {
+fn fix_it(
+    view: &View,
+    folder: &Path,
+    title: &str,
+    output: &str,
+    mark_columns: usize,
+) -> Option<Suggestion> {
     let edit = |found: Captures| {
         let [name, first_line, first_column, last_line, last_column, new] = found.extract().1;
         let path = Some(from_root(view, folder, unescape(name)?)).filter(|it| it.is_relative())?;
         let text = text_of(view, &path);
         let offset = |line: &str, column: &str| {
             let (line, column) = (line.parse().ok()?, column.parse::<usize>().ok()?);
-            // Clang counts a byte-order mark among the columns, and GCC does not.
-            let is_marked = line == 1 && text.starts_with(BYTE_ORDER_MARK);
-            let byte_column = match column.checked_sub(1)? {
-                0 if is_marked => BYTE_ORDER_MARK.len(),
-                _ if is_marked => return None,
-                column => column,
-            };
+            let mut byte_column = column.checked_sub(1)?;
+            if line == 1 && text.starts_with(BYTE_ORDER_MARK) {
+                byte_column = byte_column.saturating_sub(mark_columns) + BYTE_ORDER_MARK.len();
+            }
             Some(Lines::new(&text).offset(Point { line, byte_column }))
         };
         let byte_range = offset(first_line, first_column)?..offset(last_line, last_column)?;
