@@ -44,6 +44,14 @@ impl Slot {
         })
     }
 
+    /// A proposal holds only files, so the disk's folders are there whatever a command removed.
+    pub(super) fn mirror_folders(&self) -> io::Result<()> {
+        let missing = self.scan.folders.iter().filter(|it| !files::is_folder(&self.tree.join(it)));
+        let mut wanted =
+            missing.filter(|it| !self.displacing.iter().any(|file| it.starts_with(file)));
+        wanted.try_for_each(|folder| files::make_folder(&self.tree, folder))
+    }
+
     /// An ignored folder that the copy already has is entered only when `is_deep`. Returns the
     /// files that were replaced or removed.
     pub(super) fn mirror_ignored(
@@ -52,11 +60,6 @@ impl Slot {
         reporter: &Reporter,
     ) -> Result<Vec<PathBuf>> {
         let mut replaced = Vec::new();
-        for folder in &self.scan.folders {
-            if !files::is_folder(&self.tree.join(folder)) {
-                files::make_folder(&self.tree, folder)?;
-            }
-        }
         for (path, product) in &self.scan.ignored {
             let is_present = files::is_folder(&self.tree.join(path));
             if is_present && !is_deep || self.installed.contains(path) {
@@ -78,9 +81,11 @@ impl Slot {
             replaced.push(path.to_owned());
             return Ok(files::remove(&own)?);
         };
-        if self.secrets.contains(path)
-            || self.manifest.files.get(path).is_some_and(|it| it.seen.is_some())
-        {
+        let is_synced = match metadata.is_dir() {
+            true => self.displacing.iter().any(|it| it == path),
+            false => self.manifest.files.get(path).is_some_and(|it| it.seen.is_some()),
+        };
+        if is_synced || self.secrets.contains(path) {
             return Ok(());
         }
         if !metadata.is_file() && products::classify(&real) == Some(Product::Environment) {

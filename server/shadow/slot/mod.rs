@@ -44,6 +44,8 @@ pub struct Slot {
     manifest: Manifest,
     /// The texts that the last command was to see.
     texts: BTreeMap<PathBuf, Content>,
+    /// Those of them whose path the user has since given to a folder, or put a file above.
+    displacing: Vec<PathBuf>,
     /// What a fetch installed in this run.
     installed: BTreeSet<PathBuf>,
     /// A tool or an earlier run may have left files that a check must not see.
@@ -81,6 +83,8 @@ enum Origin {
     /// By its hash.
     Text(String),
     Absent,
+    /// It is on the disk, where one of the view's files has no room beside it.
+    Displaced,
 }
 
 impl Manifest {
@@ -120,6 +124,7 @@ impl Slot {
             oversized: Vec::new(),
             manifest: manifest.map(Manifest::without_the_long_gone).unwrap_or_default(),
             texts: BTreeMap::new(),
+            displacing: Vec::new(),
             installed: BTreeSet::new(),
             has_leftovers: true,
             is_prepared: false,
@@ -157,6 +162,7 @@ impl Slot {
         }
         self.find_new_secrets();
         self.seed(reporter)?;
+        self.load_texts(view);
         if self.kind == Kind::Copy && !self.has_leftovers {
             if must_clean {
                 // A thin environment is made anew, whatever an edit had put into it.
@@ -167,7 +173,10 @@ impl Slot {
             let replaced = self.mirror_ignored(must_clean, reporter)?;
             self.distrust_builds_of(&replaced)?;
         }
-        self.sync(view, reporter)?;
+        self.sync(reporter)?;
+        if self.kind == Kind::Copy {
+            self.mirror_folders()?;
+        }
         let has_tool_run = purpose == Purpose::Tool;
         if has_tool_run != self.manifest.has_tool_run {
             self.begin_change()?;

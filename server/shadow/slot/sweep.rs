@@ -171,7 +171,15 @@ impl Slot {
     }
 
     fn find_held_under(&self, folder: &Path, found: &mut Findings) {
-        for (path, entry) in self.known_under(folder).filter(|(path, _)| self.holds(path)) {
+        // A command may also have put a folder in a file's place.
+        let is_there = |(path, entry): &(&PathBuf, &super::Entry)| {
+            let own = self.tree.join(path);
+            self.holds(path)
+                || entry.disk.is_some()
+                    && files::is_folder(&own)
+                    && platform::real_path(&own) == own
+        };
+        for (path, entry) in self.known_under(folder).filter(is_there) {
             if entry.held == Stamp::at(&self.tree.join(path)) {
                 found.intact.insert(path.clone());
             } else {
@@ -196,6 +204,7 @@ impl Slot {
         let is_edited = matches!(seen, Some(Origin::Text(_)));
         if is_untracked_lockfile
             || self.is_secret(path)
+            || self.is_displaced(path)
             || is_ignored && !is_edited
             || real.is_symlink()
         {

@@ -22,8 +22,7 @@ struct Update {
 }
 
 impl Slot {
-    pub(super) fn sync(&mut self, view: &View, reporter: &Reporter) -> Result<()> {
-        self.load_texts(view);
+    pub(super) fn sync(&mut self, reporter: &Reporter) -> Result<()> {
         let is_new = self.manifest.files.is_empty();
         let mut updates = self.updates();
         // For `make`, the order of the mtimes is kept, and the run's own texts are the newest.
@@ -45,7 +44,7 @@ impl Slot {
         Ok(())
     }
 
-    fn load_texts(&mut self, view: &View) {
+    pub(super) fn load_texts(&mut self, view: &View) {
         self.texts.clear();
         // The unsaved ones go last, for a file that is also known through a link.
         for (path, content) in view.known().into_iter().chain(view.unsaved()) {
@@ -66,6 +65,18 @@ impl Slot {
                 self.texts.insert(path.to_owned(), content);
             }
         }
+        let has_no_room = |path: &&PathBuf| match self.area.top.join(path).symlink_metadata() {
+            Ok(metadata) => metadata.is_dir(),
+            Err(error) => error.kind() == io::ErrorKind::NotADirectory,
+        };
+        let present = self.texts.iter().filter(|it| it.1.is_some()).map(|it| it.0);
+        self.displacing = present.filter(has_no_room).cloned().collect();
+    }
+
+    pub(super) fn is_displaced(&self, path: &Path) -> bool {
+        let clashes =
+            |file: &PathBuf| file != path && (file.starts_with(path) || path.starts_with(file));
+        self.displacing.iter().any(clashes)
     }
 
     fn updates(&self) -> Vec<Update> {
@@ -98,6 +109,7 @@ impl Slot {
                 && fs::read(self.area.top.join(path)).is_ok_and(|it| it == text.as_bytes())
         };
         match self.texts.get(path) {
+            _ if self.is_displaced(path) => Origin::Displaced,
             _ if self.secrets.contains(path) => Origin::Absent,
             Some(Some(text)) if !is_on_disk(text) => {
                 Origin::Text(blake3::hash(text.as_bytes()).to_string())
@@ -113,7 +125,9 @@ impl Slot {
         let is_overlay = self.kind == Kind::Overlay;
         let previous = self.manifest.files.remove(path).unwrap_or_default();
         let mut second = previous.second.max(disk.map_or(0, |it| it.modified_nanos / SECOND));
-        if previous.held.is_some() && self.holds(path) {
+        // A copy has the ignored files too, which the manifest does not list.
+        let is_mirrored = !is_overlay && disk.is_some() && *origin == Origin::Absent;
+        if (previous.held.is_some() || is_mirrored) && self.holds(path) {
             files::remove(&self.tree.join(path))?;
         }
         let mut fresh = || {
@@ -131,6 +145,7 @@ impl Slot {
                 sandbox::make_whiteout(&files::make_room(&self.tree, path)?)?;
                 true
             }
+            Origin::Displaced => false,
             Origin::Absent => {
                 self.leave_folders_of(path);
                 false

@@ -27,7 +27,8 @@ fn shell_action(random: &mut Rng, word: &str) -> String {
         1 => format!("echo {word} >> {path}"),
         2 => format!("rm -r {path}"),
         3 => format!("mv -T {path} {other}"),
-        4 => format!("cp -rpT {path} {other}"),
+        // What a copy into itself leaves depends on the order of a folder's entries.
+        4 if !other.starts_with(path.trim_end_matches('\'')) => format!("cp -rpT {path} {other}"),
         5 => format!("test -f {path} && chmod +x {path}"),
         6 => format!("rm -r {path}; mkdir -p {path} && echo {word} > {path}/b"),
         7 => format!("rm -r {path}; echo {word} > {path}"),
@@ -44,11 +45,13 @@ fn transcript(random: &mut Rng, kind: &str) -> Vec<String> {
     let (mut client, mut transcript) =
         (Client::with(&project, &project.root, switches), Vec::new());
     for round in 0..RUNS {
+        let between_runs = shell_action(random, &format!("saved{round}"));
+        project.sh(&format!("{between_runs}; true"));
+        transcript.push(format!("the user runs {between_runs}"));
         let (mut steps, mut actions) = (Vec::new(), Vec::new());
         let buffer = random.choice(["a", "b", "d/a", "n/m/a"]).unwrap();
-        let is_folder = |it: &std::path::Path| it.is_dir();
         let absolute = project.root.join(buffer);
-        if !is_folder(&absolute) && !absolute.ancestors().skip(1).any(|it| it.is_file()) {
+        if !absolute.is_dir() && !absolute.ancestors().skip(1).any(|it| it.is_file()) {
             client.open(buffer, &format!("unsaved{round}\n"));
         }
         for word in (0..ACTIONS).map(|turn| format!("w{round}{turn}")) {
@@ -57,7 +60,8 @@ fn transcript(random: &mut Rng, kind: &str) -> Vec<String> {
             let (action, step, list) = match random.u8(..7) {
                 0 => (format!("write {path}"), write(path, &format!("{word}\n")), list),
                 1 => (format!("delete {path}"), call("delete_file", json!({"path": path})), list),
-                2 => {
+                // A copy takes in the user's changes to ignored files only now and then.
+                2 if !script.contains("out/a") => {
                     let mut user = project.command("sh");
                     user.args(["-c", &script]);
                     let read = call("read_file", json!({"path": path}));

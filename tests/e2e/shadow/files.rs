@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::rig::{KINDS, MODES, Mode, ORDINARY, Rig, is_root, run, users, write};
-use crate::support::{Project, assert_contains, edit};
+use crate::support::{Project, assert_contains, call, edit};
 
 fn changed_paths(diff: &str) -> Vec<&str> {
     diff.lines().filter_map(|line| line.strip_prefix("diff --git a/")?.split(' ').next()).collect()
@@ -72,6 +74,42 @@ fn a_link_that_a_command_leaves_is_never_written_through() {
         ]);
         assert_contains(&told[3], "2\n3\n");
         assert_eq!(fs::read_to_string(rig.beside("victim/a")).unwrap(), "safe\n");
+    }
+}
+
+#[test]
+fn a_deleted_file_is_gone_though_it_is_ignored_and_its_folder_stays() {
+    for mode in KINDS {
+        let rig = Rig::new(Project::new("//- .gitignore\nout/\n//- out/a\n//- src/b\n"), mode);
+        let delete = call("delete_file", json!({"path": "out/a"}));
+        let told = rig.play(vec![run("rm -r src"), delete, run("echo $(find * | sort)")]);
+        assert_eq!(told[2], "out src\n[exit code 0]");
+        assert_eq!(rig.sh("echo $(find * | sort)"), "out out/a src src/b\n[exit code 0]");
+    }
+}
+
+#[test]
+fn a_file_that_the_run_has_read_outlasts_the_users_swap_of_files_and_folders() {
+    for mode in KINDS {
+        let rig = Rig::new(Project::new("//- a\n1\n//- d/b\n2\n"), mode);
+        let mut swap = rig.project.command("sh");
+        swap.args(["-c", "rm -r a d; mkdir a; echo 3 > a/c; echo 4 > d"]);
+        let read = |path| call("read_file", json!({"path": path}));
+        let show = |turn| run(&format!("echo $(find * | sort; cat a d/b) # {turn}"));
+        let after_swap = show(1).after(move || assert!(swap.status().unwrap().success()));
+        let told = rig.play(vec![read("a"), read("d/b"), after_swap, show(2)]);
+        assert_eq!(told[2..], ["a d d/b 1 2\n[exit code 0]"; 2]);
+        assert_contains(&rig.sh("echo $(cat a/c d)"), "3 4\n");
+    }
+}
+
+#[test]
+fn an_ignored_file_that_a_run_has_read_can_become_a_folder() {
+    for mode in KINDS {
+        let rig = Rig::new(Project::new("//- .gitignore\nout/\n//- out/a\n1\n"), mode);
+        rig.play(vec![call("read_file", json!({"path": "out/a"})), run("true")]);
+        rig.project.sh("rm out/a; mkdir out/a; echo 2 > out/a/b");
+        assert_eq!(rig.sh("cat out/a/b"), "2\n[exit code 0]");
     }
 }
 
