@@ -24,6 +24,10 @@ impl Running {
         // The system's own search finds no `.cmd` file, which is what npm installs.
         let search_path = plan.env.iter().find(|it| it.0 == "PATH").map(|it| &it.1);
         let found = which::which_in(&plan.argv[0], search_path, &plan.folder).ok();
+        ensure!(
+            found.is_some() || plan.argv[0] != "sh",
+            "Rein runs commands in `sh`, and finds none; install Git for Windows, and put `git` on PATH"
+        );
         let mut command = Command::new(found.as_deref().unwrap_or("cmd".as_ref()));
         match found {
             Some(_) => command.args(&plan.argv[1..]).env_clear().envs(plan.env.iter().cloned()),
