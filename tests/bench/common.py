@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -135,6 +136,17 @@ def seconds(action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
     return time.perf_counter() - began
+
+
+def peak_mebibytes(pid: int) -> float:
+    """The peaks of a process and of its living descendants, added up."""
+    with suppress(OSError):
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        children = " ".join(it.read_text() for it in lists).split()
+        own = int(peak[1]) / 1024 if peak else 0
+        return own + sum(peak_mebibytes(int(child)) for child in children)
+    return 0
 
 
 def tool_call(name: str, /, **arguments: object) -> Json:

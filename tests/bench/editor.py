@@ -119,6 +119,11 @@ class Editor:
         if self.is_working:
             self.wait(lambda _: not self.is_working)
 
+    def processor_seconds(self) -> float:
+        stat = Path(f"/proc/{self.server.pid}/stat").read_text()
+        fields = stat.rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def close(self) -> None:
         assert self.server.stdin
         self.server.stdin.close()
@@ -181,16 +186,12 @@ def idle_cost(editor: Editor) -> str:
     """From /proc, so only on Linux."""
     process = Path(f"/proc/{editor.server.pid}")
 
-    def cpu_seconds() -> float:
-        fields = (process / "stat").read_text().rsplit(")", 1)[1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
     time.sleep(2)
-    before = cpu_seconds()
+    before = editor.processor_seconds()
     time.sleep(IDLE_SECONDS)
     pages = int((process / "statm").read_text().split()[1])
     mebibytes = pages * os.sysconf("SC_PAGE_SIZE") / 2**20
-    return f"{cpu_seconds() - before:.2f} s of CPU in {IDLE_SECONDS} s; {mebibytes:.0f} MiB resident"
+    return f"{editor.processor_seconds() - before:.2f} s of CPU in {IDLE_SECONDS} s; {mebibytes:.0f} MiB resident"
 
 
 def spread(milliseconds: list[float]) -> str:

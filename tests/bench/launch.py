@@ -9,14 +9,12 @@ from __future__ import annotations
 import json
 import os
 import queue
-import re
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -44,17 +42,6 @@ def install_codex() -> Path:
     return folder / "node_modules"
 
 
-def peak_mebibytes(pid: int) -> float:
-    """The peaks of a process and of its living descendants, added up."""
-    with suppress(OSError):
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-        lists = Path(f"/proc/{pid}/task").glob("*/children")
-        children = " ".join(it.read_text() for it in lists).split()
-        own = int(peak[1]) / 1024 if peak else 0
-        return own + sum(peak_mebibytes(int(child)) for child in children)
-    return 0
-
-
 def launch(
     project: Path,
     argv: Sequence[str | Path],
@@ -71,7 +58,7 @@ def launch(
             sys.exit(f"{argv[0]} sent a request without the question")
         if len(arrivals) <= len(turns):
             return turns[len(arrivals) - 1]
-        peaks.put(peak_mebibytes(process.pid))
+        peaks.put(common.peak_mebibytes(process.pid))
         return None
 
     with common.scripted_model(answer) as model:

@@ -5,7 +5,6 @@ other work on the machine hardly moves it. It needs Linux, for /proc.
 """
 
 import json
-import os
 import queue
 import random
 import resource
@@ -13,13 +12,20 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from datetime import datetime
 from pathlib import Path
 from statistics import median
 
-from common import Json, environment, print_table, rein, scripted_model, seconds
+from common import (
+    environment,
+    peak_mebibytes,
+    print_table,
+    rein,
+    scripted_model,
+    seconds,
+)
+from editor import Editor, place
 from retrieval_common import DJANGO, wheel
 
 ROUNDS = 3
@@ -75,44 +81,21 @@ def server(root: Path, home: Path, places: list[Place]) -> tuple[float, float, f
     """
     arrivals: queue.Queue[float] = queue.Queue()
     with scripted_model(lambda _: arrivals.put(time.perf_counter())) as model:
-        env = environment(home) | dict(model)
-        pipe = subprocess.PIPE
-        process = subprocess.Popen([rein(), "lsp"], env=env, stdin=pipe, stdout=pipe)
-        assert process.stdin and process.stdout
-        threading.Thread(target=process.stdout.read, daemon=True).start()
-
-        def send(method: str, parameters: Json, **fields: int) -> None:
-            assert process.stdin
-            message = {"jsonrpc": "2.0", "method": method, "params": parameters}
-            body = json.dumps(message | fields).encode()
-            process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-            process.stdin.flush()
-
-        try:
-            send("initialize", {"rootUri": root.as_uri(), "capabilities": {}}, id=0)
-            time.sleep(0.5)
-            send("initialized", {})
-            times, used = [], []
-            for number, (path, line) in enumerate([places[0], *places], 1):
-                point = {"line": line - 1, "character": 0}
-                argument = {
-                    "uri": path.as_uri(),
-                    "range": {"start": point, "end": point},
-                }
-                command = {"command": "rein.explain", "arguments": [argument]}
-                began = time.perf_counter()
-                send("workspace/executeCommand", command, id=number)
-                times.append(arrivals.get(timeout=60) - began)
-                # The first request starts the loading of the index.
-                time.sleep(5 if number == 1 else 0.2)
-                used.append(processor_seconds(process.pid))
-            status = Path(f"/proc/{process.pid}/status").read_text()
-        finally:
-            process.kill()
+        editor = Editor(rein(), root, environment(home) | dict(model))
+        times, used = [], []
+        for path, line in [places[0], *places]:
+            began = time.perf_counter()
+            editor.execute("rein.explain", uri=path.as_uri(), range=place(line - 1, 0))
+            times.append(arrivals.get(timeout=60) - began)
+            # The first request starts the loading of the index.
+            time.sleep(0.2 if used else 5)
+            used.append(editor.processor_seconds())
+        peak = peak_mebibytes(editor.server.pid)
+        editor.close()
     return (
         median(times[1:]),
         (used[-1] - used[0]) / len(places),
-        int(status.split("VmHWM:")[1].split()[0]) / 1024,
+        peak,
     )
 
 
@@ -126,11 +109,6 @@ def retrieval_seconds(home: Path) -> float:
         return (ended - began).total_seconds()
 
     return median(map(took, sorted(home.glob("state/rein/runs/*.jsonl"))[1:]))
-
-
-def processor_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(root: Path, rounds: int) -> list[str]:
