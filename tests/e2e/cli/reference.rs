@@ -199,8 +199,9 @@ fn vs_codes_settings_have_the_types_and_defaults_of_reins() {
     let manifest: Value = serde_json::from_str(&manifest).unwrap();
     let schema = schema();
     let theirs = manifest["contributes"]["configuration"]["properties"].as_object().unwrap();
+    let capital = Regex::new("[A-Z]").unwrap();
     for (name, setting) in theirs {
-        let words = Regex::new("[A-Z]").unwrap().replace_all(&name["rein.".len()..], "_$0");
+        let words = capital.replace_all(&name["rein.".len()..], "_$0");
         let own = &schema["properties"][words.to_lowercase()];
         if ["rein.settings", "rein.serverPath"].contains(&name.as_str()) {
             assert!(own.is_null());
