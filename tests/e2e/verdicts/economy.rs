@@ -49,10 +49,13 @@ fn a_type_checker_reads_a_file_and_its_importers_in_one_run() {
 #[test]
 fn each_package_of_a_workspace_is_checked_once() {
     let project = Project::new(super::rust::WORKSPACE);
+    let top = "[package]\nname = \"top\"\n[dependencies]\nbase = { path = \"base\" }\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + top);
+    project.write("src/lib.rs", "");
     let source = "fn unused() {}\n\npub fn rate() -> u32 {\n    let rate = 1;\n    rate += 1;\n    rate\n}\n";
     project.write("base/src/lib.rs", source);
     let json = check(&project, &["fix", "base/src/lib.rs:5"], "verified", &[]);
-    let [base, app] = ["base", "app"].map(|it| format!("cargo check -p {it} --all-targets"));
+    let [base, app] = ["base", "app -p top"].map(|it| format!("cargo check -p {it} --all-targets"));
     let (base, app, tests) = (base.as_str(), app.as_str(), "cargo test --workspace");
     assert_eq!(listed(&json), [base, app, tests]);
     assert_eq!(ran(&project, &json, "cargo"), [base, base, app, tests]);

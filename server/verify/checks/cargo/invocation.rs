@@ -90,7 +90,11 @@ impl Invocation {
             _ => words.extend(self.packages.iter().flat_map(|it| ["-p".into(), it.name.clone()])),
         }
         let manifests = self.packages.iter().map(|package| package.manifest_path.clone());
-        let mut inputs: Vec<_> = manifests.chain([self.workspace.folder.join(MANIFEST)]).collect();
+        let mut inputs: Vec<_> = manifests.collect();
+        // Otherwise the workspace's manifest would stand for the package that it may also hold.
+        if inputs.is_empty() {
+            inputs.push(self.workspace.folder.join(MANIFEST));
+        }
         match &self.targets {
             Targets::All if role == Role::Fast => words.push("--all-targets".into()),
             Targets::All | Targets::Bare => {}
