@@ -171,13 +171,11 @@ impl Slot {
     }
 
     fn find_held_under(&self, folder: &Path, found: &mut Findings) {
-        // A command may also have put a folder in a file's place.
         let is_there = |(path, entry): &(&PathBuf, &super::Entry)| {
             let own = self.tree.join(path);
-            self.holds(path)
-                || entry.disk.is_some()
-                    && files::is_folder(&own)
-                    && platform::real_path(&own) == own
+            // A command may also have put a folder in a file's place.
+            let is_folder = || files::is_folder(&own) && platform::real_path(&own) == own;
+            (entry.held.is_some() || entry.disk.is_some()) && (self.holds(path) || is_folder())
         };
         for (path, entry) in self.known_under(folder).filter(is_there) {
             if entry.held == Stamp::at(&self.tree.join(path)) {

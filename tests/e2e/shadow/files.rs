@@ -114,6 +114,16 @@ fn an_ignored_file_that_a_run_has_read_can_become_a_folder() {
 }
 
 #[test]
+fn an_ignored_file_that_a_command_makes_lasts_though_the_run_had_found_it_missing() {
+    for mode in KINDS {
+        let rig = Rig::new(Project::new("//- .gitignore\nout/\n//- out/a\n"), mode);
+        let read = call("read_file", json!({"path": "out/b"}));
+        let told = rig.play(vec![read, run("echo 1 > out/b"), run("true"), run("cat out/b")]);
+        assert_eq!(told[3], "1\n[exit code 0]");
+    }
+}
+
+#[test]
 fn a_folder_that_a_command_locks_does_not_spoil_the_slot() {
     for mode in KINDS {
         let rig = Rig::isolated(Project::new("//- src/a\n1\n"), mode, *users().last().unwrap());
