@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::Client;
 use crate::shadow::rig::{Sleeper, run, wait_until};
-use crate::support::{Project, ScriptedModel, Step, edit, say};
+use crate::support::{Project, ScriptedModel, Step, assert_contains, edit, say};
 
 /// By then the server keeps as many runs and pages as it ever will.
 const WARM_ROUNDS: usize = 7;
@@ -93,6 +93,11 @@ fn descriptors_processes_and_files_stay_level_and_a_forgotten_proposal_comes_bac
         it["params"]["state"] == "done" && it["params"]["evidence"]["verdict"] == "unverified"
     };
     let forgotten = client.wait("a forgotten proposal", is_forgotten);
-    client.execute("rein.show", forgotten["params"]["run"].clone());
-    crate::support::assert_contains(&client.page("unverified.diff").1, "+5\n");
+    let run = &forgotten["params"]["run"];
+    client.unread.clear();
+    client.execute("rein.show", run.clone());
+    client.wait("the proposal", |it| {
+        it["params"]["run"] == *run && it["params"]["state"] == "pending"
+    });
+    assert_contains(&client.page("unverified.diff").1, "+++ b/a.txt");
 }
