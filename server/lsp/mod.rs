@@ -86,7 +86,10 @@ impl Server {
 
     /// Does slow work on a thread of its own. The user hears of a fault or a panic.
     fn spawn(&'static self, work: impl FnOnce() -> Result<()> + Send + 'static) {
-        thread::spawn(move || self.report_fault(contain(work)));
+        thread::spawn(move || {
+            self.report_fault(contain(work));
+            crate::shadow::release_memory();
+        });
     }
 
     /// A page takes the focus, and with it the keys of someone who is typing.

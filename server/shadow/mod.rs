@@ -44,7 +44,7 @@ pub use command::{Command, Ending, Network, Output, Purpose};
 pub use files::Stamp;
 pub use isolation::{Isolation, Kind, Sandbox};
 pub use listing::{Listing, is_hidden_below};
-pub use sandbox::enter_sandbox_if_asked;
+pub use sandbox::{enter_sandbox_if_asked, release_memory};
 pub use secrets::{REDACTED, Secrets};
 pub use view::{Content, MAX_FILE_BYTES, View};
 

@@ -171,7 +171,7 @@ def measure(pid: int, scratch: Path) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--runs", type=int, default=200, help="a multiple of 20, from 140 on"
+        "--runs", type=int, default=200, help="a multiple of 20, at least 200"
     )
     runs: int = parser.parse_args().runs
     rein, project = common.rein(), common.python_project("six", "1.17.0", "pytest")

@@ -24,7 +24,9 @@ use portable as system;
 use serde::{Deserialize, Serialize};
 #[cfg(unix)]
 pub use supervisor::{Running, enter_sandbox_if_asked};
-pub use system::{ensure_overlay_fits, is_opaque, is_whiteout, make_opaque, make_whiteout};
+pub use system::{
+    ensure_overlay_fits, is_opaque, is_whiteout, make_opaque, make_whiteout, release_memory,
+};
 #[cfg(windows)]
 pub use windows::{Running, enter_sandbox_if_asked};
 

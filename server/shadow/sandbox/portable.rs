@@ -7,6 +7,8 @@ use anyhow::{Result, bail};
 
 pub const ONLY_LINUX: &str = "only Linux has this";
 
+pub fn release_memory() {}
+
 pub fn ensure_overlay_fits(_lower: &Path, _sample: &Path) -> Result<()> {
     bail!(ONLY_LINUX)
 }

@@ -21,6 +21,15 @@ const OPAQUE: &str = "user.overlay.opaque";
 
 type Confine = Box<dyn FnMut() -> io::Result<()> + Send + Sync>;
 
+/// Gives freed memory back to the system. glibc keeps it for threads that have long ended.
+pub fn release_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it takes no pointer, and any thread may call it at any time.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// This one still works after an upgrade has replaced the file.
 pub fn own_program() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
