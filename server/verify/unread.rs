@@ -136,14 +136,17 @@ impl Verifier {
     }
 }
 
-/// Prose that is there for people. Among the sources it may be a template, or a prompt.
+/// Prose that is there for people. Among the sources it may be a template or a prompt, and
+/// `history` or `authors.txt` may be a script or data.
 fn is_documentation(view: &View, path: &Path) -> bool {
     let (folder, stem) = (path.parent().unwrap_or(path), path.file_stem().unwrap_or_default());
-    let is_named = |names: &[&str]| names.iter().any(|name| stem.eq_ignore_ascii_case(name));
-    if !has_extension(path, PROSE) {
-        return is_named(DOCUMENTS) && path.extension().is_none_or(|it| it == "txt");
-    }
     let is_in_documents = folder.iter().any(|part| DOCUMENT_FOLDERS.iter().any(|it| part == *it));
-    !is_named(INSTRUCTIONS)
-        && (is_named(DOCUMENTS) || is_in_documents || package_around(view, folder) == folder)
+    let is_apart = is_in_documents || package_around(view, folder) == folder;
+    if has_extension(path, PROSE) {
+        let is_named = |name: &str| stem.eq_ignore_ascii_case(name);
+        return !INSTRUCTIONS.iter().any(|it| is_named(it)) && (is_apart || is_named("README"));
+    }
+    is_apart
+        && DOCUMENTS.iter().any(|name| stem == *name)
+        && path.extension().is_none_or(|it| it == "txt")
 }
