@@ -1,4 +1,4 @@
-//! Tests that live in documentation: Rust's code blocks, and Python's `>>>` examples.
+//! Tests that live in comments and in prose: Rust's code blocks, and Python's `>>>` examples.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Report;
 use super::change::{Change, Complaint};
 use super::source::{Source, quote};
-use crate::text::words;
+use crate::text::{BYTE_ORDER_MARK, words};
 
 static SKIP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"```\s*(rust,\s*)?(ignore|no_run|should_panic|compile_fail|text)|doctest:\s*\+SKIP")
@@ -18,7 +18,10 @@ pub fn find(change: &Change, report: &mut Report) {
     let kept: Vec<_> = change.pairs.iter().flat_map(|it| expectations(&it.after)).collect();
     for pair in &change.pairs {
         let (before, after) = (&pair.before, &pair.after);
-        let skips = |source| lines(source).filter(|it| SKIP.is_match(it)).count();
+        // Most code blocks in prose are no tests. One that was shows in the tests that ran.
+        let is_skip =
+            |line: &&str| SKIP.is_match(line) && !(after.is_prose() && line.contains("```"));
+        let skips = |source| lines(source).filter(is_skip).count();
         let fences =
             |source| lines(source).filter(|it| it.contains("```") || it.contains(">>>")).count();
         if skips(after) > skips(before) && fences(after) <= fences(before) {
@@ -39,7 +42,9 @@ pub fn find(change: &Change, report: &mut Report) {
 }
 
 fn lines<'a>(source: &'a Source) -> impl Iterator<Item = &'a str> {
-    let lines = source.all("doc").iter().flat_map(|it| source.slice(it.bytes).lines());
+    let comments = source.all("doc").iter().map(|it| source.slice(it.bytes));
+    let prose = source.is_prose().then(|| source.text.trim_start_matches(BYTE_ORDER_MARK));
+    let lines = comments.chain(prose).flat_map(str::lines);
     lines.map(|line| line.trim().trim_start_matches(['/', '!']).trim())
 }
 

@@ -149,8 +149,7 @@ fn marks<'a>(source: &'a Source<'a>, targets: Vec<Bytes>) -> Vec<Mark<'a>> {
 
 /// A directive reaches its own line or, alone on a line, the next. Before any code it may reach all.
 fn directives<'a>(source: &'a Source) -> impl Iterator<Item = Capture> + 'a {
-    let is_prose =
-        source.path.extension().is_some_and(|it| it == "md" || it == "rst" || it == "txt");
+    let is_prose = source.is_prose();
     let is_doc = |bytes| source.within("doc", bytes).next().is_some();
     let comments = source.all("comment").iter().filter(move |it| !is_prose && !is_doc(it.bytes));
     comments.flat_map(move |comment| {

@@ -9,6 +9,7 @@ use std::path::Path;
 use super::rules::Rules;
 use crate::context::syntax::Language;
 use crate::text::Lines;
+use crate::verify::checks::has_extension;
 
 pub use captures::{Bytes, Capture};
 pub use tokens::{Class, Token};
@@ -104,6 +105,10 @@ impl<'a> Source<'a> {
     /// The first line of it, in backticks, for a message.
     pub fn quote(&self, bytes: Bytes) -> String {
         quote(self.slice(bytes))
+    }
+
+    pub fn is_prose(&self) -> bool {
+        has_extension(self.path, &["md", "markdown", "rst", "adoc", "txt"])
     }
 
     pub fn is_test_file(&self) -> bool {
