@@ -69,8 +69,9 @@ impl Verifier {
             let against_before = trial.against().count();
             // A check of a dependent repeats what was found in the package that it depends on.
             let is_weighed = |new: &Finding| {
-                let mut earlier = trial.checked.iter().flat_map(|it| &it.report.findings);
-                earlier.any(|it| it.is_same_as(new))
+                let ran = trial.checked.iter().filter(|it| it.report.obstacle.is_none());
+                let mut earlier = ran.flat_map(|it| &it.report.findings);
+                earlier.any(|it| it.is_same_as(new) && it.is_serious() >= new.is_serious())
             };
             let weighed: Vec<_> = report.findings.iter().filter(|it| is_weighed(it)).collect();
             let has_news = !targets.is_empty() || weighed.len() < report.findings.len();

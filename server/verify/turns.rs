@@ -64,7 +64,8 @@ impl Verifier {
         if pair(changes, &before.findings, &after.findings).new.is_empty() {
             // A project's settings may leave out a file that is not named.
             let is_named = narrow.about().inputs.iter().all(|it| wide.about().inputs.contains(it));
-            return Ok(is_named.then_some(before));
+            // Each file that is named adds its folder to those where mypy looks for a module.
+            return Ok((is_named && !before.may_lack_dependencies).then_some(before));
         }
         let wide_before = self.runner.report(wide, &self.origin)?;
         let sees_all = before.findings.iter().all(|it| wide_before.findings.contains(it));

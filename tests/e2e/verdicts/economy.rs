@@ -60,3 +60,20 @@ fn each_package_of_a_workspace_is_checked_once() {
     assert_eq!(listed(&json), [base, app, tests]);
     assert_eq!(ran(&project, &json, "cargo"), [base, base, app, tests]);
 }
+
+#[test]
+fn a_target_is_not_fixed_by_naming_another_file_beside_it() {
+    let import = "//- mypy.ini\n[mypy]\n//- a.py\nimport b\n//- lib/b.py\nB = 1\n";
+    let global = "//- a.ts\nconst a = b;\n//- b.ts\ndeclare global {\n  const b: 1;\n}\n";
+    for (tool, fixture, [first, second]) in
+        [("mypy", import, ["a.py", "lib/b.py"]), ("tsc", global, ["a.ts", "b.ts"])]
+    {
+        if !installed(&[tool]) {
+            continue;
+        }
+        let project = python(&[tool], fixture);
+        let steps = [edit(first, " b", " b "), edit(second, "1", "2")];
+        let fix = ["fix", first, "--no-quick-fix"];
+        check_with(&project, steps, &fix, "failed", &["the problem remains"]);
+    }
+}

@@ -150,7 +150,8 @@ impl Check for RecipeCheck {
     }
 
     fn treats_files_alike(&self) -> bool {
-        self.site.recipe.is_given_files()
+        // One that lists what it read goes beyond its files, and one file can declare for another.
+        self.site.recipe.is_given_files() && self.site.recipe.listed.is_none()
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
