@@ -5,22 +5,32 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::text;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", ".", "source"];
 
+const MAX_SETTINGS_MIB: u64 = 1;
 /// Enough for any script, and soon read of a program.
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 
 /// The text of a file of settings, if there is one.
 pub fn read_settings(path: &Path) -> Result<Option<String>> {
-    let text = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        bytes => bytes.map_err(Into::into).and_then(|bytes| text::decode_settings(&bytes)),
+    let read = || {
+        let metadata = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            metadata => metadata?,
+        };
+        // A project that nobody trusts yet can link its file to a device that never ends.
+        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(
+            metadata.len() <= MAX_SETTINGS_MIB << 20,
+            "it is over the limit of {MAX_SETTINGS_MIB} MiB"
+        );
+        text::decode_settings(&fs::read(path)?).map(Some)
     };
-    text.map(Some).with_context(|| format!("cannot read {}", path.display()))
+    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// `path`, with its accents composed or decomposed as the files that exist have them.

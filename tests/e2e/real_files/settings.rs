@@ -81,3 +81,12 @@ fn a_suite_is_scored_the_same_in_every_form() {
         assert_contains(&said, "task.toml: line 1 is not UTF-8");
     }
 }
+
+#[test]
+fn a_settings_file_that_is_huge_or_a_device_is_refused_unread() {
+    let project = Project::new("");
+    project.write(".rein.toml", "#\n".repeat(600_000));
+    assert_contains(&project.rein(&["fix"]).expect_exit(2).stderr, "over the limit of 1 MiB");
+    project.sh("ln -sf /dev/null .rein.toml");
+    assert_contains(&project.rein(&["fix"]).expect_exit(2).stderr, "not a regular file");
+}
