@@ -32,7 +32,7 @@ impl Verifier {
                 continue;
             }
             let is_wider = |it: &&mut Turn| {
-                let (about, is_alike) = (it.check.about(), it.check.treats_files_alike());
+                let (about, is_alike) = (it.check.about(), it.check.treats_files_alike(view));
                 it.keys.len() == 1
                     && it.keys[0] != key
                     && is_alike
@@ -64,8 +64,7 @@ impl Verifier {
         if pair(changes, &before.findings, &after.findings).new.is_empty() {
             // A project's settings may leave out a file that is not named.
             let is_named = narrow.about().inputs.iter().all(|it| wide.about().inputs.contains(it));
-            // Each file that is named adds its folder to those where mypy looks for a module.
-            return Ok((is_named && !before.may_lack_dependencies).then_some(before));
+            return Ok(is_named.then_some(before));
         }
         let wide_before = self.runner.report(wide, &self.origin)?;
         let sees_all = before.findings.iter().all(|it| wide_before.findings.contains(it));

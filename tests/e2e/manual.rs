@@ -54,5 +54,5 @@ fn the_readme_leads_to_every_page() {
     let readme = Path::new(ROOT).join("README.md");
     let (linked, mut unlinked) = (links(&readme), pages());
     unlinked.retain(|page| *page != readme && linked.iter().all(|(file, _)| file != page));
-    assert_eq!(unlinked, [Path::new(""); 0]);
+    assert_eq!(unlinked, Vec::<PathBuf>::new());
 }

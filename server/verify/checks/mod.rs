@@ -58,7 +58,7 @@ pub trait Check: Send + Sync {
     }
 
     /// Whether it reports the same of a file that it is given by name, whatever else it is given.
-    fn treats_files_alike(&self) -> bool {
+    fn treats_files_alike(&self, _view: &View) -> bool {
         false
     }
 

@@ -63,16 +63,20 @@ fn each_package_of_a_workspace_is_checked_once() {
 
 #[test]
 fn a_target_is_not_fixed_by_naming_another_file_beside_it() {
-    let import = "//- mypy.ini\n[mypy]\n//- a.py\nimport b\n//- lib/b.py\nB = 1\n";
-    let global = "//- a.ts\nconst a = b;\n//- b.ts\ndeclare global {\n  const b: 1;\n}\n";
-    for (tool, fixture, [first, second]) in
-        [("mypy", import, ["a.py", "lib/b.py"]), ("tsc", global, ["a.ts", "b.ts"])]
-    {
+    let import = "//- mypy.ini\n[mypy]\n//- a.py\nimport b\nONE = 0\n//- lib/b.py\nB = 1\n";
+    let any = "//- mypy.ini\n[mypy]\nignore_missing_imports = True\ndisallow_subclassing_any = True\n\
+        //- a.py\nfrom b import B\n\nclass A(B):\n    ONE = 0\n//- lib/b.py\nclass B:\n    x = 1\n";
+    let global = "//- a.ts\nconst ONE = b;\n//- b.ts\ndeclare global {\n  const b: 1;\n}\n";
+    for (tool, fixture, [first, second]) in [
+        ("mypy", import, ["a.py", "lib/b.py"]),
+        ("mypy", any, ["a.py", "lib/b.py"]),
+        ("tsc", global, ["a.ts", "b.ts"]),
+    ] {
         if !installed(&[tool]) {
             continue;
         }
         let project = python(&[tool], fixture);
-        let steps = [edit(first, " b", " b "), edit(second, "1", "2")];
+        let steps = [edit(first, "ONE", "TWO"), edit(second, "1", "2")];
         let fix = ["fix", first, "--no-quick-fix"];
         check_with(&project, steps, &fix, "failed", &["the problem remains"]);
     }

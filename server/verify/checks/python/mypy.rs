@@ -1,5 +1,6 @@
 //! mypy as a check.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -9,7 +10,7 @@ use regex::Regex;
 use super::{Program, Site, dependencies};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Command, Shadow, View};
-use crate::verify::checks::{About, Check, Report, SharedCheck, from_root, is_from};
+use crate::verify::checks::{About, Check, Report, SharedCheck, exists, from_root, is_from};
 use crate::verify::finding::{Finding, Stage};
 
 pub const SOURCES: &[&str] = &["mypy", "dmypy"];
@@ -57,8 +58,18 @@ impl Check for Mypy {
         &self.about
     }
 
-    fn treats_files_alike(&self) -> bool {
-        true
+    /// It looks for modules in the folder above each file's package, so one file can make another's
+    /// import resolve.
+    fn treats_files_alike(&self, view: &View) -> bool {
+        let is_package = |folder: &&Path| {
+            ["__init__.py", "__init__.pyi"].iter().any(|name| exists(view, &folder.join(name)))
+        };
+        let searched = self.site.inputs.iter().map(|input| {
+            let mut folders =
+                input.ancestors().skip(usize::from(!view.root().join(input).is_dir()));
+            folders.find(|folder| !is_package(folder))
+        });
+        searched.collect::<BTreeSet<_>>().len() <= 1
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {

@@ -81,7 +81,7 @@ impl Check for Pyright {
         &self.about
     }
 
-    fn treats_files_alike(&self) -> bool {
+    fn treats_files_alike(&self, _view: &View) -> bool {
         true
     }
 

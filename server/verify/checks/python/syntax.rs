@@ -34,7 +34,7 @@ impl Check for Syntax {
         &self.about
     }
 
-    fn treats_files_alike(&self) -> bool {
+    fn treats_files_alike(&self, _view: &View) -> bool {
         true
     }
 

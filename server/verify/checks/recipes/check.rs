@@ -149,7 +149,7 @@ impl Check for RecipeCheck {
         &self.about
     }
 
-    fn treats_files_alike(&self) -> bool {
+    fn treats_files_alike(&self, _view: &View) -> bool {
         // One that lists what it read goes beyond its files, and one file can declare for another.
         self.site.recipe.is_given_files() && self.site.recipe.listed.is_none()
     }
