@@ -47,6 +47,10 @@ pub use refresh::{Refreshed, refresh};
 const HOW_TO_NAME_A_MODEL: &str =
     "name one with `--model PROVIDER/NAME`, with REIN_MODEL, or with `model` in your settings";
 
+fn needs_a_model() -> String {
+    format!("this needs a model; {HOW_TO_NAME_A_MODEL}")
+}
+
 /// Every method blocks, so a front end gives each run a thread. Between calls it holds no slot.
 pub struct Run {
     shared: Shared,
@@ -71,7 +75,7 @@ impl Run {
     ) -> Result<Self> {
         let cast = Cast::new(&config)?;
         let can_do_without = matches!(task, Task::Fix { .. });
-        ensure!(cast.is_some() || can_do_without, "this needs a model; {HOW_TO_NAME_A_MODEL}");
+        ensure!(cast.is_some() || can_do_without, needs_a_model());
         let (id, view) = (RunId::generate(), View::new(&config.root, buffers));
         let recorder = Recorder::begin((&id, None), &config, cast.as_ref(), &task, &view)?;
         Ok(Self::assemble(id, config, &task, view, cast, recorder, reporter))

@@ -7,11 +7,11 @@ mod grade;
 mod score;
 mod suite;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use serde_json::{Map, Value};
 
 use super::cast::Cast;
-use super::{HOW_TO_NAME_A_MODEL, Run};
+use super::{Run, needs_a_model};
 use crate::config::{Config, Overrides, RoleSettings, WebSettings, folders};
 use crate::run::{Buffers, Reporter};
 use grade::Grader;
@@ -33,8 +33,7 @@ pub fn config(flags: Map<String, Value>) -> Result<Config> {
 
 /// Checks the model's settings, and contacts nothing.
 pub fn model_name(config: &Config) -> Result<String> {
-    let cast =
-        Cast::new(config)?.ok_or_else(|| anyhow!("this needs a model; {HOW_TO_NAME_A_MODEL}"))?;
+    let cast = Cast::new(config)?.with_context(needs_a_model)?;
     Ok(cast.editor.name().to_owned())
 }
 

@@ -11,7 +11,7 @@ use super::setup::Setup;
 use super::tape::Tape;
 use crate::agent::cast::Cast;
 use crate::agent::dialogue::Dialogue;
-use crate::agent::{HOW_TO_NAME_A_MODEL, Run, refresh};
+use crate::agent::{Run, needs_a_model, refresh};
 use crate::config::Config;
 use crate::journal::{Claim, Journal, Mask, Record, StoredRun};
 use crate::model::Message;
@@ -43,7 +43,7 @@ pub fn resume(
     ensure!(root.is_dir(), "the project of run {id} is no longer at {}", root.display());
     let config: Arc<Config> = setup.for_resume(&root, flags)?.into();
     let (cast, secrets) = (Cast::new(&config)?, Secrets::find(&config));
-    ensure!(cast.is_some() || instruction.is_none(), "this needs a model; {HOW_TO_NAME_A_MODEL}");
+    ensure!(cast.is_some() || instruction.is_none(), needs_a_model());
     let mask = Mask::new(&id, secrets.values());
     let stored = stored.unmasked(&mask)?;
     let mut history = History::default();
@@ -106,7 +106,7 @@ impl Run {
         self.brief.text = progress.task;
 
         let cast = self.shared.cast.as_ref();
-        let cast = cast.with_context(|| format!("this needs a model; {HOW_TO_NAME_A_MODEL}"))?;
+        let cast = cast.with_context(needs_a_model)?;
         let models = [&cast.editor].into_iter().chain(&cast.escalation).chain(&cast.attempts);
         let same = models.into_iter().find(|it| Some(it.name()) == progress.model.as_deref());
         let mut dialogue = Dialogue::new(self.role(), same.unwrap_or(&cast.editor));

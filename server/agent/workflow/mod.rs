@@ -15,7 +15,7 @@ use super::dialogue::Dialogue;
 use super::job::Job;
 use super::role::Role;
 use super::steps::Ending;
-use super::{HOW_TO_NAME_A_MODEL, Run};
+use super::{Run, needs_a_model};
 use crate::run::{Evidence, Task, Verdict};
 use crate::shadow::{Shadow, View};
 use crate::verify::Baseline;
@@ -126,5 +126,5 @@ fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Evidence> {
 }
 
 fn cast(run: &Run) -> Result<Cast> {
-    run.shared.cast.clone().with_context(|| format!("this needs a model; {HOW_TO_NAME_A_MODEL}"))
+    run.shared.cast.clone().with_context(needs_a_model)
 }
