@@ -205,7 +205,8 @@ impl Job {
     fn preview(&self, fast: Evidence) {
         let settings = &self.shadow.config.settings;
         if !settings.review && !settings.add_test && settings.attempts.get() == 1 {
-            let reason = format!("the tests are still running; so far, {}", fast.reason);
+            let seen = if fast.reason.is_empty() { "no check has passed" } else { &fast.reason };
+            let reason = format!("the tests are still running; so far, {seen}");
             let evidence =
                 self.with_notes(Evidence { verdict: Verdict::Unverified, reason, ..fast });
             self.reporter().emit(Event::Preview { outcome: Box::new(self.outcome(evidence)) });
