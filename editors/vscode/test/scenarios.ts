@@ -214,7 +214,9 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   async "past runs outlive the server"(it) {
     await it.command("Rein: Focus on Runs View");
     await it.command("Rein: Restart the Server");
-    await it.runRow(/names\.py.*verified$/).click();
+    // Until the restart, this row also says that it was applied.
+    await it.runRow(/old\.py.*verified$/).waitFor();
+    await it.runRow(/names\.py.*unverified, partly applied$/).click();
     await it.runRow(/^names\.py$/).click();
     await it.page.locator(".monaco-diff-editor .modified").getByText("LIMIT").last().waitFor();
     await it.shot("past");
