@@ -35,6 +35,7 @@ class Editor:
         self.project = project
         self.requests = 0
         self.version = 0
+        self.run = ""
         self.is_working = False
         self.incoming: queue.Queue[common.Json] = queue.Queue()
         self.server = subprocess.Popen(
@@ -65,7 +66,10 @@ class Editor:
         while True:
             message = self.incoming.get(timeout=PATIENCE_SECONDS)
             if message.get("method") == "rein/run":
-                self.is_working = message["params"]["working"]
+                # Older runs are announced too, when the server lets go of them.
+                run, is_working = message["params"]["run"], message["params"]["working"]
+                if is_working or run == self.run:
+                    self.run, self.is_working = run, is_working
             if message.get("method") == "window/showMessage":
                 text = message["params"]["message"]
                 if message["params"]["type"] == 1 or "Rein: failed" in text:

@@ -111,6 +111,8 @@ class Typist(Editor):
         uri = self.document(SOURCE)["uri"]
         self.execute(command, instruction=f"Look at {SOURCE}.", uri=uri)
         if model.fate.startswith("cancelled"):
+            if not self.is_working:
+                self.wait(lambda _: self.is_working)
             if model.fate.endswith("reply"):
                 model.is_asked.wait()
             else:
@@ -123,7 +125,7 @@ class Typist(Editor):
                 method="workspace/executeCommand",
                 params={"command": "rein.cancel"},
             )
-            self.wait_for("rein/run", "'working': False")
+            self.wait(lambda _: not self.is_working)
             model.may_answer.set()
             return
         ending = "answer.md" if model.fate == "answered" else "-verified.diff"
