@@ -23,10 +23,10 @@ from_conda() {
     expose "$prefix/bin/$1" || echo "Could not install $2; that takes micromamba" >&2
 }
 
-# from_pypi PROGRAM REQUIREMENT
+# from_pypi PROGRAM REQUIREMENT [ENVIRONMENT]
 from_pypi() {
   have "$1" && return
-  local prefix=$REIN_TEST_CACHE/python
+  local prefix=$REIN_TEST_CACHE/${3:-python}
   echo "Installing $2 from PyPI" >&2
   { [[ -x $prefix/bin/pip ]] || python3 -m venv "$prefix"; } &&
     "$prefix/bin/pip" install -q --disable-pip-version-check "$2" >&2 &&
@@ -54,7 +54,8 @@ from_debian() {
 from_pypi ruff ruff
 from_pypi mypy mypy
 from_pypi pytest pytest
-from_pypi mcp 'mcp[cli]>=2'
+# It brings a plugin of pytest, which would treble the time of every start.
+from_pypi mcp 'mcp[cli]>=2' mcp
 from_npm pyright pyright
 from_npm pyright-langserver pyright
 from_npm tsc typescript

@@ -78,7 +78,7 @@ impl Project {
             let text = name.to_string_lossy();
             let is_ours = text.starts_with("REIN_") || text.ends_with("_API_KEY");
             let is_cargos = text.starts_with("CARGO") && text != "CARGO_HOME";
-            if is_ours || is_cargos || text == "RUST_BACKTRACE" {
+            if is_ours || is_cargos || ["RUST_BACKTRACE", "RUST_TEST_THREADS"].contains(&&*text) {
                 command.env_remove(name);
             }
         }
