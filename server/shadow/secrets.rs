@@ -179,11 +179,10 @@ pub(super) fn well_known() -> Vec<PathBuf> {
 /// build folders are not searched.
 pub(super) fn files_under(folder: &Path) -> BTreeSet<PathBuf> {
     let listing = Listing::of(folder);
-    let names = listing.files.iter().chain(&listing.other_files).cloned();
-    let mut found: BTreeSet<_> = names
-        .chain(files_in_ignored(folder, &listing.ignored_folders))
-        .filter(|path| has_secret_name(path) && !folder.join(path).is_dir())
-        .collect();
+    let ignored = files_in_ignored(folder, &listing.ignored_folders);
+    let names = listing.files.iter().chain(&listing.other_files).chain(&ignored);
+    let is_secret = |path: &&PathBuf| has_secret_name(path) && !folder.join(path).is_dir();
+    let mut found: BTreeSet<_> = names.filter(is_secret).cloned().collect();
     if !found.is_empty() {
         let tracked = git::tracked_files(folder);
         found.retain(|path| !tracked.contains(path));
