@@ -200,7 +200,7 @@ impl Client {
             return self.page(ending);
         }
         let text = fs::read_to_string(&path).unwrap();
-        assert!(path.ends_with(ending), "{path}:\n{text}");
+        assert!(path.ends_with(&format!("-{ending}")), "{path}:\n{text}");
         self.open(&path, &text);
         (path, text)
     }

@@ -11,6 +11,7 @@ use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, calls, ins
 
 /// Only a test that is going to fail waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
+const ROWS: usize = 40;
 
 struct Helix<'a>(&'a Project);
 
@@ -19,7 +20,8 @@ impl<'a> Helix<'a> {
         let languages = include_str!("../../../editors/helix/languages.toml");
         project.write(project.scratch.path().join("config/helix/languages.toml"), languages);
         let helix = Self(project);
-        helix.tmux(&["new-session", "-d", "-x", "140", "-y", "40", "hx", "--", file]);
+        let rows = ROWS.to_string();
+        helix.tmux(&["new-session", "-d", "-x", "140", "-y", &rows, "hx", "--", file]);
         helix.see("NOR");
         helix
     }
@@ -59,26 +61,39 @@ impl<'a> Helix<'a> {
         self.wait(wanted, |screen| screen.contains(wanted))
     }
 
-    /// Opens the menu, again and again if the servers are not ready, and picks from it.
+    /// Opens the menu, again and again if the servers are not ready, and picks from it. Each
+    /// request is answered before the next, or its menu could open late and take other keys.
     #[track_caller]
     fn pick(&self, title: &str) {
-        let screen = self.wait(title, |screen| {
-            let is_offered = screen.contains(title);
-            if !is_offered {
-                self.press(&["Space", "a"]);
-                thread::sleep(Duration::from_millis(400));
+        const SPACE_MENU: &str = "Perform code action";
+        let started = Instant::now();
+        let (first_row, row) = loop {
+            self.press(&["Space"]);
+            self.see(SPACE_MENU);
+            self.press(&["a"]);
+            let screen = self.wait("an answer", |screen| {
+                let is_empty = screen.lines().last().is_some_and(|it| it.starts_with("No "));
+                !screen.contains(SPACE_MENU) && (is_empty || first_action(screen).is_some())
+            });
+            let row = screen.lines().position(|line| line.contains(title));
+            if let Some(rows) = first_action(&screen).zip(row) {
+                break rows;
             }
-            is_offered
-        });
+            assert!(started.elapsed() < PATIENCE, "never saw {title}:\n{screen}");
+            // Any other key closes the menu, and this one leaves the cursor as it is.
+            self.press(&[";"]);
+            self.wait("no menu", |screen| first_action(screen).is_none());
+        };
         // The menu opens with its first row selected.
-        let row = screen.lines().position(|line| line.contains(title)).unwrap();
-        let first_row = screen
-            .lines()
-            .position(|line| line.contains("Rein: ") || line.contains("Ruff"))
-            .unwrap();
         (first_row..row).for_each(|_| self.press(&["Down"]));
         self.press(&["Enter"]);
     }
+}
+
+/// The row of the open menu's first action. The last row is for messages.
+fn first_action(screen: &str) -> Option<usize> {
+    let mut rows = screen.lines().take(ROWS - 1);
+    rows.position(|line| line.contains("Rein: ") || line.contains("Ruff"))
 }
 
 impl Drop for Helix<'_> {
@@ -99,8 +114,9 @@ fn ruffs_diagnostic_is_discarded_then_fixed_and_undone_with_the_disk_unchanged()
     helix.press(&["O", "import os"]);
     helix.press(&["Escape"]);
     helix.wait("normal mode", |screen| screen.contains("NOR") && screen.contains("import os"));
-    helix.see("●");
     helix.press(&["g", "l"]);
+    // Half-typed text has had diagnostics too.
+    helix.see("`os` imported but unused");
 
     helix.pick("Rein: Fix this diagnostic");
     helix.see("# VERIFIED: ");
@@ -108,7 +124,9 @@ fn ruffs_diagnostic_is_discarded_then_fixed_and_undone_with_the_disk_unchanged()
     helix.wait("the code", |screen| screen.contains("import os") && !screen.contains("VERIFIED"));
 
     helix.pick("Rein: Fix this diagnostic");
-    helix.see("-import os");
+    helix.wait("the diff", |screen| {
+        screen.contains("# VERIFIED: ") && screen.contains("-import os")
+    });
     helix.pick("Rein: Apply (verified)");
     helix.wait("the fix", |screen| screen.contains("x = 1") && !screen.contains("import os"));
     helix.press(&["u"]);
@@ -137,7 +155,9 @@ fn a_run_is_cancelled_and_a_deletion_is_confirmed_by_a_code_action() {
     helix.see("cancelled");
 
     helix.press(&[":lsp-workspace-command rein.do \"Drop b.py\"", "Enter"]);
-    helix.see("Deletes b.py");
+    helix.wait("the diff", |screen| {
+        screen.contains("# VERIFIED: ") && screen.contains("Deletes b.py")
+    });
     helix.pick("Rein: Apply");
     helix.see("# Delete b.py from the disk?");
     assert!(project.root.join("b.py").exists());

@@ -6,31 +6,29 @@ use super::client::Client;
 use super::python;
 use crate::support::{Project, ScriptedModel, assert_contains, edit, installed, say};
 
-/// Twice the head start that the tests are given.
-const SECONDS: u32 = 10;
-
 /// Starts a run whose first attempt makes `one` return `value`, and waits for its early diff.
-/// The suite is slow only for that attempt.
+/// The suite of that attempt lasts until `end_suite`.
 fn early_diff(value: u32) -> Option<(Client, String, ScriptedModel, Project)> {
     if !installed(&["ruff", "pytest"]) {
         return None;
     }
-    let slowly =
-        format!("import time\ndef one():\n    time.sleep({SECONDS})\n    return {value}\n");
-    let model = ScriptedModel::start([
-        edit("a.py", "def one():\n    return 1\n", &slowly),
-        say("Done."),
-        edit(
-            "a.py",
-            &format!("time.sleep({SECONDS})\n    return {value}"),
-            "time.sleep(0)\n    return 1",
-        ),
-    ]);
     let test = "from a import one\ndef test_one():\n    assert one() == 1\n";
     let project = python(&format!(
         "//- pytest.ini\n//- a.py\ndef one():\n    return 1\n//- test_a.py\n{test}"
-    ))
-    .with_model(&model);
+    ));
+    let gate = project.root.with_file_name("gate");
+    project.write(gate.join("shut"), "");
+    let slowly = format!(
+        "import os\nimport time\ndef one():\n    while not os.path.exists({:?}):\n        time.sleep(0.02)\n    return {value}\n",
+        gate.join("open")
+    );
+    let model = ScriptedModel::start([
+        edit("a.py", "def one():\n    return 1\n", &slowly),
+        say("Done."),
+        edit("a.py", &format!("return {value}"), "return 2 - 1"),
+    ]);
+    let project =
+        project.with_model(&model).with_user_settings(&format!("[sandbox]\nread = [{gate:?}]"));
     let mut client = Client::start(&project);
     client.open("a.py", &project.read("a.py"));
     client.execute("rein.do", json!("Slow it down"));
@@ -39,30 +37,39 @@ fn early_diff(value: u32) -> Option<(Client, String, ScriptedModel, Project)> {
     Some((client, page, model, project))
 }
 
+fn end_suite(project: &Project) {
+    project.write(project.root.with_file_name("gate").join("open"), "");
+}
+
 #[test]
 fn apply_works_meanwhile_and_the_verdict_follows() {
-    let Some((mut client, page, _model, _project)) = early_diff(1) else { return };
+    let Some((mut client, page, _model, project)) = early_diff(1) else { return };
     client.pick(&page, "Apply (tests running)");
     client.accept_edit();
     assert_contains(client.text("a.py"), "sleep");
+    client.message("applied; ");
+    end_suite(&project);
     client.message("the applied change is verified");
 }
 
 #[test]
 fn a_failure_withdraws_a_pending_proposal_and_the_run_goes_on() {
-    let Some((mut client, early, _model, _project)) = early_diff(2) else { return };
+    let Some((mut client, early, _model, project)) = early_diff(2) else { return };
+    end_suite(&project);
     client.message("withdrawn");
     let (_, text) = client.page("verified.diff");
-    assert_contains(&text, "sleep(0)");
+    assert_contains(&text, "return 2 - 1");
     let actions = client.actions(&early, client.range(&early, 0..0), json!({"diagnostics": []}));
     assert_eq!(super::client::titles(&actions), ["Show the proposal: Slow it down"]);
 }
 
 #[test]
 fn a_failure_after_apply_is_reported_and_ends_the_run() {
-    let Some((mut client, page, model, _project)) = early_diff(2) else { return };
+    let Some((mut client, page, model, project)) = early_diff(2) else { return };
     client.pick(&page, "Apply");
     client.accept_edit();
+    client.message("applied; ");
+    end_suite(&project);
     client.message("the change that you applied fails");
     let told = client.wait("the end", |it| {
         it["params"]["state"] == "applied" && it["params"]["working"] == false
