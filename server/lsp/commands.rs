@@ -73,6 +73,10 @@ fn fix(server: &'static Server, arguments: Arguments) -> Result<()> {
 fn show(server: &'static Server, arguments: Arguments) -> Result<()> {
     let id = pending(server, &arguments).or_else(|_| {
         chosen(server, &arguments, |job| job.outcome.is_some(), "there is nothing to show yet")
+    });
+    let id = id.or_else(|error| match jobs::last_past(server) {
+        Some(id) if arguments.run.is_none() => jobs::recall(server, &id.to_string()),
+        _ => Err(error),
     })?;
     server.jobs.try_with(&id, Job::show_again)
 }

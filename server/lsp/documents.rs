@@ -14,7 +14,7 @@ use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, Uri};
 use super::Server;
 use super::workspace::{Project, real_path};
 use crate::run::{Buffers, Span};
-use crate::shadow::{MAX_FILE_BYTES, Secrets, View};
+use crate::shadow::{Content, MAX_FILE_BYTES, Secrets, View};
 use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position};
 
 #[derive(Default)]
@@ -157,14 +157,15 @@ impl Snapshot {
         self.documents.ensure_followed(&self.project.root.join(path))
     }
 
-    /// The buffers that differ from the disk, without the secret ones.
+    /// The buffers that differ from the disk, without the secret ones. Nor does a file count that
+    /// is saved in another encoding: the checks would read bytes that saving never writes.
     pub fn unsaved(&self) -> Buffers {
         let paths = self.documents.open.values().map(|it| it.path.strip_prefix(&self.project.root));
         let secrets = Secrets::of_files(&self.project.root);
         let unsaved =
             paths.flatten().filter(|path| !secrets.is_secret_file(path)).filter_map(|path| {
-                let text = self.document(path)?.text();
-                (self.on_disk(path).as_ref() != Some(&text)).then(|| (path.to_owned(), text.into()))
+                let (text, saved) = (self.document(path)?.text(), self.saved(path).ok()?);
+                (saved.as_deref() != Some(&text)).then(|| (path.to_owned(), text.into()))
             });
         unsaved.collect()
     }
@@ -194,7 +195,12 @@ impl Snapshot {
     }
 
     pub fn on_disk(&self, path: &Path) -> Option<String> {
-        Some(View::new(&self.project.root, Buffers::new()).read(path).ok()??.to_string())
+        Some(self.saved(path).ok()??.to_string())
+    }
+
+    /// Fails for a file that Rein does not edit, and says why.
+    pub fn saved(&self, path: &Path) -> Result<Content> {
+        View::new(&self.project.root, Buffers::new()).read(path)
     }
 }
 

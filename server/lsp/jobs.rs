@@ -113,11 +113,22 @@ pub fn recall(server: &'static Server, name: &str) -> Result<RunId> {
     Ok(id)
 }
 
+/// What a server that has run nothing shows: after a restart, the proposal that was pending.
+pub fn last_past(server: &Server) -> Option<RunId> {
+    let is_new = server.jobs.0.lock().is_empty();
+    let past = if is_new { past_runs(server) } else { Vec::new() };
+    let ended = past.into_iter().find(|it| it.header.parent.is_none() && it.outcome().is_some());
+    ended.map(|stored| stored.header.run)
+}
+
+fn past_runs(server: &Server) -> Vec<StoredRun> {
+    let roots: Vec<_> = server.workspace.lock().projects().into_iter().map(|it| it.root).collect();
+    journal::recent(&roots, MAX_PAST_RUNS)
+}
+
 /// Newest first.
 pub fn list(server: &'static Server) -> Vec<report::Info> {
-    let roots: Vec<_> = server.workspace.lock().projects().into_iter().map(|it| it.root).collect();
-    let past = journal::recent(&roots, MAX_PAST_RUNS).into_iter();
-    let past = past.map(|stored| from_journal(server, stored));
+    let past = past_runs(server).into_iter().map(|stored| from_journal(server, stored));
     let mut runs: BTreeMap<_, _> = past.map(|job| (job.id.clone(), report::info(&job))).collect();
     server.jobs.each_newest_first(|job| _ = runs.insert(job.id.clone(), report::info(job)));
     runs.into_values().rev().collect()

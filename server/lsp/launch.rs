@@ -66,10 +66,12 @@ pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> R
     };
     // Positions in the arguments refer to the text as it is now.
     let snapshot = Snapshot::take(server, &project);
-    origin
-        .iter()
-        .filter_map(|uri| project.path(uri))
-        .try_for_each(|it| snapshot.ensure_followed(&it))?;
+    if let Some(path) = origin.as_ref().and_then(|uri| project.path(uri)) {
+        snapshot.ensure_followed(&path)?;
+        if !matches!(kind, Kind::Explain | Kind::Review) && snapshot.document(&path).is_some() {
+            snapshot.saved(&path)?;
+        }
+    }
     server.spawn(move || {
         let flags = [
             ("plan", json!(arguments.plan)),

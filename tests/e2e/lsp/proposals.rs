@@ -57,6 +57,44 @@ fn an_apply_in_the_editor_is_undone_from_a_terminal_once_it_is_saved() {
 }
 
 #[test]
+fn a_proposal_that_was_pending_at_a_restart_is_shown_and_applied() {
+    if !installed(&["ruff"]) {
+        return;
+    }
+    let project = python("//- a.py\n");
+    let mut client = Client::start(&project);
+    client.open("a.py", UNUSED_IMPORT);
+    client.fix_import("a.py");
+    client.page("verified.diff");
+    drop(client);
+
+    let mut client = Client::start(&project);
+    client.open("a.py", UNUSED_IMPORT);
+    client.execute("rein.show", Value::Null);
+    let (page, _) = client.page("verified.diff");
+    client.pick(&page, "Apply (verified)");
+    client.accept_edit();
+    assert_eq!(client.text("a.py").trim(), WITHOUT_IMPORT.trim());
+}
+
+#[test]
+fn a_buffer_that_would_be_saved_as_latin_1_is_never_checked_as_utf_8() {
+    let model = ScriptedModel::start([edit("b.txt", "one", "two")]);
+    let project = Project::new("//- b.txt\none\n")
+        .with_model(&model)
+        .with_user_settings("[[check]]\ncommand = 'cmp a.txt copy.txt'");
+    ["a.txt", "copy.txt"].iter().for_each(|path| project.write(path, b"caf\xe9\n"));
+    let mut client = Client::start(&project);
+    client.open("a.txt", "café\n");
+    let params = json!({"command": "rein.fixAll"});
+    client.send(json!({"id": 99, "method": "workspace/executeCommand", "params": params}));
+    assert_contains(&client.message("cannot read a.txt"), "UTF-8");
+
+    client.execute("rein.do", json!({"instruction": "Count on", "uri": client.uri("b.txt")}));
+    assert_contains(&client.page("unverified.diff").1, "✓ cmp a.txt copy.txt");
+}
+
+#[test]
 fn typing_is_merged_and_a_conflict_changes_nothing() {
     if !installed(&["ruff"]) {
         return;
