@@ -22,4 +22,7 @@ return {
   on_init = function(client)
     require("rein.client").adopt(client)
   end,
+  on_exit = vim.schedule_wrap(function()
+    require("rein.client").forget()
+  end),
 }

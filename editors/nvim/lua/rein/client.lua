@@ -18,6 +18,21 @@ function M.notify(text, level)
   vim.notify(text, level)
 end
 
+---Calls `action` now or, if the user is typing, once they are back in Normal mode.
+---@param action function
+function M.after_typing(action)
+  if not vim.fn.mode():find("^[iRctsS\19]") then
+    return action()
+  end
+  vim.api.nvim_create_autocmd("ModeChanged", {
+    pattern = "*:n",
+    once = true,
+    callback = vim.schedule_wrap(function()
+      M.after_typing(action)
+    end),
+  })
+end
+
 ---Some versions of Neovim decode JSON's null as `vim.NIL`, which counts as true.
 ---@param value any
 ---@return any
@@ -125,7 +140,22 @@ handlers["window/showMessage"] = function(_, params)
 end
 
 -- Neovim runs a request's handler in a coroutine, which can wait for the user.
+---A prompt takes the keys of someone who is typing, and to them `x = 1<CR>` would answer Yes.
+local function wait_for_typing()
+  local thread = coroutine.running()
+  M.after_typing(vim.schedule_wrap(function()
+    assert(coroutine.resume(thread))
+  end))
+  coroutine.yield()
+end
+
+handlers["window/showMessageRequest"] = function(...)
+  wait_for_typing()
+  return vim.lsp.handlers["window/showMessageRequest"](...)
+end
+
 handlers["rein/input"] = function(_, params)
+  wait_for_typing()
   local thread = coroutine.running()
   local hint = #params.options > 0 and (" [%s]"):format(table.concat(params.options, ", ")) or ""
   vim.schedule(function()
@@ -136,31 +166,58 @@ handlers["rein/input"] = function(_, params)
   return coroutine.yield()
 end
 
----Why an edit cannot be applied to a buffer, if it cannot.
+---Loads a buffer, and tells why an edit cannot be applied to it, if it cannot.
 ---@param document { uri: string, version?: integer }
+---@param is_new boolean
 ---@return string?
-local function objection(document)
+local function objection(document, is_new)
   local buffer = vim.uri_to_bufnr(document.uri)
   local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buffer), ":.")
-  if not document.version then
-    return vim.bo[buffer].modified and name .. " has changes that Rein has not seen; save it" or nil
+  if document.version and vim.lsp.util.buf_versions[buffer] ~= document.version then
+    return name .. " has changed"
   end
-  return vim.lsp.util.buf_versions[buffer] ~= document.version and name .. " has changed" or nil
+  if not document.version and vim.bo[buffer].modified then
+    return name .. " has changes that Rein has not seen; save it"
+  end
+  if not document.version and not is_new then
+    -- The edit is for the text on the disk, which a hidden buffer can be behind.
+    -- A swap file's warning would be an error halfway through the files.
+    vim.cmd(("silent! call bufload(%d)"):format(buffer))
+    vim.cmd.checktime(buffer)
+    local saved = table.concat(vim.fn.readfile(vim.uri_to_fname(document.uri)), "\n")
+    local loaded = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
+    if saved:gsub("\r", "") ~= loaded:gsub("\r", "") then
+      return name .. " differs from its file; load it again with :edit"
+    end
+  end
+  return not vim.bo[buffer].modifiable and name .. " is not 'modifiable'" or nil
 end
 
 -- Neovim checks the version of the first file alone, and answers "applied" after skipping it.
 handlers["workspace/applyEdit"] = function(_, params, context)
+  local client = assert(vim.lsp.get_client_by_id(context.client_id))
+  local created, reason = {}, nil
   for _, change in ipairs(without_nulls(params.edit.documentChanges or {})) do
-    local reason = change.textDocument and objection(change.textDocument)
-    if reason then
-      -- Any request sends the changes that are still held back, so the server can merge them.
-      M.request("rein/runs", vim.empty_dict())
-      return { applied = false, failureReason = reason }
+    if change.kind == "create" then
+      created[change.uri] = true
+    elseif change.textDocument then
+      reason = reason or objection(change.textDocument, created[change.textDocument.uri])
     end
   end
+  if not reason then
+    require("rein.preview").close()
+    vim.lsp.util.apply_workspace_edit(params.edit, client.offset_encoding)
+  end
+  -- Any message sends the changes that are held back. The server needs them to merge, or to see
+  -- the edit arrive before the next key changes the text again.
+  client:notify("$/rein/flush", vim.empty_dict())
+  return { applied = not reason, failureReason = reason }
+end
+
+---What a server said of its runs ends with it.
+function M.forget()
   require("rein.preview").close()
-  vim.lsp.util.apply_workspace_edit(params.edit, vim.lsp.get_client_by_id(context.client_id).offset_encoding)
-  return { applied = true }
+  require("rein.runs").clear()
 end
 
 ---@param client vim.lsp.Client

@@ -44,6 +44,13 @@ local function with_options(text, arguments)
   end
 end
 
+---@param run? string
+local function show(run)
+  -- An open preview would keep another from opening.
+  require("rein.preview").close()
+  client.execute("show", { run = run })
+end
+
 local function pick_run()
   client.request("rein/runs", vim.empty_dict(), function(runs)
     if #runs == 0 then
@@ -57,7 +64,7 @@ local function pick_run()
       end,
     }, function(run)
       if run then
-        client.execute("show", { run = run.run })
+        show(run.run)
       end
     end)
   end)
@@ -89,6 +96,10 @@ function subcommands.revise(text)
   client.execute("revise", { run = require("rein.preview").run(), instruction = text })
 end
 
+function subcommands.show(text)
+  show(text ~= "" and text or nil)
+end
+
 function subcommands.log()
   require("rein.log").toggle()
 end
@@ -99,7 +110,7 @@ for name, command in pairs({ fixall = "fixAll", test = "test", document = "docum
   end
 end
 
-for _, name in ipairs({ "show", "apply", "discard", "cancel" }) do
+for _, name in ipairs({ "apply", "discard", "cancel" }) do
   subcommands[name] = function(text)
     client.execute(name, { run = text ~= "" and text or require("rein.preview").run() })
   end
@@ -117,6 +128,13 @@ function M.run(call)
   if not subcommand then
     local message = ("Rein: there is no `%s`; there are %s"):format(name, table.concat(names(), ", "))
     return client.notify(message, vim.log.levels.ERROR)
+  end
+  -- Given no file, the server would take the last one that it heard of.
+  local needs_file = call.range > 0
+    or vim.list_contains({ "", "fix", "fixall", "test", "document" }, name)
+    or (name == "explain" and text == "")
+  if needs_file and client.get() and not place(call).uri then
+    return client.notify("Rein: this needs a buffer with a file name and a 'filetype'", vim.log.levels.ERROR)
   end
   subcommand(text, call)
 end

@@ -6,7 +6,17 @@ local M = {}
 local function check_project(program)
   vim.health.start("rein doctor")
   local client = require("rein.client").get()
-  local doctor = vim.system({ program, "doctor" }, { text = true, cwd = client and client.root_dir }):wait(30000)
+  local settings = vim.tbl_get(client or vim.lsp.config.rein, "settings", "rein") or {}
+  -- The model is the one that a run would use, and the environment overrides the editor.
+  local env = {
+    REIN_MODEL = vim.env.REIN_MODEL or settings.model,
+    REIN_BASE_URL = vim.env.REIN_BASE_URL or settings.base_url,
+  }
+  if settings.model or settings.base_url then
+    vim.health.info("Neovim's `model` and `base_url` show here as REIN_MODEL and REIN_BASE_URL")
+  end
+  local options = { text = true, cwd = client and client.root_dir, env = env }
+  local doctor = vim.system({ program, "doctor" }, options):wait(30000)
   local report = doctor.code == 0 and vim.health.info or vim.health.warn
   report(vim.trim(doctor.stdout .. doctor.stderr))
 end

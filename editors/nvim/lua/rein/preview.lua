@@ -10,6 +10,7 @@ local M = {}
 ---@field tab integer
 ---@field came_from integer
 ---@field header integer
+---@field evidence integer The header's buffer.
 ---@field sides integer[]
 ---@field index integer
 
@@ -91,12 +92,14 @@ local function as_bar_text(text)
 end
 
 local function draw_header()
-  local details, window = shown.details, shown.header
+  local details, window, buffer = shown.details, shown.header, shown.evidence
+  if not vim.list_contains(vim.fn.win_findbuf(buffer), window) then
+    return M.close()
+  end
   local lines = vim.list_slice(details.summary)
   if details.answer then
     vim.list_extend(lines, scratch.lines("  The model says: " .. vim.trim(details.answer):gsub("\n", "\n  ")))
   end
-  local buffer = vim.api.nvim_win_get_buf(window)
   scratch.write(buffer, 0, lines)
   local namespace = vim.api.nvim_create_namespace("rein")
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
@@ -130,7 +133,9 @@ function draw_file()
   vim.cmd.diffoff({ bang = true })
   for side, window in ipairs(shown.sides) do
     local buffer = scratch.create(scratch.lines(texts[side]), filetype)
+    vim.wo[window].winfixbuf = false
     vim.api.nvim_win_set_buf(window, buffer)
+    vim.wo[window].winfixbuf = true
     vim.api.nvim_buf_set_name(buffer, ("Rein: %s (%s)"):format(vim.fs.basename(change.path), labels[side]:lower()))
     map_keys(buffer)
     vim.api.nvim_win_call(window, vim.cmd.diffthis)
@@ -160,7 +165,10 @@ function M.open(details)
   local is_busy = vim.fn.mode() ~= "n" or vim.fn.getcmdwintype() ~= ""
   local is_reading_another = M.run() and M.run() ~= details.run
   if is_busy or (is_reading_another and #details.changes > 0) then
-    return client.notify(("Rein: ready; `:Rein show` opens it (%s)"):format(details.title))
+    -- In Insert mode, the mode's name would cover the message.
+    return client.after_typing(function()
+      client.notify(("Rein: ready; `:Rein show` opens it (%s)"):format(details.title))
+    end)
   end
   if #details.changes == 0 then
     return open_answer(details)
@@ -170,11 +178,22 @@ function M.open(details)
   vim.cmd("tab sbuffer " .. scratch.create({}))
   local left = vim.api.nvim_get_current_win()
   local right = vim.api.nvim_open_win(scratch.create({}), false, { split = "right" })
-  local header = vim.api.nvim_open_win(scratch.create({}), false, { split = "above", win = -1 })
+  local evidence = scratch.create({})
+  local header = vim.api.nvim_open_win(evidence, false, { split = "above", win = -1 })
   scratch.as_prose(header)
+  -- A file that took the place of the diff or the evidence would pass for it.
+  vim.wo[header].winfixbuf = true
   local tab = vim.api.nvim_get_current_tabpage()
-  shown = { details = details, tab = tab, came_from = came_from, header = header, sides = { left, right }, index = 1 }
-  map_keys(vim.api.nvim_win_get_buf(header))
+  shown = {
+    details = details,
+    tab = tab,
+    came_from = came_from,
+    header = header,
+    evidence = evidence,
+    sides = { left, right },
+    index = 1,
+  }
+  map_keys(evidence)
   draw_header()
   draw_file()
   -- A preview with a window missing would show half of the story.

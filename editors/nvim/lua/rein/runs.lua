@@ -34,12 +34,14 @@ function M.update(run)
   vim.cmd.redrawstatus({ bang = true })
 end
 
+function M.clear()
+  runs = {}
+  vim.cmd.redrawstatus({ bang = true })
+end
+
 ---Those that are going or pending, newest first.
 ---@return rein.Run[]
 function M.active()
-  if not require("rein.client").get() then
-    runs = {}
-  end
   local active = vim.tbl_filter(function(run)
     return run.working or run.state == "pending" or run.state == "applying"
   end, vim.tbl_values(runs))

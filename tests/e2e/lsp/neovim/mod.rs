@@ -73,3 +73,37 @@ fn a_models_run_is_cancelled_and_another_revised_and_confirmed() {
     assert_contains(&model.told(1), "a.py:1");
     assert_contains(&model.told(3), "Delete b.py too");
 }
+
+#[test]
+fn no_buffer_is_damaged_by_a_stale_text_a_locked_one_or_the_preview() {
+    if !installed(&["nvim", "ruff"]) {
+        return;
+    }
+    let project = python("//- a.py\nx = 1\n//- NOTES\none\ntwo\n");
+    let model = ScriptedModel::start([
+        edit("NOTES", "two", "2"),
+        edit("a.py", "1", "2"),
+        say("First"),
+        edit("a.py", "2", "3"),
+        say("Second"),
+        edit("a.py", "3", "4"),
+        say("Third"),
+        edit("a.py", "3", "5"),
+        say("Fourth"),
+    ]);
+    play(&project.with_model(&model), "buffers", json!({}));
+}
+
+#[test]
+fn a_question_waits_for_the_typing_to_end_and_a_quick_undo_is_no_fault() {
+    if !installed(&["nvim", "ruff"]) {
+        return;
+    }
+    let model = ScriptedModel::start([
+        calls(&[("run_command", json!({"command": "echo hello-$((6 * 7))"}))]),
+        edit("a.py", "1", "2"),
+    ]);
+    let project = python("//- a.py\nx = 1\n").with_model(&model);
+    play(&project, "typing", json!({"tools": {"ask": ["echo"]}}));
+    assert_contains(&model.told(1), "hello-42");
+}

@@ -182,6 +182,86 @@ function scenarios.model()
   see("*:Rein*")
   vim.cmd("checkhealth rein")
   see("The server is running")
+  see("openai-compatible/scripted")
+end
+
+local function await_proposal(instruction)
+  vim.cmd("Rein do " .. instruction)
+  see("The model says: " .. instruction)
+  wait("the verdict", function()
+    return not require("rein.runs").active()[1].working
+  end)
+end
+
+function scenarios.buffers()
+  local notes = vim.fn.bufadd("NOTES")
+  vim.fn.bufload(notes)
+  vim.fn.writefile({ "zero", "one", "two" }, "NOTES")
+  local buffer = open("a.py")
+  vim.cmd.enew()
+  vim.cmd("Rein fix")
+  hear("needs a buffer with a file name")
+  vim.cmd.buffer(buffer)
+
+  -- No file changes unless all can, and a hidden buffer that is behind its file is loaded again.
+  await_proposal("First")
+  vim.bo[buffer].modifiable = false
+  press("ga")
+  hear("a.py is not 'modifiable'")
+  expect(vim.bo[notes].modified, false)
+  vim.bo[buffer].modifiable = true
+  press("ga")
+  hear("applied; ")
+  expect({ text_of(notes), text_of(buffer) }, { "zero\none\n2", "x = 2" })
+
+  -- A file that is forced into the evidence's window keeps its text.
+  await_proposal("Second")
+  vim.cmd("wincmd k | buffer! " .. buffer)
+  vim.cmd("Rein apply")
+  hear("applied; ")
+  expect(text_of(buffer), "x = 3")
+
+  -- A proposal waits while another is read, and a stopped server leaves nothing behind.
+  await_proposal("Third")
+  vim.cmd("Rein do Fourth")
+  hear("`:Rein show` opens it")
+  vim.cmd("Rein show")
+  see("The model says: Fourth")
+  require("rein.client").get():stop()
+  reach({ 1, "" }, function()
+    return { #vim.api.nvim_list_tabpages(), require("rein").status() }
+  end)
+end
+
+function scenarios.typing()
+  local buffer = open("a.py")
+  local asked_in
+  vim.ui.select = function(items, _, on_choice)
+    asked_in = vim.fn.mode()
+    on_choice(items[1], 1)
+  end
+  local handlers = require("rein.client").get().handlers
+  local ask = handlers["window/showMessageRequest"] or vim.lsp.handlers["window/showMessageRequest"]
+  handlers["window/showMessageRequest"] = function(...)
+    vim.schedule(function()
+      vim.schedule(function()
+        vim.api.nvim_input("<Esc>")
+      end)
+    end)
+    return ask(...)
+  end
+  vim.cmd("Rein do Greet")
+  vim.api.nvim_feedkeys("i", "mtx!", false)
+  see_verified()
+  expect(asked_in, "n")
+
+  -- Undo comes while Neovim would still hold the change back.
+  press("ga")
+  reach("x = 2", function()
+    return text_of(buffer)
+  end)
+  press("u")
+  hear("applied; verified")
 end
 
 vim.schedule(function()
