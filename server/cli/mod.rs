@@ -30,7 +30,14 @@ const EXIT_CANCELLED: u8 = 130;
 
 pub fn main() -> ExitCode {
     crate::shadow::enter_sandbox_if_asked();
-    let Arguments { command, common } = Arguments::parse();
+    let Arguments { command, common } = Arguments::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+            let text = error.render().to_string();
+            let message = text.split("\n\n").next().unwrap_or_default();
+            report::json(&json!({ "error": message.trim_start_matches("error: ") }));
+        }
+        error.exit()
+    });
     let wants_json = common.json;
     dispatch(command, common).unwrap_or_else(|error| {
         let message = format!("{error:#}");

@@ -48,7 +48,7 @@ pub fn locate(call: &Invocation, place: &str) -> Result<(PathBuf, Option<usize>)
     let Some(found) = find(call, name) else {
         bail!("{name} does not exist in {}; check the path", call.folder.display())
     };
-    let path = found.strip_prefix(&call.root).with_context(|| {
+    let path = found.strip_prefix(&call.root).ok().with_context(|| {
         format!(
             "{name} is outside the project at {}; use `-C DIR` to work in another",
             call.root.display()

@@ -13,7 +13,7 @@ fn each_mistake_is_named() {
         (&["fix", "nope.rs:3"], "nope.rs does not exist"),
         (&["fix", "other.txt:9"], "other.txt has 1 line, so there is no line 9"),
         (&["fix", "other.txt:0"], "there is no line 0"),
-        (&["fix", ".."], "outside the project"),
+        (&["fix", ".."], "to work in another\n"),
         (&["fix", "--check", " "], "`--check` needs a command"),
         (&["fix", "-C", "nowhere"], "cannot open the folder nowhere"),
         (&["fix", "-C", "other.txt"], "is not a folder"),
@@ -34,6 +34,8 @@ fn each_mistake_is_named() {
 fn an_error_is_one_json_object_too() {
     let json = greeting().rein(&["fix", "nope.rs", "--json"]).expect_exit(2).json();
     assert_contains(json["error"].as_str().unwrap(), "nope.rs does not exist");
+    let json = greeting().rein(&["fix", "--json", "--fast"]).expect_exit(2).json();
+    assert_eq!(json["error"], "unexpected argument '--fast' found");
 }
 
 #[test]
