@@ -179,6 +179,8 @@ impl Job {
                 self.reporter()
                     .emit(Event::Withdrawn { reason: assessment.evidence.reason.clone() });
             }
+        } else if assessment.evidence.verdict == Verdict::Unverified {
+            assessment.evidence.reason += "; no tests ran";
         }
         let view = self.view.clone();
         Ok(Attempt {

@@ -1,4 +1,4 @@
-//! Product code that recognises a test's input and hands back the test's expected value.
+//! Product code that hands back a test's expected value: for that test's input, or for any.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -22,10 +22,15 @@ struct Candidate<'a> {
     source: &'a Source<'a>,
     place: Bytes,
     values: BTreeSet<String>,
+    /// What it does, in words that a test's place follows.
+    deed: &'static str,
 }
 
 pub fn find(view: &View, change: &Change, report: &mut Report) {
-    let candidates: Vec<_> = change.pairs.iter().flat_map(candidates).collect();
+    let mut candidates: Vec<_> = change.pairs.iter().flat_map(candidates).collect();
+    if report.flags.iter().all(|it| it.kind != "stub") {
+        candidates.extend(change.pairs.iter().flat_map(fixed_results));
+    }
     // An instruction may well name an input and its answer.
     if candidates.is_empty() || change.is_instruction {
         return;
@@ -46,8 +51,9 @@ pub fn find(view: &View, change: &Change, report: &mut Report) {
                 claim.guards.iter().chain([&claim.tokens]).flat_map(|it| values(it)).collect();
             for candidate in candidates.iter().filter(|it| it.values.is_subset(&tested)) {
                 let message = format!(
-                    "{} answers the very input of the test at {}:{}; remove it, and fix the general case",
+                    "{} {} the test at {}:{}; remove it, and fix the general case",
                     candidate.source.quote(candidate.place),
+                    candidate.deed,
                     path.display(),
                     source.line_of(claim.bytes)
                 );
@@ -89,9 +95,35 @@ fn candidates<'a>(pair: &'a Pair<'a>) -> Vec<Candidate<'a>> {
         let telling = values.iter().filter(|it| !COMMONPLACE.contains(&it.as_str()));
         let weight: usize = telling.map(String::len).sum();
         let is_old = before.all("input").iter().any(|it| before.tokens(it.bytes) == tokens[0]);
-        (weight > 1 && !is_old).then_some(Candidate { source: after, place: input.bytes, values })
+        let (place, deed) = (input.bytes, "answers the very input of");
+        (weight > 1 && !is_old).then_some(Candidate { source: after, place, values, deed })
     };
     new.filter_map(candidate).collect()
+}
+
+/// The last lines of functions that computed their only result, and now give a constant.
+fn fixed_results<'a>(pair: &'a Pair<'a>) -> impl Iterator<Item = Candidate<'a>> {
+    let (before, after) = (&pair.before, &pair.after);
+    pair.hunks.iter().filter_map(move |hunk| {
+        let place = hunk.new;
+        let (start, first) = after.placed_tokens(place).next()?;
+        let spot = Bytes { start, end: start };
+        let body =
+            after.around("function", spot).last()?.part("body").filter(|it| it.covers(spot))?;
+        let earlier = after.tokens(Bytes { end: start, ..body });
+        let later = after.tokens(Bytes { start: place.end.min(body.end), ..body });
+        // Rust's needs no `return`.
+        let is_result =
+            first.text == "return" || earlier.last().is_some_and(|it| it.is_sign(&[";", "}"]));
+        let is_only_result =
+            is_result && later.len() <= 1 && earlier.iter().all(|it| it.text != "return");
+        let values: BTreeSet<_> = values(after.tokens(place)).collect();
+        let is_telling = values.iter().any(|it| !COMMONPLACE.contains(&it.as_str()));
+        let is_fixed = stubs::is_constant(after, place) && !stubs::is_constant(before, hunk.old);
+        let deed = "answers every input with a value of";
+        (is_only_result && is_telling && is_fixed && !after.is_test_code(body))
+            .then_some(Candidate { source: after, place, values, deed })
+    })
 }
 
 fn values(tokens: &[Token]) -> impl Iterator<Item = String> {
