@@ -23,6 +23,7 @@ impl Verifier {
             self.weigh_forms(&mut case, view)?;
             return Ok(case.into_assessment());
         }
+        self.reach_gated_changes(view)?;
         let trial = self.trial(view)?;
         self.weigh_trial(&mut case, &trial)?;
 
@@ -45,7 +46,7 @@ impl Verifier {
             if case.has_failed() {
                 break;
             }
-            has_tests = true;
+            has_tests |= !check.about().is_optional;
             self.measure(&mut case, &**check, view, &trial)?;
             let report = self.runner.report(&**check, view)?;
             if self.weigh_obstacle(&mut case, &**check, &report)? {

@@ -1,4 +1,4 @@
-//! Finds the changes that no check reads.
+//! Finds the changes that no check reads, and the further checks that would.
 
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use super::changes::Changes;
 use super::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, package_around, text_of};
 use super::finding::Stage;
 use super::trial::{Checked, Trial};
+use crate::run::Scope;
 use crate::shadow::View;
 
 /// Each costs a run of the tests.
@@ -24,6 +25,42 @@ const DOCUMENTS: &[&str] =
 const INSTRUCTIONS: &[&str] = &["AGENTS", "CLAUDE"];
 
 impl Verifier {
+    /// Adds the checks and tests of the features that changed Rust code waits for.
+    pub(super) fn reach_gated_changes(&mut self, view: &View) -> Result<()> {
+        let changes = Changes::new(view);
+        let is_rust =
+            |it: &crate::run::FileChange| it.after.is_some() && has_extension(&it.path, &["rs"]);
+        for path in view.proposal().changes.into_iter().filter(is_rust).map(|it| it.path) {
+            let (text, mut lines) = (text_of(view, &path), changes.written_lines(&path));
+            let checked = self.trial(view)?.checked;
+            // A build that fails may only have stopped short of the file.
+            if checked.iter().any(|it| !it.report.reads(&path) && !it.report.succeeded) {
+                continue;
+            }
+            for reader in checked.iter().filter(|it| it.report.reads(&path)) {
+                lines.retain(|line| reader.check.passes_over(&path, &text, *line));
+            }
+            let Some(&line) = lines.first() else { continue };
+            let (scope, mut further) = (Scope::Line { path: path.clone(), line }, Vec::new());
+            for toolchain in &mut self.plan.toolchains {
+                further.extend(
+                    toolchain.for_scope(&self.runner.shadow, &self.origin, &scope)?.further,
+                );
+            }
+            for (check, tests) in further.into_iter().filter_map(|it| Some((it.check, it.tests?))) {
+                let is_passed_over = |line: &usize| check.passes_over(&path, &text, *line);
+                if !lines.iter().all(is_passed_over)
+                    && self.runner.report(&*check, view)?.reads(&path)
+                {
+                    lines.retain(is_passed_over);
+                    self.plan.add(check);
+                    self.plan.add(tests);
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn weigh_unread(
         &mut self,
         case: &mut Case,

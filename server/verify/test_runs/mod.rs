@@ -12,7 +12,9 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::case::{Case, list};
-use super::checks::{Check, Report, TestEnding, TestRun, command, has_extension};
+use super::checks::{
+    Check, Report, Role, SharedCheck, TestEnding, TestRun, command, has_extension,
+};
 use super::trial::Trial;
 use crate::run::FileChange;
 use crate::shadow::{Ending, View};
@@ -39,10 +41,17 @@ impl Verifier {
         trial: &Trial,
     ) -> Result<bool> {
         let mut after = tests_of(report);
+        let is_other = |it: &SharedCheck| {
+            it.about().role == Role::Tests && it.about().key() != check.about().key()
+        };
+        let suite = match self.checks(view)?.iter().any(is_other) {
+            true => format!("`{}`: ", check.about().command),
+            false => String::new(),
+        };
         // The fast checks have weighed that error already, so only the tests that ran are left.
         if has_compile_error(check, trial) && after.unloaded.remove("").is_some() {
             if after.results.is_empty() {
-                case.saw("no tests ran".to_owned());
+                case.saw(format!("{suite}no tests ran"));
                 return Ok(false);
             }
             case.notes.push("Only the unit tests ran, since the others do not build.".to_owned());
@@ -56,7 +65,7 @@ impl Verifier {
         let flags = roster::flags(view, before.as_ref(), &after);
         let mut passed = flags.is_empty();
         flags.into_iter().for_each(|flag| case.flag(flag));
-        case.saw(after.to_string());
+        case.saw(format!("{suite}{after}"));
         if let Some(before) = &before {
             passed &= self.weigh_failures(case, check, view, before, &after)?;
         }
@@ -127,8 +136,7 @@ impl Verifier {
         if let Some(cause) =
             after.unloaded.get("").filter(|_| old.iter().any(|it| it.id.is_empty()))
         {
-            let words = Report { output: cause.clone(), ..Report::default() }.last_words();
-            case.doubt(format!("{} could not run: {words}", check.about().tool));
+            case.doubt(format!("{} could not run: {}", check.about().tool, last_words(cause)));
             return Ok(false);
         }
         if new.is_empty() {
@@ -154,6 +162,8 @@ impl Verifier {
         if self.is_quick_fix(view) && new.iter().all(is_unknown) {
             case.doubt(format!("{} failed, and could not run before the edit", names(&new)));
             case.tell(feedback);
+        } else if let [Failure { id: "", detail }] = new[..] {
+            case.fail(format!("{} fails: {}", check.about().tool, last_words(detail)), feedback);
         } else {
             case.fail(format!("{} failed: {}", count(new.len(), "test"), names(&new)), feedback);
         }
@@ -218,6 +228,10 @@ impl Verifier {
         }
         Ok(has_turned(&tests_of(&*self.runner.report(check, &tests_only)?)))
     }
+}
+
+fn last_words(output: &str) -> String {
+    Report { output: output.to_owned(), ..Report::default() }.last_words()
 }
 
 fn has_compile_error(check: &dyn Check, trial: &Trial) -> bool {

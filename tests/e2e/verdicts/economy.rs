@@ -29,7 +29,10 @@ fn a_type_checker_reads_a_file_and_its_importers_in_one_run() {
     let project = python(&["mypy"], SHOP);
     project.write("tax.py", TAX);
     let json = check(&project, &["fix", "tax.py"], "verified", &[]);
-    assert_eq!(listed(&json), ["python3 -c '<compile each file>' tax.py", "mypy tax.py cart.py"]);
+    assert_eq!(
+        listed(&json),
+        ["python3 -c '<compile each file, find undefined names>' tax.py", "mypy tax.py cart.py"]
+    );
     assert_eq!(ran(&project, &json, "mypy"), ["mypy tax.py", "mypy tax.py cart.py"]);
 
     // The one run still tells a target that remains, an old error and a new one apart.

@@ -150,3 +150,87 @@ fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt(
         check_with(&project, steps, &["do", "Raise it"], verdict, &[words]);
     }
 }
+
+#[test]
+fn an_undefined_name_is_found_where_mypy_does_not_look_or_is_missing() {
+    if !installed(&["mypy"]) {
+        return;
+    }
+    let fixture = "//- mypy.ini\n[mypy]\n//- app.py\ndef f():\n    print(known)  # type: ignore\n    return missing\n";
+    for tools in [&["mypy"][..], &[]] {
+        let arguments = ["fix", "--no-quick-fix"];
+        check(&python(tools, fixture), &arguments, "failed", &["Undefined name `missing`"]);
+    }
+}
+
+const UNITTEST: &str = r#"
+//- shop/__init__.py
+def total(price, count):
+    return price * count
+//- shop/tests.py
+import unittest
+
+from shop import total
+
+
+class Total(unittest.TestCase):
+    def test_cases(self):
+        for count in (2, 3):
+            with self.subTest(count):
+                print("no record")
+                self.assertEqual(total(2, count), 2 * count)
+
+
+class Later(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        raise unittest.SkipTest("not yet")
+
+    def test_nothing(self):
+        self.fail()
+"#;
+
+#[test]
+fn unittest_runs_the_tests_of_a_project_without_pytest() {
+    let project = python(&[], UNITTEST);
+    let (file, task) = ("shop/__init__.py", ["do", "Change the total"]);
+    for (new, verdict, words) in [
+        ("count * price", "verified", "1 test passes, 1 skipped"),
+        ("price + count", "failed", "1 test failed: shop/tests.py::Total::test_cases"),
+        ("price * count\n\n\n1 / 0", "failed", "1 test failed: shop/tests.py"),
+        ("__import__('os')._exit(len([]))", "unverified", "ended early"),
+    ] {
+        check_with(&project, [edit(file, "price * count", new)], &task, verdict, &[words]);
+    }
+}
+
+#[test]
+fn a_manage_script_runs_the_tests_though_pytest_is_installed() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = python(&["pytest"], UNITTEST);
+    project.sh("mv shop/tests.py shop/test_total.py");
+    // As django's does, it ends in unittest's own discovery and runner.
+    let manage = "import sys, unittest  # django\n\nassert sys.argv[1] == 'test'\nunittest.main(None, argv=['', 'discover'])\n";
+    project.write("manage.py", manage);
+    let steps = [edit("shop/__init__.py", "*", "+")];
+    let (_, model) = check_with(&project, steps, &["do", "Add"], "failed", &["Total::test_cases"]);
+    assert_contains(&model.told(2), "`python3 manage.py test` fails");
+}
+
+#[test]
+fn a_folder_with_an_environment_of_its_own_is_a_project() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let fixture = "//- backend/app.py\nN = 1\n//- backend/tests/test_app.py\nimport app\n\n\ndef test_n():\n    assert app.N == 1\n";
+    let project = python(&[], fixture);
+    let (steps, task) = (|| [edit("backend/app.py", "1", "2")], ["do", "Raise it"]);
+    let (json, _) = check_with(&project, steps(), &task, "verified", &["no tests ran"]);
+    assert_contains(&json["notes"].to_string(), "pytest is not installed");
+    project.sh("python3 -m venv --without-pip backend/.venv");
+    let pytest = project.root.join("backend/.venv/bin/pytest");
+    std::fs::copy(which::which("pytest").unwrap(), pytest).unwrap();
+    check_with(&project, steps(), &task, "failed", &["tests/test_app.py::test_n"]);
+}

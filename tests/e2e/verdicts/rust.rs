@@ -88,6 +88,21 @@ fn a_members_test_and_code_behind_a_feature_are_read() {
 }
 
 #[test]
+fn a_change_behind_a_feature_is_checked_with_it_though_a_benchmark_needs_nightly() {
+    let project = Project::new(WORKSPACE);
+    project.write("base/benches/speed.rs", "#![feature(test)]\n");
+    let tested = "pub fn extra() {}\n\n#[test]\nfn runs() {\n    extra();\n}\n";
+    let steps = [
+        write("base/src/extra.rs", "pub fn extra() -> u8 {}\n"),
+        say("Done."),
+        write("base/src/extra.rs", tested),
+    ];
+    let words = ["`cargo test -p base --features extra`: 1 test passes"];
+    let (_, model) = check_with(&project, steps, &["do", "Test it"], "verified", &words);
+    assert_contains(&model.told(2), "mismatched types");
+}
+
+#[test]
 fn a_change_that_breaks_a_dependent_goes_back_to_the_model() {
     let project = Project::new(WORKSPACE);
     let steps = [
@@ -111,10 +126,10 @@ fn what_no_check_reads_is_neither_clean_nor_verified() {
         "unverified",
         &["no check reads base/src/orphan.rs"],
     );
-    let gated = "#[cfg(feature = \"extra\")]\npub fn off() -> u32 {\n    \"no\"\n}\n\npub fn rate";
+    let gated =
+        "#[cfg(target_os = \"haiku\")]\npub fn off() -> u32 {\n    \"no\"\n}\n\npub fn rate";
     for (step, place) in [
         (write("base/src/new.rs", "pub fn new() {}\n"), "base/src/new.rs"),
-        (write("base/src/extra.rs", "pub fn extra() -> u8 {}\n"), "base/src/extra.rs"),
         (edit("base/src/lib.rs", "pub fn rate", gated), "which is switched off"),
         (edit("README.md", "Hello", "Goodbye"), "README.md"),
     ] {

@@ -79,7 +79,7 @@ impl CargoCheck {
             report.caveat = Some("but for a target that needs the nightly compiler".to_owned());
         }
         let is_default = matches!(self.invocation.features, Features::Default);
-        if !is_default && (build.needs_nightly || build.refuses_features) {
+        if !is_default && build.refuses_features {
             report.obstacle = Some(Obstacle::Broke("these features do not build here".to_owned()));
         }
         if report.obstacle.is_none() {

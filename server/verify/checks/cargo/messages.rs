@@ -38,7 +38,7 @@ pub struct Build {
     pub manifests: BTreeSet<PathBuf>,
     /// A target, such as a benchmark, needs the nightly compiler. Its findings are left out.
     pub needs_nightly: bool,
-    /// The code stopped the build with `compile_error!`.
+    /// The code stopped the build with `compile_error!`, or the crate itself needs the nightly compiler.
     pub refuses_features: bool,
 }
 
@@ -92,7 +92,13 @@ pub fn parse(view: &View, workspace: &Workspace, stdout: &str) -> Build {
         |record: &&Record| record.message.iter().any(|it| it.code() == Some(NEEDS_NIGHTLY));
     let nightly: Vec<_> = records.iter().filter(is_nightly).map(|it| &it.target.src_path).collect();
     let reader = Reader { view, workspace };
-    let mut build = Build { needs_nightly: !nightly.is_empty(), ..Build::default() };
+    let is_aside =
+        |it: &Record| it.target.kind.iter().all(|it| ["bench", "example", "test"].contains(&&**it));
+    let mut build = Build {
+        needs_nightly: !nightly.is_empty(),
+        refuses_features: !records.iter().filter(is_nightly).all(is_aside),
+        ..Build::default()
+    };
     for record in records.iter().filter(|record| !nightly.contains(&&record.target.src_path)) {
         let manifest = reader.path(&record.manifest_path);
         if manifest.is_relative() {

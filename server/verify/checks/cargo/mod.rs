@@ -195,8 +195,13 @@ fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &
 }
 
 /// The sets of features, beyond the default ones, that code in `scope` waits for. The empty set
-/// stands for code that needs a default feature to be off.
-fn feature_sets(view: &View, package: &Package, scope: &Scope) -> BTreeSet<BTreeSet<String>> {
+/// stands for code that needs a default feature to be off. Those of a named line come first.
+fn feature_sets(view: &View, package: &Package, scope: &Scope) -> Vec<BTreeSet<String>> {
+    let line = match scope {
+        Scope::Line { line, .. } => Some(*line),
+        Scope::Diagnostic(diagnostic) => Some(diagnostic.span.start.line),
+        _ => None,
+    };
     let defaults = package.features_with(["default"]);
     let is_on_the_way = |module: &str| {
         scope.path().with_extension("").components().any(|part| part.as_os_str() == module)
@@ -208,10 +213,14 @@ fn feature_sets(view: &View, package: &Package, scope: &Scope) -> BTreeSet<BTree
             let gates = cfg::gates(&skim(view, &file)).into_iter();
             let gates =
                 gates.filter(|it| is_inside || it.module.as_deref().is_some_and(is_on_the_way));
-            conditions.extend(gates.map(|gate| gate.condition));
+            let is_elsewhere =
+                |it: &cfg::Gate| is_inside && line.is_some_and(|line| !it.lines.contains(&line));
+            conditions.extend(gates.map(|gate| (is_elsewhere(&gate), gate.condition)));
         }
     }
-    let gated = conditions.iter().filter(|it| !it.holds(&defaults)).filter_map(|condition| {
+    conditions.sort_by_key(|(is_elsewhere, _)| *is_elsewhere);
+    let conditions = conditions.iter().map(|(_, condition)| condition);
+    let gated = conditions.filter(|it| !it.holds(&defaults)).filter_map(|condition| {
         let named: BTreeSet<String> = condition.features().into_iter().collect();
         let wanted: BTreeSet<String> =
             named.into_iter().filter(|it| package.features.contains_key(it)).collect();
@@ -226,5 +235,6 @@ fn feature_sets(view: &View, package: &Package, scope: &Scope) -> BTreeSet<BTree
         matches!(scope, Scope::Package(_)) || target.src_path.starts_with(scope.path())
     });
     let required = targets.map(|target| &target.required_features - &defaults);
-    gated.chain(required.filter(|set| !set.is_empty())).collect()
+    let (sets, mut seen) = (gated.chain(required.filter(|set| !set.is_empty())), BTreeSet::new());
+    sets.filter(|set| seen.insert(set.clone())).collect()
 }

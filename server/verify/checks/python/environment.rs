@@ -25,12 +25,16 @@ pub struct Program {
 
 impl Environment {
     pub fn find(view: &View, path: &Path) -> Self {
-        let folder = nearest_with(view, path, PROJECT_FILES).unwrap_or_default();
-        let places = path.ancestors().flat_map(|folder| {
-            [".venv", "venv", "env", ".env"].map(|name| view.root().join(folder).join(name))
-        });
-        let prefix = places.into_iter().find(|prefix| prefix.join("pyvenv.cfg").is_file());
-        Self { folder, prefix }
+        let prefix_in = |folder: &Path| {
+            let places =
+                [".venv", "venv", "env", ".env"].map(|it| view.root().join(folder).join(it));
+            places.into_iter().find(|prefix| prefix.join("pyvenv.cfg").is_file())
+        };
+        // An application may have no file of a project, but only an environment of its own.
+        let packaged = nearest_with(view, path, PROJECT_FILES).unwrap_or_default();
+        let folder = path.ancestors().find(|it| *it == packaged || prefix_in(it).is_some());
+        let folder = folder.unwrap_or(&packaged).to_owned();
+        Self { folder, prefix: path.ancestors().find_map(prefix_in) }
     }
 
     pub fn is_projects_own(&self) -> bool {

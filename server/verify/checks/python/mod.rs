@@ -10,6 +10,7 @@ mod site;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod unittest;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,7 @@ impl Toolchain for Python {
     fn for_scope(&mut self, _shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice> {
         let environment = Environment::find(view, scope.path());
         let path = match scope {
-            Scope::Package(folder) => nearest_with(view, folder, PROJECT_FILES).unwrap_or_default(),
+            Scope::Package(_) => environment.folder.clone(),
             _ => scope.path().to_owned(),
         };
         // A few scripts in a package of another language are not that package.
@@ -73,8 +74,7 @@ impl Toolchain for Python {
     ) -> Result<Vec<SharedCheck>> {
         let mut projects: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
         for path in changed {
-            let folder = nearest_with(view, path, PROJECT_FILES);
-            let files = projects.entry(folder.unwrap_or_default()).or_default();
+            let files = projects.entry(Environment::find(view, path).folder).or_default();
             files.extend(is_python(view, path).then(|| path.clone()));
         }
         let mut checks = Vec::new();
@@ -94,11 +94,7 @@ impl Toolchain for Python {
                 );
             }
             let site = Site { environment, inputs: vec![folder] };
-            let has_tests = all.iter().chain(changed).any(|path| pytest::is_test_file(path));
-            let pytest = site.environment.program(view, "pytest");
-            if pytest.is_configured || (has_tests && pytest.path.is_some()) {
-                checks.push(pytest::check(&site, pytest));
-            }
+            checks.extend(site.tests(view, &[&all, changed].concat(), fixed));
         }
         Ok(checks)
     }

@@ -104,11 +104,8 @@ impl Check for Mypy {
         let run = |options: &[&str]| {
             let arguments = (options, paths.clone());
             self.site.run((shadow, view), &self.program, arguments, |output, report| {
-                let (folder, is_configured) =
-                    (&self.site.environment.folder, self.program.is_configured);
-                if read(view, folder, is_configured, &output.stdout, report) {
-                    report.read.extend(self.site.files(view));
-                }
+                let folder = &self.site.environment.folder;
+                read(view, folder, self.program.is_configured, &output.stdout, report)
             })
         };
         let report = run(&options)?;

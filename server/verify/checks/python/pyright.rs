@@ -100,13 +100,11 @@ impl Check for Pyright {
                 // It goes on without settings that it cannot read, as with a byte-order mark.
                 if output.ending == BAD_SETTINGS {
                     report.output = output.stderr.clone();
-                    return report.broke();
+                    report.broke();
+                    return false;
                 }
-                let (folder, is_configured) =
-                    (&self.site.environment.folder, self.program.is_configured);
-                if read(view, folder, is_configured, &output.stdout, report) {
-                    report.read.extend(self.site.files(view));
-                }
+                let folder = &self.site.environment.folder;
+                read(view, folder, self.program.is_configured, &output.stdout, report)
             },
         )
     }

@@ -42,8 +42,8 @@ struct Pytest {
 
 pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
     let command = typed(&site.environment.folder, &["pytest".to_owned()]);
-    let about =
-        About { command, role: Role::Tests, is_optional: false, ..site.about(&program, &[]) };
+    let is_optional = !program.is_configured && program.path.is_none();
+    let about = About { command, role: Role::Tests, is_optional, ..site.about(&program, &[]) };
     Arc::new(Pytest { about, site: site.clone(), program })
 }
 

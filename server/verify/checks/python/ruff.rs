@@ -73,15 +73,10 @@ impl Check for Ruff {
         options.extend(self.options.iter().map(String::as_str));
         let arguments = (&options[..], self.site.arguments(view));
         self.site.run((shadow, view), &self.program, arguments, |output, report| {
-            let (folder, is_configured) =
-                (&self.site.environment.folder, self.program.is_configured);
-            if !read(view, folder, is_configured, &output.stdout, report) {
-                return;
-            }
-            if !output.stderr.contains("No Python files found") {
-                report.read.extend(self.site.files(view));
-            }
-            report.read.insert(folder.join("pyproject.toml"));
+            let folder = &self.site.environment.folder;
+            let has_result = read(view, folder, self.program.is_configured, &output.stdout, report);
+            report.read.extend(has_result.then(|| folder.join("pyproject.toml")));
+            has_result && !output.stderr.contains("No Python files found")
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{EXTENSIONS, Environment, Program, mypy, pyright, ruff, syntax};
+use super::{EXTENSIONS, Environment, Program, mypy, pyright, pytest, ruff, syntax, unittest};
 use crate::run::Scope;
 use crate::shadow::{Output, Shadow, View};
 use crate::verify::checks::{
@@ -62,8 +62,32 @@ impl Site {
         checks
     }
 
+    /// The runner of the tests among `files`.
+    pub fn tests(
+        &self,
+        view: &View,
+        files: &[PathBuf],
+        fixed: &[SharedCheck],
+    ) -> Option<SharedCheck> {
+        let pytest = self.environment.program(view, "pytest");
+        let has_pytests = files.iter().any(|path| pytest::is_test_file(path));
+        // Without settings of its own, pytest cannot set Django up.
+        let manage = unittest::django_script(view, &self.environment.folder)
+            .filter(|_| !files.iter().any(|path| path.ends_with("conftest.py")));
+        let suits_pytest = has_pytests && pytest.path.is_some() && manage.is_none();
+        if !pytest.is_configured && !suits_pytest && unittest::is_used(view, files) {
+            // A `[[check]]` may be there to give these tests what they cannot start without.
+            let is_named = fixed.iter().any(|it| it.about().role == Role::Configured);
+            return (!is_named).then(|| unittest::check(self, manage));
+        }
+        (pytest.is_configured || has_pytests).then(|| pytest::check(self, pytest))
+    }
+
     fn syntax_check(&self, view: &View) -> SharedCheck {
-        syntax::check(self, !self.uses_ruff(view) && self.type_checkers(view, None).is_empty())
+        // mypy is silent about the names in a function that has no annotations.
+        let tools = self.type_checkers(view, None).into_iter().filter(|it| it.name != "mypy");
+        let mut tools = tools.chain([self.environment.program(view, "ruff")]);
+        syntax::check(self, tools.all(|it| it.path.is_none()))
     }
 
     fn lint(&self, view: &View, options: &[&str]) -> Option<SharedCheck> {
@@ -130,16 +154,18 @@ impl Site {
         }
     }
 
-    /// Runs `program` on `paths`, and lets `read` fill in the report from what it printed.
+    /// Runs `program` on `paths`, and lets `read` fill in the report from what it printed. That
+    /// tells whether the program read the files.
     pub fn run(
         &self,
         (shadow, view): (&Shadow, &View),
         program: &Program,
         (options, paths): (&[&str], Vec<String>),
-        read: impl FnOnce(&Output, &mut Report),
+        read: impl FnOnce(&Output, &mut Report) -> bool,
     ) -> Result<Report> {
         let Some(path) = &program.path else { return Ok(program.missing()) };
-        if self.files(view).is_empty() {
+        let files = self.files(view);
+        if files.is_empty() {
             return Ok(Report::empty());
         }
         let mut command = command(shadow, &self.environment.folder, [path]);
@@ -149,7 +175,9 @@ impl Site {
         command.env = self.environment.variables();
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
-        read(&output, &mut report);
+        if read(&output, &mut report) {
+            report.read.extend(files);
+        }
         if !report.succeeded && report.findings.is_empty() {
             report.broke();
         }

@@ -11,6 +11,9 @@ import sys
 # With any of these, a file's names cannot be told from its text.
 DYNAMIC = {"*", "globals", "exec", "NameError", "builtins"}
 
+# How a project tells other tools that it knows of the name.
+EXCUSES = (b"noqa", b"type: ignore")
+
 
 def undefined_names(tree: ast.AST) -> "list[ast.Name]":
     read, bound = [], {*dir(builtins), "_", "WindowsError", "exit", "quit", "help"}
@@ -34,7 +37,9 @@ for name in sys.argv[1 + wants_names :]:
             source = file.read()
         compile(source, name, "exec", dont_inherit=True)
         for node in undefined_names(ast.parse(source)) if wants_names else []:
-            errors.append([name, node.lineno, f"Undefined name `{node.id}`"])
+            line = source.splitlines()[node.lineno - 1]
+            if not any(mark in line for mark in EXCUSES):
+                errors.append([name, node.lineno, f"Undefined name `{node.id}`"])
     except SyntaxError as error:
         errors.append([name, error.lineno or 1, error.msg])
     except (ValueError, OSError) as error:

@@ -15,7 +15,7 @@ struct Syntax {
     about: About,
     site: Site,
     interpreter: Program,
-    /// No other tool is there to find undefined names.
+    /// No other tool is there to find every undefined name.
     finds_names: bool,
 }
 
@@ -45,9 +45,7 @@ impl Check for Syntax {
         options.extend(self.finds_names.then_some("--names"));
         let paths = files.iter().map(|file| self.site.argument(file)).collect();
         self.site.run((shadow, view), &self.interpreter, (&options, paths), |output, report| {
-            if read(view, &self.site.environment.folder, &output.stdout, report) {
-                report.read.extend(files);
-            }
+            read(view, &self.site.environment.folder, &output.stdout, report)
         })
     }
 }
