@@ -156,7 +156,10 @@ pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 pub fn is_about_unused_import(finding: &Finding) -> bool {
+    // Go's errors have no codes.
+    let message = &finding.diagnostic.message;
     ["unused_imports", "F401"].contains(&finding.code())
+        || (message.contains("\" imported ") && message.ends_with("and not used"))
 }
 
 pub fn is_about_unused(finding: &Finding) -> bool {

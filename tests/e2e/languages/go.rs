@@ -64,6 +64,15 @@ fn go_is_built_vetted_tested_and_formatted() {
     assert_adds(&json, "\treturn count * item.Price");
     check(&project, &["fix", "shop_plan9.go"], "unverified", &["no check reads shop_plan9.go"]);
 
+    let label = |imports| {
+        format!(
+            "package shop\n\nimport (\n{imports})\n\nvar Label = fmt.Sprint(filepath.Base(\"a\"))\n"
+        )
+    };
+    project.write("label.go", label("\t\"fmt\"\n\t\"os\"\n"));
+    check(&project, &["fix", "--apply"], "verified", &[]);
+    assert_eq!(project.read("label.go"), label("\t\"fmt\"\n\t\"path/filepath\"\n"));
+
     project.write("shop_test.go", project.read("shop_test.go").replace("%d", "%s"));
     check(&project, &["fix", "shop_test.go"], "failed", &["shop_test.go:7", "wrong type int"]);
     project.write("shop_test.go", project.read("shop_test.go").replace("Total(Item", "Sum(Item"));

@@ -1,5 +1,6 @@
 //! Imports that would supply an unknown name, ranked by the project's own, and written in its style.
 
+mod go;
 pub mod layout;
 pub mod python;
 mod python_layout;
@@ -16,6 +17,7 @@ use super::probe::Probe;
 pub fn candidates(place: &Place, probe: &mut Probe) -> Result<Vec<Candidate>> {
     match place.unknown_name() {
         _ if place.is_in("rust") => Ok(rust::candidates(place)),
+        _ if place.is_in("go") => Ok(go::candidates(place)),
         Some(name) if place.is_in("python") && !name.is_member => {
             python::candidates(place, &name, probe)
         }
