@@ -60,6 +60,14 @@ impl Verifier {
             true => Some(self.baseline_tests(check, view, &after)?),
             false => None,
         };
+        if after.ended_early && self.baseline_tests(check, view, &after)?.ended_early {
+            let tool = &check.about().tool;
+            case.doubt(format!(
+                "{tool} exits 0 without a result for each test, as it did before the edit"
+            ));
+            case.record(check, report, false);
+            return Ok(false);
+        }
         self.runner.memory.keep_roster(check, view, &after);
         self.runner.memory.save(view.root());
         let flags = roster::flags(view, before.as_ref(), &after);

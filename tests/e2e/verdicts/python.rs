@@ -202,6 +202,11 @@ fn unittest_runs_the_tests_of_a_project_without_pytest() {
     ] {
         check_with(&project, [edit(file, "price * count", new)], &task, verdict, &[words]);
     }
+
+    project.write("test_exit.py", "import os\n\nos._exit(0)\n");
+    let steps = [edit(file, "price * count", "count * price")];
+    let (json, _) = check_with(&project, steps, &task, "unverified", &["as it did before"]);
+    assert_eq!(json["flags"].to_string(), "[]");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::run::Scope;
 use crate::shadow::{Output, Shadow, View};
 use crate::verify::checks::{
     About, Report, Role, SharedCheck, argument, command, exists, files_under, is_covered,
-    raised_by, typed,
+    raised_by, skim, typed,
 };
 
 /// Past this many files, a tool is given the project's folder in their place.
@@ -72,8 +72,12 @@ impl Site {
         let pytest = self.environment.program(view, "pytest");
         let has_pytests = files.iter().any(|path| pytest::is_test_file(path));
         // Without settings of its own, pytest cannot set Django up.
+        let needs_pytest = |path: &PathBuf| {
+            path.ends_with("conftest.py")
+                || (pytest::is_test_file(path) && skim(view, path).contains("\ndef test"))
+        };
         let manage = unittest::django_script(view, &self.environment.folder)
-            .filter(|_| !files.iter().any(|path| path.ends_with("conftest.py")));
+            .filter(|_| pytest.path.is_none() || !files.iter().any(needs_pytest));
         let suits_pytest = has_pytests && pytest.path.is_some() && manage.is_none();
         if !pytest.is_configured && !suits_pytest && unittest::is_used(view, files) {
             // A `[[check]]` may be there to give these tests what they cannot start without.
