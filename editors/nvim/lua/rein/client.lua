@@ -220,6 +220,18 @@ function M.forget()
   require("rein.runs").clear()
 end
 
+---Neovim leaves a hidden buffer behind its file, as after `git pull`, and the server would take the
+---old text for an unsaved one and check that.
+---@param client vim.lsp.Client
+local function reload_hidden(client)
+  for _, buffer in ipairs(vim.tbl_keys(client.attached_buffers)) do
+    local is_hidden = #vim.fn.win_findbuf(buffer) == 0
+    if is_hidden and not vim.bo[buffer].modified and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buffer)) then
+      vim.cmd.checktime(buffer)
+    end
+  end
+end
+
 ---@param client vim.lsp.Client
 function M.adopt(client)
   client.handlers = vim.tbl_extend("keep", client.handlers, handlers)
@@ -231,6 +243,8 @@ function M.adopt(client)
       params = vim.deepcopy(params)
       local buffer = vim.uri_to_bufnr(params.textDocument.uri)
       params.context.diagnostics = M.diagnostics(buffer, params.range, self.offset_encoding)
+    elseif method == "workspace/executeCommand" then
+      reload_hidden(self)
     end
     return request(self, method, params, ...)
   end

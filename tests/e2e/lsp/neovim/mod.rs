@@ -79,8 +79,9 @@ fn no_buffer_is_damaged_by_a_stale_text_a_locked_one_or_the_preview() {
     if !installed(&["nvim", "ruff"]) {
         return;
     }
-    let project = python("//- a.py\nx = 1\n//- NOTES\none\ntwo\n");
+    let project = python("//- a.py\nx = 1\n//- b.py\nold = 1\n//- NOTES\none\ntwo\n");
     let model = ScriptedModel::start([
+        calls(&[("read_file", json!({"path": "b.py"}))]),
         edit("NOTES", "two", "2"),
         edit("a.py", "1", "2"),
         say("First"),
@@ -92,6 +93,7 @@ fn no_buffer_is_damaged_by_a_stale_text_a_locked_one_or_the_preview() {
         say("Fourth"),
     ]);
     play(&project.with_model(&model), "buffers", json!({}));
+    assert_contains(&model.told(1), "pulled = 1");
 }
 
 #[test]
