@@ -108,6 +108,10 @@ impl Documents {
         self.open.get(uri)
     }
 
+    pub fn uris(&self) -> Vec<Uri> {
+        self.open.keys().cloned().collect()
+    }
+
     pub fn at(&self, path: &Path) -> Option<&Document> {
         self.open.values().filter(|it| it.path == path).max_by_key(|it| it.version)
     }

@@ -121,8 +121,13 @@ pub fn last_past(server: &Server) -> Option<RunId> {
     ended.map(|stored| stored.header.run)
 }
 
+/// Open files count too: Helix names no folder to a server that is restarted from a page.
 fn past_runs(server: &Server) -> Vec<StoredRun> {
-    let roots: Vec<_> = server.workspace.lock().projects().into_iter().map(|it| it.root).collect();
+    let uris = server.documents.lock().uris();
+    let workspace = server.workspace.lock();
+    let of_files = uris.iter().filter_map(|uri| workspace.project_of(uri).ok());
+    let roots: Vec<_> = of_files.chain(workspace.projects()).map(|it| it.root).collect();
+    drop(workspace);
     journal::recent(&roots, MAX_PAST_RUNS)
 }
 

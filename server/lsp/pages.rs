@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -29,9 +30,10 @@ pub struct Pages {
 }
 
 impl Pages {
-    /// An editor can still show a page that is removed.
+    /// An editor can still show a page that is removed, or that an earlier server wrote.
     pub fn holds(&self, path: &Path) -> bool {
-        self.folder.as_ref().is_some_and(|folder| path.starts_with(folder))
+        static PARENT: LazyLock<Option<PathBuf>> = LazyLock::new(|| parent_folder().ok());
+        PARENT.as_ref().is_some_and(|parent| path.starts_with(parent))
     }
 
     /// `uri` itself, unless it is a page.
@@ -48,7 +50,7 @@ impl Pages {
         let folder = match &mut self.folder {
             Some(folder) => folder,
             none => {
-                let parent = dunce::canonicalize(folders::cache("pages")?)?;
+                let parent = parent_folder()?;
                 remove_old_folders(&parent);
                 none.insert(TempDir::with_prefix_in("", parent)?)
             }
@@ -63,6 +65,10 @@ impl Pages {
         }
         Ok(path)
     }
+}
+
+fn parent_folder() -> Result<PathBuf> {
+    Ok(dunce::canonicalize(folders::cache("pages")?)?)
 }
 
 fn remove_old_folders(parent: &Path) {

@@ -65,11 +65,18 @@ fn a_proposal_that_was_pending_at_a_restart_is_shown_and_applied() {
     let mut client = Client::start(&project);
     client.open("a.py", UNUSED_IMPORT);
     client.fix_import("a.py");
-    client.page("verified.diff");
+    let (old_page, text) = client.page("verified.diff");
     drop(client);
 
+    // As Helix restarts it from that page: with no folder.
     let mut client = Client::start(&project);
+    let removed = json!([{"uri": client.uri(""), "name": "project"}]);
+    let event = json!({"event": {"added": [], "removed": removed}});
+    client.notify("workspace/didChangeWorkspaceFolders", event);
     client.open("a.py", UNUSED_IMPORT);
+    client.open(&old_page, &text);
+    let context = json!({"diagnostics": []});
+    assert!(client.actions(&old_page, client.range(&old_page, 0..0), context).is_empty());
     client.execute("rein.show", Value::Null);
     let (page, _) = client.page("verified.diff");
     client.pick(&page, "Apply (verified)");
