@@ -52,6 +52,11 @@ pub fn minimal_edits(before: &str, after: &str) -> Vec<Edit> {
     edits
 }
 
+/// The part of `before` outside which `after` is the same. It costs far less than a diff.
+pub fn changed_range(before: &str, after: &str) -> Option<Range<usize>> {
+    narrowed(before, 0..before.len(), after).map(|edit| edit.byte_range)
+}
+
 /// Where `byte_offset` lies after ordered `edits`. A place inside an edit goes to its start.
 pub fn map_offset(edits: &[Edit], byte_offset: usize) -> usize {
     let (mut added, mut removed) = (0, 0);

@@ -6,8 +6,14 @@ pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// The line ending that new lines in `text` should have.
 pub fn line_ending(text: &str) -> &'static str {
-    let crlf_count = text.matches("\r\n").count();
-    if crlf_count * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+    let crlf_count = crlf_offsets(text).count();
+    if crlf_count > 0 && crlf_count * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+}
+
+/// A search for one byte is many times faster than one for two.
+pub fn crlf_offsets(text: &str) -> impl Iterator<Item = usize> {
+    let returns = text.match_indices('\r').map(|(offset, _)| offset);
+    returns.filter(|offset| text[offset + 1..].starts_with('\n'))
 }
 
 /// `text` with every line ended by `ending`.

@@ -16,9 +16,11 @@ mod words;
 
 pub use clip::{clip, printable, steers, without_repeats};
 pub use diff::{merge, unified_diff};
-pub use edit::{Edit, apply, map_offset, minimal_edits};
+pub use edit::{Edit, apply, changed_range, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};
-pub use form::{BYTE_ORDER_MARK, in_form_of, line_ending, with_endings_of, with_line_ending};
+pub use form::{
+    BYTE_ORDER_MARK, crlf_offsets, in_form_of, line_ending, with_endings_of, with_line_ending,
+};
 pub use frames::{Frame, MAX_FRAME_MIB};
 pub use lines::{Lines, Point};
 pub use rope::Buffer;

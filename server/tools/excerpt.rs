@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use crate::text::Edit;
+use crate::text;
 
-/// The old and the new text of the top-level items that hold `edits`. Of a long item, such as a
+/// The old and the new text of the top-level items that hold the changes. Of a long item, such as a
 /// class, only the head, the edited members and the last member are kept.
-pub fn around(old: &str, new: &str, edits: &[Edit]) -> Option<[String; 2]> {
-    let edited = edits.first()?.byte_range.start..edits.last()?.byte_range.end;
+pub fn around(old: &str, new: &str) -> Option<[String; 2]> {
+    let edited = text::changed_range(old, new)?;
     let item = enclosing(&paragraphs(old, 0..old.len(), Some(0)), &edited, 0..old.len());
     let members = paragraphs(old, item.clone(), None);
     let member = enclosing(&members, &edited, item.clone());
@@ -43,7 +43,6 @@ fn enclosing(starts: &[usize], edited: &Range<usize>, whole: Range<usize>) -> Ra
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::minimal_edits;
 
     #[test]
     fn an_excerpt_keeps_the_head_the_edited_member_and_the_end() {
@@ -62,7 +61,7 @@ mod tests {
             for ending in ["\n", "\r\n"] {
                 let (old, kept) = (old.replace('\n', ending), kept.replace('\n', ending));
                 let new = old.replace(from, to);
-                let excerpts = around(&old, &new, &minimal_edits(&old, &new));
+                let excerpts = around(&old, &new);
                 assert_eq!(excerpts, Some([kept.clone(), kept.replace(from, to)]), "{from}");
             }
         }

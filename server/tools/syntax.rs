@@ -35,11 +35,9 @@ pub fn introduced(before: &View, after: &View) -> String {
 }
 
 fn new_errors(language: &Language, old: &str, new: &str) -> Vec<SyntaxError> {
-    let edits = text::minimal_edits(old, new);
     // Most edits are sound, which an excerpt is enough to show.
-    let is_sound = |part: &String| language.syntax_errors(part).is_empty();
     if new.len() > MAX_PARSED_BYTES
-        || excerpt::around(old, new, &edits).is_some_and(|it| it.iter().all(is_sound))
+        || excerpt::around(old, new).is_some_and(|[old, new]| language.are_sound(&old, &new))
     {
         return Vec::new();
     }
@@ -47,7 +45,7 @@ fn new_errors(language: &Language, old: &str, new: &str) -> Vec<SyntaxError> {
     errors.truncate(MAX_COMPARED);
     if !errors.is_empty() {
         let known = language.syntax_errors(old);
-        let lines = Lines::new(new);
+        let (edits, lines) = (text::minimal_edits(old, new), Lines::new(new));
         let line_of = |old_offset| lines.point(text::map_offset(&edits, old_offset)).line;
         // Recovery can move an old error about, within the lines that were already broken.
         let was_there = |error: &SyntaxError, old_error: &SyntaxError| {

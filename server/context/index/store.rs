@@ -15,6 +15,8 @@ use crate::context::cache;
 use crate::context::syntax::{Language, Outline};
 
 const RECENT_TEXTS: usize = 128;
+/// Enough for a buffer and the edits of a few attempts. Older texts of a file do not come back.
+const RECENT_TEXTS_OF_A_FILE: usize = 4;
 
 /// Another build may have other grammars, queries or formats, so each trusts only its own files.
 static BUILD: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -49,6 +51,8 @@ pub fn recent(path: &Path, text: &str) -> Arc<Entry> {
     let entry = Arc::new(Entry::new(path, text));
     let mut recent = lock(&RECENT);
     recent.push_front(entry.clone());
+    let mut texts = 0..RECENT_TEXTS_OF_A_FILE;
+    recent.retain(|it| it.path != path || texts.next().is_some());
     recent.truncate(RECENT_TEXTS);
     entry
 }

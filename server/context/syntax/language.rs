@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Query, Tree};
+use tree_sitter::{InputEdit, Node, ParseOptions, ParseState, Parser, Query, Tree};
 
 use super::description::{Description, Shape};
 use super::{Outline, extract};
-use crate::text::Point;
+use crate::text::{self, Lines, Point};
 
 /// The language, the name and the text of each file under `queries/`.
 const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/queries.rs"));
@@ -112,6 +112,30 @@ impl Language {
 
     /// A text with errors still has a tree. There is none only if parsing takes too long.
     pub fn parse(&self, text: &str) -> Option<Tree> {
+        self.parse_with(text, None)
+    }
+
+    /// Whether neither text has an error. What they share is parsed once.
+    pub fn are_sound(&self, old: &str, new: &str) -> bool {
+        let Some(mut tree) = self.parse(old).filter(is_sound) else { return false };
+        let Some(changed) = text::changed_range(old, new) else { return true };
+        let new_end_byte = new.len() - (old.len() - changed.end);
+        let position = |text, byte_offset| {
+            let point = Lines::new(text).point(byte_offset);
+            tree_sitter::Point::new(point.line - 1, point.byte_column)
+        };
+        tree.edit(&InputEdit {
+            start_byte: changed.start,
+            old_end_byte: changed.end,
+            new_end_byte,
+            start_position: position(old, changed.start),
+            old_end_position: position(old, changed.end),
+            new_end_position: position(new, new_end_byte),
+        });
+        self.parse_with(new, Some(&tree)).as_ref().is_some_and(is_sound)
+    }
+
+    fn parse_with(&self, text: &str, edited_tree: Option<&Tree>) -> Option<Tree> {
         let mut parser = Parser::new();
         parser.set_language(&self.grammar).ok()?;
         let start = Instant::now();
@@ -121,7 +145,7 @@ impl Language {
         };
         let options = ParseOptions::new().progress_callback(&mut is_late);
         let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
-        parser.parse_with_options(&mut read, None, Some(options))
+        parser.parse_with_options(&mut read, edited_tree, Some(options))
     }
 
     pub fn outline(&self, text: &str) -> Outline {
@@ -156,6 +180,10 @@ impl Language {
     pub(super) fn compile_all_queries(&self) -> usize {
         self.queries.iter().filter_map(|(name, _)| self.query(name)).count()
     }
+}
+
+fn is_sound(tree: &Tree) -> bool {
+    !tree.root_node().has_error()
 }
 
 fn own_file(language: &str, name: &str) -> Option<&'static str> {

@@ -44,6 +44,32 @@ fn syntax_errors_have_places() {
 }
 
 #[test]
+fn a_parse_that_reuses_the_old_tree_finds_an_error_where_a_fresh_one_does() {
+    let pieces = ["", "é", "(", "}", "\"", "\n", "\r\n", "    ", "x", ";", ":", "#"];
+    let mut random = fastrand::Rng::with_seed(1);
+    for (name, old) in [
+        (
+            "rust",
+            "impl A {\r\n    fn größe(&self) -> &str {\r\n        let b = 1;\r\n        \"🦀\"\r\n    }\r\n}",
+        ),
+        (
+            "python",
+            "class A:\n    def größe(self):\n        if b:\n            c = '🦀'\n        return c\n",
+        ),
+    ] {
+        let language = Language::named(name).unwrap();
+        for _ in 0..500 {
+            let start = old.floor_char_boundary(random.usize(..=old.len()));
+            let end = old.floor_char_boundary(start + random.usize(..4));
+            let new = [&old[..start], pieces[random.usize(..pieces.len())], &old[end..]].concat();
+            let is_sound = language.syntax_errors(&new).is_empty();
+            assert_eq!(language.are_sound(old, &new), is_sound, "{new:?}");
+            assert_eq!(language.are_sound(&new, old), is_sound, "{new:?}");
+        }
+    }
+}
+
+#[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let text =
         format!("x = a{}\ny = {}1{}\n", ".b()".repeat(5000), "(".repeat(5000), ")".repeat(5000));

@@ -118,9 +118,14 @@ struct Simplified {
 
 impl Simplified {
     fn line_endings(original: &str) -> Self {
-        let crlfs = original.match_indices("\r\n").enumerate();
-        let shifts = crlfs.map(|(count, (offset, _))| (offset - count + 1, count + 1)).collect();
-        Self { text: original.replace("\r\n", "\n"), shifts }
+        let (mut simplified, mut copied_to) = (Self::default(), 0);
+        for (count, offset) in text::crlf_offsets(original).enumerate() {
+            simplified.text += &original[copied_to..offset];
+            simplified.shifts.push((offset - count + 1, count + 1));
+            copied_to = offset + 1;
+        }
+        simplified.text += &original[copied_to..];
+        simplified
     }
 
     /// Each run of whitespace becomes one line feed if it holds any, and else one space.
