@@ -37,7 +37,7 @@ fn a_release_is_packed_and_its_program_makes_a_real_fix() {
         return;
     }
     let project = Project::new("//- notes.txt\n");
-    crate::vscode::install_dependencies(&project);
+    crate::lsp::vscode::install_dependencies(&project);
     let scripts = format!("'{REPOSITORY}/.github/release'");
     // As in a release build. It also halves the time that packing takes.
     project.sh(&format!("strip -o rein '{}'", env!("CARGO_BIN_EXE_rein")));

@@ -19,4 +19,3 @@ mod runs;
 mod shadow;
 mod support;
 mod verdicts;
-mod vscode;

@@ -1,4 +1,4 @@
-// Drives the packaged extension in code-server. tests/e2e/vscode.rs prepares the world and runs this.
+// Drives the packaged extension in code-server. tests/e2e/lsp/vscode.rs prepares the world and runs this.
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// What a user does, in order, in one window. The model's side is in tests/e2e/vscode.rs.
+// What a user does, in order, in one window. The model's side is in tests/e2e/lsp/vscode.rs.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";

@@ -12,6 +12,7 @@ mod slow_tests;
 mod soak;
 mod texts;
 mod typing;
+pub mod vscode;
 
 use std::env;
 use std::ffi::OsString;
