@@ -1,10 +1,12 @@
 //! Which findings a task is about.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::checks::{Check, SharedCheck, package_around};
+use super::checks::{Check, SharedCheck, package_around, text_of};
 use super::finding::{Finding, Stage};
-use crate::run::{Diagnostic, Scope, Severity};
+use crate::context::syntax::Language;
+use crate::run::{Diagnostic, Scope, Severity, Span};
 use crate::shadow::View;
 
 #[derive(Default)]
@@ -65,7 +67,9 @@ pub fn select(
         |it: &Finding| it.path().starts_with(&area) && it.diagnostic.severity != Severity::Hint;
     match scope {
         Scope::Diagnostic(diagnostic) => {
-            let ranked = found.iter().filter_map(|it| Some((distance(diagnostic, &it.1)?, it)));
+            let function = function_around(view, &diagnostic.span);
+            let ranked =
+                found.iter().filter_map(|it| Some((distance(diagnostic, &function, &it.1)?, it)));
             ranked
                 .min_by_key(|(distance, _)| *distance)
                 .map(|it| it.1.clone())
@@ -92,8 +96,23 @@ fn points_to(finding: &Finding, path: &Path, line: usize) -> bool {
     finding.diagnostic.notes.iter().any(|it| it.span.path == path && it.span.start.line == line)
 }
 
+/// The lines of the function that `span` starts in, or else its first line.
+fn function_around(view: &View, span: &Span) -> RangeInclusive<usize> {
+    let line = span.start.line;
+    let outline = Language::of(&span.path).map(|it| it.outline(&text_of(view, &span.path)));
+    let function = outline.and_then(|outline| {
+        let symbol = &outline.symbols[outline.enclosing_line(line)?];
+        symbol.kind.is_callable().then_some(symbol.first_line..=symbol.last_line)
+    });
+    function.unwrap_or(line..=line)
+}
+
 /// How far a finding is from being the diagnostic that an editor shows, if it can be that at all.
-fn distance(shown: &Diagnostic, finding: &Finding) -> Option<(u8, usize, usize)> {
+fn distance(
+    shown: &Diagnostic,
+    function: &RangeInclusive<usize>,
+    finding: &Finding,
+) -> Option<(u8, usize, usize)> {
     let (span, own) = (&shown.span, &finding.diagnostic);
     let headline =
         |it: &Diagnostic| it.message.lines().next().unwrap_or_default().trim().to_owned();
@@ -110,6 +129,10 @@ fn distance(shown: &Diagnostic, finding: &Finding) -> Option<(u8, usize, usize)>
         Some("rust-analyzer" | "clang" | "compiler") => is_on_line && finding.is_error(),
         _ => is_on_line && finding.stage == Stage::Syntax,
     };
+    // It marks a body's closing brace, for one, where the compiler marks the return type.
+    let is_moved = shown.source.as_deref() == Some("rust-analyzer")
+        && is_in_file
+        && function.contains(&finding.line());
     let rank = match () {
         () if is_on_line && has_message => 0,
         // The editor's diagnostic can be older than the text, and so some lines off.
@@ -117,6 +140,7 @@ fn distance(shown: &Diagnostic, finding: &Finding) -> Option<(u8, usize, usize)>
         () if is_on_line && has_code => 1,
         () if has_code && points_to(finding, &span.path, span.start.line) => 3,
         () if is_reworded && shown.severity == Severity::Error => 4,
+        () if is_moved && has_code => 5,
         () => return None,
     };
     Some((rank, lines_apart, span.start.byte_column.abs_diff(own.span.start.byte_column)))

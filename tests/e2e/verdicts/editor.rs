@@ -27,11 +27,13 @@ fn a_rust_diagnostic_is_judged_by_the_tool_that_raised_it() {
     let broken = "pub fn f() -> u32 {\n    let n = 1;\n    n += 1;\n    n\n}\n";
     let sound = broken.replace("let n", "let mut n");
     let pedantic = "pub fn f(n: u8) -> u32 {\n    n as u32\n}\n";
+    let no_value = "pub fn f() -> u32 {\n    let n = 1;\n    n + 1;\n}\n";
     let twice = "cannot assign twice to immutable variable `n`";
     let native = "cannot mutate immutable variable `n`";
     let cast = "casts from `u8` to `u32` can be expressed infallibly using `From`";
     for (buffer, case) in [
         (broken, ("n += 1", "rust-analyzer", "need-mut", 1, native, "Rein: verified")),
+        (no_value, ("}", "rust-analyzer", "E0308", 1, "expected u32, found ()", "Rein: verified")),
         (broken, ("pub fn", "rustc", "E0384", 1, twice, "Rein: verified")),
         (
             pedantic,
