@@ -73,6 +73,12 @@ impl View {
         }
         let content = read_text(&self.root().join(path))
             .with_context(|| format!("cannot read {}", path.display()))?;
+        // Else a project that has moved would look like one whose files were deleted.
+        ensure!(
+            content.is_some() || self.root().is_dir(),
+            "the project is no longer at {}",
+            self.root().display()
+        );
         known.insert(path.to_owned(), content.clone());
         Ok(content)
     }

@@ -15,7 +15,7 @@ use crate::agent::{Run, needs_a_model, refresh};
 use crate::config::Config;
 use crate::journal::{Claim, Journal, Mask, Record, StoredRun};
 use crate::model::Message;
-use crate::run::{Buffers, Reporter, Verdict};
+use crate::run::{Buffers, Reporter, Task, Verdict};
 use crate::shadow::{Secrets, View};
 
 /// The run, ready to `work`. `flags` are settings that outrank those that it had.
@@ -57,6 +57,15 @@ pub fn resume(
     let mut run = Run::assemble(id, config, &stored.header.task, view, cast, recorder, reporter);
     run.usage = usage_of(&stored);
     run.restore(&history, instruction.as_deref())?;
+    // Its baseline would find nothing to fix, and end the run with the instruction unread.
+    let is_fixed = matches!(stored.header.task, Task::Fix { .. })
+        && stored.ending().is_some_and(|it| it.evidence.verdict == Verdict::Verified)
+        && run.view.proposal().is_empty();
+    ensure!(
+        !is_fixed,
+        "the files already hold the fix of run {0}. Give the instruction to `rein do`, or first take the fix back: rein undo {0}",
+        run.id()
+    );
     run.shared.recorder.append(Record::Resumed { instruction, setup })?;
     Ok(run)
 }

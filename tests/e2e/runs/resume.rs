@@ -83,3 +83,13 @@ fn a_cancel_or_a_providers_fault_loses_no_step_and_a_refused_plan_is_asked_again
     assert_eq!((model.received().len(), &json["usage"]["requests"]), (5, &json!(3)));
     assert_replays(&project);
 }
+
+#[test]
+fn an_instruction_for_a_fix_that_is_applied_is_refused_and_not_lost() {
+    let model = ScriptedModel::start([right_greeting()]);
+    let project = greeting().with_model(&model);
+    project.rein(&fix_greeting(&["--apply"])).expect_exit(0);
+    let refused = project.rein(&["resume", "last", "Change the other file too."]);
+    assert_contains(&refused.expect_exit(2).stderr, "already hold the fix");
+    assert_eq!(runs(&project)[0]["verdict"], "verified");
+}

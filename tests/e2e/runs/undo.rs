@@ -57,3 +57,17 @@ fn after_a_partial_apply_only_what_was_written_is_taken_back() {
     project.rein(&["undo", "last"]).expect_exit(0);
     assert_eq!(project.sh("cat greeting.txt other.txt"), "helo\n\n\n\nworld\nanother\n");
 }
+
+#[test]
+fn a_project_that_has_moved_is_not_taken_for_a_conflict() {
+    let model = ScriptedModel::start([right_greeting()]);
+    let project = greeting().with_model(&model);
+    let run = project.rein(&fix_greeting(&["--apply", "--json"])).expect_verdict("verified");
+    let moved = project.root.with_file_name("moved");
+    std::fs::rename(&project.root, &moved).unwrap();
+    for verb in ["undo", "apply"] {
+        let mut command = project.rein_command(&[verb, run["run"].as_str().unwrap()]);
+        let ran = crate::support::Ran::from(command.current_dir(&moved).output().unwrap());
+        assert_contains(&ran.expect_exit(2).stderr, "the project is no longer at");
+    }
+}
