@@ -19,11 +19,25 @@ pub fn is_repository(folder: &Path) -> bool {
 }
 
 /// Where a linked work tree or a submodule keeps its history.
+pub struct LinkedHistory {
+    /// Holds its `HEAD` and its index.
+    pub own: PathBuf,
+    /// Holds the objects and the branches.
+    pub common: PathBuf,
+}
+
+impl LinkedHistory {
+    pub fn of(folder: &Path) -> Option<Self> {
+        let pointer = fs::read_to_string(folder.join(".git")).ok()?;
+        let own = folder.join(pointer.strip_prefix("gitdir:")?.trim());
+        let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
+        let common = dunce::canonicalize(own.join(common.trim())).ok()?;
+        common.join("objects").is_dir().then_some(Self { own, common })
+    }
+}
+
 pub fn outside_folder(folder: &Path) -> Option<PathBuf> {
-    let pointer = fs::read_to_string(folder.join(".git")).ok()?;
-    let own = folder.join(pointer.strip_prefix("gitdir:")?.trim());
-    let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-    dunce::canonicalize(own.join(common.trim())).ok().filter(|it| it.join("objects").is_dir())
+    LinkedHistory::of(folder).map(|history| history.common)
 }
 
 fn list(folder: &Path, path: &Path) -> BTreeSet<PathBuf> {
@@ -32,7 +46,8 @@ fn list(folder: &Path, path: &Path) -> BTreeSet<PathBuf> {
     }
     // This runs outside the sandbox, and a repository's own settings can name a monitor to start.
     let output = Command::new("git")
-        .args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--"])
+        .args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files"])
+        .args(["--recurse-submodules", "-z", "--"])
         .arg(path)
         .current_dir(folder)
         .stdin(Stdio::null())

@@ -177,16 +177,36 @@ impl Shadow {
         let (began, relocation) = (Instant::now(), bench.slot.relocation());
         let stdin = str::from_utf8(&command.stdin)
             .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
-        let Captured { ending, stdout, stderr, is_cut } =
+        let Captured { ending, stdout, mut stderr, is_cut } =
             capture::finish(running, stdin, command.timeout, &self.reporter)?;
         let duration = began.elapsed();
         let mut changed = bench.slot.settle(command.purpose)?;
         for text in changed.iter_mut().filter_map(|(_, content)| content.as_mut()) {
             *text = relocation.outward(text.to_string()).into();
         }
+        let dropped = std::mem::take(&mut bench.slot.dropped);
+        if command.purpose == Purpose::Tool {
+            stderr += &tell_of(&dropped, &stdout);
+        }
         let [stdout, stderr] =
             [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
         let oversized = std::mem::take(&mut bench.slot.oversized);
         Ok(Output { ending, stdout, stderr, is_cut, duration, changed, oversized })
     }
+}
+
+/// Lines to follow a tool's `output`, since its next command will not see these changes.
+fn tell_of(dropped: &[(PathBuf, &str)], output: &str) -> String {
+    const MAX_NAMED: usize = 10;
+    let named = dropped.iter().take(MAX_NAMED);
+    let mut lines: String = named
+        .map(|(path, why)| format!("[A change to {} was dropped: {why}]\n", path.display()))
+        .collect();
+    if dropped.len() > MAX_NAMED {
+        lines += &format!("[And {} more]\n", dropped.len() - MAX_NAMED);
+    }
+    if !lines.is_empty() && !output.is_empty() && !output.ends_with('\n') {
+        lines.insert(0, '\n');
+    }
+    lines
 }

@@ -11,7 +11,7 @@ use super::Slot;
 use crate::platform;
 use crate::run::Reporter;
 use crate::shadow::products::{self, Product};
-use crate::shadow::{Kind, files};
+use crate::shadow::{Kind, files, git};
 
 impl Slot {
     /// Returns whether there was a file or link to copy. Its mtime is kept unless one is given.
@@ -33,7 +33,7 @@ impl Slot {
     }
 
     /// In a copy, a link into the project stays in the copy, and a link out of it still arrives.
-    fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
+    pub(super) fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
         let target = fs::read_link(link)?;
         let absolute = files::normalize(&link.with_file_name("").join(&target));
         let is_inside = absolute.starts_with(&self.area.top);
@@ -90,6 +90,15 @@ impl Slot {
         }
         if !metadata.is_file() && products::classify(&real) == Some(Product::Environment) {
             return Ok(self.make_thin_environment(path)?);
+        }
+        if metadata.is_file()
+            && path.ends_with(".git")
+            && let Some(history) = real.parent().and_then(git::LinkedHistory::of)
+            // One inside the project is copied with it. References in tables cannot be merged.
+            && !history.common.starts_with(&self.area.top)
+            && !history.common.join("reftable").exists()
+        {
+            return Ok(self.copy_history(&history, path)?);
         }
         if !metadata.is_dir() {
             let shape = |it: &fs::Metadata| (it.len(), it.modified().ok(), it.permissions());

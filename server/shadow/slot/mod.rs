@@ -3,6 +3,8 @@
 //! Invariant: when a command starts, every source that differs from what the last one saw has an
 //! mtime later than any build in the slot.
 
+mod changes;
+mod history;
 mod mirror;
 mod seed;
 mod store;
@@ -41,6 +43,10 @@ pub struct Slot {
     pub secrets: BTreeSet<PathBuf>,
     /// What the last command wrote that is too large for a proposal, from the root.
     pub oversized: Vec<PathBuf>,
+    /// Its other writes to the sources that no proposal can hold, from the root, each with why.
+    pub dropped: Vec<(PathBuf, &'static str)>,
+    /// With their stamps in the slot before the tool that is running.
+    tracked_but_ignored: BTreeMap<PathBuf, Option<Stamp>>,
     manifest: Manifest,
     /// The texts that the last command was to see.
     texts: BTreeMap<PathBuf, Content>,
@@ -122,6 +128,8 @@ impl Slot {
             tree,
             secrets: secrets::files_under(&area.top),
             oversized: Vec::new(),
+            dropped: Vec::new(),
+            tracked_but_ignored: BTreeMap::new(),
             manifest: manifest.map(Manifest::without_the_long_gone).unwrap_or_default(),
             texts: BTreeMap::new(),
             displacing: Vec::new(),
@@ -178,6 +186,9 @@ impl Slot {
             self.mirror_folders()?;
         }
         let has_tool_run = purpose == Purpose::Tool;
+        if has_tool_run {
+            self.tracked_but_ignored = self.stamp_tracked_but_ignored();
+        }
         if has_tool_run != self.manifest.has_tool_run {
             self.begin_change()?;
             self.manifest.has_tool_run = has_tool_run;
@@ -235,11 +246,11 @@ impl Slot {
     }
 
     fn is_secret(&self, path: &Path) -> bool {
-        secrets::has_secret_name(path) && !self.is_tracked(path)
+        secrets::has_secret_name(path) && !self.tracked().contains(path)
     }
 
-    fn is_tracked(&self, path: &Path) -> bool {
-        self.tracked.get_or_init(|| git::tracked_files(&self.area.top)).contains(path)
+    fn tracked(&self) -> &BTreeSet<PathBuf> {
+        self.tracked.get_or_init(|| git::tracked_files(&self.area.top))
     }
 
     /// A run that is killed from here on leaves no manifest, and the next one starts afresh.

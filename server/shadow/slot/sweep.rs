@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Origin, Slot};
+use super::Slot;
 use crate::platform;
 use crate::shadow::files::{self, Stamp};
 use crate::shadow::products::{self, Product};
-use crate::shadow::view::read_text;
-use crate::shadow::{Content, Kind, MAX_FILE_BYTES, Purpose, git, sandbox};
+use crate::shadow::{Content, Kind, MAX_FILE_BYTES, Purpose, sandbox};
 
 #[derive(Default)]
 struct Findings {
@@ -43,7 +42,7 @@ impl Slot {
             entry.held.is_some() && !found.intact.contains(*path) || is_covered(path)
         });
         let paths: BTreeSet<PathBuf> = lost.map(|it| it.0).chain(&found.touched).cloned().collect();
-        let changed = paths.iter().filter_map(|path| self.change(path, &found)).collect();
+        let changed = self.changes(&paths, &found.ignored);
         let is_oversized = |path: &&PathBuf| {
             Stamp::at(&self.tree.join(path)).is_some_and(|it| it.size > MAX_FILE_BYTES)
         };
@@ -184,36 +183,5 @@ impl Slot {
                 found.touched.push(path.clone());
             }
         }
-    }
-
-    /// The change at `path`, if it is one to a source that a proposal can hold.
-    fn change(&self, path: &Path, found: &Findings) -> Option<(PathBuf, Content)> {
-        let (own, real) = (self.tree.join(path), self.area.top.join(path));
-        let is_scanned = self.scan.sources.contains_key(path);
-        let is_ignored = found.ignored.iter().any(|it| path.starts_with(it))
-            || path.ancestors().any(|it| self.scan.ignored.contains_key(it));
-        let is_untracked_lockfile = products::is_lockfile(path)
-            && if git::is_repository(&self.area.top) {
-                !self.is_tracked(path)
-            } else {
-                !is_scanned
-            };
-        let seen = self.manifest.files.get(path).and_then(|it| it.seen.as_ref());
-        let is_edited = matches!(seen, Some(Origin::Text(_)));
-        if is_untracked_lockfile
-            || self.is_secret(path)
-            || self.is_displaced(path)
-            || is_ignored && !is_edited
-            || real.is_symlink()
-        {
-            return None;
-        }
-        let after = match own.symlink_metadata().ok().filter(|_| self.holds(path)) {
-            Some(metadata) if metadata.is_file() => read_text(&own).ok()?,
-            Some(metadata) if !sandbox::is_whiteout(&metadata) => return None,
-            _ => None,
-        };
-        let before = self.texts.get(path).cloned().or_else(|| read_text(&real).ok())?;
-        (before != after).then_some((real.strip_prefix(&self.area.root).ok()?.to_owned(), after))
     }
 }

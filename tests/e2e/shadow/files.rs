@@ -31,6 +31,62 @@ fn sources_join_the_proposal_and_build_products_never_do() {
     }
 }
 
+const COMMIT: &str = "git -c user.name=a -c user.email=a@b commit -qm a";
+
+#[test]
+fn a_write_that_no_proposal_can_hold_is_named_and_deletes_nothing() {
+    let fixture = "//- file\n1\n//- folder/a\n2\n//- real/b\n3\n//- old.sh\ntrue\n";
+    let script = "mv file x; mkdir file; mv x file/a; mv folder/a x; rmdir folder; mv x folder; \
+        rm link; mkdir link; echo 4 > link/b; mv old.sh new.sh; mv old.txt new.txt; touch same.txt";
+    for mode in KINDS {
+        let rig = Rig::new(Project::new(fixture), mode);
+        rig.project
+            .sh(r"ln -s real link; chmod +x old.sh; printf 'caf\351' | tee old.txt same.txt");
+        let told = rig.sh(script);
+        let dropped =
+            told.lines().filter_map(|it| it.strip_prefix("[A change to ")?.split(' ').next());
+        assert_eq!(
+            dropped.collect::<Vec<_>>().join(" "),
+            "file/a folder link link/b new.sh new.txt old.txt file folder/a"
+        );
+        assert!(told.ends_with("[exit code 0]\n[Changed new.sh]\n[Deleted old.sh]"), "{told}");
+    }
+}
+
+#[test]
+fn a_file_that_git_tracks_is_a_source_though_a_rule_ignores_it_or_a_submodule_holds_it() {
+    let fixture = "//- .gitignore\nout/\n//- out/a\n1\n//- out/b\n1\n//- ../s/uv.lock\n1\n//- ../s/t.pem\n1\n";
+    for mode in KINDS {
+        let rig = Rig::new(Project::new(fixture), mode);
+        rig.project.sh(&format!(
+            "(cd ../s && git init -q && git add . && {COMMIT}) && git init -q && git add -f out \
+            && git -c protocol.file.allow=always submodule add -q ../s s && echo 1 > out/c"
+        ));
+        let steps = vec![run("sed -i s/1/2/ out/a out/c s/uv.lock; rm out/b")];
+        let outcome = rig.fix("grep 2 out/a && test -e s/t.pem -a ! -e out/b", steps).json();
+        assert_eq!(outcome["checks"].as_array().unwrap().last().unwrap()["passed"], true);
+        assert_eq!(
+            changed_paths(outcome["diff"].as_str().unwrap()),
+            ["out/a", "out/b", "s/uv.lock"]
+        );
+    }
+}
+
+#[test]
+fn git_works_in_a_linked_work_tree_and_leaves_the_users_index_and_branch_alone() {
+    for mode in MODES {
+        let rig = Rig::new(Project::new("//- ../main/a\n1\n"), mode);
+        rig.project.sh(&format!(
+            "root=$PWD && cd ../main && git init -q && git add . && {COMMIT} && git worktree add -qb w \"$root\""
+        ));
+        let state = || rig.project.sh("git status -sb; git log --format=%s");
+        let told =
+            rig.sh(&format!("git mv a b && {COMMIT} && git status -sb && git log --format=%s"));
+        assert_contains(&told, "## w\na\na\n[exit code 0]");
+        assert_eq!(state(), "## w\na\n");
+    }
+}
+
 #[test]
 fn a_tracked_lockfile_changes_with_its_manifest() {
     for mode in KINDS {
