@@ -42,7 +42,7 @@ use job::Shared;
 use past::{Progress, Recorder};
 use role::Role;
 
-pub use refresh::{Refreshed, refresh};
+pub use refresh::{Refreshed, Watched, refresh};
 
 const HOW_TO_NAME_A_MODEL: &str =
     "name one with `--model PROVIDER/NAME`, with REIN_MODEL, or with `model` in your settings";

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::journal::Mask;
-use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, RunId, Scope, Task};
-use crate::shadow::{Content, Secrets, Shadow, View};
+use crate::journal::{self, Mask};
+use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, RunId, Scope, Task, Verdict};
+use crate::shadow::{Content, Listing, Secrets, Shadow, View};
 use crate::text::{self, Lines, Point};
 use crate::verify::{Baseline, Depth, Verifier};
 
@@ -20,12 +20,22 @@ pub enum Refreshed {
     Refused(String),
 }
 
+/// The files whose change calls for the checks to run again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Watched {
+    /// For a user who is typing beside the run, and should not wait for that.
+    OwnFiles,
+    /// A checkout or another run's apply can break a verified text without touching it.
+    Project,
+}
+
 /// Compares the proposal with the disk and `buffers`, and changes neither.
 pub fn refresh(
     config: Arc<Config>,
     task: &Task,
     outcome: &Outcome,
     buffers: Buffers,
+    watched: Watched,
     reporter: &Reporter,
 ) -> Result<Refreshed> {
     let unmasked = unmask(&config, outcome)?;
@@ -46,7 +56,7 @@ pub fn refresh(
     if let Some(why) = lost_secret(&outcome.run, &view.proposal()) {
         return Ok(Refreshed::Refused(why));
     }
-    if is_fresh {
+    if is_fresh && !(watched == Watched::Project && is_outdated(&config, outcome)) {
         return Ok(unmasked.map_or(Refreshed::Fresh, |it| Refreshed::Merged(Box::new(it))));
     }
     if view.proposal().is_empty() {
@@ -84,6 +94,13 @@ pub fn refresh(
         proposal: view.proposal(),
         ..outcome.clone()
     })))
+}
+
+/// Whether it was verified in a project that has changed since.
+fn is_outdated(config: &Config, outcome: &Outcome) -> bool {
+    outcome.evidence.verdict == Verdict::Verified
+        && journal::find(&config.root, &outcome.run.to_string())
+            .is_ok_and(|run| Listing::has_changed_since(&config.root, run.round_started()))
 }
 
 /// The outcome with the secrets that its journal left out, if there are any.

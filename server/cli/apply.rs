@@ -9,7 +9,7 @@ use serde_json::json;
 use super::terminal::Terminal;
 use super::{EXIT_NOT_VERIFIED, Invocation, report};
 use crate::agent::past::{self, Application, Undone};
-use crate::agent::{self, Refreshed};
+use crate::agent::{self, Refreshed, Watched};
 use crate::config::{Config, Overrides};
 use crate::journal::Extent;
 use crate::run::{Buffers, Evidence, Outcome, Proposal, Reporter, Task, Verdict};
@@ -66,7 +66,7 @@ pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
                 report::diff(&proposal.diff());
             }
             let kept = if was_merged { ", and your later changes are kept" } else { "" };
-            report::line(&format!("Undone in {}{kept}.", count(proposal.changes.len(), "file")));
+            report::line(&format!("Undone in {}{kept}.", files(call, &config, &proposal)));
             (proposal.diff(), None)
         }
         Undone::Refused(why) => (String::new(), Some(format!("nothing was written: {why}"))),
@@ -79,14 +79,21 @@ pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
     Ok(ExitCode::from(if error.is_some() { EXIT_NOT_VERIFIED } else { 0 }))
 }
 
+/// How many files, and where they are if the run is another project's.
+fn files(call: &Invocation, config: &Config, proposal: &Proposal) -> String {
+    let files = count(proposal.changes.len(), "file");
+    if call.root == config.root { files } else { format!("{files} of {}", config.root.display()) }
+}
+
 impl Applier<'_> {
     pub fn all(&self, outcome: Outcome) -> Result<ExitCode> {
         self.write(outcome, Extent::Whole)
     }
 
     fn write(&self, mut outcome: Outcome, extent: Extent) -> Result<ExitCode> {
+        let (config, buffers) = (self.config.clone(), Buffers::new());
         let refreshed =
-            agent::refresh(self.config.clone(), self.task, &outcome, Buffers::new(), self.reporter);
+            agent::refresh(config, self.task, &outcome, buffers, Watched::Project, self.reporter);
         self.terminal.stop_spinning();
         match refreshed? {
             Refreshed::Fresh => {}
@@ -123,7 +130,7 @@ impl Applier<'_> {
         if self.call.common.json {
             report::json(&report::outcome_as_json(&outcome, true));
         }
-        report::line(&format!("Applied to {}.", count(outcome.proposal.changes.len(), "file")));
+        report::line(&format!("Applied to {}.", files(self.call, &self.config, &outcome.proposal)));
         Ok(ExitCode::SUCCESS)
     }
 

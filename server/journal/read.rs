@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::Mask;
@@ -36,6 +37,14 @@ impl StoredRun {
     pub fn ending(&self) -> Option<&Outcome> {
         let mut round = self.records().rev().take_while(|it| !it.begins_a_round());
         self.outcome().filter(|_| round.any(|it| matches!(it, Record::Finished(_))))
+    }
+
+    /// When the work that led to the latest outcome began.
+    pub fn round_started(&self) -> Timestamp {
+        let ended =
+            self.entries.iter().rev().skip_while(|it| !matches!(it.record, Record::Finished(_)));
+        let mut starts = ended.filter(|it| it.record.begins_a_round());
+        starts.next().map_or(self.header.started, |it| it.at)
     }
 
     /// How much the latest apply took, unless it has been undone.

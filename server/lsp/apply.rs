@@ -11,7 +11,7 @@ use serde_json::json;
 use super::documents::Snapshot;
 use super::launch::Errand;
 use super::{Server, report, workspace_edit};
-use crate::agent::{self, Refreshed};
+use crate::agent::{self, Refreshed, Watched};
 use crate::journal::Extent;
 use crate::run::{Cancelled, FileChange, Outcome, Proposal, Reporter};
 use crate::text;
@@ -43,6 +43,7 @@ pub struct Application {
     pub is_provisional: bool,
     pub was_merged: bool,
     pub manner: Manner,
+    pub watched: Watched,
     pub reporter: Reporter,
 }
 
@@ -126,11 +127,13 @@ impl Application {
     fn refresh(&mut self) -> Result<()> {
         let Errand { project, flags, task, .. } = &self.errand;
         let (config, buffers) = (project.config(self.server, flags)?, self.snapshot().unsaved());
+        // One look at the rest of the project is enough, however often the user types.
+        let watched = std::mem::replace(&mut self.watched, Watched::OwnFiles);
         let mut outcome = self.outcome.clone();
         if self.is_provisional {
             outcome.evidence.reason = "applied before the run had ended".to_owned();
         }
-        match agent::refresh(config, task, &outcome, buffers, &self.reporter)? {
+        match agent::refresh(config, task, &outcome, buffers, watched, &self.reporter)? {
             Refreshed::Fresh => {}
             Refreshed::Merged(outcome) => {
                 self.outcome = *outcome;

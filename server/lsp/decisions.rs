@@ -7,6 +7,7 @@ use super::capabilities::Preview;
 use super::job::{Activity, Job, PARTLY_APPLIED, State};
 use super::progress::Progress;
 use super::{jobs, pages, report};
+use crate::agent::Watched;
 use crate::run::{Evidence, Outcome, Verdict};
 
 impl Job {
@@ -141,6 +142,7 @@ impl Job {
         earlier.inspect(|it| it.reporter.cancel());
         let (errand, is_provisional) = (self.errand.clone(), self.is_provisional);
         let is_from_page = pages::in_front(server).is_some();
+        let is_recalled = self.run.is_none() && !self.is_working();
         let mut application = Application {
             server,
             errand,
@@ -148,6 +150,7 @@ impl Job {
             is_provisional,
             was_merged: false,
             manner,
+            watched: if is_recalled { Watched::Project } else { Watched::OwnFiles },
             reporter,
         };
         server.spawn(move || {

@@ -9,6 +9,7 @@ use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::files::{self, Stamp};
@@ -68,6 +69,14 @@ impl Listing {
         }
         let rest = &listing.files[listing.files.partition_point(|file| **file < *path)..];
         rest[..rest.partition_point(|file| file.starts_with(path))].to_vec()
+    }
+
+    /// Whether a file may have been written, added or removed since `time`.
+    pub fn has_changed_since(root: &Path, time: Timestamp) -> bool {
+        let (listing, nanos) = (Self::of(root), time.as_nanosecond());
+        let is_later = |it: Stamp| i128::from(it.changed_nanos.max(it.modified_nanos)) > nanos;
+        let paths = listing.files.par_iter().chain(&listing.folders).with_min_len(256);
+        paths.any(|path| Stamp::at(&root.join(path)).is_none_or(is_later))
     }
 
     /// A folder's time changes whenever a file is added to it, removed or renamed.

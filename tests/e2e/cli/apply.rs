@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{fix_greeting, greeting, right_greeting};
-use crate::support::{Project, ScriptedModel, Step, assert_contains, call, edit};
+use crate::support::{Project, ScriptedModel, Step, assert_contains, assert_lacks, call, edit};
 
 const FIXED: &str = "hello\n\n\n\nworld\n";
 
@@ -25,7 +25,7 @@ fn the_flag_writes_a_verified_proposal() {
 #[test]
 fn a_stored_run_is_applied_by_its_id_and_only_once() {
     let (project, run) = proposed([right_greeting()], "verified");
-    project.rein(&["apply", &run]).expect_exit(0);
+    assert_lacks(&project.rein(&["apply", &run]).expect_exit(0).stderr, "checked again");
     assert_eq!(project.read("greeting.txt"), FIXED);
     assert_contains(&project.rein(&["apply", "last"]).expect_exit(1).stderr, "already hold");
 }
@@ -47,6 +47,41 @@ fn a_file_that_changed_since_is_merged_or_left_alone() {
     project.write("greeting.txt", "helo\n\n\n\nsun\n");
     assert_contains(&project.rein(&["apply", &run]).expect_exit(0).stderr, "checked again");
     assert_eq!(project.read("greeting.txt"), "hello\n\n\n\nsun\n");
+}
+
+#[test]
+fn a_change_to_any_other_file_has_the_proposal_checked_again() {
+    let project = greeting();
+    let check = project.read("check.sh");
+    project.write("check.sh", format!("set -e\ntest -e data/needed\n{check}"));
+    project.write("data/needed", "");
+    let project = project.with_model(&ScriptedModel::start([right_greeting()]));
+    project.rein(&fix_greeting(&["--json"])).expect_verdict("verified");
+    let before = project.read("greeting.txt");
+
+    project.sh("rm data/needed");
+    assert_contains(&project.rein(&["apply", "last"]).expect_exit(1).stderr, "does not pass");
+    assert_eq!(project.read("greeting.txt"), before);
+
+    project.write("data/needed", "");
+    assert_contains(&project.rein(&["apply", "last"]).expect_exit(0).stderr, "checked again");
+    assert_eq!(project.read("greeting.txt"), FIXED);
+}
+
+#[test]
+fn a_file_that_is_saved_in_place_can_refuse_a_proposal_that_leaves_it_alone() {
+    let (project, run) = proposed([right_greeting()], "verified");
+    project.write("check.sh", "grep -q howdy greeting.txt\n");
+    assert_contains(&project.rein(&["apply", &run]).expect_exit(1).stderr, "does not pass");
+}
+
+#[test]
+fn a_run_from_another_folder_says_where_it_wrote() {
+    let (project, run) = proposed([right_greeting()], "verified");
+    let place = format!("1 file of {}.", project.root.display());
+    for command in ["apply", "undo"] {
+        assert_contains(&project.rein(&[command, &run, "-C", ".."]).expect_exit(0).stderr, &place);
+    }
 }
 
 #[test]

@@ -85,6 +85,20 @@ fn a_proposal_that_was_pending_at_a_restart_is_shown_and_applied() {
 }
 
 #[test]
+fn a_past_proposal_is_checked_again_in_a_project_that_has_changed() {
+    let project =
+        crate::cli::greeting().with_model(&ScriptedModel::start([crate::cli::right_greeting()]));
+    project.rein(&crate::cli::fix_greeting(&["--json"])).expect_verdict("verified");
+    project.write("check.sh", "grep -q howdy greeting.txt\n");
+
+    let mut client = Client::start(&project);
+    client.execute("rein.show", Value::Null);
+    let (page, _) = client.page("verified.diff");
+    client.pick(&page, "Apply (verified)");
+    client.message("does not pass");
+}
+
+#[test]
 fn a_buffer_that_would_be_saved_as_latin_1_is_never_checked_as_utf_8() {
     let model = ScriptedModel::start([edit("b.txt", "one", "two")]);
     let project = Project::new("//- b.txt\none\n")
