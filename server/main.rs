@@ -1,34 +1,26 @@
 //! Rein: a coding-agent harness that checks every edit before it is shown.
 //!
-//! The modules are listed from the top layer down. Each imports only from those after it.
-
-mod cli;
-mod lsp;
+//! ARCHITECTURE.md lists the modules from the top layer down. Each imports only from those below it.
 
 mod agent;
-
-mod tools;
-
-mod verify;
-
-mod context;
-
-mod model;
-
-mod shadow;
-
-mod journal;
-
-mod run;
-
+mod checks;
 mod config;
-mod text;
-
-mod platform;
-
+mod context;
+mod fixes;
+mod flags;
+mod front;
 #[cfg(test)]
 mod fuzz;
+mod journal;
+mod model;
+mod platform;
+mod run;
+mod shadow;
+mod text;
+mod tools;
+mod verdict;
+mod verify;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    front::cli::main()
 }

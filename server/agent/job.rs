@@ -9,10 +9,11 @@ use super::budget::Budget;
 use super::cast::Cast;
 use super::past::Recorder;
 use crate::model::{Model, Reply, Request};
-use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Task, Verdict};
+use crate::run::{Event, Outcome, Reporter, RunId, Task, Verdict};
 use crate::shadow::{Shadow, View};
 use crate::tools;
-use crate::verify::{Assessment, Baseline, Depth, Verifier};
+use crate::verdict::{Circumstance, Judgement};
+use crate::verify::{Baseline, Depth, Verifier};
 
 /// What all the jobs of one run have in common.
 #[derive(Clone)]
@@ -64,8 +65,7 @@ pub struct Job {
 
 struct Attempt {
     view: View,
-    evidence: Evidence,
-    feedback: Option<String>,
+    judgement: Judgement,
     open_problems: usize,
 }
 
@@ -120,7 +120,7 @@ impl Job {
     /// Runs the checks on the view, unless they have run on this very text. Gives what to tell the
     /// model, where it could do better.
     pub fn judge(&mut self) -> Result<Option<String>> {
-        Ok(self.attempt()?.feedback.clone())
+        Ok(self.attempt()?.judgement.feedback())
     }
 
     /// Whether there is a change, and nothing that a model could add to it.
@@ -129,13 +129,12 @@ impl Job {
     }
 
     /// The verdict on the view as it is now.
-    pub fn evidence(&mut self) -> Result<Evidence> {
-        let mut evidence = self.attempt()?.evidence.clone();
-        if self.is_held_back && evidence.verdict == Verdict::Verified {
-            evidence.verdict = Verdict::Unverified;
-            evidence.reason = format!("a hook refused to let the run finish; {}", evidence.reason);
+    pub fn judgement(&mut self) -> Result<Judgement> {
+        let mut judgement = self.attempt()?.judgement.clone();
+        if self.is_held_back {
+            judgement = judgement.with(Circumstance::HookRefused);
         }
-        Ok(self.with_notes(evidence))
+        Ok(self.with_notes(judgement))
     }
 
     /// Goes back to the attempt with the best verdict, then the fewest problems, then the latest.
@@ -144,7 +143,7 @@ impl Job {
         let best = self.attempts.iter().max_by_key(|attempt| {
             (
                 !attempt.view.proposal().is_empty(),
-                attempt.evidence.verdict.rank(),
+                attempt.judgement.verdict().rank(),
                 Reverse(attempt.open_problems),
             )
         });
@@ -171,54 +170,46 @@ impl Job {
     }
 
     fn run_checks(&mut self) -> Result<Attempt> {
-        let mut assessment = self.assess(Depth::Fast)?;
-        if assessment.feedback.is_none() && assessment.evidence.verdict != Verdict::Failed {
-            self.preview(assessment.evidence);
-            assessment = self.assess(Depth::Full)?;
-            if assessment.feedback.is_some() {
-                self.reporter()
-                    .emit(Event::Withdrawn { reason: assessment.evidence.reason.clone() });
+        let mut judgement = self.assess(Depth::Fast)?;
+        if judgement.feedback().is_none() && judgement.verdict() != Verdict::Failed {
+            self.preview(judgement);
+            judgement = self.assess(Depth::Full)?;
+            if judgement.feedback().is_some() {
+                self.reporter().emit(Event::Withdrawn { reason: judgement.evidence().reason });
             }
-        } else if assessment.evidence.verdict == Verdict::Unverified {
-            assessment.evidence.reason += "; no tests ran";
+        } else {
+            judgement = judgement.with(Circumstance::TestsNotRun);
         }
         let view = self.view.clone();
-        Ok(Attempt {
-            open_problems: self.verifier()?.open_problems(&view)?,
-            view,
-            evidence: assessment.evidence,
-            feedback: assessment.feedback,
-        })
+        Ok(Attempt { open_problems: self.verifier()?.open_problems(&view)?, view, judgement })
     }
 
-    fn assess(&mut self, depth: Depth) -> Result<Assessment> {
+    fn assess(&mut self, depth: Depth) -> Result<Judgement> {
         let (was_quick_fix, mut view) = (self.is_quick_fix(), self.view.clone());
-        let assessment = self.verifier()?.assess(&mut view, depth)?;
+        self.verifier()?.tidy(&mut view)?;
+        let judgement = self.verifier()?.judge(&view, depth)?;
         // The verifier may have formatted it, which makes it no less a quick fix.
         if was_quick_fix {
             self.take_quick_fixes(view, Vec::new());
         } else {
             self.view = view;
         }
-        Ok(assessment)
+        Ok(judgement)
     }
 
     /// A user may apply a preview, so there is none of a text that a later step may still replace.
-    fn preview(&self, fast: Evidence) {
+    fn preview(&self, fast: Judgement) {
         let settings = &self.shadow.config.settings;
         if !settings.review && !settings.add_test && settings.attempts.get() == 1 {
-            let seen = if fast.reason.is_empty() { "no check has passed" } else { &fast.reason };
-            let reason = format!("the tests are still running; so far, {seen}");
-            let evidence =
-                self.with_notes(Evidence { verdict: Verdict::Unverified, reason, ..fast });
-            self.reporter().emit(Event::Preview { outcome: Box::new(self.outcome(evidence)) });
+            let judgement = self.with_notes(fast.with(Circumstance::TestsRunning));
+            self.reporter().emit(Event::Preview { outcome: Box::new(self.outcome(&judgement)) });
         }
     }
 
-    pub fn outcome(&self, evidence: Evidence) -> Outcome {
+    pub fn outcome(&self, judgement: &Judgement) -> Outcome {
         Outcome {
             run: self.shared.id.clone(),
-            evidence,
+            evidence: judgement.evidence(),
             proposal: self.view.proposal(),
             answer: None,
             is_quick_fix: self.is_quick_fix(),
@@ -228,11 +219,9 @@ impl Job {
         }
     }
 
-    fn with_notes(&self, mut evidence: Evidence) -> Evidence {
-        if let Some(fixes) = self.quick_fixes.as_ref().filter(|_| self.is_quick_fix()) {
-            evidence.notes.splice(..0, fixes.notes.iter().cloned());
-        }
-        evidence.notes.extend(self.notes.iter().cloned());
-        evidence
+    fn with_notes(&self, judgement: Judgement) -> Judgement {
+        let fixes = self.quick_fixes.iter().filter(|_| self.is_quick_fix());
+        let judgement = judgement.with_leading_notes(fixes.flat_map(|it| it.notes.clone()));
+        judgement.with_notes(self.notes.clone())
     }
 }

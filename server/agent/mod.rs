@@ -32,8 +32,9 @@ use anyhow::{Result, ensure};
 
 use crate::config::Config;
 use crate::journal::Record;
-use crate::run::{Buffers, Cancelled, Evidence, Outcome, Reporter, RunId, Task, Usage, Verdict};
+use crate::run::{Buffers, Cancelled, Outcome, Reporter, RunId, Task, Usage, Verdict};
 use crate::shadow::View;
+use crate::verdict::{Circumstance, Judgement};
 use briefing::Brief;
 use budget::Budget;
 use cast::Cast;
@@ -123,22 +124,20 @@ impl Run {
     /// Works until there is a verdict. A fault ends it too, and is in the outcome's `error`.
     pub fn work(&mut self) -> Outcome {
         let started = Instant::now();
-        let evidence = workflow::carry_out(self);
-        let was_interrupted = evidence.is_err();
-        let (evidence, error) = match evidence {
-            Ok(evidence) => (evidence, None),
-            Err(error) if error.is::<Cancelled>() => {
-                (Evidence::without_checks(Verdict::Cancelled, Cancelled.to_string()), None)
-            }
+        let judgement = workflow::carry_out(self);
+        let was_interrupted = judgement.is_err();
+        let (judgement, error) = match judgement {
+            Ok(judgement) => (judgement, None),
+            Err(error) if error.is::<Cancelled>() => (Judgement::of(Circumstance::Cancelled), None),
             Err(error) => {
                 let message = format!("{error:#}");
-                (Evidence::without_checks(Verdict::Failed, &message), Some(message))
+                (Judgement::of(Circumstance::Broke(message.clone())), Some(message))
             }
         };
         self.usage += self.shared.budget.usage();
         let mut outcome = Outcome {
             run: self.id().clone(),
-            evidence,
+            evidence: judgement.evidence(),
             proposal: self.view.proposal(),
             answer: self.dialogue.as_ref().and_then(Dialogue::last_words),
             is_quick_fix: self.is_quick_fix,
@@ -147,7 +146,8 @@ impl Run {
             seconds: started.elapsed().as_secs_f64(),
         };
         if let Err(error) = self.store(&outcome, was_interrupted) {
-            outcome.evidence.notes.push(format!("This run is not stored: {error:#}"));
+            let note = format!("This run is not stored: {error:#}");
+            outcome.evidence = judgement.with_notes([note]).evidence();
         }
         outcome
     }

@@ -67,13 +67,14 @@ pub fn refresh(
     let task = moved(task, &outcome.proposal, &view)?;
     let shadow = Arc::new(Shadow::open(config, reporter.clone())?);
     let (mut verifier, baseline) = Verifier::start(shadow, &view.without_edits(), &task)?;
-    if let Baseline::NothingToFix(evidence) = baseline {
+    if let Baseline::NothingToFix(judgement) = baseline {
         return Ok(Refreshed::Refused(format!(
             "the files have changed since the run: {}",
-            evidence.reason
+            judgement.evidence().reason
         )));
     }
-    let mut evidence = verifier.assess(&mut view, Depth::Full)?.evidence;
+    verifier.tidy(&mut view)?;
+    let mut evidence = verifier.judge(&view, Depth::Full)?.evidence();
     let earlier = &outcome.evidence;
     if evidence.verdict.rank() < earlier.verdict.rank() {
         let reason = evidence.reason;

@@ -1,8 +1,9 @@
 //! Gathers what speaks for and against an edit, and draws the verdict from it.
 
-use super::checks::{Check, Obstacle, Report};
-use super::{Assessment, runner};
+use super::runner;
+use crate::checks::{Check, Obstacle, Report};
 use crate::run::{CheckResult, Evidence, Flag, Verdict};
+use crate::verdict::Judgement;
 
 #[derive(Default)]
 pub struct Case {
@@ -93,7 +94,7 @@ impl Case {
         Evidence { verdict, reason: parts.join("; "), checks, flags, notes }
     }
 
-    pub fn into_assessment(mut self) -> Assessment {
+    pub fn into_judgement(mut self) -> Judgement {
         if !self.flags.is_empty() {
             let flags: String = self.flags.iter().map(|flag| format!("\n- {flag}")).collect();
             self.tell(format!(
@@ -101,7 +102,7 @@ impl Case {
             ));
         }
         let feedback = (!self.feedback.is_empty()).then(|| self.feedback.join("\n\n"));
-        Assessment { evidence: self.into_evidence(Verdict::Verified), feedback }
+        Judgement::recorded(self.into_evidence(Verdict::Verified)).with_feedback(feedback)
     }
 }
 

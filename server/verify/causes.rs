@@ -1,6 +1,6 @@
 //! Groups findings by their root cause, and words them for a model.
 
-use super::finding::{Finding, Stage};
+use crate::checks::finding::{Finding, Stage};
 
 /// Past this many causes, each gets only a line.
 const MAX_IN_FULL: usize = 12;

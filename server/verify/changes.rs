@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checks::text_of;
+use crate::checks::text_of;
 use crate::context::syntax::{Kind, Language, Outline, Symbol};
 use crate::shadow::View;
 use crate::text::{self, Edit, Lines, Point, words};

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::case::{Case, list};
-use super::checks::Role;
-use super::finding::Finding;
 use super::trial::Trial;
 use super::{Verifier, causes};
+use crate::checks::Role;
+use crate::checks::finding::Finding;
 use crate::text::count;
 
 /// How many targets a partial fix names, on each side.

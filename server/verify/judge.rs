@@ -5,23 +5,26 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::case::{Case, failure_text};
-use super::checks::{Check, Obstacle, Report, Role, located};
-use super::finding::Finding;
 use super::test_runs::access;
 use super::trial::Trial;
-use super::{Assessment, Depth, Verifier, flags};
+use super::{Depth, Verifier};
+use crate::checks::finding::Finding;
+use crate::checks::{Check, Obstacle, Report, Role, located};
 use crate::context::syntax::Language;
+use crate::flags;
 use crate::run::{Diagnostic, Task};
 use crate::shadow::View;
 use crate::text::{count, ensure_plain_lines};
+use crate::verdict::Judgement;
 
 impl Verifier {
-    pub(super) fn judge(&mut self, view: &View, depth: Depth) -> Result<Assessment> {
+    /// Judges the edits in `view` exactly as they are.
+    pub fn judge(&mut self, view: &View, depth: Depth) -> Result<Judgement> {
         let mut case = Case::default();
         if view.proposal().is_empty() {
             self.weigh_no_change(&mut case, view)?;
             self.weigh_forms(&mut case, view)?;
-            return Ok(case.into_assessment());
+            return Ok(case.into_judgement());
         }
         self.reach_gated_changes(view)?;
         let trial = self.trial(view)?;
@@ -38,7 +41,7 @@ impl Verifier {
             case.doubt(format!("the diagnostic from {source} did not reproduce under any check"));
         }
         if depth == Depth::Fast || case.has_failed() {
-            return Ok(case.into_assessment());
+            return Ok(case.into_judgement());
         }
 
         let (mut has_tests, mut is_tested) = (false, false);
@@ -71,7 +74,7 @@ impl Verifier {
         if !case.has_failed() && !case.has_doubts() {
             self.weigh_unread(&mut case, view, &checks, &trial)?;
         }
-        Ok(case.into_assessment())
+        Ok(case.into_judgement())
     }
 
     /// Names the sources that are saved in a form which Rein cannot edit, or cannot follow. Flags

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::{Check, TestEnding, TestRun};
+use crate::checks::{Check, TestEnding, TestRun};
 use crate::config::folders;
 use crate::shadow::{Listing, View};
 

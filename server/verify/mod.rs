@@ -3,19 +3,15 @@
 //! Invariant: `verified` comes only from here, and only from checks that ran on exactly that text.
 
 mod baseline;
-mod case;
-mod causes;
+pub mod case;
+pub mod causes;
 mod changes;
-mod checks;
 mod fast_verdict;
-mod finding;
-mod flags;
 mod format;
 mod judge;
 mod memory;
 mod pairing;
 mod plan;
-mod quick_fix;
 mod runner;
 mod targets;
 mod test_runs;
@@ -32,10 +28,12 @@ use anyhow::Result;
 use self::plan::Plan;
 use self::runner::Runner;
 use self::targets::Targets;
-use crate::run::{Diagnostic, Evidence, Task};
+use crate::checks;
+use crate::run::{Diagnostic, Task};
 use crate::shadow::{Shadow, View};
+use crate::verdict::Judgement;
 
-pub use checks::Tool;
+pub use crate::checks::Tool;
 
 /// The most that the fast checks may take for a write to wait on them.
 const QUICK_SECONDS: f64 = 2.0;
@@ -56,8 +54,8 @@ pub struct Verifier {
 
 pub enum Baseline {
     /// The checks that read the scope found nothing to fix; or, `unverified`, none could tell and
-    /// there is nothing to show a model. The run ends with this evidence.
-    NothingToFix(Evidence),
+    /// there is nothing to show a model. The run ends with this judgement.
+    NothingToFix(Judgement),
     /// There is work to do. For an instruction, `targets` and `report` are empty.
     Work {
         /// The problems to remove. An editor's diagnostic that did not reproduce is here too.
@@ -69,30 +67,11 @@ pub enum Baseline {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// Compilers, linters and type checkers.
+    /// Compilers, linters and type checkers. Here `verified` only means that nothing has gone wrong
+    /// so far.
     Fast,
     /// The fast checks, whose results are remembered, then the goal and the tests.
     Full,
-}
-
-pub struct Assessment {
-    /// At `Depth::Fast`, `verified` only means that nothing has gone wrong so far.
-    pub evidence: Evidence,
-    /// What to tell a model, where it could do better: the failure in full, or the flags.
-    pub feedback: Option<String>,
-}
-
-pub struct QuickFixes {
-    /// The view with every quick fix that passed the fast checks. Targets may remain.
-    pub fixed: View,
-    /// `fixed`, with the guesses too: to offer, as `unverified`, when there is no model.
-    pub guessed: Option<View>,
-    /// Guesses and ties, in words, for the model.
-    pub hints: Vec<String>,
-    /// What was done, and the alternatives, for the user.
-    pub notes: Vec<String>,
-    /// The fixes in `fixed` that were chosen over others.
-    choices: Vec<quick_fix::Choice>,
 }
 
 impl Verifier {
@@ -111,26 +90,24 @@ impl Verifier {
         Ok((verifier, baseline))
     }
 
-    pub fn quick_fixes(&mut self, view: &View) -> Result<QuickFixes> {
-        let fixes = quick_fix::search(self, view)?;
-        self.quick_fixed.push(fixes.fixed.fingerprint());
-        Ok(fixes)
+    pub fn shadow(&self) -> &Arc<Shadow> {
+        &self.runner.shadow
     }
 
-    /// Other quick fixes for `view` that the tests pass, where they have failed the `best`.
-    pub fn runner_up(&mut self, view: &View, best: &QuickFixes) -> Result<Option<QuickFixes>> {
-        quick_fix::runner_up(self, view, best)
+    /// Records that `view` holds nothing but the tools' own suggestions.
+    pub fn mark_as_quick_fix(&mut self, view: &View) {
+        self.quick_fixed.push(view.fingerprint());
     }
 
-    /// Judges the edits in `view`, to which it may add: formatting, or a lockfile.
-    pub fn assess(&mut self, view: &mut View, depth: Depth) -> Result<Assessment> {
+    /// Adds what the project's own tools would add to the edits in `view`: formatting, and lockfiles.
+    pub fn tidy(&mut self, view: &mut View) -> Result<()> {
         let is_quick_fix = self.quick_fixed.contains(&view.fingerprint());
         self.format(view)?;
         self.update_lockfiles(view)?;
         if is_quick_fix {
             self.quick_fixed.push(view.fingerprint());
         }
-        self.judge(view, depth)
+        Ok(())
     }
 
     /// The targets that `view` still has, where they are now, and the report on them for a model.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::changes::Changes;
-use super::finding::Finding;
+use crate::checks::finding::Finding;
 
 #[derive(Default)]
 pub struct Pairing<'a> {

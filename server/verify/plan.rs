@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Verifier;
-use super::checks::{Role, SharedCheck, ShellCheck, Toolchain, is_covered, toolchains};
+use crate::checks::{Role, SharedCheck, ShellCheck, Toolchain, is_covered, toolchains};
 use crate::config::Config;
 use crate::run::Task;
 use crate::shadow::View;

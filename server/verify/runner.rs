@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::checks::{Check, Report};
 use super::memory::Memory;
+use crate::checks::{Check, Report};
 use crate::run::{CheckResult, Event};
 use crate::shadow::{Command, Ending, Network, Purpose, Shadow, View};
 

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::checks::{Check, SharedCheck, package_around, text_of};
-use super::finding::{Finding, Stage};
+use crate::checks::finding::{Finding, Stage};
+use crate::checks::{Check, SharedCheck, package_around, text_of};
 use crate::context::syntax::Language;
 use crate::run::{Diagnostic, Scope, Severity, Span};
 use crate::shadow::View;

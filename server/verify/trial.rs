@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::changes::Changes;
-use super::checks::{Check, Obstacle, Report, SharedCheck, text_of};
-use super::finding::{Finding, Stage};
 use super::pairing::{Pairing, pair};
 use super::turns::Turn;
+use crate::checks::finding::{Finding, Stage};
+use crate::checks::{Check, Obstacle, Report, SharedCheck, text_of};
 use crate::shadow::View;
 
 /// Every finding is placed in the text that was tried, but for those in `fixed`.
@@ -60,7 +60,7 @@ impl Trial {
 
 impl Verifier {
     /// Cheap to repeat: no check runs twice on one text.
-    pub(super) fn trial(&mut self, view: &View) -> Result<Trial> {
+    pub fn trial(&mut self, view: &View) -> Result<Trial> {
         let (mut trial, changes) = (Trial::default(), Changes::new(view));
         for Turn { check, before, keys } in self.turns(view, &changes)? {
             let report = self.runner.report(&*check, view)?;

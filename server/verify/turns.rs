@@ -8,8 +8,8 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::changes::Changes;
-use super::checks::{Check, Report, Role, SharedCheck};
 use super::pairing::pair;
+use crate::checks::{Check, Report, Role, SharedCheck};
 use crate::shadow::View;
 
 pub struct Turn {

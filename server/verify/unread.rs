@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::Verifier;
 use super::case::{Case, list};
 use super::changes::Changes;
-use super::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, package_around, text_of};
-use super::finding::Stage;
 use super::trial::{Checked, Trial};
+use crate::checks::finding::Stage;
+use crate::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, package_around, text_of};
 use crate::run::Scope;
 use crate::shadow::View;
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// From the top down. A layer imports only from those after it.
-const LAYERS: [&str; 13] = [
-    "cli", "lsp", "agent", "tools", "verify", "context", "model", "shadow", "journal", "run",
-    "config", "text", "platform",
+const LAYERS: [&str; 16] = [
+    "front", "agent", "tools", "fixes", "verify", "verdict", "flags", "checks", "context", "model",
+    "shadow", "journal", "run", "config", "text", "platform",
 ];
 
 fn sources(layer: &str) -> Vec<(PathBuf, String)> {
@@ -35,8 +35,9 @@ fn imports_point_one_way() {
 
 #[test]
 fn only_the_language_server_knows_the_editor() {
-    for (path, text) in LAYERS.iter().filter(|layer| **layer != "lsp").flat_map(|it| sources(it)) {
-        assert!(!text.contains("tower_lsp_server"), "in {}", path.display());
+    for (path, text) in LAYERS.iter().flat_map(|it| sources(it)) {
+        let is_lsp = path.iter().any(|part| part == "lsp");
+        assert!(is_lsp || !text.contains("tower_lsp_server"), "in {}", path.display());
     }
 }
 

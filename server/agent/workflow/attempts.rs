@@ -14,8 +14,9 @@ use crate::agent::past::Recorder;
 use crate::agent::role::Role;
 use crate::agent::steps::Ending;
 use crate::model::Model;
-use crate::run::{Evidence, Outcome, RunId};
+use crate::run::{Outcome, RunId};
 use crate::shadow::Shadow;
+use crate::verdict::Judgement;
 
 struct Entrant {
     job: Job,
@@ -45,7 +46,7 @@ pub fn race(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
 
     let mut ranked: Vec<_> = entrants.into_iter().zip(results).collect();
     ranked.sort_by_cached_key(|(entrant, result)| {
-        let rank = result.as_ref().ok().map(|(_, evidence)| evidence.verdict.rank());
+        let rank = result.as_ref().ok().map(|(_, judgement)| judgement.verdict().rank());
         let proposal = entrant.job.view.proposal();
         (Reverse(rank), proposal.is_empty(), changed_bytes(&proposal.diff()))
     });
@@ -53,7 +54,7 @@ pub fn race(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
     let (winner, result) = ranked.next().context("there was no attempt")?;
     for (loser, result) in ranked {
         job.notes.push(match result {
-            Ok((_, evidence)) => loser.store(run, evidence)?,
+            Ok((_, judgement)) => loser.store(run, judgement)?,
             Err(error) => {
                 format!("An attempt by {} broke off: {error:#}", loser.dialogue.model.name())
             }
@@ -71,27 +72,27 @@ impl Entrant {
         Self { job, dialogue: Dialogue::new(Role::Editor, model) }
     }
 
-    fn compete(&mut self, run: &Run) -> Result<(Ending, Evidence)> {
+    fn compete(&mut self, run: &Run) -> Result<(Ending, Judgement)> {
         self.job.run_baseline(&run.brief.task)?;
         let ending = self.dialogue.go_on(&mut self.job, &run.brief)?;
-        let evidence = match &ending {
-            Ending::Done => self.job.evidence()?,
+        let judgement = match &ending {
+            Ending::Done => self.job.judgement()?,
             Ending::Stopped(why) => super::end_early(&mut self.job, &run.brief.task, why)?,
         };
-        Ok((ending, evidence))
+        Ok((ending, judgement))
     }
 
     /// Gives the note that tells the user where to find it.
-    fn store(&self, run: &Run, evidence: Evidence) -> Result<String> {
+    fn store(&self, run: &Run, judgement: Judgement) -> Result<String> {
         let (id, model, verdict) =
-            (RunId::generate(), self.dialogue.model.name(), evidence.verdict);
+            (RunId::generate(), self.dialogue.model.name(), judgement.verdict());
         if run.shared.recorder.is_replay() {
             return Ok(format!("Another attempt, by {model}, ended {verdict}."));
         }
         let outcome = Outcome {
             run: id.clone(),
             answer: self.dialogue.last_words(),
-            ..self.job.outcome(evidence)
+            ..self.job.outcome(&judgement)
         };
         let (ids, cast, view) = ((&id, Some(run.id())), run.shared.cast.as_ref(), &self.job.view);
         let recorder = Recorder::begin(ids, &run.config, cast, &run.brief.task, view)?;

@@ -16,22 +16,23 @@ use super::job::Job;
 use super::role::Role;
 use super::steps::Ending;
 use super::{Run, needs_a_model};
-use crate::run::{Evidence, Task, Verdict};
+use crate::run::{Task, Verdict};
 use crate::shadow::{Shadow, View};
+use crate::verdict::{Circumstance, Judgement};
 use crate::verify::Baseline;
 
 const ADD_TEST: &str = include_str!("../prompts/add_test.md");
 
-pub fn carry_out(run: &mut Run) -> Result<Evidence> {
+pub fn carry_out(run: &mut Run) -> Result<Judgement> {
     let mut job = Job::new(run.shared.clone(), open_shadow(run)?, run.view.clone());
-    let evidence = match run.brief.task {
+    let judgement = match run.brief.task {
         Task::Ask { .. } => answer(run, &mut job),
         Task::Fix { .. } | Task::Do { .. } => change(run, &mut job),
     };
     // Whatever ended the run, the work so far is kept.
     run.is_quick_fix = job.is_quick_fix();
     run.view = job.view;
-    evidence
+    judgement
 }
 
 fn open_shadow(run: &Run) -> Result<Arc<Shadow>> {
@@ -39,18 +40,18 @@ fn open_shadow(run: &Run) -> Result<Arc<Shadow>> {
     Ok(Arc::new(shadow.knowing(run.shared.recorder.secrets())))
 }
 
-fn answer(run: &mut Run, job: &mut Job) -> Result<Evidence> {
+fn answer(run: &mut Run, job: &mut Job) -> Result<Judgement> {
     let cast = cast(run)?;
     let reader = run.dialogue.get_or_insert_with(|| Dialogue::new(Role::Reader, &cast.editor));
     Ok(match reader.go_on(job, &run.brief)? {
-        Ending::Done => Evidence::without_checks(Verdict::Clean, "answered; no check ran"),
-        Ending::Stopped(why) => Evidence::without_checks(Verdict::Failed, why),
+        Ending::Done => Judgement::of(Circumstance::Answered),
+        Ending::Stopped(why) => Judgement::of(Circumstance::Broke(why)),
     })
 }
 
-fn change(run: &mut Run, job: &mut Job) -> Result<Evidence> {
+fn change(run: &mut Run, job: &mut Job) -> Result<Judgement> {
     run.brief.problem = match job.run_baseline(&run.brief.task)? {
-        Baseline::NothingToFix(evidence) => return Ok(evidence),
+        Baseline::NothingToFix(judgement) => return Ok(judgement),
         Baseline::Work { targets, report } => Problem { targets, report, hints: Vec::new() },
     };
     let is_first_round = run.dialogue.is_none();
@@ -81,7 +82,7 @@ fn change(run: &mut Run, job: &mut Job) -> Result<Evidence> {
         ending = review::hold(run, job, &cast)?;
     }
     match ending {
-        Ending::Done => job.evidence(),
+        Ending::Done => job.judgement(),
         Ending::Stopped(why) => end_early(job, &run.brief.task, &why),
     }
 }
@@ -111,18 +112,13 @@ fn editor<'a>(dialogue: &'a mut Option<Dialogue>, cast: &Cast) -> &'a mut Dialog
 }
 
 /// The model did not get to finish. What it left is judged, and the best attempt is kept.
-fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Evidence> {
+fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Judgement> {
     job.keep_best_attempt()?;
-    if !job.is_held_back && job.evidence()?.verdict == Verdict::Verified {
+    if !job.is_held_back && job.judgement()?.verdict() == Verdict::Verified {
         job.consult_hooks("")?;
     }
-    let mut evidence = job.evidence()?;
-    // The checks can tell that a problem is gone, but not that an instruction was carried out.
-    if evidence.verdict == Verdict::Verified && !matches!(task, Task::Fix { .. }) {
-        evidence.verdict = Verdict::Unverified;
-    }
-    evidence.reason = format!("{why}; {}", evidence.reason);
-    Ok(evidence)
+    let is_instruction = !matches!(task, Task::Fix { .. });
+    Ok(job.judgement()?.with(Circumstance::StoppedEarly { why: why.to_owned(), is_instruction }))
 }
 
 fn cast(run: &Run) -> Result<Cast> {

@@ -8,19 +8,19 @@ use crate::agent::dialogue::Dialogue;
 use crate::agent::job::Job;
 use crate::agent::role::Role;
 use crate::agent::steps::Ending;
-use crate::run::{Answer, Evidence, Question, Verdict};
+use crate::run::{Answer, Question};
+use crate::verdict::{Circumstance, Judgement};
 
-/// Adds the approved plan to the task. Without one, gives the evidence that the run ends with.
-pub fn agree(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Option<Evidence>> {
+/// Adds the approved plan to the task. Without one, gives the judgement that the run ends with.
+pub fn agree(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Option<Judgement>> {
     let mut planner = Dialogue::new(Role::Planner, &cast.planner);
     let mut brief = run.brief.clone();
     loop {
         job.reporter().status("Planning");
         if let Ending::Stopped(why) = planner.go_on(job, &brief)? {
-            return Ok(Some(Evidence::without_checks(
-                Verdict::Failed,
-                format!("there is no plan: {why}"),
-            )));
+            return Ok(Some(Judgement::of(Circumstance::Broke(format!(
+                "there is no plan: {why}"
+            )))));
         }
         let plan = planner.last_words().unwrap_or_default();
         match job.reporter().ask(&Question::Plan { text: plan.clone() })? {
@@ -38,10 +38,8 @@ pub fn agree(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Option<Evidenc
                 return Ok(None);
             }
             Answer::No => {
-                let mut evidence =
-                    Evidence::without_checks(Verdict::Cancelled, "the plan was not approved");
-                evidence.notes = plan.lines().map(str::to_owned).collect();
-                return Ok(Some(evidence));
+                let notes = plan.lines().map(str::to_owned);
+                return Ok(Some(Judgement::of(Circumstance::PlanRefused).with_notes(notes)));
             }
         }
     }

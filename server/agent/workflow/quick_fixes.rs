@@ -5,8 +5,9 @@ use anyhow::Result;
 use crate::agent::HOW_TO_NAME_A_MODEL;
 use crate::agent::briefing::Problem;
 use crate::agent::job::Job;
-use crate::run::{Evidence, Verdict};
+use crate::fixes;
 use crate::shadow::View;
+use crate::verdict::{Circumstance, Judgement};
 
 /// Puts the quick fixes that pass into the view, and narrows `problem` to what they leave. Gives
 /// the view with the guesses too, if there are any.
@@ -15,10 +16,10 @@ pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
         return Ok(None);
     }
     let view = job.view.clone();
-    let mut fixes = job.verifier()?.quick_fixes(&view)?;
+    let mut fixes = fixes::search(job.verifier()?, &view)?;
     job.take_quick_fixes(fixes.fixed.clone(), fixes.notes.clone());
     if fails_only_tests(job)?
-        && let Some(runner_up) = job.verifier()?.runner_up(&view, &fixes)?
+        && let Some(runner_up) = fixes::runner_up(job.verifier()?, &view, &fixes)?
     {
         fixes = runner_up;
         job.forget_quick_fixes();
@@ -47,27 +48,23 @@ fn fails_only_tests(job: &mut Job) -> Result<bool> {
         return Ok(false);
     }
     let view = job.view.clone();
-    Ok(job.evidence()?.has_failing_check() && job.verifier()?.open_problems(&view)? == 0)
+    Ok(job.judgement()?.evidence().has_failing_check()
+        && job.verifier()?.open_problems(&view)? == 0)
 }
 
 /// Ends a run that has no model to turn to.
-pub fn conclude(job: &mut Job, guessed: Option<View>, problem: &Problem) -> Result<Evidence> {
+pub fn conclude(job: &mut Job, guessed: Option<View>, problem: &Problem) -> Result<Judgement> {
     if job.is_held_back || job.is_settled()? {
-        return job.evidence();
+        return job.judgement();
     }
     let is_guess = guessed.is_some();
     if let Some(view) = guessed {
         job.take_quick_fixes(view, problem.hints.clone());
     }
-    let mut evidence = job.evidence()?;
-    if is_guess && evidence.verdict == Verdict::Verified {
-        evidence.verdict = Verdict::Unverified;
-        evidence.reason =
-            format!("the quick fix is a guess, so read it closely; {}", evidence.reason);
+    let mut judgement = job.judgement()?;
+    if is_guess {
+        judgement = judgement.with(Circumstance::Guess);
     }
-    if evidence.verdict == Verdict::Failed {
-        evidence.reason += "; no quick fix is left, and no model is named";
-    }
-    evidence.notes.push(format!("A model can go further: {HOW_TO_NAME_A_MODEL}."));
-    Ok(evidence)
+    let advice = format!("A model can go further: {HOW_TO_NAME_A_MODEL}.");
+    Ok(judgement.with(Circumstance::NoModelLeft).with_notes([advice]))
 }

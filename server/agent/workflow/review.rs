@@ -19,7 +19,7 @@ const ALL_CLEAR: &str = "NO FINDINGS";
 pub fn hold(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
     let mut rounds_left = run.config.settings.review_rounds;
     let note = loop {
-        if job.evidence()?.verdict == Verdict::Failed {
+        if job.judgement()?.verdict() == Verdict::Failed {
             return Ok(Ending::Done);
         }
         job.reporter().status("Reviewing");
@@ -73,7 +73,7 @@ fn brief_for_reviewer(editors: &Brief, job: &mut Job) -> Result<Brief> {
             starts.filter(|_| change.after.is_some()).map(|it| Span::line(&change.path, it.line)),
         );
     }
-    let evidence = job.evidence()?;
+    let evidence = job.judgement()?.evidence();
     let text = format!(
         "Review the change that was made for this task:\n{}\n\nThe checks say: {}: {}",
         editors.text, evidence.verdict, evidence.reason

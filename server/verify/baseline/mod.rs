@@ -6,11 +6,12 @@ mod survey;
 use anyhow::{Result, bail};
 
 use self::survey::Survey;
-use super::checks::{Further, Obstacle, Role, SharedCheck, When};
-use super::finding::{Finding, Stage};
 use super::test_runs::access;
 use super::{Baseline, Verifier, runner, targets};
+use crate::checks::finding::{Finding, Stage};
+use crate::checks::{Further, Obstacle, Role, SharedCheck, When};
 use crate::run::{Event, Evidence, Scope, Task, Verdict};
+use crate::verdict::Judgement;
 
 impl Verifier {
     pub(super) fn baseline(&mut self) -> Result<Baseline> {
@@ -22,7 +23,7 @@ impl Verifier {
             None => self.reproduce(&scope)?,
         };
         if let Some(evidence) = ending {
-            return Ok(Baseline::NothingToFix(evidence));
+            return Ok(Baseline::NothingToFix(Judgement::recorded(evidence)));
         }
         let (targets, report) = self.remaining(&self.origin.clone())?;
         if self.targets.unreproduced.is_none() {

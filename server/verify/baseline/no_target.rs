@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::survey::Survey;
+use crate::checks::Role;
+use crate::checks::finding::Stage;
 use crate::run::{Diagnostic, Evidence, Scope, Verdict};
 use crate::text::count;
 use crate::verify::Verifier;
 use crate::verify::case::list;
-use crate::verify::checks::Role;
-use crate::verify::finding::Stage;
 
 impl Verifier {
     pub(super) fn already_fixed(

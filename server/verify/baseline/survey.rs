@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
+use crate::checks::finding::Finding;
+use crate::checks::{Further, Obstacle, Report, SharedCheck, text_of};
 use crate::run::Scope;
 use crate::verify::case::Case;
-use crate::verify::checks::{Further, Obstacle, Report, SharedCheck, text_of};
-use crate::verify::finding::Finding;
 use crate::verify::{Verifier, targets};
 
 #[derive(Default)]

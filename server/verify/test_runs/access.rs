@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
+use crate::checks::{Report, TestEnding, TestResult, TestRun, text_of};
 use crate::shadow::View;
 use crate::text::{count, words};
 use crate::verify::Verifier;
 use crate::verify::case::Case;
-use crate::verify::checks::{Report, TestEnding, TestResult, TestRun, text_of};
 
 const REMEDY: &str = "give a trusted [[check]] `network`, and `env` or `env_files`, to let them";
 

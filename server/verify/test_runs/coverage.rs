@@ -7,12 +7,12 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{has_compile_error, test_code, tests_of};
+use crate::checks::{About, Check, Coverage, Report, Role, TestEnding, text_of};
 use crate::shadow::{Command, Shadow, View};
 use crate::text::Lines;
 use crate::verify::Verifier;
 use crate::verify::case::Case;
 use crate::verify::changes::Changes;
-use crate::verify::checks::{About, Check, Coverage, Report, Role, TestEnding, text_of};
 use crate::verify::trial::Trial;
 
 /// For each of the two notes.

@@ -12,10 +12,10 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::case::{Case, list};
-use super::checks::{
+use super::trial::Trial;
+use crate::checks::{
     Check, Report, Role, SharedCheck, TestEnding, TestRun, command, has_extension,
 };
-use super::trial::Trial;
 use crate::run::FileChange;
 use crate::shadow::{Ending, View};
 use crate::text::count;

@@ -8,11 +8,11 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::{roster, test_code, tests_of};
+use crate::checks::{Check, Role, SharedCheck, TestEnding, TestRun, text_of};
 use crate::shadow::View;
 use crate::text::words;
 use crate::verify::Verifier;
 use crate::verify::case::{Case, list};
-use crate::verify::checks::{Check, Role, SharedCheck, TestEnding, TestRun, text_of};
 
 const WANTED: &str = "Keep the fix, and add a new test function that the project's test runner finds. It must fail on the code as it was, because of this bug, and pass now. It may use only what the code had before the fix, and what it imports or defines itself.";
 

@@ -1,9 +1,9 @@
 //! Compares the sets of tests that ran, and flags those that an edit took out of the run.
 
+use crate::checks::{TestEnding, TestResult, TestRun};
 use crate::run::Flag;
 use crate::shadow::View;
 use crate::verify::case::list;
-use crate::verify::checks::{TestEnding, TestResult, TestRun};
 
 pub fn flags(view: &View, before: Option<&TestRun>, after: &TestRun) -> Vec<Flag> {
     let changed = view.proposal().changes.into_iter().next().map(|it| it.path).unwrap_or_default();

@@ -1,0 +1,214 @@
+//! Runs `cargo check`, `cargo clippy` or `cargo test`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::invocation::{Features, Invocation, Targets};
+use super::messages::Build;
+use super::{MANIFEST, cfg, libtest, llvm_cov, messages};
+use crate::checks::finding::{Finding, Stage};
+use crate::checks::{
+    About, Check, Obstacle, Report, Role, command, from_root, is_from, script, text_of, typed,
+};
+use crate::run::Diagnostic;
+use crate::shadow::{Command, Ending, Shadow, View};
+
+/// Prints the compiler's lists of the files that it read. An argument that ends in `-` stands for
+/// a crate that failed, whose list cargo does not name: it is the newest of those not yet printed.
+const PRINT_DEP_INFO: &str = r#"printed=none
+for list; do
+    case $list in *-) list=$(ls -t "$list"*.d | grep -vxF "$printed" | head -n 1) ;; esac
+    cat "$list" && printed=$(printf '%s\n%s' "$printed" "$list")
+done 2>/dev/null"#;
+
+const FAILED_CRATE: &str = "error: could not compile ";
+
+pub struct CargoCheck {
+    pub about: About,
+    pub words: Vec<String>,
+    /// Switches on a lint beyond the project's own.
+    pub for_compiler: Vec<String>,
+    pub invocation: Invocation,
+}
+
+impl CargoCheck {
+    fn argv<'a>(&'a self, options: &[&'a str]) -> Vec<&'a str> {
+        let [words, last] =
+            [&self.words, &self.for_compiler].map(|it| it.iter().map(String::as_str));
+        words
+            .chain(["--offline", "--color=never"])
+            .chain(options.iter().copied())
+            .chain(last)
+            .collect()
+    }
+
+    fn compile(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let workspace = &self.invocation.workspace;
+        let run = |more: &[&str]| {
+            let argv = self.argv(&[&["--keep-going", "--message-format=json"], more].concat());
+            shadow.run(view, &command(shadow, &workspace.folder, argv))
+        };
+        let mut output = run(&[])?;
+        // Cargo has no one command for a single target both with its tests and without.
+        if matches!(&self.invocation.targets, Targets::One(it) if it.kind != ["test"] && text_of(view, &it.src_path).contains("test"))
+        {
+            let second = run(&["--profile=test"])?;
+            output.stdout += &second.stdout;
+            output.stderr += &second.stderr;
+            output.is_cut |= second.is_cut;
+            output.duration += second.duration;
+            if output.ending == Ending::Exited(0) {
+                output.ending = second.ending;
+            }
+        }
+        let mut report = Report::new(view, &output);
+        report.output = output.stderr.trim().to_owned();
+        let mut build = messages::parse(view, workspace, &output.stdout);
+        report.findings = std::mem::take(&mut build.findings);
+        let has_error = report.first_error().is_some() || build.needs_nightly;
+        if !report.succeeded && !has_error && report.obstacle.is_none() {
+            match messages::cargos_own(view, &workspace.folder, &report.output) {
+                Some(finding) if !lacks_dependencies(&report) => report.findings.push(finding),
+                _ => report.broke(),
+            }
+        }
+        if build.needs_nightly && report.first_error().is_none() {
+            report.succeeded = true;
+            report.caveat = Some("but for a target that needs the nightly compiler".to_owned());
+        }
+        let is_default = matches!(self.invocation.features, Features::Default);
+        if !is_default && build.refuses_features {
+            report.obstacle = Some(Obstacle::Broke("these features do not build here".to_owned()));
+        }
+        if report.obstacle.is_none() {
+            let failed_count = report.output.matches(FAILED_CRATE).count();
+            report.read = self.files_read(shadow, view, build, failed_count)?;
+        }
+        Ok(report)
+    }
+
+    fn files_read(
+        &self,
+        shadow: &Shadow,
+        view: &View,
+        build: Build,
+        failed_count: usize,
+    ) -> Result<BTreeSet<PathBuf>> {
+        let workspace = &self.invocation.workspace;
+        // A crate can fail twice: as itself, and with its tests.
+        let times = if failed_count > build.failed.len() { 2 } else { 1 };
+        let failed = build.failed.iter().flat_map(|(name, _)| {
+            let folders = ["deps", "examples"].map(|it| format!("debug/{it}/{name}-"));
+            folders.into_iter().cycle().take(2 * times).map(|it| workspace.build_folder().join(it))
+        });
+        let lists = build.dep_info.into_iter().chain(failed);
+        let lists = shadow.run(view, &script(shadow, &workspace.folder, PRINT_DEP_INFO, lists))?;
+        let sources = messages::files_in_dep_info(&lists.stdout);
+        let manifests = self.invocation.packages.iter().map(|it| it.manifest_path.clone());
+        let shared = [MANIFEST, "Cargo.lock"].map(|name| workspace.folder.join(name));
+        let sources = sources.map(|name| from_root(view, &workspace.workspace_root, name));
+        Ok(sources.chain(build.manifests).chain(manifests).chain(shared).collect())
+    }
+
+    fn test(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let run = |more: &[&str]| -> Result<Report> {
+            // Only their order tells which program the results on the other stream belong to.
+            let argv = self.argv(&[&["--no-fail-fast"], more].concat());
+            let mut command =
+                script(shadow, &self.invocation.workspace.folder, r#"exec "$@" 2>&1"#, argv);
+            command.env.push(("CARGO_TERM_QUIET".into(), "false".into()));
+            let mut report = Report::new(view, &shadow.run(view, &command)?);
+            report.tests = Some(libtest::parse(&report.output, report.succeeded));
+            Ok(report)
+        };
+        let whole = run(&[])?;
+        // One example or integration test that does not build stops all, but the unit tests can run.
+        let failed: Vec<_> =
+            whole.output.lines().filter(|it| it.starts_with(FAILED_CRATE)).collect();
+        let is_outer = |line: &&str| line.contains("` (test \"") || line.contains("` (example \"");
+        if failed.is_empty()
+            || !failed.iter().all(is_outer)
+            || !matches!(self.invocation.targets, Targets::All)
+        {
+            return Ok(whole);
+        }
+        let mut targets = self.invocation.packages.iter().flat_map(|package| &package.targets);
+        let has_library = targets.any(|it| it.kind.iter().any(|kind| kind.ends_with("lib")));
+        let mut units = run(if has_library { &["--lib", "--bins"] } else { &["--bins"] })?;
+        if let (Some(units), Some(whole)) = (&mut units.tests, whole.tests) {
+            units.unloaded.extend(whole.unloaded);
+        }
+        Ok(Report { succeeded: false, ..units })
+    }
+}
+
+impl Check for CargoCheck {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let mut report = match self.about.role {
+            Role::Fast => self.compile(shadow, view)?,
+            _ => self.test(shadow, view)?,
+        };
+        if lacks_dependencies(&report) {
+            let words = ["cargo".to_owned(), "fetch".to_owned()];
+            let remedy = typed(&self.invocation.workspace.folder, &words);
+            report.obstacle = Some(Obstacle::MissingDependencies { remedy });
+            report.may_lack_dependencies = true;
+        }
+        Ok(report)
+    }
+
+    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        if !llvm_cov::can_measure(view) {
+            return self.run(shadow, view);
+        }
+        let workspace = &self.invocation.workspace;
+        let build = view.root().join(workspace.build_folder()).join(llvm_cov::BUILD_FOLDER);
+        let argv = self.argv(&["--no-fail-fast"]).into_iter().map(PathBuf::from);
+        let mut command =
+            script(shadow, &workspace.folder, llvm_cov::SCRIPT, [build].into_iter().chain(argv));
+        command.env.push(("CARGO_TERM_QUIET".into(), "false".into()));
+        let mut output = shadow.run(view, &command)?;
+        let coverage =
+            llvm_cov::parse(view, &workspace.folder, &std::mem::take(&mut output.stderr));
+        let report = Report::new(view, &output);
+        let tests = libtest::parse(&report.output, report.succeeded);
+        Ok(Report { tests: Some(tests), coverage: Some(coverage), ..report })
+    }
+
+    fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
+        let is_clippys = is_from(diagnostic, &["clippy"]) && !self.for_compiler.is_empty();
+        let stage = match diagnostic.code.as_deref() {
+            None => Stage::Types,
+            code => messages::stage(code, &diagnostic.message, diagnostic.severity),
+        };
+        (is_clippys || is_from(diagnostic, &["rustc"])) && !report.stopped_before(stage)
+    }
+
+    fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
+        let features = self.invocation.features_at(path);
+        let is_shut = |it: &cfg::Gate| it.lines.contains(&line) && !it.condition.holds(&features);
+        path.extension().is_some_and(|it| it == "rs") && cfg::gates(text).iter().any(is_shut)
+    }
+
+    fn is_stopped_by(&self, error: &Finding) -> bool {
+        is_from(&error.diagnostic, &["rustc", "cargo"])
+    }
+
+    fn fetch(&self, shadow: &Shadow, _view: &View) -> Option<Command> {
+        Some(command(shadow, &self.invocation.workspace.folder, ["cargo", "fetch"]))
+    }
+}
+
+/// Cargo names the flag in each error that being offline may have caused.
+fn lacks_dependencies(report: &Report) -> bool {
+    let hints = ["--offline was specified", "offline mode"];
+    !report.succeeded
+        && !report.output.contains("\ntest result:")
+        && hints.iter().any(|hint| report.output.contains(hint))
+}

@@ -1,0 +1,42 @@
+use std::path::Path;
+
+use super::workspace::Workspace;
+use super::{libtest, llvm_cov, messages};
+use crate::checks::{Coverage, samples};
+use crate::fuzz;
+
+#[test]
+fn cargos_messages_survive_damage() {
+    let mut workspace = Workspace::default();
+    workspace.workspace_root = "/project".into();
+    samples::check_findings(
+        include_str!("../samples/cargo.txt"),
+        "2 errors",
+        |view, output, report| {
+            report.findings = messages::parse(view, &workspace, &output.stdout).findings;
+        },
+    );
+    let own = "error: key with no value, expected `=`\n --> Cargo.toml:2:6\n  |\n2 | größe\n";
+    samples::check_findings(own, "1 error", |view, output, report| {
+        report.findings.extend(messages::cargos_own(view, Path::new(""), &output.stdout));
+    });
+}
+
+#[test]
+fn libtests_results_survive_damage() {
+    let summary = "2 tests pass, 2 failed, 1 skipped";
+    samples::check_tests(include_str!("../samples/libtest.txt"), summary, |_, output, report| {
+        report.tests = Some(libtest::parse(&output.stdout, report.succeeded));
+    });
+}
+
+#[test]
+fn damaged_coverage_counts_no_more_lines_than_it_names() {
+    let sample = "SF:/project/src/main.rs\nDA:1,2\nDA:2,0\nerror: größe\n";
+    fuzz::for_mutants(600, &[sample], |bytes, _| {
+        let text = String::from_utf8_lossy(bytes);
+        if let Coverage::Lines(files) = llvm_cov::parse(&samples::view(), Path::new(""), &text) {
+            assert!(files.values().flatten().count() <= text.matches("DA:").count());
+        }
+    });
+}

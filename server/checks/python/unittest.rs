@@ -1,0 +1,78 @@
+//! unittest as a check, by itself or under Django, for a project that does not use pytest.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Site, dependencies, pytest};
+use crate::checks::{About, Check, Report, Role, SharedCheck, command, skim, typed};
+use crate::shadow::{Command, Shadow, View};
+
+struct Unittest {
+    about: About,
+    site: Site,
+    /// Django's `manage.py`.
+    manage: Option<PathBuf>,
+}
+
+pub(super) fn check(site: &Site, manage: Option<PathBuf>) -> SharedCheck {
+    let (tool, words) = match &manage {
+        Some(path) => ("manage.py test", [site.argument(path), "test".to_owned()]),
+        None => ("unittest", ["-m", "unittest"].map(str::to_owned)),
+    };
+    let about = About {
+        tool: tool.to_owned(),
+        command: typed(&site.environment.folder, &[&["python3".to_owned()], &words[..]].concat()),
+        role: Role::Tests,
+        inputs: site.inputs.clone(),
+        is_optional: false,
+    };
+    Arc::new(Unittest { about, site: site.clone(), manage })
+}
+
+/// Beside pytest's, discovery takes `tests.py` and its like.
+pub fn is_test_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    pytest::is_test_file(path) || (name.starts_with("test") && name.ends_with(".py"))
+}
+
+pub fn is_used(view: &View, files: &[PathBuf]) -> bool {
+    files.iter().any(|path| is_test_file(path) && skim(view, path).contains("TestCase"))
+}
+
+/// The `manage.py` of a Django project. One that lies deeper belongs to an example or a fixture.
+pub fn django_script(view: &View, folder: &Path) -> Option<PathBuf> {
+    let mut paths = ["manage.py", "src/manage.py"].into_iter().map(|name| folder.join(name));
+    paths.find(|path| skim(view, path).contains("django"))
+}
+
+impl Check for Unittest {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
+        dependencies::fetch(shadow, view, &self.site.environment)
+    }
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let (site, interpreter) = (&self.site, self.site.environment.interpreter());
+        let Some(python) = &interpreter.path else { return Ok(interpreter.missing()) };
+        let mut command = command(shadow, &site.environment.folder, [python]);
+        command.argv.extend(["-c", include_str!("rein_unittest.py")].map(Into::into));
+        command.argv.extend(self.manage.as_ref().map(|_| "--django".into()));
+        let files = match &self.manage {
+            Some(path) => vec![path.clone()],
+            None => site.files(view).into_iter().filter(|path| is_test_file(path)).collect(),
+        };
+        command.argv.extend(files.iter().map(|path| site.argument(path).into()));
+        command.env = site.environment.variables();
+        let output = shadow.run(view, &command)?;
+        let mut report = Report::new(view, &output);
+        pytest::read(view, &site.environment.folder, &output, &mut report);
+        // The script's exit code speaks only of the tests that it could load.
+        report.succeeded &= report.tests.iter().all(|run| run.unloaded.is_empty());
+        Ok(report)
+    }
+}

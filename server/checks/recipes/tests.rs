@@ -1,0 +1,73 @@
+use std::path::Path;
+
+use super::recipe::Recipe;
+use super::{CompiledLines, eslint, lines, suites};
+use crate::checks::{located, samples, text_of};
+use crate::fuzz;
+
+fn root() -> &'static Path {
+    Path::new("")
+}
+
+#[test]
+fn findings_in_lines_survive_damage() {
+    for (name, sample, summary) in [
+        ("cc", include_str!("../samples/cc.txt"), "3 errors"),
+        ("tsc", include_str!("../samples/tsc.txt"), "2 errors"),
+        ("go build", include_str!("../samples/go_build.txt"), "2 errors"),
+    ] {
+        let recipe = Recipe::all().iter().find(|it| it.name == name).unwrap();
+        samples::check_findings(sample, summary, |view, _, report| {
+            lines::read(view, recipe, root(), report);
+            assert!(report.obstacle.is_some() || report.first_error().is_some());
+        });
+    }
+    samples::check_findings(
+        include_str!("../samples/cc.txt"),
+        "3 errors",
+        |view, output, report| {
+            report.findings = located::findings(view, root(), "make", &output.stdout);
+        },
+    );
+}
+
+#[test]
+fn eslints_findings_survive_damage() {
+    let (sample, summary) = (include_str!("../samples/eslint.txt"), "2 errors, 1 warning");
+    samples::check_document(sample, summary, |view, output, report| {
+        eslint::read(view, root(), &output.stdout, report);
+    });
+}
+
+#[test]
+fn the_results_of_suites_survive_damage() {
+    let summary = "1 test passes, 1 failed, 1 skipped, 1 could not be loaded";
+    samples::check_tests(include_str!("../samples/go_test.txt"), summary, |_, output, report| {
+        suites::read_go_test(output, report);
+    });
+    let summary = "2 tests pass, 1 failed, 1 skipped";
+    samples::check_tests(include_str!("../samples/tap.txt"), summary, |view, output, report| {
+        suites::read_tap(view, root(), &output.stdout, report);
+    });
+    let summary = "1 test passes, 1 failed, 1 skipped";
+    samples::check_tests(include_str!("../samples/jest.txt"), summary, |view, output, report| {
+        suites::read_jest(view, root(), &output.stdout, report);
+    });
+}
+
+#[test]
+fn damaged_preprocessor_output_never_leaves_out_a_line_that_no_condition_governs() {
+    let (sample, view, path) =
+        (include_str!("../samples/preprocessor.txt"), samples::view(), Path::new("a.c"));
+    let left_out = |expanded: &str| {
+        let compiled = CompiledLines::default();
+        compiled.learn(&view, root(), expanded);
+        Vec::from_iter(
+            (1..8).filter(|&line| compiled.is_left_out(path, &text_of(&view, path), line)),
+        )
+    };
+    assert_eq!(left_out(sample), [5]);
+    fuzz::for_mutants(600, &[sample], |bytes, _| {
+        assert!(matches!(left_out(&String::from_utf8_lossy(bytes))[..], [] | [5]));
+    });
+}

@@ -1,0 +1,230 @@
+//! What one run of one check showed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::has_extension;
+use crate::checks::finding::{Finding, Stage};
+use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View};
+use crate::text::count;
+
+/// What a check may rewrite, since no check takes its verdict from them.
+const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "xml", "out", "d", "tsbuildinfo", "lcov"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Report {
+    /// It exited with 0.
+    pub succeeded: bool,
+    /// Why nothing here can be relied on.
+    pub obstacle: Option<Obstacle>,
+    /// A fetch might mend what it reports.
+    pub may_lack_dependencies: bool,
+    pub findings: Vec<Finding>,
+    /// The files that it is known to have read.
+    pub read: BTreeSet<PathBuf>,
+    pub tests: Option<TestRun>,
+    /// Absent where no tool measured the run.
+    pub coverage: Option<Coverage>,
+    /// What it printed for people to read.
+    pub output: String,
+    /// The lockfiles that it brought up to date.
+    pub lockfiles: Vec<(PathBuf, Content)>,
+    /// What its passing leaves out, such as "2 skipped".
+    pub caveat: Option<String>,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Clone)]
+pub enum Coverage {
+    /// For each line that holds code, whether it ran.
+    Lines(BTreeMap<PathBuf, BTreeMap<usize, bool>>),
+    /// The text says why.
+    Unknown(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Obstacle {
+    NotInstalled {
+        remedy: String,
+    },
+    MissingDependencies {
+        remedy: String,
+    },
+    /// Its script is saved in a form that no shell runs, as these words say.
+    Unrunnable(String),
+    TimedOut,
+    EditedSource(PathBuf),
+    /// The tool failed in itself, with these words.
+    Broke(String),
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NotInstalled { remedy } => write!(formatter, "is not installed; {remedy}"),
+            Self::MissingDependencies { remedy } => {
+                write!(formatter, "lacks dependencies; run `{remedy}`")
+            }
+            Self::TimedOut => formatter.write_str("timed out; `check_timeout` sets the limit"),
+            Self::EditedSource(path) => {
+                write!(formatter, "changed {}, so its result is void", path.display())
+            }
+            Self::Unrunnable(words) | Self::Broke(words) => {
+                write!(formatter, "could not run: {words}")
+            }
+        }
+    }
+}
+
+impl Report {
+    /// All that can be told without knowing the tool.
+    pub fn new(view: &View, output: &Output) -> Self {
+        let mut report = Self::by_exit_code(view, output);
+        if output.is_cut {
+            let words =
+                format!("its output is over the limit of {MAX_KEPT_MIB} MiB, so a part is unread");
+            report.obstacle.get_or_insert(Obstacle::Broke(words));
+        }
+        report
+    }
+
+    /// For a check whose result does not depend on all of its output.
+    pub fn by_exit_code(view: &View, output: &Output) -> Self {
+        let is_source = |path: &&PathBuf| {
+            !has_extension(path, BY_PRODUCTS) && view.read(path).is_ok_and(|it| it.is_some())
+        };
+        let edited = output.changed.iter().map(|(path, _)| path).find(is_source);
+        let obstacle = match output.ending {
+            Ending::TimedOut => Some(Obstacle::TimedOut),
+            Ending::Flooded => Some(Obstacle::Broke(format!(
+                "its output is over the limit of {MAX_PRINTED_GIB} GiB"
+            ))),
+            Ending::NotFound => {
+                let remedy = "install it, or let the sandbox see it; `rein doctor` says more";
+                Some(Obstacle::NotInstalled { remedy: remedy.to_owned() })
+            }
+            _ => edited.cloned().map(Obstacle::EditedSource),
+        };
+        let is_lockfile = |(path, _): &&(PathBuf, Content)| has_extension(path, &["lock", "sum"]);
+        Self {
+            succeeded: output.ending == Ending::Exited(0),
+            obstacle,
+            output: [output.stdout.trim_end(), output.stderr.trim_end()].join("\n").trim().into(),
+            lockfiles: output.changed.iter().filter(is_lockfile).cloned().collect(),
+            seconds: output.duration.as_secs_f64(),
+            ..Self::default()
+        }
+    }
+
+    pub fn blocked(obstacle: Obstacle) -> Self {
+        Self { obstacle: Some(obstacle), ..Self::default() }
+    }
+
+    /// For a check that had no file to read.
+    pub fn empty() -> Self {
+        Self { succeeded: true, ..Self::default() }
+    }
+
+    /// Records that the tool failed in itself, unless a better reason is known.
+    pub fn broke(&mut self) {
+        let words = self.last_words();
+        self.obstacle.get_or_insert(Obstacle::Broke(words));
+    }
+
+    /// The line of its output that best tells what went wrong.
+    pub fn last_words(&self) -> String {
+        let mut lines = self.output.lines().map(str::trim).filter(|line| !line.is_empty());
+        let error = lines.clone().find(|line| line.to_lowercase().contains("error"));
+        let words = error.or(lines.next_back()).unwrap_or("it printed nothing");
+        words.chars().take(300).collect()
+    }
+
+    pub fn reads(&self, path: &Path) -> bool {
+        self.obstacle.is_none()
+            && (self.read.contains(path) || self.findings.iter().any(|it| it.path() == path))
+    }
+
+    /// The error that stopped the tool soonest.
+    pub fn first_error(&self) -> Option<&Finding> {
+        self.findings.iter().filter(|it| it.is_error()).min_by_key(|it| it.stage)
+    }
+
+    /// Whether an error kept the tool from finishing `stage`.
+    pub fn stopped_before(&self, stage: Stage) -> bool {
+        self.first_error().is_some_and(|error| error.stage < stage)
+    }
+
+    pub fn summary(&self) -> String {
+        let errors = self.findings.iter().filter(|it| it.is_error()).count();
+        let counts = [(errors, "error"), (self.findings.len() - errors, "warning")];
+        let counts: Vec<_> =
+            counts.iter().filter(|it| it.0 > 0).map(|it| count(it.0, it.1)).collect();
+        match (&self.obstacle, &self.tests) {
+            (Some(obstacle), _) => obstacle.to_string(),
+            (_, Some(tests)) => tests.to_string(),
+            _ if !counts.is_empty() => counts.join(", "),
+            _ if self.succeeded => {
+                self.caveat.iter().fold("passes".to_owned(), |text, it| text + ", " + it)
+            }
+            _ => "fails".to_owned(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct TestRun {
+    /// By an id whose last part, after `::`, is the test's own name.
+    pub results: BTreeMap<String, TestResult>,
+    /// The files or programs whose tests could not be built or loaded, each with the cause. An
+    /// empty name stands for all.
+    pub unloaded: BTreeMap<String, String>,
+    /// The runner, or one of its programs, stopped before it had reported on every test.
+    pub ended_early: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct TestResult {
+    pub ending: TestEnding,
+    pub file: Option<PathBuf>,
+    /// The failure, or the reason for the skip.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestEnding {
+    Passed,
+    Skipped,
+    Failed,
+}
+
+impl TestRun {
+    pub fn with(&self, ending: TestEnding) -> impl Iterator<Item = (&String, &TestResult)> {
+        self.results.iter().filter(move |(_, result)| result.ending == ending)
+    }
+
+    pub fn ending(&self, id: &str) -> Option<TestEnding> {
+        self.results.get(id).map(|result| result.ending)
+    }
+}
+
+/// Such as "14 tests pass, 2 skipped".
+impl fmt::Display for TestRun {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.with(TestEnding::Passed).count() {
+            0 if self.with(TestEnding::Failed).count() == 0 => write!(formatter, "no tests ran")?,
+            1 => write!(formatter, "1 test passes")?,
+            passed => write!(formatter, "{passed} tests pass")?,
+        }
+        let others = [
+            (self.with(TestEnding::Failed).count(), "failed"),
+            (self.with(TestEnding::Skipped).count(), "skipped"),
+            (self.unloaded.len(), "could not be loaded"),
+        ];
+        let mut others = others.iter().filter(|(number, _)| *number > 0);
+        others.try_for_each(|(number, word)| write!(formatter, ", {number} {word}"))
+    }
+}

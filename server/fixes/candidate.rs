@@ -1,0 +1,150 @@
+//! A possible fix, and the gathering and ranking of them for one finding.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::place::Place;
+use super::probe::{Probe, ProjectImport};
+use super::{guess, imports, repairs, spelling, visibility};
+use crate::checks::finding::{Finding, Suggestion};
+use crate::checks::text_of;
+use crate::shadow::View;
+use crate::text::{self, Edit};
+
+/// The one scale on which candidates are ranked. The least is tried first, and equals can tie.
+pub mod cost {
+    /// A `?` where a value is made, which mends every use of it.
+    pub const REPAIR_AT_SOURCE: u32 = 5;
+    /// A `mut`, `&`, `*`, `?` or `;` that a tool suggests.
+    pub const SUGGESTED_REPAIR: u32 = 10;
+    /// An import of exactly that name. The project's own imports take from this.
+    pub const IMPORT: u32 = 30;
+    /// A name that is one slip away.
+    pub const SPELLING: u32 = 40;
+    pub const REPAIR: u32 = 42;
+    pub const PER_SLIP: u32 = 10;
+    pub const CERTAIN_SUGGESTION: u32 = 70;
+    pub const SUGGESTION: u32 = 80;
+    /// A change to a declaration, which reaches further than one to its use.
+    pub const REPAIR_OF_SIGNATURE: u32 = 90;
+}
+
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub title: String,
+    pub edits: Vec<(PathBuf, Edit)>,
+    pub cost: u32,
+    pub meaning: Meaning,
+    /// Why it is a guess, as a predicate: "invents a value".
+    pub guess: Option<String>,
+    /// No check may see whether this resolves, so the interpreter is asked.
+    pub project_import: Option<ProjectImport>,
+}
+
+/// Candidates with one meaning are ways to write one fix, and so no rivals.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Meaning {
+    /// The definition that a name is made to stand for.
+    Definition(String),
+    /// The types leave one way to read the code.
+    Repair,
+    Other,
+}
+
+impl Candidate {
+    pub fn new(title: String, edits: Vec<(PathBuf, Edit)>, cost: u32) -> Self {
+        Self { title, edits, cost, meaning: Meaning::Other, guess: None, project_import: None }
+    }
+
+    pub fn meaning(self, meaning: Meaning) -> Self {
+        Self { meaning, ..self }
+    }
+
+    pub fn rank(&self) -> (bool, u32) {
+        (self.guess.is_some(), self.cost)
+    }
+
+    pub fn is_naming(&self) -> bool {
+        matches!(self.meaning, Meaning::Definition(_))
+    }
+
+    pub fn is_one_with(&self, other: &Self) -> bool {
+        self.meaning != Meaning::Other && self.meaning == other.meaning
+    }
+
+    pub fn is_same_fix(&self, other: &Self) -> bool {
+        self.title == other.title || (self.is_naming() && self.is_one_with(other))
+    }
+
+    pub fn touches(&self, other: &Self) -> bool {
+        self.edits.iter().any(|(path, Edit { byte_range: own, .. })| {
+            other.edits.iter().any(|(other_path, Edit { byte_range: other, .. })| {
+                let is_shared = own.start < other.end && other.start < own.end;
+                path == other_path && (is_shared || own.start == other.start)
+            })
+        })
+    }
+
+    pub fn note(&self, finding: &Finding) -> String {
+        format!("{}: {}", finding.diagnostic.span, self.title)
+    }
+
+    pub fn applied_to(&self, view: &View) -> Option<View> {
+        let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (path, edit) in &self.edits {
+            by_file.entry(path).or_default().push(edit.clone());
+        }
+        let mut result = view.clone();
+        for (path, edits) in by_file {
+            result.write(path, &text::apply(&text_of(view, path), &edits)?).ok()?;
+        }
+        Some(result)
+    }
+}
+
+/// Every candidate for a finding, the likeliest first. No two give the same text.
+pub fn all(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<Vec<Candidate>> {
+    let suggested = place.finding.suggestions.iter().filter_map(|it| suggested(place, it));
+    let mut candidates: Vec<_> = suggested.collect();
+    candidates.extend(imports::candidates(place, probe)?);
+    candidates.extend(spelling::candidates(place, open, probe)?);
+    candidates.extend(repairs::candidates(place));
+    candidates.extend(visibility::candidates(place));
+    candidates.sort_by_key(Candidate::rank);
+    let mut texts = vec![place.view.fingerprint()];
+    candidates.retain(|candidate| {
+        let text = candidate.applied_to(place.view).map(|view| view.fingerprint());
+        text.filter(|it| !texts.contains(it)).map(|it| texts.push(it)).is_some()
+    });
+    Ok(candidates)
+}
+
+/// A finding's only suggestion, if its tool is certain of it and nothing could rank above it.
+pub fn certain(place: &Place) -> Option<Candidate> {
+    let [suggestion] = place.finding.suggestions.as_slice() else { return None };
+    let candidate = suggested(place, suggestion).filter(|it| it.guess.is_none())?;
+    let is_plain = !place.finding.is_error() || candidate.meaning == Meaning::Repair;
+    (suggestion.is_certain && is_plain).then_some(candidate)
+}
+
+/// A tool's suggestion, unless it only silences the tool, or is an import or a spelling: those are
+/// ranked with their own kind.
+fn suggested(place: &Place, suggestion: &Suggestion) -> Option<Candidate> {
+    let change = guess::Change::new(place.view, suggestion);
+    if change.only_silences()
+        || imports::suggested_path(place, suggestion).is_some()
+        || spelling::suggested_name(place, suggestion).is_some()
+    {
+        return None;
+    }
+    let (cost, meaning) = match (change.is_repair(), suggestion.is_certain) {
+        (true, true) => (cost::SUGGESTED_REPAIR, Meaning::Repair),
+        (true, false) => (cost::SUGGESTED_REPAIR + 1, Meaning::Repair),
+        (false, true) => (cost::CERTAIN_SUGGESTION, Meaning::Other),
+        (false, false) => (cost::SUGGESTION, Meaning::Other),
+    };
+    let candidate = Candidate::new(suggestion.title.clone(), suggestion.edits.clone(), cost);
+    Some(Candidate { guess: change.guess(place.finding, suggestion), meaning, ..candidate })
+}

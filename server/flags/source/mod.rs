@@ -1,0 +1,141 @@
+//! One version of one file: its tokens, and what its language's `flags.scm` captures in it.
+
+mod captures;
+mod tokens;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::rules::Rules;
+use crate::checks::has_extension;
+use crate::context::syntax::Language;
+use crate::text::Lines;
+
+pub use captures::{Bytes, Capture};
+pub use tokens::{Class, Token};
+
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    pub lines: Lines<'a>,
+    pub rules: &'static Rules,
+    pub has_grammar: bool,
+    pub has_syntax_errors: bool,
+    tokens: Vec<Token<'a>>,
+    starts: Vec<usize>,
+    captures: HashMap<&'static str, Vec<Capture>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &'a Path, text: &'a str) -> Self {
+        let mut source = Self {
+            path,
+            text,
+            lines: Lines::new(text),
+            rules: Rules::of(path),
+            has_grammar: false,
+            has_syntax_errors: false,
+            tokens: Vec::new(),
+            starts: Vec::new(),
+            captures: HashMap::new(),
+        };
+        let parsed =
+            Language::of(path).and_then(|it| Some((it, it.query("flags")?, it.parse(text)?)));
+        match parsed {
+            Some((language, query, tree)) => {
+                source.has_grammar = true;
+                source.has_syntax_errors = tree.root_node().has_error();
+                source.capture(language, query, &tree);
+                source.read_leaves(&tree);
+            }
+            None => source.read_words(),
+        }
+        source
+    }
+
+    /// In the order of the text, outer ones first.
+    pub fn all(&self, name: &str) -> &[Capture] {
+        self.captures.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn within(&self, name: &str, bytes: Bytes) -> impl Iterator<Item = &Capture> {
+        let all = self.all(name);
+        let rest = all[all.partition_point(|it| it.bytes.start < bytes.start)..].iter();
+        rest.take_while(move |it| it.bytes.start < bytes.end)
+            .filter(move |it| bytes.covers(it.bytes))
+    }
+
+    /// From the outermost to the innermost.
+    pub fn around(&self, name: &str, bytes: Bytes) -> impl Iterator<Item = &Capture> {
+        self.all(name).iter().filter(move |it| it.reach.covers(bytes))
+    }
+
+    pub fn whole(&self) -> Bytes {
+        Bytes { start: 0, end: self.text.len() }
+    }
+
+    pub fn slice(&self, bytes: Bytes) -> &'a str {
+        self.text.get(bytes.start..bytes.end).unwrap_or_default()
+    }
+
+    pub fn name(&self, capture: &Capture) -> &'a str {
+        let name = capture.part("name").map_or("", |it| self.slice(it));
+        name.trim_matches(['"', '\'', '`'])
+    }
+
+    pub fn tokens(&self, bytes: Bytes) -> &[Token<'a>] {
+        &self.tokens[self.index(bytes.start)..self.index(bytes.end)]
+    }
+
+    /// Each token with the offset at which it starts.
+    pub fn placed_tokens(&self, bytes: Bytes) -> impl Iterator<Item = (usize, Token<'a>)> {
+        (self.index(bytes.start)..self.index(bytes.end))
+            .map(|it| (self.starts[it], self.tokens[it]))
+    }
+
+    pub fn line_of(&self, bytes: Bytes) -> usize {
+        self.lines.point(bytes.start).line
+    }
+
+    pub fn line_bytes(&self, first: usize, last: usize) -> Bytes {
+        let range = self.lines.byte_range(first, last);
+        Bytes { start: range.start, end: range.end }
+    }
+
+    /// The first line of it, in backticks, for a message.
+    pub fn quote(&self, bytes: Bytes) -> String {
+        quote(self.slice(bytes))
+    }
+
+    pub fn is_prose(&self) -> bool {
+        has_extension(self.path, &["md", "markdown", "rst", "adoc", "txt"])
+    }
+
+    pub fn is_test_file(&self) -> bool {
+        self.rules.test_files.matches(self.path)
+    }
+
+    pub fn is_test_code(&self, bytes: Bytes) -> bool {
+        self.is_test_file()
+            || self
+                .around("test.code", bytes)
+                .chain(self.around("test.mark", bytes))
+                .next()
+                .is_some()
+    }
+
+    /// Whether `tokens` stand in this text, in a row.
+    pub fn contains(&self, tokens: &[Token]) -> bool {
+        !tokens.is_empty() && self.tokens.windows(tokens.len()).any(|it| it == tokens)
+    }
+
+    fn index(&self, offset: usize) -> usize {
+        self.starts.partition_point(|&start| start < offset)
+    }
+}
+
+pub fn quote(text: &str) -> String {
+    let line = text.trim().lines().next().unwrap_or_default();
+    let shown = &line[..line.floor_char_boundary(80)];
+    format!("`{shown}{}`", if shown.len() < line.len() { "…" } else { "" })
+}

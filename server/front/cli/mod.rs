@@ -1,0 +1,118 @@
+//! The terminal front end: turns a command line into a task, shows events, applies a proposal.
+
+mod apply;
+mod arguments;
+mod context;
+mod doctor;
+mod eval;
+mod past;
+mod reference;
+mod report;
+mod task;
+mod terminal;
+mod work;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use serde_json::json;
+
+use crate::config::{self, Config, Overrides};
+use crate::run::Cancelled;
+use arguments::{Arguments, Command, Common, ProjectCommand};
+
+const EXIT_NOT_VERIFIED: u8 = 1;
+const EXIT_BAD_SET_UP: u8 = 2;
+const EXIT_CANCELLED: u8 = 130;
+
+pub fn main() -> ExitCode {
+    crate::shadow::enter_sandbox_if_asked();
+    let Arguments { command, common } = Arguments::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+            let text = error.render().to_string();
+            let message = text.split("\n\n").next().unwrap_or_default();
+            report::json(&json!({ "error": message.trim_start_matches("error: ") }));
+        }
+        error.exit()
+    });
+    let wants_json = common.json;
+    dispatch(command, common).unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        report::error(&message);
+        if wants_json {
+            report::json(&json!({ "error": message }));
+        }
+        ExitCode::from(if error.is::<Cancelled>() { EXIT_CANCELLED } else { EXIT_BAD_SET_UP })
+    })
+}
+
+fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
+    // These alone need no project, and write nothing.
+    let command = match command {
+        Command::Reference(reference) => return reference::print(&reference, &common),
+        Command::InProject(command) => *command,
+    };
+    match crate::shadow::recover() {
+        Ok(notices) => notices.iter().for_each(|notice| report::line(notice)),
+        Err(error) => report::error(&format!("{error:#}")),
+    }
+    let call = Invocation::new(common)?;
+    match command {
+        ProjectCommand::Lsp { .. } => Ok(crate::front::lsp::serve()),
+        ProjectCommand::Fix { path, check, add_test, mut run } => {
+            run.add_test = add_test;
+            work::run(&call, task::fix(&call, path, check)?, &run)
+        }
+        ProjectCommand::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
+        ProjectCommand::Ask { question, model } => {
+            work::run(&call, task::question(&call, question)?, &model.into())
+        }
+        ProjectCommand::Apply { run } => apply::stored(&call, &run),
+        ProjectCommand::Undo { run } => apply::undo(&call, &run),
+        ProjectCommand::Resume { run, instruction, apply, model } => {
+            work::resume(&call, &run, &instruction.join(" "), &model, apply)
+        }
+        ProjectCommand::Runs(flags) => past::list(&call, &flags),
+        ProjectCommand::Show(flags) => past::show(&call, &flags),
+        ProjectCommand::Replay(flags) => past::replay(&call, &flags),
+        ProjectCommand::Context(flags) => context::show(&call, &flags),
+        ProjectCommand::Doctor(flags) => doctor::run(&call, &flags),
+        ProjectCommand::Eval(flags) => eval::run(&call, &flags),
+        ProjectCommand::Trust => trust(&call),
+    }
+}
+
+/// Where a command was given, and the flags that every command takes.
+struct Invocation {
+    common: Common,
+    /// Absolute, and inside `root`.
+    folder: PathBuf,
+    root: PathBuf,
+}
+
+impl Invocation {
+    fn new(common: Common) -> Result<Self> {
+        let folder = common.folder.clone().unwrap_or_else(|| ".".into());
+        let root = config::find_root(&folder)?;
+        let folder = dunce::canonicalize(&folder).context("cannot open the starting folder")?;
+        Ok(Self { common, folder, root })
+    }
+
+    fn config(&self, flags: serde_json::Map<String, serde_json::Value>) -> Result<Arc<Config>> {
+        Ok(Arc::new(Config::load(&self.root, &Overrides { flags, ..Overrides::default() })?))
+    }
+}
+
+fn trust(call: &Invocation) -> Result<ExitCode> {
+    config::trust(&call.root)?;
+    if call.common.json {
+        report::json(&json!({ "root": call.root.to_string_lossy(), "trusted": true }));
+    } else {
+        let (root, file) = (call.root.display(), config::PROJECT_FILE);
+        report::line(&format!("Trusted {root}, until its {file} changes."));
+    }
+    Ok(ExitCode::SUCCESS)
+}

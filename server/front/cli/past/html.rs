@@ -1,0 +1,143 @@
+//! A run as one web page, with no script and nothing to fetch.
+//!
+//! Invariant: all that comes from a journal goes through [`escape`], and only into an element's text.
+
+use super::story::{Beat, Body, Teller, Tone, tone_of};
+use super::{State, started};
+use crate::agent::past;
+use crate::front::cli::report;
+use crate::journal::StoredRun;
+use crate::run::Outcome;
+use crate::text::{count, printable};
+
+const STYLE: &str = include_str!("page.css");
+const MAX_UNFOLDED_LINES: usize = 6;
+
+pub fn page(stored: &StoredRun) -> String {
+    let (header, state) = (&stored.header, State::of(stored));
+    let title = escape(&header.task.to_string());
+    let tone =
+        class(if let State::Ended(verdict) = state { tone_of(verdict) } else { Tone::Warning });
+    let reason = escape(stored.ending().map_or("it has no verdict yet", |it| &it.evidence.reason));
+    let applied = if stored.applied().is_some() { " · applied" } else { "" };
+    let facts = escape(&format!("Run {} · {}{applied}", header.run, started(stored)));
+    let (word, tokens) = (state.word(), tokens(stored));
+    let result = stored.ending().map(result).unwrap_or_default();
+    let mut teller = Teller::new(header.started);
+    let timeline: String = stored.entries.iter().flat_map(|it| teller.tell(it)).map(beat).collect();
+    format!(
+        r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Rein: {title}</title>
+<style>{STYLE}</style>
+</head>
+<body>
+<p class="aside">{facts}</p>
+<h1>{title}</h1>
+<p class="verdict"><b class="{tone}">{word}</b> {reason}</p>
+{tokens}
+{result}
+<h2>Timeline</h2>
+<ol>
+{timeline}</ol>
+</body>
+</html>
+"#
+    )
+}
+
+fn tokens(stored: &StoredRun) -> String {
+    let usage = past::usage_of(stored);
+    let figures = [
+        ("Model calls", Some(usage.requests.to_string())),
+        ("Tokens in", Some(usage.input_tokens.to_string())),
+        ("Of them cached", Some(usage.cached_tokens.to_string())),
+        ("Tokens out", Some(usage.output_tokens.to_string())),
+        ("Cost", usage.cost.map(|cost| format!("{cost:.4}"))),
+    ];
+    let figure = |(name, value): (_, Option<String>)| {
+        Some(format!("<div><dt>{name}</dt><dd>{}</dd></div>", value?))
+    };
+    format!("<dl>{}</dl>", String::from_iter(figures.into_iter().filter_map(figure)))
+}
+
+fn result(outcome: &Outcome) -> String {
+    let (evidence, mut html) = (&outcome.evidence, String::new());
+    for flag in &evidence.flags {
+        html += &format!("<p class=\"warning\">Flagged: {}</p>\n", escape(&flag.to_string()));
+    }
+    for text in outcome.answer.iter().chain(&evidence.notes) {
+        html += &format!("<p class=\"words\">{}</p>\n", escape(text));
+    }
+    if !evidence.checks.is_empty() {
+        html += "<h2>Checks</h2>\n<table>\n";
+        for check in &evidence.checks {
+            let tone = class(match (check.passed, check.tolerated) {
+                (true, false) => Tone::Good,
+                (true, true) => Tone::Warning,
+                (false, _) => Tone::Bad,
+            });
+            let (command, summary) = (escape(&check.command), escape(&check.summary));
+            html += &format!(
+                "<tr><td><code>{command}</code></td><td class=\"{tone}\">{summary}</td><td>{:.1}&nbsp;s</td></tr>\n",
+                check.seconds
+            );
+        }
+        html += "</table>\n";
+    }
+    if !outcome.proposal.is_empty() {
+        html += "<h2>Diff</h2>\n";
+        html.extend(outcome.proposal.changes.iter().map(|change| diff(&change.diff())));
+    }
+    html
+}
+
+fn beat(Beat { seconds, tone, title, body }: Beat) -> String {
+    let fold = |text: &str, html: String| match text.lines().count() {
+        0 => String::new(),
+        1..=MAX_UNFOLDED_LINES => html,
+        lines => format!("<details><summary>{}</summary>{html}</details>", count(lines, "line")),
+    };
+    let body = match body {
+        Body::Words(text) if text.is_empty() => text,
+        Body::Words(text) => format!("<p class=\"words\">{}</p>", escape(&text)),
+        Body::Output(text) => fold(&text, format!("<pre>{}</pre>", escape(&text))),
+        Body::Diff(text) => fold(&text, diff(&text)),
+    };
+    let (tone, title) = (class(tone), escape(&title));
+    format!(
+        "<li><time>{seconds:.1}&nbsp;s</time><div><p class=\"{tone}\">{title}</p>{body}</div></li>\n"
+    )
+}
+
+fn diff(diff: &str) -> String {
+    let line = |(style, line): (_, &str)| {
+        let class = match style {
+            _ if style == report::GOOD => "added",
+            _ if style == report::BAD => "removed",
+            _ if style == anstyle::Style::new() => "plain",
+            _ => "aside",
+        };
+        format!("<span class=\"{class}\">{}</span>", escape(line))
+    };
+    format!("<pre class=\"diff\">{}</pre>\n", String::from_iter(report::diff_lines(diff).map(line)))
+}
+
+fn class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Aside => "aside",
+        Tone::Plain => "plain",
+        Tone::Step => "step",
+        Tone::Good => "good",
+        Tone::Warning => "warning",
+        Tone::Bad => "bad",
+    }
+}
+
+fn escape(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

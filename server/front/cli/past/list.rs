@@ -1,0 +1,51 @@
+//! `rein runs`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::{State, started, summary_as_json};
+use crate::front::cli::{Invocation, report};
+use crate::journal;
+
+const MAX_TITLE_LETTERS: usize = 60;
+
+#[derive(Args)]
+pub struct ListFlags {
+    /// The most runs to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+}
+
+pub fn list(call: &Invocation, flags: &ListFlags) -> Result<ExitCode> {
+    let mut runs = journal::recent(std::slice::from_ref(&call.root), flags.limit.saturating_add(1));
+    if runs.is_empty() {
+        report::line(&format!("There has been no run in {}.", call.root.display()));
+    }
+    let has_more = runs.len() > flags.limit;
+    runs.truncate(flags.limit);
+    if call.common.json {
+        report::json(&json!({ "runs": Vec::from_iter(runs.iter().map(summary_as_json)) }));
+        return Ok(ExitCode::SUCCESS);
+    }
+    for stored in &runs {
+        let (header, state) = (&stored.header, State::of(stored));
+        let mut title = header.task.to_string();
+        if let Some((end, _)) = title.char_indices().nth(MAX_TITLE_LETTERS) {
+            title.replace_range(end.., "…");
+        }
+        let applied = if stored.applied().is_some() { " (applied)" } else { "" };
+        let attempt = if header.parent.is_some() { " (an attempt that lost)" } else { "" };
+        let (run, started, word) = (&header.run, started(stored), state.word());
+        report::output(
+            state.style(),
+            &format!("{run}  {started}  {word:<11}  {title}{attempt}{applied}"),
+        );
+    }
+    if has_more {
+        report::styled(report::DIM, "There are older runs; `--limit N` lists more.");
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,79 @@
+//! The reasons that come from the course of a run or of its proposal, and not from the checks.
+
+use crate::run::{Cancelled, Verdict};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Circumstance {
+    /// A question was answered, which no check can judge.
+    Answered,
+    /// The user stopped the run.
+    Cancelled,
+    PlanRefused,
+    /// The run could not go on, or ended without a result. The text says why.
+    Broke(String),
+    /// A `before_finish` hook refused, and has not been satisfied since.
+    HookRefused,
+    /// The quick fix invents something that only the author can know.
+    Guess,
+    /// The quick fixes are used up, and there is no model to turn to.
+    NoModelLeft,
+    /// The model did not get to finish. The checks can tell that a problem is gone, but not that an
+    /// instruction was carried out, so only an instruction loses its `verified`.
+    StoppedEarly {
+        why: String,
+        is_instruction: bool,
+    },
+    /// Only the fast checks have finished.
+    TestsRunning,
+    /// The fast checks gave the model something to mend, so the tests were not started.
+    TestsNotRun,
+}
+
+/// Where a circumstance's words go, in the one line that gives the reasons.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Placement {
+    First,
+    Last,
+    /// The checks' results are not about this text, so they are left out.
+    Alone,
+}
+
+impl Circumstance {
+    /// The best verdict that it allows.
+    pub fn limit(&self) -> Verdict {
+        match self {
+            Self::StoppedEarly { is_instruction: false, .. } | Self::NoModelLeft => {
+                Verdict::Verified
+            }
+            Self::Answered => Verdict::Clean,
+            Self::HookRefused
+            | Self::Guess
+            | Self::StoppedEarly { .. }
+            | Self::TestsRunning
+            | Self::TestsNotRun => Verdict::Unverified,
+            Self::Broke(_) => Verdict::Failed,
+            Self::Cancelled | Self::PlanRefused => Verdict::Cancelled,
+        }
+    }
+
+    /// What the user reads, where the verdict would be `so_far` without it.
+    pub(super) fn words(&self, so_far: Verdict) -> Option<(Placement, String)> {
+        use Placement::{Alone, First, Last};
+        let (placement, text) = match self {
+            Self::Answered => (Alone, "answered; no check ran"),
+            Self::Cancelled => return Some((Alone, Cancelled.to_string())),
+            Self::PlanRefused => (Alone, "the plan was not approved"),
+            Self::Broke(why) => (Alone, why.as_str()),
+            Self::HookRefused | Self::Guess if so_far != Verdict::Verified => return None,
+            Self::HookRefused => (First, "a hook refused to let the run finish"),
+            Self::Guess => (First, "the quick fix is a guess, so read it closely"),
+            Self::NoModelLeft if so_far != Verdict::Failed => return None,
+            Self::NoModelLeft => (Last, "no quick fix is left, and no model is named"),
+            Self::StoppedEarly { why, .. } => (First, why.as_str()),
+            Self::TestsNotRun if so_far == Verdict::Failed => return None,
+            Self::TestsNotRun => (Last, "no tests ran"),
+            Self::TestsRunning => (First, "the tests are still running"),
+        };
+        Some((placement, text.to_owned()))
+    }
+}
