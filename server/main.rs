@@ -15,6 +15,7 @@ mod journal;
 mod model;
 mod platform;
 mod run;
+mod session;
 mod shadow;
 mod text;
 mod tools;

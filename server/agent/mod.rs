@@ -10,13 +10,12 @@ mod compaction;
 mod conversation;
 mod dialogue;
 pub mod doctor;
-pub mod errands;
 pub mod eval;
 mod instructions;
 mod job;
 mod layout;
 pub mod past;
-mod refresh;
+pub mod rebase;
 mod rewrite;
 mod role;
 mod steps;
@@ -42,8 +41,6 @@ use dialogue::Dialogue;
 use job::Shared;
 use past::{Progress, Recorder};
 use role::Role;
-
-pub use refresh::{Refreshed, Watched, refresh};
 
 const HOW_TO_NAME_A_MODEL: &str =
     "name one with `--model PROVIDER/NAME`, with REIN_MODEL, or with `model` in your settings";

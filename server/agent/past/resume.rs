@@ -11,7 +11,7 @@ use super::setup::Setup;
 use super::tape::Tape;
 use crate::agent::cast::Cast;
 use crate::agent::dialogue::Dialogue;
-use crate::agent::{Run, needs_a_model, refresh};
+use crate::agent::{Run, needs_a_model, rebase};
 use crate::config::Config;
 use crate::journal::{Claim, Journal, Mask, Record, StoredRun};
 use crate::model::Message;
@@ -102,7 +102,7 @@ impl Run {
 
     fn return_to(&mut self, Checkpoint { progress, messages, proposal }: Checkpoint) -> Result<()> {
         for change in &proposal.changes {
-            let merged = refresh::merge(change, self.view.original(&change.path)?);
+            let merged = rebase::merge(change, self.view.original(&change.path)?);
             let merged = merged.with_context(|| {
                 format!(
                     "{} has changed since the run, and that conflicts with the run's edits; take that change back, or start a new run",
@@ -111,7 +111,7 @@ impl Run {
             })?;
             self.view.set(&change.path, merged)?;
         }
-        self.brief.task = refresh::moved(&self.brief.task, &proposal, &self.view)?;
+        self.brief.task = rebase::moved(&self.brief.task, &proposal, &self.view)?;
         self.brief.text = progress.task;
 
         let cast = self.shared.cast.as_ref();

@@ -8,11 +8,10 @@ use serde_json::json;
 
 use super::terminal::Terminal;
 use super::{EXIT_NOT_VERIFIED, Invocation, report};
-use crate::agent::past::{self, Application, Undone};
-use crate::agent::{self, Refreshed, Watched};
 use crate::config::{Config, Overrides};
 use crate::journal::Extent;
 use crate::run::{Buffers, Evidence, Outcome, Proposal, Reporter, Task, Verdict};
+use crate::session::{self, Application, Refreshed, Undone, Watched};
 use crate::text::count;
 use crate::{journal, shadow};
 
@@ -60,7 +59,7 @@ pub fn stored(call: &Invocation, name: &str) -> Result<ExitCode> {
 pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
     let stored = journal::find(&call.root, name)?;
     let config = Config::load(&stored.header.root, &Overrides::default())?;
-    let (diff, error) = match past::undo(&config, &stored)? {
+    let (diff, error) = match session::undo(&config, &stored)? {
         Undone::Written { proposal, was_merged } => {
             if !call.common.json {
                 report::diff(&proposal.diff());
@@ -93,7 +92,7 @@ impl Applier<'_> {
     fn write(&self, mut outcome: Outcome, extent: Extent) -> Result<ExitCode> {
         let (config, buffers) = (self.config.clone(), Buffers::new());
         let refreshed =
-            agent::refresh(config, self.task, &outcome, buffers, Watched::Project, self.reporter);
+            session::refresh(config, self.task, &outcome, buffers, Watched::Project, self.reporter);
         self.terminal.stop_spinning();
         match refreshed? {
             Refreshed::Fresh => {}

@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::*;
 use super::documents::{Document, from_lsp};
 use super::job::{Job, State};
 use super::{Server, findings, report};
-use crate::agent::errands;
+use crate::session::tasks;
 
 const QUICK_FIX: &str = "quickfix";
 const REFACTOR: &str = "refactor";
@@ -87,7 +87,7 @@ impl Menu<'_> {
     fn add_revise(&mut self, job: &Job) {
         let line = self.document.line(self.params.range.start.line);
         // The diff's own lines can hold the comment that started the run.
-        let comment = errands::comment(&line).filter(|_| self.is_page && line.starts_with('#'));
+        let comment = tasks::comment(&line).filter(|_| self.is_page && line.starts_with('#'));
         if let Some(comment) = comment {
             let title = format!("Revise: {}", shorten(comment.instruction));
             let arguments = json!({"run": job.id, "instruction": comment.instruction});
@@ -101,7 +101,7 @@ impl Menu<'_> {
         let range = self.params.range;
         let here = json!({"uri": self.document.uri, "range": range});
         let line = self.document.line(range.start.line);
-        if let Some(comment) = errands::comment(&line) {
+        if let Some(comment) = tasks::comment(&line) {
             let title = format!("Do this: {}", shorten(comment.instruction));
             self.add(QUICK_FIX, &title, "rein.do", here.clone());
         }
@@ -131,7 +131,7 @@ impl Menu<'_> {
         if !diagnostics.is_empty() && !is_asked_for_kind {
             return;
         }
-        let name = errands::defined_name(&line);
+        let name = tasks::defined_name(&line);
         if let Some(name) = name {
             self.add(REFACTOR, &format!("Write tests for {name}"), "rein.test", here.clone());
             self.add(REFACTOR, &format!("Document {name}"), "rein.document", here.clone());

@@ -11,9 +11,9 @@ use serde_json::json;
 use super::documents::Snapshot;
 use super::launch::Errand;
 use super::{Server, report, workspace_edit};
-use crate::agent::{self, Refreshed, Watched};
 use crate::journal::Extent;
 use crate::run::{Cancelled, FileChange, Outcome, Proposal, Reporter};
+use crate::session::{self, Refreshed, Watched};
 use crate::text;
 
 const MAX_ROUNDS: usize = 5;
@@ -103,9 +103,9 @@ impl Application {
     }
 
     /// For `rein undo`. The editor has an undo of its own, so a journal's fault stops nothing.
-    fn record_intent(&self) -> Option<agent::past::Application> {
+    fn record_intent(&self) -> Option<session::Application> {
         let config = self.errand.project.config(self.server, &self.errand.flags).ok()?;
-        agent::past::Application::begin(&config, &self.outcome.run, &self.outcome.proposal).ok()
+        session::Application::begin(&config, &self.outcome.run, &self.outcome.proposal).ok()
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -133,7 +133,7 @@ impl Application {
         if self.is_provisional {
             outcome.evidence.reason = "applied before the run had ended".to_owned();
         }
-        match agent::refresh(config, task, &outcome, buffers, watched, &self.reporter)? {
+        match session::refresh(config, task, &outcome, buffers, watched, &self.reporter)? {
             Refreshed::Fresh => {}
             Refreshed::Merged(outcome) => {
                 self.outcome = *outcome;

@@ -7,8 +7,8 @@ use super::capabilities::Preview;
 use super::job::{Activity, Job, PARTLY_APPLIED, State};
 use super::progress::Progress;
 use super::{jobs, pages, report};
-use crate::agent::Watched;
 use crate::run::{Evidence, Outcome, Verdict};
+use crate::session::Watched;
 
 impl Job {
     pub fn has_native_preview(&self) -> bool {

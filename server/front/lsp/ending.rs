@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::job::{Job, State};
 use super::{findings, jobs, report};
-use crate::agent::{Run, errands};
+use crate::agent::Run;
 use crate::run::{Outcome, Task, Verdict};
+use crate::session::tasks;
 use crate::text::count;
 
 impl Job {
@@ -58,7 +59,7 @@ impl Job {
         let mut is_answer =
             matches!(self.errand.task, Task::Ask { .. }) && verdict == Verdict::Clean;
         if let Some(reviewed) = self.reviewed.take().filter(|_| is_answer) {
-            let found = errands::findings(outcome.answer.as_deref().unwrap_or_default());
+            let found = tasks::findings(outcome.answer.as_deref().unwrap_or_default());
             let placed =
                 findings::replace(self.server, &reviewed, found.as_deref().unwrap_or_default());
             // What cannot be shown as diagnostics is shown as it was written.

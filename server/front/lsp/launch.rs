@@ -12,8 +12,8 @@ use super::documents::Snapshot;
 use super::job::Job;
 use super::workspace::Project;
 use super::{Server, findings, jobs, questions, report};
-use crate::agent::errands;
 use crate::run::{Diagnostic, FileChange, Note, Proposal, RunId, Scope, Severity, Span, Task};
+use crate::session::tasks;
 use crate::text::Lines;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,9 +89,9 @@ pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> R
             Kind::FixAll => Task::Fix { scope: Scope::File(request.path()?), goal: None },
             Kind::Do => request.carry_out(server, &mut comment_removal)?,
             Kind::Explain => request.explain()?,
-            Kind::Test => errands::test(request.place()?, &request.first_line()),
-            Kind::Document => errands::document(request.place()?, &request.first_line()),
-            Kind::Review => match errands::review(&config, snapshot.unsaved())? {
+            Kind::Test => tasks::test(request.place()?, &request.first_line()),
+            Kind::Document => tasks::document(request.place()?, &request.first_line()),
+            Kind::Review => match tasks::review(&config, snapshot.unsaved())? {
                 Some(task) => task,
                 None => {
                     findings::nothing_to_review(server, &project);
@@ -132,7 +132,7 @@ impl Request<'_> {
     fn fix(&self) -> Result<Task> {
         let scope = match (&self.arguments.diagnostic, self.selection()) {
             (Some(it), _) if findings::is_finding(it) => {
-                return Ok(errands::address(self.diagnostic(it)?));
+                return Ok(tasks::address(self.diagnostic(it)?));
             }
             (Some(it), _) => Scope::Diagnostic(Box::new(self.diagnostic(it)?)),
             (None, Some(span)) => Scope::Line { path: span.path, line: span.start.line },
@@ -148,7 +148,7 @@ impl Request<'_> {
         }
         if let Some(span) = &selection
             && let Some(before) = self.snapshot.text(&span.path)
-            && let Some((instruction, after)) = errands::take_comment(&before, span.start.line)
+            && let Some((instruction, after)) = tasks::take_comment(&before, span.start.line)
         {
             let (before, after) = (Some(Arc::from(before)), Some(Arc::from(after)));
             *removal = Some(FileChange { path: span.path.clone(), before, after });
@@ -162,8 +162,8 @@ impl Request<'_> {
     fn explain(&self) -> Result<Task> {
         Ok(match (self.arguments.instruction.clone(), &self.arguments.diagnostic) {
             (Some(question), _) => Task::Ask { question, selection: self.selection() },
-            (None, Some(it)) => errands::explain_diagnostic(self.diagnostic(it)?),
-            (None, None) => errands::explain(self.place()?, &self.first_line()),
+            (None, Some(it)) => tasks::explain_diagnostic(self.diagnostic(it)?),
+            (None, None) => tasks::explain(self.place()?, &self.first_line()),
         })
     }
 

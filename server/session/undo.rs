@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::agent::refresh;
+use super::refresh;
+use crate::agent::rebase;
 use crate::config::Config;
 use crate::journal::{Extent, Journal, Mask, Record, StoredRun, Traces};
 use crate::run::{Buffers, FileChange, Proposal, RunId};
@@ -69,7 +70,7 @@ pub fn undo(config: &Config, stored: &StoredRun) -> Result<Undone> {
                 view.read(&path)?,
             );
             was_merged |= current != reversed.before && current != reversed.after;
-            let Some(merged) = refresh::merge(&reversed, current) else {
+            let Some(merged) = rebase::merge(&reversed, current) else {
                 return Ok(Undone::Refused(format!(
                     "{} has changed since the apply, and that conflicts with taking it back; `rein show {run}` has what was written",
                     path.display()

@@ -1,12 +1,12 @@
 //! The ready-made tasks that an editor offers, in the words that a model is given.
 
-mod cues;
 mod review;
+mod source_line;
 
 use crate::run::{Diagnostic, Span, Task};
 
-pub use cues::{comment, defined_name, take_comment};
 pub use review::{findings, review};
+pub use source_line::{comment, defined_name, take_comment};
 
 /// `first_line` is the text of the line on which `place` starts.
 pub fn explain(place: Span, first_line: &str) -> Task {
