@@ -6,6 +6,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=queries");
+    println!("cargo::rustc-env=TARGET={}", env::var("TARGET").unwrap_or_default());
     // Windows gives the main thread 1 MiB of stack, where the other systems give 8.
     match (env::var("CARGO_CFG_TARGET_OS").as_deref(), env::var("CARGO_CFG_TARGET_ENV").as_deref())
     {

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::from_root;
-use crate::checks::finding::Finding;
+use super::finding::Finding;
+use crate::project::from_root;
 use crate::run::{Severity, Span};
 use crate::shadow::View;
 

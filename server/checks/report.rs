@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::has_extension;
-use crate::checks::finding::{Finding, Stage};
+use super::finding::{Finding, Stage};
+use crate::project::has_extension;
 use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View};
 use crate::text::count;
 
@@ -121,6 +121,10 @@ impl Report {
 
     pub fn blocked(obstacle: Obstacle) -> Self {
         Self { obstacle: Some(obstacle), ..Self::default() }
+    }
+
+    pub fn not_installed(remedy: impl Into<String>) -> Self {
+        Self::blocked(Obstacle::NotInstalled { remedy: remedy.into() })
     }
 
     /// For a check that had no file to read.

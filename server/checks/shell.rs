@@ -8,8 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::{About, Check, Obstacle, Report, Role, located, python, script};
+use super::check::{About, Check, Role};
+use super::located;
+use super::report::{Obstacle, Report};
 use crate::config::{CheckSettings, Config, NetworkSetting, ensure_runnable, folders};
+use crate::project::{python, script};
 use crate::run::Goal;
 use crate::shadow::{Command, Ending, Network, Shadow, View};
 

@@ -9,7 +9,7 @@ use super::place::Place;
 use super::probe::{Probe, ProjectImport};
 use super::{guess, imports, repairs, spelling, visibility};
 use crate::checks::finding::{Finding, Suggestion};
-use crate::checks::text_of;
+use crate::project::text_of;
 use crate::shadow::View;
 use crate::text::{self, Edit};
 

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::place::is_about_unused_import;
 use crate::checks::finding::{Finding, Suggestion};
-use crate::checks::text_of;
+use crate::project::text_of;
 use crate::shadow::View;
 
 const SILENCERS: &[&str] = &[

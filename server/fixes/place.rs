@@ -9,8 +9,8 @@ use regex::Regex;
 use tree_sitter::{Node, Tree};
 
 use crate::checks::finding::Finding;
-use crate::checks::text_of;
 use crate::context::syntax::{Language, Outline};
+use crate::project::text_of;
 use crate::run::Span;
 use crate::shadow::View;
 use crate::text::{self, Edit, Lines, is_word};

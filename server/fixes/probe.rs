@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use super::imports::python::{self, Source};
 use super::place::{Place, UnknownName};
-use crate::checks::{Environment, command};
+use crate::project::command;
+use crate::project::python::Environment;
 use crate::shadow::{Shadow, View};
 
 const TIMEOUT: Duration = Duration::from_secs(60);

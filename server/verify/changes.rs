@@ -6,8 +6,8 @@ use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::checks::text_of;
 use crate::context::syntax::{Kind, Language, Outline, Symbol};
+use crate::project::text_of;
 use crate::shadow::View;
 use crate::text::{self, Edit, Lines, Point, words};
 

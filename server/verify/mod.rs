@@ -153,7 +153,7 @@ impl Verifier {
 
 /// What activates the project's own Python environment, if it has one.
 pub fn project_variables(view: &View) -> Vec<(std::ffi::OsString, std::ffi::OsString)> {
-    checks::Environment::find(view, "".as_ref()).variables()
+    crate::project::python::Environment::find(view, "".as_ref()).variables()
 }
 
 /// The commands that would check a fix in `folder`. Choosing them builds nothing.

@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use crate::checks::finding::{Finding, Stage};
-use crate::checks::{Check, SharedCheck, package_around, text_of};
+use crate::checks::{Check, SharedCheck};
 use crate::context::syntax::Language;
+use crate::project::{package_around, text_of};
 use crate::run::{Diagnostic, Scope, Severity, Span};
 use crate::shadow::View;
 

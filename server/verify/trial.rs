@@ -9,7 +9,8 @@ use super::changes::Changes;
 use super::pairing::{Pairing, pair};
 use super::turns::Turn;
 use crate::checks::finding::{Finding, Stage};
-use crate::checks::{Check, Obstacle, Report, SharedCheck, text_of};
+use crate::checks::{Check, Obstacle, Report, SharedCheck};
+use crate::project::text_of;
 use crate::shadow::View;
 
 /// Every finding is placed in the text that was tried, but for those in `fixed`.

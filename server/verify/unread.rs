@@ -9,7 +9,8 @@ use super::case::{Case, list};
 use super::changes::Changes;
 use super::trial::{Checked, Trial};
 use crate::checks::finding::Stage;
-use crate::checks::{Check, NONSENSE, Role, SharedCheck, has_extension, package_around, text_of};
+use crate::checks::{Check, NONSENSE, Role, SharedCheck};
+use crate::project::{has_extension, package_around, text_of};
 use crate::run::Scope;
 use crate::shadow::View;
 

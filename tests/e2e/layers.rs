@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// From the top down. A layer imports only from those after it.
-const LAYERS: [&str; 16] = [
-    "front", "agent", "tools", "fixes", "verify", "verdict", "flags", "checks", "context", "model",
-    "shadow", "journal", "run", "config", "text", "platform",
+const LAYERS: &[&str] = &[
+    "front", "agent", "tools", "fixes", "verify", "verdict", "flags", "checks", "project",
+    "context", "servers", "model", "shadow", "journal", "run", "config", "text", "platform",
 ];
 
 fn sources(layer: &str) -> Vec<(PathBuf, String)> {

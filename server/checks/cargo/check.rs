@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
+use cargo_metadata::TargetKind;
 
 use super::invocation::{Features, Invocation, Targets};
-use super::messages::Build;
-use super::{MANIFEST, cfg, libtest, llvm_cov, messages};
+use super::messages::{self, Build};
+use super::{libtest, llvm_cov};
+use crate::checks::check::{About, Check, Role, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage};
-use crate::checks::{
-    About, Check, Obstacle, Report, Role, command, from_root, is_from, script, text_of, typed,
-};
+use crate::checks::report::{Obstacle, Report};
+use crate::project::cargo::MANIFEST;
+use crate::project::{cfg, command, command_line, from_root, script, text_of};
 use crate::run::Diagnostic;
 use crate::shadow::{Command, Ending, Shadow, View};
 
@@ -25,12 +28,31 @@ done 2>/dev/null"#;
 
 const FAILED_CRATE: &str = "error: could not compile ";
 
-pub struct CargoCheck {
-    pub about: About,
-    pub words: Vec<String>,
+struct CargoCheck {
+    about: About,
+    words: Vec<String>,
     /// Switches on a lint beyond the project's own.
-    pub for_compiler: Vec<String>,
-    pub invocation: Invocation,
+    for_compiler: Vec<String>,
+    invocation: Invocation,
+}
+
+pub fn fast(invocation: &Invocation, uses_clippy: bool) -> SharedCheck {
+    new(invocation, if uses_clippy { "clippy" } else { "check" }, Vec::new())
+}
+
+pub fn clippy(invocation: &Invocation, lint: Option<&str>) -> SharedCheck {
+    let lint = lint.map(|lint| format!("clippy::{}", lint.trim_start_matches("clippy::")));
+    let for_compiler = lint.into_iter().flat_map(|it| ["--".into(), "-W".into(), it]);
+    new(invocation, "clippy", for_compiler.collect())
+}
+
+pub fn test(invocation: &Invocation) -> SharedCheck {
+    new(invocation, "test", Vec::new())
+}
+
+fn new(invocation: &Invocation, subcommand: &str, for_compiler: Vec<String>) -> SharedCheck {
+    let (words, about) = invocation.describe(subcommand, &for_compiler);
+    Arc::new(CargoCheck { about, words, for_compiler, invocation: invocation.clone() })
 }
 
 impl CargoCheck {
@@ -52,7 +74,7 @@ impl CargoCheck {
         };
         let mut output = run(&[])?;
         // Cargo has no one command for a single target both with its tests and without.
-        if matches!(&self.invocation.targets, Targets::One(it) if it.kind != ["test"] && text_of(view, &it.src_path).contains("test"))
+        if matches!(&self.invocation.targets, Targets::One(it) if it.kind != [TargetKind::Test] && text_of(view, &it.src_path).contains("test"))
         {
             let second = run(&["--profile=test"])?;
             output.stdout += &second.stdout;
@@ -69,7 +91,7 @@ impl CargoCheck {
         report.findings = std::mem::take(&mut build.findings);
         let has_error = report.first_error().is_some() || build.needs_nightly;
         if !report.succeeded && !has_error && report.obstacle.is_none() {
-            match messages::cargos_own(view, &workspace.folder, &report.output) {
+            match messages::cargo_error(view, &workspace.folder, &report.output) {
                 Some(finding) if !lacks_dependencies(&report) => report.findings.push(finding),
                 _ => report.broke(),
             }
@@ -101,7 +123,7 @@ impl CargoCheck {
         let times = if failed_count > build.failed.len() { 2 } else { 1 };
         let failed = build.failed.iter().flat_map(|(name, _)| {
             let folders = ["deps", "examples"].map(|it| format!("debug/{it}/{name}-"));
-            folders.into_iter().cycle().take(2 * times).map(|it| workspace.build_folder().join(it))
+            folders.into_iter().cycle().take(2 * times).map(|it| workspace.build_folder.join(it))
         });
         let lists = build.dep_info.into_iter().chain(failed);
         let lists = shadow.run(view, &script(shadow, &workspace.folder, PRINT_DEP_INFO, lists))?;
@@ -135,7 +157,8 @@ impl CargoCheck {
             return Ok(whole);
         }
         let mut targets = self.invocation.packages.iter().flat_map(|package| &package.targets);
-        let has_library = targets.any(|it| it.kind.iter().any(|kind| kind.ends_with("lib")));
+        let has_library =
+            targets.any(|it| it.kind.iter().any(|kind| kind.to_string().ends_with("lib")));
         let mut units = run(if has_library { &["--lib", "--bins"] } else { &["--bins"] })?;
         if let (Some(units), Some(whole)) = (&mut units.tests, whole.tests) {
             units.unloaded.extend(whole.unloaded);
@@ -156,7 +179,7 @@ impl Check for CargoCheck {
         };
         if lacks_dependencies(&report) {
             let words = ["cargo".to_owned(), "fetch".to_owned()];
-            let remedy = typed(&self.invocation.workspace.folder, &words);
+            let remedy = command_line(&self.invocation.workspace.folder, &words);
             report.obstacle = Some(Obstacle::MissingDependencies { remedy });
             report.may_lack_dependencies = true;
         }
@@ -168,7 +191,7 @@ impl Check for CargoCheck {
             return self.run(shadow, view);
         }
         let workspace = &self.invocation.workspace;
-        let build = view.root().join(workspace.build_folder()).join(llvm_cov::BUILD_FOLDER);
+        let build = view.root().join(&workspace.build_folder).join(llvm_cov::BUILD_FOLDER);
         let argv = self.argv(&["--no-fail-fast"]).into_iter().map(PathBuf::from);
         let mut command =
             script(shadow, &workspace.folder, llvm_cov::SCRIPT, [build].into_iter().chain(argv));
@@ -192,8 +215,8 @@ impl Check for CargoCheck {
 
     fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
         let features = self.invocation.features_at(path);
-        let is_shut = |it: &cfg::Gate| it.lines.contains(&line) && !it.condition.holds(&features);
-        path.extension().is_some_and(|it| it == "rs") && cfg::gates(text).iter().any(is_shut)
+        let is_off = |it: &cfg::Gate| it.lines.contains(&line) && !it.condition.holds(&features);
+        path.extension().is_some_and(|it| it == "rs") && cfg::gates(text).iter().any(is_off)
     }
 
     fn is_stopped_by(&self, error: &Finding) -> bool {

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::MANIFEST;
-use super::check::CargoCheck;
-use super::workspace::{Package, Target, Workspace};
-use crate::checks::{About, Role, SharedCheck, typed};
+use crate::checks::check::{About, Role};
+use crate::project::cargo::{MANIFEST, Package, Target, Workspace};
+use crate::project::command_line;
 use crate::shadow::View;
 
 #[derive(Clone)]
@@ -56,19 +55,6 @@ impl Invocation {
         Self { targets: Targets::Bare, ..self.clone() }
     }
 
-    pub fn check(&self) -> SharedCheck {
-        self.build("check", Role::Fast, None)
-    }
-
-    pub fn clippy(&self, lint: Option<&str>) -> SharedCheck {
-        let lint = lint.map(|lint| format!("clippy::{}", lint.trim_start_matches("clippy::")));
-        self.build("clippy", Role::Fast, lint)
-    }
-
-    pub fn test(&self) -> SharedCheck {
-        self.build("test", Role::Tests, None)
-    }
-
     /// The features that are on for the package that holds `path`.
     pub fn features_at(&self, path: &Path) -> BTreeSet<String> {
         let Some(package) = self.workspace.owner(path) else { return BTreeSet::new() };
@@ -82,7 +68,9 @@ impl Invocation {
         }
     }
 
-    fn build(&self, subcommand: &str, role: Role, lint: Option<String>) -> SharedCheck {
+    /// The command's words, and its description. `for_compiler` are the arguments after `--`.
+    pub fn describe(&self, subcommand: &str, for_compiler: &[String]) -> (Vec<String>, About) {
+        let role = if subcommand == "test" { Role::Tests } else { Role::Fast };
         let mut words = vec!["cargo".to_owned(), subcommand.to_owned()];
         match self.workspace.packages.len() {
             0 | 1 => {}
@@ -111,10 +99,7 @@ impl Invocation {
         };
         let tool = [&words[..2], &features].concat().join(" ");
         words.extend(features);
-        let for_compiler = lint.into_iter().flat_map(|it| ["--".into(), "-W".into(), it]);
-        let for_compiler: Vec<String> = for_compiler.collect();
-        let command = typed(&self.workspace.folder, &[&words[..], &for_compiler].concat());
-        let about = About { tool, command, role, inputs, is_optional: false };
-        Arc::new(CargoCheck { about, words, for_compiler, invocation: self.clone() })
+        let command = command_line(&self.workspace.folder, &[&words[..], for_compiler].concat());
+        (words, About { tool, command, role, inputs, is_optional: false })
     }
 }

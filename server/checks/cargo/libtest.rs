@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::checks::{TestEnding, TestResult, TestRun};
+use crate::checks::report::{TestEnding, TestResult, TestRun};
 
 #[derive(Default)]
 struct Program<'a> {

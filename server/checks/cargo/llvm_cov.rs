@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::checks::{Coverage, from_root, has_extension};
+use crate::checks::report::Coverage;
+use crate::project::{from_root, has_extension};
 use crate::shadow::View;
 
 /// Runs the command after `$1`, the build folder. Its output goes to stdout, and the counts to stderr.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use cargo_metadata::Target;
+use cargo_metadata::diagnostic::{Applicability, Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use serde::Deserialize;
 
-use super::MANIFEST;
-use super::workspace::{Target, Workspace};
 use crate::checks::finding::{Finding, Stage, Suggestion};
-use crate::checks::{from_root, text_of};
+use crate::project::cargo::{MANIFEST, Workspace};
+use crate::project::{from_root, text_of};
 use crate::run::{Note, Severity, Span};
 use crate::shadow::View;
 use crate::text::{self, Edit, Lines};
@@ -42,61 +43,28 @@ pub struct Build {
     pub refuses_features: bool,
 }
 
+/// An artifact or a message. `cargo_metadata::Message` drops the manifest's path from the latter.
 #[derive(Deserialize)]
 struct Record {
     manifest_path: PathBuf,
     target: Target,
-    message: Option<Message>,
+    message: Option<Diagnostic>,
     #[serde(default)]
     filenames: Vec<PathBuf>,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    message: String,
-    code: Option<Code>,
-    level: String,
-    spans: Vec<Region>,
-    children: Vec<Message>,
-    rendered: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Code {
-    code: String,
-}
-
-/// The offsets count the file's own bytes, with its byte-order mark and carriage returns.
-#[derive(Deserialize)]
-struct Region {
-    file_name: PathBuf,
-    byte_start: usize,
-    byte_end: usize,
-    line_start: usize,
-    is_primary: bool,
-    label: Option<String>,
-    suggested_replacement: Option<String>,
-    suggestion_applicability: Option<String>,
-    expansion: Option<Box<Expansion>>,
-}
-
-#[derive(Deserialize)]
-struct Expansion {
-    span: Region,
 }
 
 pub fn parse(view: &View, workspace: &Workspace, stdout: &str) -> Build {
     let records: Vec<Record> =
         stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let is_nightly =
-        |record: &&Record| record.message.iter().any(|it| it.code() == Some(NEEDS_NIGHTLY));
+        |record: &&Record| record.message.iter().any(|it| code(it) == Some(NEEDS_NIGHTLY));
     let nightly: Vec<_> = records.iter().filter(is_nightly).map(|it| &it.target.src_path).collect();
     let reader = Reader { view, workspace };
-    let is_aside =
-        |it: &Record| it.target.kind.iter().all(|it| ["bench", "example", "test"].contains(&&**it));
+    let is_auxiliary =
+        |it: &Record| it.target.is_bench() || it.target.is_example() || it.target.is_test();
     let mut build = Build {
         needs_nightly: !nightly.is_empty(),
-        refuses_features: !records.iter().filter(is_nightly).all(is_aside),
+        refuses_features: !records.iter().filter(is_nightly).all(is_auxiliary),
         ..Build::default()
     };
     for record in records.iter().filter(|record| !nightly.contains(&&record.target.src_path)) {
@@ -108,9 +76,10 @@ pub fn parse(view: &View, workspace: &Workspace, stdout: &str) -> Build {
         let Some(message) = &record.message else { continue };
         let Some(finding) = reader.finding(message, &record.target) else { continue };
         if finding.is_error() {
-            build
-                .failed
-                .insert((record.target.name.replace('-', "_"), record.target.src_path.clone()));
+            build.failed.insert((
+                record.target.name.replace('-', "_"),
+                record.target.src_path.clone().into(),
+            ));
             build.refuses_features |=
                 message.code.is_none() && finding.diagnostic.full_text().contains("compile_error!");
         }
@@ -137,7 +106,7 @@ pub fn files_in_dep_info(text: &str) -> impl Iterator<Item = String> {
 }
 
 /// An error that cargo itself prints, about a manifest or a build script.
-pub fn cargos_own(view: &View, folder: &Path, stderr: &str) -> Option<Finding> {
+pub fn cargo_error(view: &View, folder: &Path, stderr: &str) -> Option<Finding> {
     let text = &stderr[stderr.find("error: ")?..];
     let message = text.lines().next()?.trim_start_matches("error: ");
     let place = text.lines().find_map(|line| line.trim_start().strip_prefix("--> "));
@@ -170,10 +139,8 @@ pub fn stage(code: Option<&str>, message: &str, severity: Severity) -> Stage {
     }
 }
 
-impl Message {
-    fn code(&self) -> Option<&str> {
-        self.code.as_ref().map(|code| code.code.as_str())
-    }
+fn code(message: &Diagnostic) -> Option<&str> {
+    message.code.as_ref().map(|code| code.code.as_str())
 }
 
 struct Reader<'a> {
@@ -182,14 +149,14 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn path(&self, name: &Path) -> PathBuf {
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         from_root(self.view, &self.workspace.workspace_root, name)
     }
 
-    fn finding(&self, message: &Message, target: &Target) -> Option<Finding> {
-        let severity = match message.level.as_str() {
-            "warning" => Severity::Warning,
-            level if level.starts_with("error") => Severity::Error,
+    fn finding(&self, message: &Diagnostic, target: &Target) -> Option<Finding> {
+        let severity = match message.level {
+            DiagnosticLevel::Warning => Severity::Warning,
+            DiagnosticLevel::Error | DiagnosticLevel::Ice => Severity::Error,
             _ => return None,
         };
         let span = match message.spans.iter().find(|region| region.is_primary) {
@@ -198,15 +165,15 @@ impl Reader<'_> {
             None if message.message.starts_with("aborting due to") => return None,
             None => Span::line(self.path(&target.src_path), 1),
         };
-        let is_clippys = message.code().is_some_and(|code| code.starts_with("clippy::"));
+        let is_clippys = code(message).is_some_and(|code| code.starts_with("clippy::"));
         let source = if is_clippys { "clippy" } else { "rustc" };
         let mut finding = Finding::new(source, span, severity, &message.message);
-        finding.stage = stage(message.code(), &message.message, severity);
+        finding.stage = stage(code(message), &message.message, severity);
         finding.is_required |= is_clippys && self.workspace.configures_clippy;
-        finding.diagnostic.code = message.code().map(str::to_owned);
+        finding.diagnostic.code = code(message).map(str::to_owned);
         finding.diagnostic.rendered = message.rendered.clone();
         for part in std::iter::once(message).chain(&message.children) {
-            let is_elsewhere = |it: &&Region| it.suggested_replacement.is_none();
+            let is_elsewhere = |it: &&DiagnosticSpan| it.suggested_replacement.is_none();
             let notes = part.spans.iter().filter(is_elsewhere).map(|region| Note {
                 span: self.span(region),
                 message: region.label.clone().unwrap_or_else(|| part.message.clone()),
@@ -222,7 +189,7 @@ impl Reader<'_> {
     }
 
     /// An error inside a dependency's macro is placed where the project calls it.
-    fn span(&self, region: &Region) -> Span {
+    fn span(&self, region: &DiagnosticSpan) -> Span {
         let mut calls =
             std::iter::successors(Some(region), |it| Some(&it.expansion.as_ref()?.span));
         let region = calls.find(|it| self.path(&it.file_name).is_relative()).unwrap_or(region);
@@ -232,23 +199,26 @@ impl Reader<'_> {
             return Span::line(path, region.line_start);
         }
         let lines = Lines::new(&text);
-        Span::reported(path, lines.point(region.byte_start), lines.point(region.byte_end))
+        // The offsets count the file's own bytes, with its byte-order mark and carriage returns.
+        let [start, end] = [region.byte_start, region.byte_end].map(|it| lines.point(it as usize));
+        Span::reported(path, start, end)
     }
 
     /// The JSON lays a help's alternatives and their parts out in one list. Each alternative
     /// starts again at the place where the first began.
-    fn suggestions(&self, help: &Message) -> Vec<Suggestion> {
+    fn suggestions(&self, help: &Diagnostic) -> Vec<Suggestion> {
         let mut alternatives: Vec<Suggestion> = Vec::new();
         for region in &help.spans {
             let Some(replacement) = &region.suggested_replacement else { continue };
-            let applicability = region.suggestion_applicability.as_deref();
+            let applicability = region.suggestion_applicability.as_ref();
             let path = self.path(&region.file_name);
-            if applicability == Some("HasPlaceholders") || path.is_absolute() {
+            if applicability == Some(&Applicability::HasPlaceholders) || path.is_absolute() {
                 return Vec::new();
             }
             let ending = text::line_ending(&text_of(self.view, &path));
             let new_text = text::with_line_ending(replacement, ending);
-            let edit = Edit { byte_range: region.byte_start..region.byte_end, new_text };
+            let byte_range = region.byte_start as usize..region.byte_end as usize;
+            let edit = Edit { byte_range, new_text };
             match alternatives.last_mut() {
                 Some(last) if last.edits[0].1.byte_range != edit.byte_range => {
                     last.edits.push((path, edit));
@@ -259,7 +229,7 @@ impl Reader<'_> {
                         code => format!("{}: `{code}`", help.message),
                     },
                     edits: vec![(path, edit)],
-                    is_certain: applicability == Some("MachineApplicable"),
+                    is_certain: applicability == Some(&Applicability::MachineApplicable),
                 }),
             }
         }

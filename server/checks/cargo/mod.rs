@@ -1,6 +1,5 @@
 //! Chooses the checks of a Rust project: which tool, on which packages, with which features.
 
-mod cfg;
 mod check;
 mod invocation;
 mod libtest;
@@ -8,7 +7,6 @@ mod llvm_cov;
 mod messages;
 #[cfg(test)]
 mod tests;
-mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,15 +15,13 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use self::invocation::{Features, Invocation};
-use self::workspace::{Package, Workspace};
-use super::{
-    Choice, Further, SharedCheck, Tool, Toolchain, When, command, files_under, has_extension,
-    is_covered, is_folder, nearest_with, raised_by, skim,
-};
+use super::check::{SharedCheck, is_covered};
+use super::toolchain::{Further, Selection, Tool, Toolchain, When, is_folder, raised_by};
+use crate::project::cargo::{MANIFEST, Package, Workspace};
+use crate::project::{cfg, command, files_under, has_extension, nearest_with, skim};
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
 
-const MANIFEST: &str = "Cargo.toml";
 const INSTALL: &str = "install Rust with rustup, and put its `bin` folder on PATH";
 
 /// Each set of features costs a build. The rest are checked together.
@@ -49,8 +45,8 @@ impl Cargo {
 }
 
 impl Toolchain for Cargo {
-    fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice> {
-        let mut choice = Choice::default();
+    fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Selection> {
+        let mut selection = Selection::default();
         let mut seen: Vec<Arc<Workspace>> = Vec::new();
         for folder in manifest_folders(view, scope) {
             // A package inside a workspace that leaves it out is a fixture, or is vendored.
@@ -58,10 +54,10 @@ impl Toolchain for Cargo {
                 continue;
             }
             let workspace = self.workspace(shadow, view, &folder)?;
-            choose(&mut choice, view, &workspace, scope);
+            choose(&mut selection, view, &workspace, scope);
             seen.push(workspace);
         }
-        Ok(choice)
+        Ok(selection)
     }
 
     fn for_changes(
@@ -83,10 +79,10 @@ impl Toolchain for Cargo {
         let mut checks = Vec::new();
         for (workspace, paths) in touched.into_values() {
             let uses_clippy = workspace.configures_clippy && has_clippy();
-            let fast = |it: &Invocation| if uses_clippy { it.clippy(None) } else { it.check() };
+            let fast = |it: &Invocation| check::fast(it, uses_clippy);
             let lone = Invocation::for_lone_target(view, &workspace, paths[0]);
             if let Some(lone) = lone.filter(|_| paths.len() == 1) {
-                checks.extend([fast(&lone), lone.test()]);
+                checks.extend([fast(&lone), check::test(&lone)]);
                 continue;
             }
             let mut packages = workspace.affected_by(&paths);
@@ -96,7 +92,7 @@ impl Toolchain for Cargo {
             if !packages.is_empty() || invocation.packages.is_empty() {
                 checks.push(fast(&Invocation::new(&workspace, &packages)));
             }
-            checks.push(invocation.test());
+            checks.push(check::test(&invocation));
         }
         Ok(checks)
     }
@@ -104,7 +100,7 @@ impl Toolchain for Cargo {
     fn formatter(&self, shadow: &Shadow, _view: &View, path: &Path) -> Option<Command> {
         has_extension(path, &["rs"]).then(|| which::which("rustfmt").ok())??;
         let package = self.workspaces.iter().find_map(|workspace| workspace.owner(path))?;
-        Some(command(shadow, path.parent()?, ["rustfmt", "--edition", &package.edition]))
+        Some(command(shadow, path.parent()?, ["rustfmt", "--edition", package.edition]))
     }
 
     fn tools(&self, _shadow: &Shadow, view: &View) -> Vec<Tool> {
@@ -149,7 +145,7 @@ fn manifest_folders(view: &View, scope: &Scope) -> Vec<PathBuf> {
     folders
 }
 
-fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &Scope) {
+fn choose(selection: &mut Selection, view: &View, workspace: &Arc<Workspace>, scope: &Scope) {
     let packages = workspace.packages_in(scope.path());
     let invocation = Invocation::for_lone_target(view, workspace, scope.path())
         .unwrap_or_else(|| Invocation::new(workspace, &packages));
@@ -157,11 +153,13 @@ fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &
     let wants_clippy = workspace.configures_clippy || from_clippy.is_some();
     let uses_clippy = wants_clippy && has_clippy();
     if wants_clippy && !uses_clippy {
-        choice.notes.push("Clippy is not installed; run `rustup component add clippy`.".to_owned());
+        selection
+            .notes
+            .push("Clippy is not installed; run `rustup component add clippy`.".to_owned());
     }
-    let fast = |it: &Invocation| if uses_clippy { it.clippy(None) } else { it.check() };
-    choice.checks.push(fast(&invocation));
-    choice.further.push(Further {
+    let fast = |it: &Invocation| check::fast(it, uses_clippy);
+    selection.checks.push(fast(&invocation));
+    selection.further.push(Further {
         check: fast(&invocation.bare()),
         tests: None,
         when: When::Blocked,
@@ -169,7 +167,7 @@ fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &
 
     let with_features = |packages: &[&Package], features, when| {
         let invocation = Invocation::new(workspace, packages).with(features);
-        Further { check: fast(&invocation), tests: Some(invocation.test()), when }
+        Further { check: fast(&invocation), tests: Some(check::test(&invocation)), when }
     };
     let when = if matches!(scope, Scope::File(_)) { When::Always } else { When::NothingFound };
     for package in &packages {
@@ -178,24 +176,24 @@ fn choose(choice: &mut Choice, view: &View, workspace: &Arc<Workspace>, scope: &
         let sets = sets.into_iter().take(MAX_FEATURE_SETS);
         for set in sets.chain((!rest.is_empty()).then_some(rest)) {
             let features = if set.is_empty() { Features::None } else { Features::Also(set) };
-            choice.further.push(with_features(&[package], features, when));
+            selection.further.push(with_features(&[package], features, when));
         }
     }
     if packages.iter().any(|package| !package.features.is_empty()) {
-        choice.further.push(with_features(&packages, Features::All, When::FileUnread));
+        selection.further.push(with_features(&packages, Features::All, When::FileUnread));
     }
 
     // An editor may have switched on a lint that the project leaves off.
     let lint = from_clippy.and_then(|diagnostic| diagnostic.code.as_deref());
     let looks_for_lints = !uses_clippy && !matches!(scope, Scope::Diagnostic(_));
     if has_clippy() && (lint.is_some() || looks_for_lints) {
-        let check = invocation.clippy(lint);
-        choice.further.push(Further { check, tests: None, when: When::NothingFound });
+        let check = check::clippy(&invocation, lint);
+        selection.further.push(Further { check, tests: None, when: When::NothingFound });
     }
 }
 
-/// The sets of features, beyond the default ones, that code in `scope` waits for. The empty set
-/// stands for code that needs a default feature to be off. Those of a named line come first.
+/// The sets of non-default features that the `cfg` attributes in `scope` require. The empty set
+/// stands for code that needs a default feature to be off. The sets for a named line come first.
 fn feature_sets(view: &View, package: &Package, scope: &Scope) -> Vec<BTreeSet<String>> {
     let line = match scope {
         Scope::Line { line, .. } => Some(*line),

@@ -1,14 +1,14 @@
 use std::path::Path;
 
-use super::workspace::Workspace;
 use super::{libtest, llvm_cov, messages};
-use crate::checks::{Coverage, samples};
+use crate::checks::report::Coverage;
+use crate::checks::samples;
 use crate::fuzz;
+use crate::project::cargo::Workspace;
 
 #[test]
 fn cargos_messages_survive_damage() {
-    let mut workspace = Workspace::default();
-    workspace.workspace_root = "/project".into();
+    let workspace = Workspace { workspace_root: "/project".into(), ..Workspace::default() };
     samples::check_findings(
         include_str!("../samples/cargo.txt"),
         "2 errors",
@@ -18,7 +18,7 @@ fn cargos_messages_survive_damage() {
     );
     let own = "error: key with no value, expected `=`\n --> Cargo.toml:2:6\n  |\n2 | größe\n";
     samples::check_findings(own, "1 error", |view, output, report| {
-        report.findings.extend(messages::cargos_own(view, Path::new(""), &output.stdout));
+        report.findings.extend(messages::cargo_error(view, Path::new(""), &output.stdout));
     });
 }
 

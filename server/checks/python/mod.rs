@@ -1,12 +1,11 @@
 //! Chooses the checks of a Python project, from what it configures and what is installed.
 
-mod dependencies;
-mod environment;
+mod invocation;
 mod mypy;
 mod pyright;
 mod pytest;
 mod ruff;
-mod site;
+mod select;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -17,24 +16,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use regex::Regex;
 
-pub use self::environment::Environment;
-use self::environment::{PROJECT_FILES, Program};
-use self::site::Site;
-use super::{
-    Choice, Further, SharedCheck, Tool, Toolchain, When, command, files_under, has_extension,
-    is_folder, nearest_with, package_around, raised_by, skim,
-};
+use self::invocation::Invocation;
+use super::check::SharedCheck;
+use super::toolchain::{Further, Selection, Tool, Toolchain, When, is_folder, raised_by};
+use crate::project::python::{EXTENSIONS, Environment, PROJECT_FILES, Program, importers};
+use crate::project::{command, files_under, has_extension, nearest_with, package_around, skim};
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
-
-const EXTENSIONS: &[&str] = &["py", "pyi"];
 
 pub struct Python;
 
 impl Toolchain for Python {
-    fn for_scope(&mut self, _shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice> {
+    fn for_scope(&mut self, _shadow: &Shadow, view: &View, scope: &Scope) -> Result<Selection> {
         let environment = Environment::find(view, scope.path());
         let path = match scope {
             Scope::Package(_) => environment.folder.clone(),
@@ -50,19 +44,19 @@ impl Toolchain for Python {
             true => !files_under(view, &path, EXTENSIONS).is_empty(),
             false => is_python(view, &path),
         };
-        let mut choice = Choice::default();
+        let mut selection = Selection::default();
         if !is_ours {
-            return Ok(choice);
+            return Ok(selection);
         }
-        let site = Site { environment: Arc::new(environment), inputs: vec![path] };
-        choice.checks = site.checks_for(view, scope);
+        let invocation = Invocation { environment: Arc::new(environment), inputs: vec![path] };
+        selection.checks = select::for_scope(&invocation, view, scope);
         // An editor may have switched on a rule that the project leaves off.
         let rule = raised_by(scope, &["ruff"]).and_then(|it| it.code.as_deref());
         if let Some(rule) = rule.filter(|rule| rule.chars().all(|it| it.is_ascii_alphanumeric())) {
-            let check = ruff::check(&site, view, &["--extend-select", rule]);
-            choice.further.push(Further { check, tests: None, when: When::NothingFound });
+            let check = ruff::check(&invocation, view, &["--extend-select", rule]);
+            selection.further.push(Further { check, tests: None, when: When::NothingFound });
         }
-        Ok(choice)
+        Ok(selection)
     }
 
     fn for_changes(
@@ -88,13 +82,11 @@ impl Toolchain for Python {
             let environment = Arc::new(Environment::find(view, &folder));
             if !inputs.is_empty() {
                 let importers = importers(view, &all, &inputs);
-                checks.extend(
-                    Site { environment: environment.clone(), inputs }
-                        .guards(view, importers, fixed),
-                );
+                let invocation = Invocation { environment: environment.clone(), inputs };
+                checks.extend(select::for_changes(&invocation, view, importers, fixed));
             }
-            let site = Site { environment, inputs: vec![folder] };
-            checks.extend(site.tests(view, &[&all, changed].concat(), fixed));
+            let invocation = Invocation { environment, inputs: vec![folder] };
+            checks.extend(select::tests(&invocation, view, &[&all, changed].concat(), fixed));
         }
         Ok(checks)
     }
@@ -142,26 +134,4 @@ fn is_python(view: &View, path: &Path) -> bool {
         text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("python"))
     };
     has_extension(path, EXTENSIONS) || (path.extension().is_none() && is_script())
-}
-
-/// The files among `all` that may import one of `changed`, directly or through a package.
-fn importers(view: &View, all: &[PathBuf], changed: &[PathBuf]) -> Vec<PathBuf> {
-    let module = |path: &PathBuf| {
-        let name = if path.file_stem()? == "__init__" { path.parent()? } else { path };
-        Some(regex::escape(name.file_stem()?.to_str()?))
-    };
-    let importers_of = |files: &[PathBuf]| -> Vec<PathBuf> {
-        let modules = files.iter().filter_map(module).collect::<Vec<_>>().join("|");
-        let import =
-            Regex::new(&format!(r"(?m)^\s*(from|import)\b([^\n]*|[^\n]*\([^)]*)\b({modules})\b"));
-        let Some(import) = import.ok().filter(|_| !modules.is_empty()) else { return Vec::new() };
-        let others = all.iter().filter(|path| !changed.contains(path));
-        others.filter(|path| import.is_match(&skim(view, path))).cloned().collect()
-    };
-    let mut found = importers_of(changed);
-    let packages: Vec<_> = found.iter().filter(|it| it.ends_with("__init__.py")).cloned().collect();
-    found.extend(importers_of(&packages));
-    found.sort();
-    found.dedup();
-    found
 }

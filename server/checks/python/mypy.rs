@@ -7,9 +7,12 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use regex::Regex;
 
-use super::{Program, Site, dependencies};
+use super::invocation::Invocation;
+use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage};
-use crate::checks::{About, Check, Report, SharedCheck, exists, from_root, is_from};
+use crate::checks::report::Report;
+use crate::project::python::{self, Program};
+use crate::project::{exists, from_root};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Command, Shadow, View};
 
@@ -45,12 +48,16 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
 
 struct Mypy {
     about: About,
-    site: Site,
+    invocation: Invocation,
     program: Program,
 }
 
-pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
-    Arc::new(Mypy { about: site.about(&program, &[]), site: site.clone(), program })
+pub(super) fn check(invocation: &Invocation, program: Program) -> SharedCheck {
+    Arc::new(Mypy {
+        about: invocation.about(&program, &[]),
+        invocation: invocation.clone(),
+        program,
+    })
 }
 
 impl Check for Mypy {
@@ -64,7 +71,7 @@ impl Check for Mypy {
         let is_package = |folder: &&Path| {
             ["__init__.py", "__init__.pyi"].iter().any(|name| exists(view, &folder.join(name)))
         };
-        let searched = self.site.inputs.iter().map(|input| {
+        let searched = self.invocation.inputs.iter().map(|input| {
             let mut folders =
                 input.ancestors().skip(usize::from(!view.root().join(input).is_dir()));
             folders.find(|folder| !is_package(folder))
@@ -73,12 +80,12 @@ impl Check for Mypy {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        dependencies::fetch(shadow, view, &self.site.environment)
+        python::fetch(shadow, view, &self.invocation.environment)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let mut options = vec!["--no-pretty", "--no-color-output", "--show-error-codes"];
-        let interpreter = self.site.environment.interpreter().path.unwrap_or_default();
+        let interpreter = self.invocation.environment.interpreter().path.unwrap_or_default();
         let is_beside =
             self.program.path.as_ref().is_some_and(|it| it.parent() == interpreter.parent());
         options.extend(
@@ -91,9 +98,9 @@ impl Check for Mypy {
         if !self.program.is_configured {
             options.push("--follow-imports=silent");
         }
-        let mut paths = self.site.arguments(view);
+        let mut paths = self.invocation.arguments(view);
         if paths == ["."]
-            && self.site.environment.sets_any(
+            && self.invocation.environment.sets_any(
                 view,
                 &self.program,
                 &["files", "packages", "modules"],
@@ -103,8 +110,8 @@ impl Check for Mypy {
         }
         let run = |options: &[&str]| {
             let arguments = (options, paths.clone());
-            self.site.run((shadow, view), &self.program, arguments, |output, report| {
-                let folder = &self.site.environment.folder;
+            self.invocation.run((shadow, view), &self.program, arguments, |output, report| {
+                let folder = &self.invocation.environment.folder;
                 read(view, folder, self.program.is_configured, &output.stdout, report)
             })
         };

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Program, Site, dependencies};
+use super::invocation::Invocation;
+use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage};
-use crate::checks::{About, Check, Report, SharedCheck, from_root, is_from, text_of};
+use crate::checks::report::Report;
+use crate::project::python::{self, Program};
+use crate::project::{from_root, text_of};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Command, Ending, Shadow, View};
 use crate::text::{Lines, Point};
@@ -32,12 +35,16 @@ const BAD_SETTINGS: Ending = Ending::Exited(3);
 
 struct Pyright {
     about: About,
-    site: Site,
+    invocation: Invocation,
     program: Program,
 }
 
-pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
-    Arc::new(Pyright { about: site.about(&program, &[]), site: site.clone(), program })
+pub(super) fn check(invocation: &Invocation, program: Program) -> SharedCheck {
+    Arc::new(Pyright {
+        about: invocation.about(&program, &[]),
+        invocation: invocation.clone(),
+        program,
+    })
 }
 
 #[derive(Deserialize)]
@@ -86,13 +93,14 @@ impl Check for Pyright {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        dependencies::fetch(shadow, view, &self.site.environment)
+        python::fetch(shadow, view, &self.invocation.environment)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         // With no path, Pyright reads what the project's settings include.
-        let paths = self.site.arguments(view).into_iter().filter(|path| path != ".").collect();
-        self.site.run(
+        let paths =
+            self.invocation.arguments(view).into_iter().filter(|path| path != ".").collect();
+        self.invocation.run(
             (shadow, view),
             &self.program,
             (&["--outputjson"], paths),
@@ -103,7 +111,7 @@ impl Check for Pyright {
                     report.broke();
                     return false;
                 }
-                let folder = &self.site.environment.folder;
+                let folder = &self.invocation.environment.folder;
                 read(view, folder, self.program.is_configured, &output.stdout, report)
             },
         )

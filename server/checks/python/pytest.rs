@@ -7,11 +7,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Program, Site, dependencies};
-use crate::checks::{
-    About, Check, Coverage, Report, Role, SharedCheck, TestEnding, TestResult, TestRun, from_root,
-    has_extension, script, typed,
-};
+use super::invocation::Invocation;
+use crate::checks::check::{About, Check, Role, SharedCheck};
+use crate::checks::report::{Coverage, Report, TestEnding, TestResult, TestRun};
+use crate::project::python::{self, Program};
+use crate::project::{command_line, from_root, has_extension, script};
 use crate::shadow::{Command, Ending, Output, Shadow, View};
 
 /// Puts the plugins in a temporary folder, runs pytest, and leaves only the records on stdout.
@@ -36,15 +36,16 @@ const NO_TESTS: Ending = Ending::Exited(5);
 
 struct Pytest {
     about: About,
-    site: Site,
+    invocation: Invocation,
     program: Program,
 }
 
-pub(super) fn check(site: &Site, program: Program) -> SharedCheck {
-    let command = typed(&site.environment.folder, &["pytest".to_owned()]);
+pub(super) fn check(invocation: &Invocation, program: Program) -> SharedCheck {
+    let command = command_line(&invocation.environment.folder, &["pytest".to_owned()]);
     let is_optional = !program.is_configured && program.path.is_none();
-    let about = About { command, role: Role::Tests, is_optional, ..site.about(&program, &[]) };
-    Arc::new(Pytest { about, site: site.clone(), program })
+    let about =
+        About { command, role: Role::Tests, is_optional, ..invocation.about(&program, &[]) };
+    Arc::new(Pytest { about, invocation: invocation.clone(), program })
 }
 
 pub fn is_test_file(path: &Path) -> bool {
@@ -69,7 +70,7 @@ impl Check for Pytest {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        dependencies::fetch(shadow, view, &self.site.environment)
+        python::fetch(shadow, view, &self.invocation.environment)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
@@ -80,8 +81,9 @@ impl Check for Pytest {
         let changes = view.proposal().changes;
         let sources =
             changes.iter().filter(|it| it.after.is_some() && has_extension(&it.path, &["py"]));
-        let names = sources
-            .filter_map(|it| it.path.strip_prefix(&self.site.environment.folder).ok()?.to_str());
+        let names = sources.filter_map(|it| {
+            it.path.strip_prefix(&self.invocation.environment.folder).ok()?.to_str()
+        });
         self.test(shadow, view, &names.collect::<Vec<_>>().join("\n"))
     }
 }
@@ -89,12 +91,14 @@ impl Check for Pytest {
 impl Pytest {
     /// `measured` has a line for each file whose lines are to be counted.
     fn test(&self, shadow: &Shadow, view: &View, measured: &str) -> Result<Report> {
-        let Some(program) = &self.program.path else { return Ok(self.program.missing()) };
-        let folder = &self.site.environment.folder;
+        let Some(program) = &self.program.path else {
+            return Ok(Report::not_installed(self.program.remedy()));
+        };
+        let folder = &self.invocation.environment.folder;
         let plugins = [include_str!("rein_report.py"), include_str!("rein_coverage.py")];
         let arguments = [plugins[0].as_ref(), plugins[1].as_ref(), program.as_os_str()];
         let mut command = script(shadow, folder, SCRIPT, arguments);
-        command.env = self.site.environment.variables();
+        command.env = self.invocation.environment.variables();
         command.env.push(("REIN_MEASURED_FILES".into(), measured.into()));
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Program, Site};
+use super::invocation::Invocation;
+use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage, Suggestion};
-use crate::checks::{About, Check, Report, SharedCheck, from_root, is_from, text_of};
+use crate::checks::report::Report;
+use crate::project::python::Program;
+use crate::project::{from_root, text_of};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Shadow, View};
 use crate::text::{BYTE_ORDER_MARK, Edit, Lines, Point};
@@ -18,17 +21,17 @@ const ERROR_CODES: &[&str] = &["F821", "F822", "F823", "F70", "E9"];
 
 struct Ruff {
     about: About,
-    site: Site,
+    invocation: Invocation,
     program: Program,
     /// Beyond those of every run.
     options: Vec<String>,
 }
 
-pub(super) fn check(site: &Site, view: &View, options: &[&str]) -> SharedCheck {
-    let program = site.environment.program(view, "ruff");
-    let about = site.about(&program, &[&["check", "--no-fix"], options].concat());
+pub(super) fn check(invocation: &Invocation, view: &View, options: &[&str]) -> SharedCheck {
+    let program = invocation.environment.program(view, "ruff");
+    let about = invocation.about(&program, &[&["check", "--no-fix"], options].concat());
     let options = options.iter().copied().map(str::to_owned).collect();
-    Arc::new(Ruff { about, site: site.clone(), program, options })
+    Arc::new(Ruff { about, invocation: invocation.clone(), program, options })
 }
 
 #[derive(Deserialize)]
@@ -71,9 +74,9 @@ impl Check for Ruff {
         let mut options =
             vec!["check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format=json"];
         options.extend(self.options.iter().map(String::as_str));
-        let arguments = (&options[..], self.site.arguments(view));
-        self.site.run((shadow, view), &self.program, arguments, |output, report| {
-            let folder = &self.site.environment.folder;
+        let arguments = (&options[..], self.invocation.arguments(view));
+        self.invocation.run((shadow, view), &self.program, arguments, |output, report| {
+            let folder = &self.invocation.environment.folder;
             let has_result = read(view, folder, self.program.is_configured, &output.stdout, report);
             report.read.extend(has_result.then(|| folder.join("pyproject.toml")));
             has_result && !output.stderr.contains("No Python files found")

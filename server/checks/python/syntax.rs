@@ -5,28 +5,31 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Program, Site};
+use super::invocation::Invocation;
+use crate::checks::check::{About, Check, SharedCheck};
 use crate::checks::finding::{Finding, Stage};
-use crate::checks::{About, Check, Report, SharedCheck, from_root};
+use crate::checks::report::Report;
+use crate::project::from_root;
+use crate::project::python::Program;
 use crate::run::{Severity, Span};
 use crate::shadow::{Shadow, View};
 
 struct Syntax {
     about: About,
-    site: Site,
+    invocation: Invocation,
     interpreter: Program,
     /// No other tool is there to find every undefined name.
     finds_names: bool,
 }
 
-pub(super) fn check(site: &Site, finds_names: bool) -> SharedCheck {
-    let interpreter = site.environment.interpreter();
+pub(super) fn check(invocation: &Invocation, finds_names: bool) -> SharedCheck {
+    let interpreter = invocation.environment.interpreter();
     let (tool, script) = match finds_names {
         true => ("the check of syntax and names", "<compile each file, find undefined names>"),
         false => ("the syntax check", "<compile each file>"),
     };
-    let about = About { tool: tool.to_owned(), ..site.about(&interpreter, &["-c", script]) };
-    Arc::new(Syntax { about, site: site.clone(), interpreter, finds_names })
+    let about = About { tool: tool.to_owned(), ..invocation.about(&interpreter, &["-c", script]) };
+    Arc::new(Syntax { about, invocation: invocation.clone(), interpreter, finds_names })
 }
 
 impl Check for Syntax {
@@ -39,14 +42,19 @@ impl Check for Syntax {
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        let files = self.site.files(view);
+        let files = self.invocation.files(view);
         // Isolated, so that no module of the project can stand in for one that the script imports.
         let mut options = vec!["-I", "-S", "-W", "ignore", "-c", include_str!("syntax.py")];
         options.extend(self.finds_names.then_some("--names"));
-        let paths = files.iter().map(|file| self.site.argument(file)).collect();
-        self.site.run((shadow, view), &self.interpreter, (&options, paths), |output, report| {
-            read(view, &self.site.environment.folder, &output.stdout, report)
-        })
+        let paths = files.iter().map(|file| self.invocation.argument(file)).collect();
+        self.invocation.run(
+            (shadow, view),
+            &self.interpreter,
+            (&options, paths),
+            |output, report| {
+                read(view, &self.invocation.environment.folder, &output.stdout, report)
+            },
+        )
     }
 }
 

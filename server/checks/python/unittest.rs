@@ -5,30 +5,36 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Site, dependencies, pytest};
-use crate::checks::{About, Check, Report, Role, SharedCheck, command, skim, typed};
+use super::invocation::Invocation;
+use super::pytest;
+use crate::checks::check::{About, Check, Role, SharedCheck};
+use crate::checks::report::Report;
+use crate::project::{command, command_line, python, skim};
 use crate::shadow::{Command, Shadow, View};
 
 struct Unittest {
     about: About,
-    site: Site,
+    invocation: Invocation,
     /// Django's `manage.py`.
     manage: Option<PathBuf>,
 }
 
-pub(super) fn check(site: &Site, manage: Option<PathBuf>) -> SharedCheck {
+pub(super) fn check(invocation: &Invocation, manage: Option<PathBuf>) -> SharedCheck {
     let (tool, words) = match &manage {
-        Some(path) => ("manage.py test", [site.argument(path), "test".to_owned()]),
+        Some(path) => ("manage.py test", [invocation.argument(path), "test".to_owned()]),
         None => ("unittest", ["-m", "unittest"].map(str::to_owned)),
     };
     let about = About {
         tool: tool.to_owned(),
-        command: typed(&site.environment.folder, &[&["python3".to_owned()], &words[..]].concat()),
+        command: command_line(
+            &invocation.environment.folder,
+            &[&["python3".to_owned()], &words[..]].concat(),
+        ),
         role: Role::Tests,
-        inputs: site.inputs.clone(),
+        inputs: invocation.inputs.clone(),
         is_optional: false,
     };
-    Arc::new(Unittest { about, site: site.clone(), manage })
+    Arc::new(Unittest { about, invocation: invocation.clone(), manage })
 }
 
 /// Beside pytest's, discovery takes `tests.py` and its like.
@@ -53,24 +59,27 @@ impl Check for Unittest {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        dependencies::fetch(shadow, view, &self.site.environment)
+        python::fetch(shadow, view, &self.invocation.environment)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        let (site, interpreter) = (&self.site, self.site.environment.interpreter());
-        let Some(python) = &interpreter.path else { return Ok(interpreter.missing()) };
-        let mut command = command(shadow, &site.environment.folder, [python]);
+        let (invocation, interpreter) =
+            (&self.invocation, self.invocation.environment.interpreter());
+        let Some(python) = &interpreter.path else {
+            return Ok(Report::not_installed(interpreter.remedy()));
+        };
+        let mut command = command(shadow, &invocation.environment.folder, [python]);
         command.argv.extend(["-c", include_str!("rein_unittest.py")].map(Into::into));
         command.argv.extend(self.manage.as_ref().map(|_| "--django".into()));
         let files = match &self.manage {
             Some(path) => vec![path.clone()],
-            None => site.files(view).into_iter().filter(|path| is_test_file(path)).collect(),
+            None => invocation.files(view).into_iter().filter(|path| is_test_file(path)).collect(),
         };
-        command.argv.extend(files.iter().map(|path| site.argument(path).into()));
-        command.env = site.environment.variables();
+        command.argv.extend(files.iter().map(|path| invocation.argument(path).into()));
+        command.env = invocation.environment.variables();
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
-        pytest::read(view, &site.environment.folder, &output, &mut report);
+        pytest::read(view, &invocation.environment.folder, &output, &mut report);
         // The script's exit code speaks only of the tests that it could load.
         report.succeeded &= report.tests.iter().all(|run| run.unloaded.is_empty());
         Ok(report)

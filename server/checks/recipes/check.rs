@@ -5,54 +5,60 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::compilation::Unit;
-use super::recipe::{Format, Job};
-use super::{CompiledLines, Site, eslint, lines, suites};
+use super::invocation::Invocation;
+use super::preprocessor::CompiledLines;
+use super::recipe::{Format, Kind};
+use super::{eslint, lines, suites};
+use crate::checks::check::{About, Check, Role, is_from};
 use crate::checks::finding::Stage;
+use crate::checks::report::{Obstacle, Report};
 use crate::checks::shell::skips_in;
-use crate::checks::{
-    About, Check, Obstacle, Report, Role, command, exists, from_root, is_from, typed,
-};
+use crate::project::{command, command_line, exists, from_root};
 use crate::run::{Diagnostic, Severity};
 use crate::shadow::{Command, Shadow, View};
 
 pub struct RecipeCheck {
     about: About,
-    site: Site,
+    invocation: Invocation,
     /// What a compiler is run on, one at a time.
     units: Vec<Unit>,
     compiled_lines: CompiledLines,
 }
 
 impl RecipeCheck {
-    pub(super) fn new(site: Site, units: Vec<Unit>, compiled_lines: CompiledLines) -> Self {
-        let recipe = site.recipe;
+    pub(super) fn new(
+        invocation: Invocation,
+        units: Vec<Unit>,
+        compiled_lines: CompiledLines,
+    ) -> Self {
+        let recipe = invocation.recipe;
         let words = recipe.command.iter().filter(|word| !word.contains('{')).cloned();
         let shown = recipe.shown.as_deref().and_then(shlex::split);
         let inputs = match recipe.is_given_files() {
-            true => site.files.clone(),
+            true => invocation.files.clone(),
             // Not its folder, which may hold other projects that it does not check.
-            false => site.marker.iter().cloned().collect(),
+            false => invocation.marker.iter().cloned().collect(),
         };
         let about = About {
             tool: recipe.tool().to_owned(),
-            command: typed(&site.folder, &shown.unwrap_or_else(|| words.collect::<Vec<_>>())),
-            role: if recipe.role == Job::Tests { Role::Tests } else { Role::Fast },
+            command: command_line(
+                &invocation.folder,
+                &shown.unwrap_or_else(|| words.collect::<Vec<_>>()),
+            ),
+            role: if recipe.role == Kind::Tests { Role::Tests } else { Role::Fast },
             inputs,
             is_optional: false,
         };
-        Self { about, site, units, compiled_lines }
-    }
-
-    fn missing(&self) -> Report {
-        Report::blocked(Obstacle::NotInstalled { remedy: self.site.recipe.remedy.clone() })
+        Self { about, invocation, units, compiled_lines }
     }
 
     fn run_once(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        let Site { recipe, folder, .. } = &self.site;
+        let Invocation { recipe, folder, .. } = &self.invocation;
         // A baseline lacks the files that an edit adds.
-        let files: Vec<_> = self.site.files.iter().filter(|it| exists(view, it)).cloned().collect();
-        let Some(command) = self.site.command(shadow, view, &recipe.command, &files) else {
-            return Ok(self.missing());
+        let files: Vec<_> =
+            self.invocation.files.iter().filter(|it| exists(view, it)).cloned().collect();
+        let Some(command) = self.invocation.command(shadow, view, &recipe.command, &files) else {
+            return Ok(Report::not_installed(&recipe.remedy));
         };
         if recipe.is_given_files() && files.is_empty() {
             return Ok(Report::empty());
@@ -76,10 +82,10 @@ impl RecipeCheck {
             Format::Jest => suites::read_jest(view, folder, &output.stdout, &mut report),
             Format::Status => report.caveat = skips_in(&report.output),
         }
-        let lack = recipe.lacks.as_ref().filter(|it| it.matches.is_match(&report.output));
-        if let Some(lack) = lack.filter(|_| !report.succeeded) {
+        let missing = recipe.lacks.as_ref().filter(|it| it.matches.is_match(&report.output));
+        if let Some(missing) = missing.filter(|_| !report.succeeded) {
             report.may_lack_dependencies = true;
-            let remedy = typed(folder, &lack.fetch);
+            let remedy = command_line(folder, &missing.fetch);
             report.obstacle = Some(Obstacle::MissingDependencies { remedy });
         }
         Ok(report)
@@ -92,9 +98,9 @@ impl RecipeCheck {
         given: Vec<PathBuf>,
         printed: &str,
     ) -> Result<Vec<PathBuf>> {
-        let Site { recipe, folder, .. } = &self.site;
+        let Invocation { recipe, folder, .. } = &self.invocation;
         let Some(listed) = &recipe.listed else { return Ok(given) };
-        let listing = self.site.command(shadow, view, &recipe.listing, &given);
+        let listing = self.invocation.command(shadow, view, &recipe.listing, &given);
         let listing = listing.map(|command| shadow.run(view, &command)).transpose()?;
         let names = listed.captures_iter(listing.as_ref().map_or(printed, |it| &it.stdout));
         let paths = names.map(|it| from_root(view, folder, &it["file"]));
@@ -103,14 +109,14 @@ impl RecipeCheck {
 
     /// Compiles each unit, and asks the preprocessor which files and lines that took in.
     fn compile(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        let (recipe, mut all) = (self.site.recipe, Report::empty());
+        let (recipe, mut all) = (self.invocation.recipe, Report::empty());
         for unit in self.units.iter().filter(|unit| exists(view, &unit.file)) {
             let words = match &unit.words {
                 Ok(words) => words,
                 Err(cause) => return Ok(Report::blocked(Obstacle::Broke(cause.clone()))),
             };
             let with = |options: Vec<&str>| Command {
-                env: self.site.variables(),
+                env: self.invocation.variables(),
                 ..command(shadow, &unit.folder, words.iter().map(String::as_str).chain(options))
             };
             let options = recipe.command[1..].iter().map(String::as_str).collect();
@@ -127,7 +133,9 @@ impl RecipeCheck {
                     );
                     return Ok(Report::blocked(Obstacle::Broke(cause)));
                 }
-                Some(Obstacle::NotInstalled { .. }) => return Ok(self.missing()),
+                Some(Obstacle::NotInstalled { .. }) => {
+                    return Ok(Report::not_installed(&recipe.remedy));
+                }
                 Some(_) => return Ok(report),
                 None => {}
             }
@@ -151,7 +159,7 @@ impl Check for RecipeCheck {
 
     fn treats_files_alike(&self, _view: &View) -> bool {
         // One that lists what it read goes beyond its files, and one file can declare for another.
-        self.site.recipe.is_given_files() && self.site.recipe.listed.is_none()
+        self.invocation.recipe.is_given_files() && self.invocation.recipe.listed.is_none()
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
@@ -159,7 +167,7 @@ impl Check for RecipeCheck {
     }
 
     fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
-        let (recipe, span) = (self.site.recipe, &diagnostic.span);
+        let (recipe, span) = (self.invocation.recipe, &diagnostic.span);
         // An editor adds hints of its own to a compiler's errors, and may word those differently.
         let is_shared = diagnostic.severity == Severity::Error || recipe.output == Format::Eslint;
         let mut in_file = report.findings.iter().filter(|it| it.path() == span.path);
@@ -174,6 +182,6 @@ impl Check for RecipeCheck {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        self.site.command(shadow, view, &self.site.recipe.lacks.as_ref()?.fetch, &[])
+        self.invocation.command(shadow, view, &self.invocation.recipe.lacks.as_ref()?.fetch, &[])
     }
 }

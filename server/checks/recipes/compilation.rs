@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::recipe::{Compiler, Recipe, has_any};
-use crate::checks::{argument, files_under, from_root, skim};
+use crate::project::{argument, files_under, from_root, skim};
 use crate::shadow::View;
 
 const DATABASES: [&str; 2] = ["compile_commands.json", "build/compile_commands.json"];
@@ -82,13 +82,14 @@ impl Sources {
         found
     }
 
-    /// What `recipe` compiles to read `files`. A survey keeps to what a database lists.
+    /// What `recipe` compiles to read `files`. Of a whole folder, it takes only what the
+    /// compilation database lists.
     pub fn units(
         &self,
         view: &View,
         recipe: &Recipe,
         files: &[PathBuf],
-        is_survey: bool,
+        is_from_folder: bool,
     ) -> Vec<Unit> {
         let Some(compiler) = &recipe.compiler else { return Vec::new() };
         let mut chosen = BTreeSet::new();
@@ -115,7 +116,7 @@ impl Sources {
                     return Some(Unit { file, folder: "".into(), words: Err(cause.clone()) });
                 }
             };
-            if !entries.contains_key(&file) && (is_survey || !files.contains(&file)) {
+            if !entries.contains_key(&file) && (is_from_folder || !files.contains(&file)) {
                 return None;
             }
             // A file that is not listed borrows the flags of its nearest neighbour.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::checks::finding::{Finding, Stage, Suggestion};
-use crate::checks::{Report, from_root, text_of};
+use crate::checks::report::Report;
+use crate::project::{from_root, text_of};
 use crate::run::{Severity, Span};
 use crate::shadow::View;
 use crate::text::{BYTE_ORDER_MARK, Edit, Lines};

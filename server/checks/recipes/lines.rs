@@ -7,7 +7,8 @@ use regex::{Captures, Regex};
 
 use super::recipe::Recipe;
 use crate::checks::finding::{Finding, Stage, Suggestion};
-use crate::checks::{Report, from_root, text_of};
+use crate::checks::report::Report;
+use crate::project::{from_root, text_of};
 use crate::run::{Note, Severity, Span};
 use crate::shadow::View;
 use crate::text::{BYTE_ORDER_MARK, Edit, Lines, Point};

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::lines::unescape;
-use crate::checks::{from_root, text_of};
+use crate::project::{from_root, text_of};
 use crate::shadow::View;
 use crate::text::BYTE_ORDER_MARK;
 
@@ -30,7 +32,7 @@ impl CompiledLines {
             kept.entry(name).or_default().extend((!line.trim().is_empty()).then_some(number));
             number = number.saturating_add(1);
         }
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         let learn = |(name, lines): (&str, BTreeSet<usize>)| {
             let path = from_root(view, folder, unescape(name)?);
             (path.is_relative() && !name.is_empty() && !name.starts_with('<')).then_some(())?;
@@ -43,7 +45,7 @@ impl CompiledLines {
 
     /// Whether `line` is in a branch of an `#if` of which nothing was kept.
     pub fn is_left_out(&self, path: &Path, text: &str, line: usize) -> bool {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = self.0.lock();
         let kept = known.get(&(path.to_owned(), blake3::hash(text.as_bytes())));
         let Some((kept, (first, last))) = kept.zip(branch_around(text, line)) else { return false };
         kept.range(first..last).next().is_none()

@@ -9,8 +9,8 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::checks::finding::Stage;
-use crate::checks::{has_extension, skim};
 use crate::context::syntax::Language;
+use crate::project::{has_extension, skim};
 use crate::shadow::View;
 
 #[derive(Default, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Recipe {
     pub name: String,
     /// Its name in a verdict, where that is another.
     pub tool: Option<String>,
-    pub role: Job,
+    pub role: Kind,
     pub purpose: String,
     /// What to do when the program is missing.
     pub remedy: String,
@@ -51,7 +51,7 @@ pub struct Recipe {
     pub listing: Vec<String>,
     /// Its findings in other files than those listed are left to another check.
     pub keeps_to_listed: bool,
-    pub lacks: Option<Lack>,
+    pub lacks: Option<MissingDependencies>,
     /// What editors call this tool.
     pub sources: Vec<String>,
     /// A package with one of these is in this language.
@@ -63,7 +63,7 @@ pub struct Recipe {
 
 #[derive(Default, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Job {
+pub enum Kind {
     #[default]
     Fast,
     Tests,
@@ -112,7 +112,7 @@ pub struct StageRule {
 /// How missing dependencies show, and the command that downloads them.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lack {
+pub struct MissingDependencies {
     pub matches: Pattern,
     pub fetch: Vec<String>,
 }
@@ -232,7 +232,7 @@ fn every_recipe_is_whole() {
         patterns.for_each(|pattern| assert!(!pattern.is_match(""), "{}", pattern.0));
         if !recipe.command.is_empty() {
             assert!(!recipe.purpose.is_empty() && !recipe.remedy.is_empty(), "{}", recipe.name);
-            let reads_lines = recipe.role != Job::Format && recipe.output == Format::Lines;
+            let reads_lines = recipe.role != Kind::Format && recipe.output == Format::Lines;
             assert_eq!(recipe.pattern.is_some(), reads_lines, "{}", recipe.name);
         }
     }

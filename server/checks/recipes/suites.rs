@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::checks::{Report, TestEnding, TestResult, TestRun, from_root};
+use crate::checks::report::{Report, TestEnding, TestResult, TestRun};
+use crate::project::from_root;
 use crate::shadow::{Output, View};
 
 #[derive(Default, Deserialize)]

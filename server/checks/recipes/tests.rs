@@ -1,9 +1,11 @@
 use std::path::Path;
 
+use super::preprocessor::CompiledLines;
 use super::recipe::Recipe;
-use super::{CompiledLines, eslint, lines, suites};
-use crate::checks::{located, samples, text_of};
+use super::{eslint, lines, suites};
+use crate::checks::{located, samples};
 use crate::fuzz;
+use crate::project::text_of;
 
 fn root() -> &'static Path {
     Path::new("")

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Report, TestEnding};
-use crate::fuzz;
+use super::report::{Report, TestEnding};
 use crate::shadow::{Ending, Output, View};
-use crate::text;
+use crate::{fuzz, text};
 
 const ROUNDS: u64 = 600;
 
@@ -65,7 +64,7 @@ pub fn check_findings(sample: &str, summary: &str, read: impl Reader) {
             }
             for (path, edit) in finding.suggestions.into_iter().flat_map(|it| it.edits) {
                 // It may refuse the edit, but not panic.
-                text::apply(&super::text_of(&view(), &path), &[edit]);
+                text::apply(&crate::project::text_of(&view(), &path), &[edit]);
             }
         }
     });

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use super::Support;
 use super::layout::line_end;
-use crate::checks::{files_under, text_of};
 use crate::context::syntax::Outline;
 use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, is_about_unused_import};
+use crate::project::{files_under, text_of};
 use crate::text::Lines;
 
 /// The everyday part of the standard library.

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::Support;
 use super::python_layout::Layout;
-use crate::checks::files_under;
 use crate::context::syntax::Import;
 use crate::context::{declarations, imports_of};
 use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, UnknownName};
 use crate::fixes::probe::{Probe, ProjectImport};
+use crate::project::files_under;
 use crate::text::is_word;
 
 /// The names that these libraries' own manuals import them under.

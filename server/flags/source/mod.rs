@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::rules::Rules;
-use crate::checks::has_extension;
 use crate::context::syntax::Language;
+use crate::project::has_extension;
 use crate::text::Lines;
 
 pub use captures::{Bytes, Capture};

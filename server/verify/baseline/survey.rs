@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use crate::checks::finding::Finding;
-use crate::checks::{Further, Obstacle, Report, SharedCheck, text_of};
+use crate::checks::{Further, Obstacle, Report, SharedCheck};
+use crate::project::text_of;
 use crate::run::Scope;
 use crate::verify::case::Case;
 use crate::verify::{Verifier, targets};

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use crate::checks::{Report, TestEnding, TestResult, TestRun, text_of};
+use crate::checks::{Report, TestEnding, TestResult, TestRun};
+use crate::project::text_of;
 use crate::shadow::View;
 use crate::text::{count, words};
 use crate::verify::Verifier;

@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{has_compile_error, test_code, tests_of};
-use crate::checks::{About, Check, Coverage, Report, Role, TestEnding, text_of};
+use crate::checks::{About, Check, Coverage, Report, Role, TestEnding};
+use crate::project::text_of;
 use crate::shadow::{Command, Shadow, View};
 use crate::text::Lines;
 use crate::verify::Verifier;

@@ -13,9 +13,8 @@ use anyhow::Result;
 use super::Verifier;
 use super::case::{Case, list};
 use super::trial::Trial;
-use crate::checks::{
-    Check, Report, Role, SharedCheck, TestEnding, TestRun, command, has_extension,
-};
+use crate::checks::{Check, Report, Role, SharedCheck, TestEnding, TestRun};
+use crate::project::{command, has_extension};
 use crate::run::FileChange;
 use crate::shadow::{Ending, View};
 use crate::text::count;

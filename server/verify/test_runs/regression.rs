@@ -8,7 +8,8 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::{roster, test_code, tests_of};
-use crate::checks::{Check, Role, SharedCheck, TestEnding, TestRun, text_of};
+use crate::checks::{Check, Role, SharedCheck, TestEnding, TestRun};
+use crate::project::text_of;
 use crate::shadow::View;
 use crate::text::words;
 use crate::verify::Verifier;

@@ -1,14 +1,25 @@
-//! A Python project's folder, its own environment, and the tools that it configures.
+//! A Python project's folder, environment, dependencies and configured tools.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::checks::{Obstacle, Report, nearest_with, skim};
+use regex::Regex;
+
+use super::commands::command;
+use super::files::{exists, nearest_with, skim};
 use crate::platform;
-use crate::shadow::View;
+use crate::shadow::{Command, Shadow, View};
+
+pub const EXTENSIONS: &[&str] = &["py", "pyi"];
 
 pub const PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
+
+const REQUIREMENT_FILES: &[&str] =
+    &["requirements.txt", "requirements-dev.txt", "requirements-test.txt"];
+
+/// The optional groups that checks and tests need.
+const GROUPS: &[&str] = &["dev", "test", "tests"];
 
 pub struct Environment {
     pub folder: PathBuf,
@@ -35,10 +46,6 @@ impl Environment {
         let folder = path.ancestors().find(|it| *it == packaged || prefix_in(it).is_some());
         let folder = folder.unwrap_or(&packaged).to_owned();
         Self { folder, prefix: path.ancestors().find_map(prefix_in) }
-    }
-
-    pub fn is_projects_own(&self) -> bool {
-        self.prefix.is_some()
     }
 
     /// What activating it would set.
@@ -111,8 +118,56 @@ impl Program {
             name => format!("run `pip install {name}` in the project's environment"),
         }
     }
+}
 
-    pub fn missing(&self) -> Report {
-        Report::blocked(Obstacle::NotInstalled { remedy: self.remedy() })
-    }
+/// The command that installs the declared dependencies into the shadow's virtual environment.
+/// A project without one gets none, since Rein must not change the system's packages.
+pub fn fetch(shadow: &Shadow, view: &View, environment: &Environment) -> Option<Command> {
+    let python = environment.interpreter().path.filter(|_| environment.prefix.is_some())?;
+    let folder = &environment.folder;
+    let files = REQUIREMENT_FILES.iter().filter(|name| exists(view, &folder.join(name)));
+    let mut wanted: Vec<String> = files.map(|name| format!("--requirement={name}")).collect();
+    wanted.extend(declared_dependencies(&skim(view, &folder.join("pyproject.toml"))));
+    wanted.first()?;
+    let installer: Vec<OsString> = match python.with_file_name("pip").exists() {
+        true => vec![python.into(), "-I".into(), "-m".into()],
+        false => vec![which::which("uv").ok()?.into()],
+    };
+    let mut command = command(shadow, folder, installer);
+    command.argv.extend(["pip", "install", "--quiet"].map(OsString::from));
+    command.argv.extend(wanted.into_iter().map(OsString::from));
+    command.env = environment.variables();
+    Some(command)
+}
+
+fn declared_dependencies(pyproject: &str) -> Vec<String> {
+    let Ok(settings) = toml::from_str::<serde_json::Value>(pyproject) else { return Vec::new() };
+    let project = &settings["project"];
+    let groups = [&project["optional-dependencies"], &settings["dependency-groups"]];
+    let groups = groups.into_iter().flat_map(|table| GROUPS.iter().map(|group| &table[group]));
+    let lists = groups.chain([&project["dependencies"]]).filter_map(|list| list.as_array());
+    let names = lists.flatten().filter_map(|it| it.as_str()).filter(|it| !it.starts_with('-'));
+    names.map(str::to_owned).collect()
+}
+
+/// The files among `all` that may import one of `changed`, directly or through a package.
+pub fn importers(view: &View, all: &[PathBuf], changed: &[PathBuf]) -> Vec<PathBuf> {
+    let module = |path: &PathBuf| {
+        let name = if path.file_stem()? == "__init__" { path.parent()? } else { path };
+        Some(regex::escape(name.file_stem()?.to_str()?))
+    };
+    let importers_of = |files: &[PathBuf]| -> Vec<PathBuf> {
+        let modules = files.iter().filter_map(module).collect::<Vec<_>>().join("|");
+        let import =
+            Regex::new(&format!(r"(?m)^\s*(from|import)\b([^\n]*|[^\n]*\([^)]*)\b({modules})\b"));
+        let Some(import) = import.ok().filter(|_| !modules.is_empty()) else { return Vec::new() };
+        let others = all.iter().filter(|path| !changed.contains(path));
+        others.filter(|path| import.is_match(&skim(view, path))).cloned().collect()
+    };
+    let mut found = importers_of(changed);
+    let packages: Vec<_> = found.iter().filter(|it| it.ends_with("__init__.py")).cloned().collect();
+    found.extend(importers_of(&packages));
+    found.sort();
+    found.dedup();
+    found
 }

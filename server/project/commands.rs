@@ -1,7 +1,7 @@
-//! Builds the commands of checks, and translates paths for the folder that each runs in.
+//! Builds the commands that run the project's tools.
 
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::platform;
@@ -38,7 +38,7 @@ pub fn locate(view: &View, program: &str, own: impl Iterator<Item = PathBuf>) ->
     which::which_in(program, Some(folders.unwrap_or(outer)), view.root()).ok()
 }
 
-/// How a tool that runs in `folder` is told of `path`.
+/// `path` as an argument for a tool that runs in `folder`.
 pub fn argument(folder: &Path, path: &Path) -> String {
     match path.strip_prefix(folder).unwrap_or(path).to_string_lossy().as_ref() {
         "" => ".".to_owned(),
@@ -48,7 +48,7 @@ pub fn argument(folder: &Path, path: &Path) -> String {
 }
 
 /// A command line as a user would type it in the root.
-pub fn typed(folder: &Path, words: &[String]) -> String {
+pub fn command_line(folder: &Path, words: &[String]) -> String {
     let quoted = |word: &str| {
         let is_plain = word.chars().all(|it| it.is_alphanumeric() || "-_./,:=@+".contains(it));
         if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
@@ -58,16 +58,4 @@ pub fn typed(folder: &Path, words: &[String]) -> String {
         "" => line,
         folder => format!("cd {} && {line}", quoted(folder)),
     }
-}
-
-/// The path, from the root, of what a tool running in `folder` called `name`.
-pub fn from_root(view: &View, folder: &Path, name: impl AsRef<Path>) -> PathBuf {
-    let mut path = PathBuf::new();
-    for component in view.root().join(folder).join(name).components() {
-        match component {
-            Component::ParentDir => _ = path.pop(),
-            component => path.push(component),
-        }
-    }
-    path.strip_prefix(view.root()).map_or_else(|_| path.clone(), Path::to_owned)
 }

@@ -20,7 +20,7 @@ pub struct Connection {
     /// Where the server sees the project.
     pub root: PathBuf,
     outgoing: mpsc::Sender<String>,
-    incoming: Receiver<Result<Value, Fault>>,
+    incoming: Receiver<Result<Value, ServerError>>,
     reporter: Reporter,
     began: Instant,
     timeout: Duration,
@@ -29,7 +29,7 @@ pub struct Connection {
 }
 
 /// Why a server has not answered.
-pub enum Fault {
+pub enum ServerError {
     /// It exited, or wrote something that is not the protocol.
     Ended,
     TimedOut,
@@ -78,30 +78,30 @@ impl Connection {
         self.last_id
     }
 
-    pub fn receive(&mut self) -> Result<Value, Fault> {
-        self.receive_within(Duration::MAX)?.ok_or(Fault::TimedOut)
+    pub fn receive(&mut self) -> Result<Value, ServerError> {
+        self.receive_within(Duration::MAX)?.ok_or(ServerError::TimedOut)
     }
 
     /// `None` if the server says nothing for that long.
-    pub fn receive_within(&mut self, patience: Duration) -> Result<Option<Value>, Fault> {
-        let left = self.timeout.checked_sub(self.began.elapsed()).ok_or(Fault::TimedOut)?;
+    pub fn receive_within(&mut self, patience: Duration) -> Result<Option<Value>, ServerError> {
+        let left = self.timeout.checked_sub(self.began.elapsed()).ok_or(ServerError::TimedOut)?;
         let next = async { tokio::time::timeout(left.min(patience), self.incoming.recv()).await };
-        match self.reporter.wait(next).map_err(|_| Fault::Cancelled)? {
-            Ok(message) => message.unwrap_or(Err(Fault::Ended)).map(Some),
+        match self.reporter.wait(next).map_err(|_| ServerError::Cancelled)? {
+            Ok(message) => message.unwrap_or(Err(ServerError::Ended)).map(Some),
             Err(_) if patience < left => Ok(None),
-            Err(_) => Err(Fault::TimedOut),
+            Err(_) => Err(ServerError::TimedOut),
         }
     }
 }
 
-fn read_message(input: &mut impl BufRead) -> Result<Value, Fault> {
+fn read_message(input: &mut impl BufRead) -> Result<Value, ServerError> {
     match Frame::read(input) {
         Ok(Frame::Body(body)) => {
-            serde_json::from_slice(&body).ok().filter(Value::is_object).ok_or(Fault::Ended)
+            serde_json::from_slice(&body).ok().filter(Value::is_object).ok_or(ServerError::Ended)
         }
-        Ok(Frame::TooLarge { .. }) => {
-            Err(Fault::Refused(format!("it sent a message over the limit of {MAX_FRAME_MIB} MiB")))
-        }
-        Ok(Frame::NoLength) | Err(_) => Err(Fault::Ended),
+        Ok(Frame::TooLarge { .. }) => Err(ServerError::Refused(format!(
+            "it sent a message over the limit of {MAX_FRAME_MIB} MiB"
+        ))),
+        Ok(Frame::NoLength) | Err(_) => Err(ServerError::Ended),
     }
 }

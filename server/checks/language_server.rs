@@ -3,26 +3,26 @@
 //! Invariant: a file counts as read only if the server has reported a problem in it, be that in
 //! its text or in the nonsense that it is shown afterwards.
 
-mod connection;
-mod session;
-
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use self::connection::{Connection, Fault};
-use self::session::Session;
+use super::check::{About, Check, NONSENSE, Role, SharedCheck};
+use super::finding::{Finding, Stage};
 use super::recipes::CompiledLines;
-use super::{
-    About, Check, Choice, NONSENSE, Obstacle, Report, Role, SharedCheck, Tool, Toolchain, command,
-    files_under, has_extension, is_folder, locate, package_around, python, skim, text_of,
+use super::report::{Obstacle, Report};
+use super::toolchain::{Selection, Tool, Toolchain, is_folder};
+use crate::context::syntax::Language;
+use crate::project::{
+    command, files_under, has_extension, locate, package_around, python, skim, text_of,
 };
-use crate::checks::finding::{Finding, Stage};
 use crate::run::{Cancelled, Diagnostic, Scope, Severity, Span};
+use crate::servers::{Client, Connection, ServerError};
 use crate::shadow::{Command, Shadow, View};
 use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position, words};
 
@@ -36,7 +36,7 @@ pub struct Servers {
 }
 
 impl Toolchain for Servers {
-    fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Choice> {
+    fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Selection> {
         let path = match scope {
             Scope::Package(folder) => package_around(view, folder),
             _ => scope.path().to_owned(),
@@ -45,7 +45,7 @@ impl Toolchain for Servers {
             true => files_under(view, &path, extensions),
             false => Vec::from_iter(has_extension(&path, extensions).then(|| path.clone())),
         });
-        Ok(Choice { checks, ..Choice::default() })
+        Ok(Selection { checks, ..Selection::default() })
     }
 
     fn for_changes(
@@ -132,21 +132,21 @@ impl Check for ServerCheck {
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let environment = python::Environment::find(view, Path::new(""));
         let Some(program) = find(view, &self.argv[0]) else {
-            return Ok(Report::blocked(Obstacle::NotInstalled { remedy: REMEDY.to_owned() }));
+            return Ok(Report::not_installed(REMEDY));
         };
         let mut command = command(shadow, Path::new(""), [program]);
         command.argv.extend(self.argv[1..].iter().map(Into::into));
         command.env = environment.variables();
         let (began, process) = (Instant::now(), shadow.spawn(view, &command)?);
-        let mut session =
-            Session::new(Connection::new(process, shadow.reporter.clone(), command.timeout)?);
+        let mut client =
+            Client::new(Connection::new(process, shadow.reporter.clone(), command.timeout)?);
         let broke = |words: &str| Report::blocked(Obstacle::Broke(shadow.secrets().redact(words)));
-        let report = match self.converse(shadow, view, &mut session) {
+        let report = match self.collect_findings(shadow, view, &mut client) {
             Ok(report) => report,
-            Err(Fault::Cancelled) => return Err(Cancelled.into()),
-            Err(Fault::TimedOut) => Report::blocked(Obstacle::TimedOut),
-            Err(Fault::Refused(words)) => broke(&words),
-            Err(Fault::Ended) => broke(
+            Err(ServerError::Cancelled) => return Err(Cancelled.into()),
+            Err(ServerError::TimedOut) => Report::blocked(Obstacle::TimedOut),
+            Err(ServerError::Refused(words)) => broke(&words),
+            Err(ServerError::Ended) => broke(
                 "it ended before it had reported; `language_server` must start a server on standard input and output",
             ),
         };
@@ -155,7 +155,7 @@ impl Check for ServerCheck {
 
     /// Any other error in the file may be hiding it.
     fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
-        let sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        let sources = self.sources.lock();
         let is_in_the_way = |it: &Finding| it.is_error() && it.path() == diagnostic.span.path;
         diagnostic.source.is_some()
             && sources.contains(&diagnostic.source)
@@ -168,20 +168,21 @@ impl Check for ServerCheck {
 }
 
 impl ServerCheck {
-    fn converse(
+    fn collect_findings(
         &self,
         shadow: &Shadow,
         view: &View,
-        session: &mut Session,
-    ) -> Result<Report, Fault> {
-        session.initialize()?;
+        client: &mut Client,
+    ) -> Result<Report, ServerError> {
+        client.initialize()?;
         let is_text = |path: &&PathBuf| view.read(path).is_ok_and(|it| it.is_some());
         let files: Vec<PathBuf> = self.about.inputs.iter().filter(is_text).cloned().collect();
         for path in &files {
-            session.open(path, text_of(view, path).trim_start_matches(BYTE_ORDER_MARK));
+            let text = text_of(view, path);
+            client.open(path, language_id(path), text.trim_start_matches(BYTE_ORDER_MARK));
         }
         let (mut report, mut quiet) = (Report::empty(), Vec::new());
-        for (path, diagnostics) in files.iter().zip(self.ask(session, &files)?) {
+        for (path, diagnostics) in files.iter().zip(self.ask(client, &files)?) {
             let found: Vec<_> = diagnostics.iter().map(|it| self.finding(view, path, it)).collect();
             if found.iter().any(Finding::is_error) {
                 report.read.insert(path.clone());
@@ -191,23 +192,23 @@ impl ServerCheck {
             report.findings.extend(found);
         }
         // In a copy the server names other paths than the user's, and nothing filters its pipe.
-        let (seen, real) = (session.root().to_string_lossy(), view.root().to_string_lossy());
+        let (seen, real) = (client.root().to_string_lossy(), view.root().to_string_lossy());
         for message in report.findings.iter_mut().map(|it| &mut it.diagnostic.message) {
             *message = shadow.secrets().redact(&message.replace(&*seen, &real));
         }
         // A server is just as quiet about a file that its settings exclude.
-        quiet.iter().for_each(|path| session.replace(path, NONSENSE));
-        let probed = quiet.iter().zip(self.ask(session, &quiet)?);
+        quiet.iter().for_each(|path| client.replace(path, NONSENSE));
+        let probed = quiet.iter().zip(self.ask(client, &quiet)?);
         report.read.extend(probed.filter(|(_, found)| !found.is_empty()).map(|it| it.0.clone()));
         report.succeeded = report.first_error().is_none();
         report.output = report.findings.iter().map(|it| format!("{}\n", it.diagnostic)).collect();
         Ok(report)
     }
 
-    fn ask(&self, session: &mut Session, files: &[PathBuf]) -> Result<Vec<Vec<Value>>, Fault> {
-        let all = session.diagnostics(files)?;
+    fn ask(&self, client: &mut Client, files: &[PathBuf]) -> Result<Vec<Vec<Value>>, ServerError> {
+        let all = client.diagnostics(files)?;
         let sources = all.iter().flatten().map(|it| it["source"].as_str().map(str::to_owned));
-        self.sources.lock().unwrap_or_else(PoisonError::into_inner).extend(sources);
+        self.sources.lock().extend(sources);
         Ok(all)
     }
 
@@ -234,5 +235,21 @@ impl ServerCheck {
             code => code.as_str().map(str::to_owned),
         };
         finding
+    }
+}
+
+/// The protocol's name for the file's language, which for most is the extension.
+fn language_id(path: &Path) -> &str {
+    match path.extension().and_then(|it| it.to_str()).unwrap_or_default() {
+        "tsx" => "typescriptreact",
+        "jsx" => "javascriptreact",
+        "sh" | "bash" => "shellscript",
+        "rb" => "ruby",
+        "cs" => "csharp",
+        "hs" => "haskell",
+        "kt" => "kotlin",
+        "md" => "markdown",
+        "yml" => "yaml",
+        extension => Language::of(path).map_or(extension, |it| it.name),
     }
 }

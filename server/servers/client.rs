@@ -7,18 +7,17 @@ use std::time::{Duration, Instant};
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::connection::{Connection, Fault};
-use crate::context::syntax::Language;
+use super::connection::{Connection, ServerError};
 
 const PULL: &str = "textDocument/diagnostic";
 
 /// `RequestCancelled`, `ContentModified` and `ServerCancelled`: the server asks to be asked again.
 const TRY_AGAIN: [i64; 3] = [-32800, -32801, -32802];
 
-/// A server that gives no versions has had its say once it is silent for this long.
+/// A server that gives no versions is taken to be done once it is silent for this long.
 const SILENCE: Duration = Duration::from_secs(2);
 
-pub struct Session {
+pub struct Client {
     connection: Connection,
     documents: BTreeMap<PathBuf, Document>,
     can_pull: bool,
@@ -36,7 +35,7 @@ struct Document {
     first_line_count: u64,
 }
 
-impl Session {
+impl Client {
     pub fn new(connection: Connection) -> Self {
         Self {
             connection,
@@ -51,7 +50,7 @@ impl Session {
         &self.connection.root
     }
 
-    pub fn initialize(&mut self) -> Result<(), Fault> {
+    pub fn initialize(&mut self) -> Result<(), ServerError> {
         let capabilities = json!({
             "textDocument": {
                 "publishDiagnostics": {"versionSupport": true},
@@ -73,10 +72,11 @@ impl Session {
         Ok(())
     }
 
-    pub fn open(&mut self, path: &Path, text: &str) {
+    pub fn open(&mut self, path: &Path, language_id: &str, text: &str) {
         let first_line_count = text.matches(['\n', '\r']).count() as u64 + 1;
         self.documents.insert(path.into(), Document { version: 1, pushed: None, first_line_count });
-        let item = json!({"uri": self.uri(path), "version": 1, "languageId": language_id(path), "text": text});
+        let item =
+            json!({"uri": self.uri(path), "version": 1, "languageId": language_id, "text": text});
         self.connection.notify("textDocument/didOpen", json!({"textDocument": item}));
     }
 
@@ -95,9 +95,8 @@ impl Session {
     }
 
     /// The diagnostics of each of `paths`, in their order.
-    pub fn diagnostics(&mut self, paths: &[PathBuf]) -> Result<Vec<Vec<Value>>, Fault> {
-        let has_all =
-            |session: &Self| paths.iter().all(|it| session.documents[it].pushed.is_some());
+    pub fn diagnostics(&mut self, paths: &[PathBuf]) -> Result<Vec<Vec<Value>>, ServerError> {
+        let has_all = |client: &Self| paths.iter().all(|it| client.documents[it].pushed.is_some());
         let began = Instant::now();
         while !self.can_pull && !has_all(self) {
             let message = self.connection.receive()?;
@@ -124,7 +123,7 @@ impl Session {
     }
 
     /// Such a server often clears a file's diagnostics first, and sends the real ones later.
-    fn wait_for_silence(&mut self, silence: Duration) -> Result<(), Fault> {
+    fn wait_for_silence(&mut self, silence: Duration) -> Result<(), ServerError> {
         loop {
             let patience = if self.unfinished_work.is_empty() { silence } else { Duration::MAX };
             let Some(message) = self.connection.receive_within(patience)? else { return Ok(()) };
@@ -132,20 +131,22 @@ impl Session {
         }
     }
 
-    fn pull(&mut self, path: &Path) -> Result<Vec<Value>, Fault> {
+    fn pull(&mut self, path: &Path) -> Result<Vec<Value>, ServerError> {
         let result = self.call(PULL, json!({"textDocument": {"uri": self.uri(path)}}))?;
         let items = result["items"].as_array().cloned();
-        items.ok_or_else(|| Fault::Refused(format!("its answer to {PULL} lists no diagnostics")))
+        items.ok_or_else(|| {
+            ServerError::Refused(format!("its answer to {PULL} lists no diagnostics"))
+        })
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Result<Value, Fault> {
+    fn call(&mut self, method: &str, params: Value) -> Result<Value, ServerError> {
         loop {
             let mut answer = self.exchange(method, params.clone())?;
             match &answer["error"] {
                 Value::Null => return Ok(answer["result"].take()),
                 error if TRY_AGAIN.iter().any(|code| error["code"] == *code) => {}
                 error => {
-                    return Err(Fault::Refused(format!(
+                    return Err(ServerError::Refused(format!(
                         "it refused {method}: {}",
                         error["message"]
                     )));
@@ -154,7 +155,7 @@ impl Session {
         }
     }
 
-    fn exchange(&mut self, method: &str, params: Value) -> Result<Value, Fault> {
+    fn exchange(&mut self, method: &str, params: Value) -> Result<Value, ServerError> {
         let id = self.connection.request(method, params);
         loop {
             let message = self.connection.receive()?;
@@ -165,7 +166,7 @@ impl Session {
         }
     }
 
-    fn handle(&mut self, message: &Value) -> Result<(), Fault> {
+    fn handle(&mut self, message: &Value) -> Result<(), ServerError> {
         let Some(method) = message["method"].as_str() else { return Ok(()) };
         let list = |name: &str| message["params"][name].as_array().into_iter().flatten();
         let result = match method {
@@ -191,7 +192,7 @@ impl Session {
         Ok(())
     }
 
-    fn take_pushed(&mut self, params: &Value) -> Result<(), Fault> {
+    fn take_pushed(&mut self, params: &Value) -> Result<(), ServerError> {
         let path = params["uri"].as_str().and_then(|it| Url::parse(it).ok()?.to_file_path().ok());
         let path = path.as_ref().and_then(|it| it.strip_prefix(&self.connection.root).ok());
         let Some(document) = path.and_then(|it| self.documents.get_mut(it)) else { return Ok(()) };
@@ -207,7 +208,7 @@ impl Session {
                 .is_some_and(|all| !all.is_empty() && !all.iter().any(is_below_first_text))
         {
             let words = "it reports late, and does not say which version of a file it means";
-            return Err(Fault::Refused(words.to_owned()));
+            return Err(ServerError::Refused(words.to_owned()));
         }
         if params["version"] == document.version || is_unversioned {
             document.pushed = diagnostics.cloned();
@@ -222,21 +223,5 @@ impl Session {
 
     fn folders(&self) -> Value {
         json!([{"uri": self.uri(Path::new("")), "name": "project"}])
-    }
-}
-
-/// The protocol's name for the file's language, which for most is the extension.
-fn language_id(path: &Path) -> &str {
-    match path.extension().and_then(|it| it.to_str()).unwrap_or_default() {
-        "tsx" => "typescriptreact",
-        "jsx" => "javascriptreact",
-        "sh" | "bash" => "shellscript",
-        "rb" => "ruby",
-        "cs" => "csharp",
-        "hs" => "haskell",
-        "kt" => "kotlin",
-        "md" => "markdown",
-        "yml" => "yaml",
-        extension => Language::of(path).map_or(extension, |it| it.name),
     }
 }

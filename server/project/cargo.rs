@@ -4,87 +4,64 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Deserialize;
+use cargo_metadata::{Metadata, TargetKind};
 
-use super::MANIFEST;
-use crate::checks::{command, from_root, skim};
+use super::commands::command;
+use super::files::{from_root, skim};
 use crate::shadow::{Shadow, View};
 
-/// It has no packages where a manifest is broken. The check then reports that.
-#[derive(Default, Deserialize)]
+pub const MANIFEST: &str = "Cargo.toml";
+
+/// It has no packages if a manifest is broken. The check then reports that.
+#[derive(Default)]
 pub struct Workspace {
     pub packages: Vec<Package>,
-    /// What the compiler's paths are relative to.
+    /// The absolute folder that the compiler's paths are relative to.
     pub workspace_root: PathBuf,
-    pub target_directory: PathBuf,
-    build_directory: Option<PathBuf>,
+    pub build_folder: PathBuf,
     /// Where cargo is run: the workspace's root, unless that lies outside the project.
-    #[serde(skip)]
     pub folder: PathBuf,
-    #[serde(skip)]
     pub configures_clippy: bool,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone)]
 pub struct Package {
     pub name: String,
-    pub edition: String,
+    pub edition: &'static str,
     pub features: BTreeMap<String, Vec<String>>,
     pub targets: Vec<Target>,
     pub manifest_path: PathBuf,
-    dependencies: Vec<Dependency>,
-    #[serde(skip)]
     pub folder: PathBuf,
+    /// The names of the packages that it depends on by path.
+    pub dependencies: Vec<String>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone)]
 pub struct Target {
     pub name: String,
-    pub kind: Vec<String>,
+    pub kind: Vec<TargetKind>,
     pub src_path: PathBuf,
-    #[serde(default, rename = "required-features")]
     pub required_features: BTreeSet<String>,
-}
-
-#[derive(Clone, Deserialize)]
-struct Dependency {
-    name: String,
-    path: Option<PathBuf>,
 }
 
 impl Workspace {
     pub fn load(shadow: &Shadow, view: &View, folder: &Path) -> Result<Self> {
         let argv = ["cargo", "metadata", "--no-deps", "--offline", "--format-version=1"];
         let output = shadow.run(view, &command(shadow, folder, argv))?;
-        let Ok(mut workspace) = serde_json::from_str::<Self>(&output.stdout) else {
+        let Ok(metadata) = serde_json::from_str::<Metadata>(&output.stdout) else {
             let (folder, workspace_root) = (folder.to_owned(), view.root().join(folder));
             return Ok(Self { folder, workspace_root, ..Self::default() });
         };
-        let relative = |path: &Path| from_root(view, Path::new(""), path);
-        let root = relative(&workspace.workspace_root);
-        workspace.folder = if root.is_relative() { root.clone() } else { folder.to_owned() };
-        for package in &mut workspace.packages {
-            package.manifest_path = relative(&package.manifest_path);
-            package.folder = package.manifest_path.parent().unwrap_or(&root).to_owned();
-            package.targets.iter_mut().for_each(|it| it.src_path = relative(&it.src_path));
-        }
-        let folders = workspace.packages.iter().map(|package| &package.folder).chain([&root]);
-        let has_settings = |folder: &PathBuf| {
-            let files = ["clippy.toml", ".clippy.toml"];
-            files.iter().any(|name| view.root().join(folder).join(name).exists())
-                || skim(view, &folder.join(MANIFEST)).contains("lints.clippy")
-        };
-        let sets_lints = |target: &Target| {
-            let text = skim(view, &target.src_path);
-            ["warn", "deny", "forbid"].iter().any(|it| text.contains(&format!("#![{it}(clippy::")))
-        };
-        workspace.configures_clippy = folders.into_iter().any(has_settings)
-            || workspace.packages.iter().flat_map(|package| &package.targets).any(sets_lints);
-        Ok(workspace)
-    }
-
-    pub fn build_folder(&self) -> &Path {
-        self.build_directory.as_ref().unwrap_or(&self.target_directory)
+        let root = from_root(view, Path::new(""), &metadata.workspace_root);
+        let packages: Vec<_> =
+            metadata.packages.into_iter().map(|it| Package::new(view, it)).collect();
+        Ok(Self {
+            configures_clippy: configures_clippy(view, &root, &packages),
+            packages,
+            workspace_root: metadata.workspace_root.into(),
+            build_folder: metadata.build_directory.unwrap_or(metadata.target_directory).into(),
+            folder: if root.is_relative() { root } else { folder.to_owned() },
+        })
     }
 
     pub fn has_manifest_in(&self, folder: &Path) -> bool {
@@ -116,7 +93,7 @@ impl Workspace {
             names.extend(packages.iter().map(|package| package.name.as_str()));
         }
         while let Some(dependent) = self.packages.iter().find(|package| {
-            let is_affected = |it: &Dependency| it.path.is_some() && names.contains(&*it.name);
+            let is_affected = |it: &String| names.contains(&**it);
             !names.contains(&*package.name) && package.dependencies.iter().any(is_affected)
         }) {
             names.insert(&dependent.name);
@@ -125,26 +102,60 @@ impl Workspace {
     }
 }
 
+fn configures_clippy(view: &View, root: &Path, packages: &[Package]) -> bool {
+    let has_settings = |folder: &Path| {
+        let files = ["clippy.toml", ".clippy.toml"];
+        files.iter().any(|name| view.root().join(folder).join(name).exists())
+            || skim(view, &folder.join(MANIFEST)).contains("lints.clippy")
+    };
+    let sets_lints = |target: &Target| {
+        let text = skim(view, &target.src_path);
+        ["warn", "deny", "forbid"].iter().any(|it| text.contains(&format!("#![{it}(clippy::")))
+    };
+    has_settings(root)
+        || packages.iter().any(|it| has_settings(&it.folder) || it.targets.iter().any(sets_lints))
+}
+
 impl Package {
+    fn new(view: &View, package: cargo_metadata::Package) -> Self {
+        let target = |target: cargo_metadata::Target| Target {
+            name: target.name,
+            kind: target.kind,
+            src_path: from_root(view, Path::new(""), target.src_path),
+            required_features: target.required_features.into_iter().collect(),
+        };
+        let manifest_path = from_root(view, Path::new(""), package.manifest_path);
+        let by_path = package.dependencies.into_iter().filter(|it| it.path.is_some());
+        Self {
+            name: package.name.into_inner(),
+            edition: package.edition.as_str(),
+            features: package.features,
+            targets: package.targets.into_iter().map(target).collect(),
+            folder: manifest_path.parent().map(Path::to_owned).unwrap_or_default(),
+            manifest_path,
+            dependencies: by_path.map(|it| it.name).collect(),
+        }
+    }
+
     /// The target whose root is `path`, if no other target can depend on that file.
     pub fn lone_target(&self, view: &View, path: &Path) -> Option<&Target> {
         let [target] = self.targets.iter().filter(|it| it.src_path == path).collect::<Vec<_>>()[..]
         else {
             return None;
         };
-        let number_of = |kind: &str| self.targets.iter().filter(|it| it.kind == [kind]).count();
-        let is_alone = match target.kind.first()?.as_str() {
-            "example" | "test" => true,
+        let number_of = |kind| self.targets.iter().filter(|it| it.kind.contains(&kind)).count();
+        let is_alone = match target.kind.first()? {
+            TargetKind::Example | TargetKind::Test => true,
             // Integration tests can run a binary.
-            "bin" => number_of("bin") > 1 && number_of("test") == 0,
+            TargetKind::Bin => number_of(TargetKind::Bin) > 1 && number_of(TargetKind::Test) == 0,
             _ => false,
         };
         let (stem, name) = (path.file_stem()?.to_str()?, path.file_name()?.to_str()?);
-        let is_borrowed = |other: &Target| {
+        let includes_it = |other: &Target| {
             let text = skim(view, &other.src_path);
             text.contains(&format!("mod {stem};")) || text.contains(&format!("{name}\""))
         };
-        (is_alone && target.required_features.is_empty() && !self.targets.iter().any(is_borrowed))
+        (is_alone && target.required_features.is_empty() && !self.targets.iter().any(includes_it))
             .then_some(target)
     }
 

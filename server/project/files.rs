@@ -1,6 +1,6 @@
-//! Looks at the project's files, to choose checks and to place their findings.
+//! Reads the project's files, and finds the manifests around them.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::shadow::{View, is_hidden_below};
@@ -30,6 +30,7 @@ pub fn files_under(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathB
     files
 }
 
+/// Like `text_of`, but the view does not remember the file as read.
 pub fn skim(view: &View, path: &Path) -> String {
     view.skim(path).unwrap_or_default()
 }
@@ -43,4 +44,16 @@ pub fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf>
 /// The folder of the nearest package, of any language; failing that, the root.
 pub fn package_around(view: &View, folder: &Path) -> PathBuf {
     nearest_with(view, folder, MANIFESTS).unwrap_or_default()
+}
+
+/// Turns a path that a tool printed in `folder` into a path from the root, if it lies inside.
+pub fn from_root(view: &View, folder: &Path, name: impl AsRef<Path>) -> PathBuf {
+    let mut path = PathBuf::new();
+    for component in view.root().join(folder).join(name).components() {
+        match component {
+            Component::ParentDir => _ = path.pop(),
+            component => path.push(component),
+        }
+    }
+    path.strip_prefix(view.root()).map_or_else(|_| path.clone(), Path::to_owned)
 }

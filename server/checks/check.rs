@@ -1,0 +1,103 @@
+//! The interface of a check: one tool, pointed at some files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::finding::Finding;
+use super::report::Report;
+use crate::run::Diagnostic;
+use crate::shadow::{Command, Shadow, View};
+
+/// Text that no language or data format accepts.
+pub const NONSENSE: &str = "\u{1}) ] } \" ' this file is being probed\n";
+
+pub type SharedCheck = Arc<dyn Check>;
+
+pub trait Check: Send + Sync {
+    fn about(&self) -> &About;
+
+    fn run(&self, shadow: &Shadow, view: &View) -> Result<Report>;
+
+    /// As `run`, and with the report's `coverage` where a tool for that is installed.
+    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        self.run(shadow, view)
+    }
+
+    /// Whether `report`, by not listing an editor's diagnostic, shows that it is gone. Only the tool
+    /// that raised the diagnostic can show that, and only with the same rule on.
+    fn rules_out(&self, _diagnostic: &Diagnostic, _report: &Report) -> bool {
+        false
+    }
+
+    /// Whether it skips this line of a file that it reads, as a compiler does under a false `cfg`.
+    fn passes_over(&self, _path: &Path, _text: &str, _line: usize) -> bool {
+        false
+    }
+
+    /// Whether its findings in one input file stay the same, whichever other files it is given.
+    fn treats_files_alike(&self, _view: &View) -> bool {
+        false
+    }
+
+    /// Whether these tests cannot be built while a fast check has this error.
+    fn is_stopped_by(&self, _error: &Finding) -> bool {
+        false
+    }
+
+    fn has_network(&self) -> bool {
+        false
+    }
+
+    /// The command that downloads what an offline run found missing.
+    fn fetch(&self, _shadow: &Shadow, _view: &View) -> Option<Command> {
+        None
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct About {
+    /// Its name in a verdict's reason, such as `cargo check`.
+    pub tool: String,
+    /// As a user would type it.
+    pub command: String,
+    pub role: Role,
+    /// The files, folders or manifests that it is pointed at.
+    pub inputs: Vec<PathBuf>,
+    /// Rein chose it only because it is installed, so the verdict can do without it.
+    pub is_optional: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// A compiler, a linter or a type checker.
+    Fast,
+    /// The command of `--check`.
+    Goal,
+    /// A `[[check]]`.
+    Configured,
+    Tests,
+}
+
+impl About {
+    /// Tells one check from another, and a goal from the default check that is typed the same.
+    pub fn key(&self) -> String {
+        format!("{} {} {:?}", self.tool, self.command, self.inputs)
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        let is_input = |path: &PathBuf| self.inputs.iter().any(|input| path.starts_with(input));
+        self.tool == other.tool && other.inputs.iter().all(is_input)
+    }
+}
+
+pub fn is_covered(check: &dyn Check, others: &[SharedCheck]) -> bool {
+    others.iter().any(|other| other.about().includes(check.about()))
+}
+
+/// Whether one of the tools named in `sources` reported the diagnostic.
+pub fn is_from(diagnostic: &Diagnostic, sources: &[&str]) -> bool {
+    let source = diagnostic.source.as_deref().unwrap_or_default();
+    sources.iter().any(|it| source.eq_ignore_ascii_case(it))
+}

@@ -1,0 +1,66 @@
+//! A recipe, pointed at some files of one project.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::recipe::Recipe;
+use crate::context::syntax::Language;
+use crate::project::{MANIFESTS, argument, command, locate};
+use crate::shadow::{Command, Shadow, View};
+
+/// A recipe, where it runs, and the files that brought it in.
+#[derive(Clone)]
+pub struct Invocation {
+    pub recipe: &'static Recipe,
+    pub folder: PathBuf,
+    pub marker: Option<PathBuf>,
+    pub files: Vec<PathBuf>,
+}
+
+impl Invocation {
+    /// A few scripts in a package of another language are not that package.
+    pub fn is_foreign(&self, view: &View, package: &Path) -> bool {
+        let holds = |name: &str| view.root().join(package).join(name).is_file();
+        MANIFESTS.iter().any(|it| holds(it)) && !self.recipe.manifests.iter().any(|it| holds(it))
+    }
+
+    pub fn locate(&self, view: &View, program: &str) -> Option<PathBuf> {
+        let folders = self.folder.ancestors().map(|it| view.root().join(it));
+        let own =
+            folders.flat_map(|it| self.recipe.program_folders.iter().map(move |own| it.join(own)));
+        locate(view, program, own)
+    }
+
+    /// `words` with their placeholders filled in. There is none if the program is missing.
+    pub fn command(
+        &self,
+        shadow: &Shadow,
+        view: &View,
+        words: &[String],
+        files: &[PathBuf],
+    ) -> Option<Command> {
+        let (program, words) = words.split_first()?;
+        let mut command = command(shadow, &self.folder, [self.locate(view, program)?]);
+        for word in words {
+            let each = ["{files}", "{includers}"].into_iter().find(|it| word.contains(it));
+            if let Some(name) = word.strip_prefix("{text:").and_then(|it| it.strip_suffix('}')) {
+                command.argv.push(Language::named(&self.recipe.language)?.file(name)?.into());
+            } else if let Some(placeholder) = each {
+                let filled = files.iter().map(|it| word.replace(placeholder, &self.argument(it)));
+                command.argv.extend(filled.map(Into::into));
+            } else {
+                command.argv.push(word.replace("{null}", crate::platform::NULL_DEVICE).into());
+            }
+        }
+        command.env = self.variables();
+        Some(command)
+    }
+
+    pub fn variables(&self) -> Vec<(OsString, OsString)> {
+        self.recipe.env.iter().map(|(name, value)| (name.into(), value.into())).collect()
+    }
+
+    pub fn argument(&self, path: &Path) -> String {
+        argument(&self.folder, path)
+    }
+}
