@@ -63,6 +63,13 @@ pub struct Run {
     usage: Usage,
 }
 
+/// A further instruction, with the settings and the unsaved buffers as they are now.
+pub struct Revision {
+    pub instruction: String,
+    pub config: Arc<Config>,
+    pub buffers: Buffers,
+}
+
 impl Run {
     /// Checks the settings and opens the journal. Quick.
     pub fn start(
@@ -150,7 +157,13 @@ impl Run {
     }
 
     /// Goes on from the last outcome with a further instruction, and with fresh limits.
-    pub fn revise(&mut self, instruction: &str, reporter: &Reporter) -> Outcome {
+    pub fn revise(&mut self, revision: Revision, reporter: &Reporter) -> Outcome {
+        let Revision { instruction, config, buffers: _buffers } = revision;
+        self.config = config;
+        self.go_on(&instruction, reporter)
+    }
+
+    fn go_on(&mut self, instruction: &str, reporter: &Reporter) -> Outcome {
         self.reporter = self.shared.recorder.listening_to(reporter);
         self.shared.budget = Arc::new(Budget::new(&self.config.settings));
         if let Some(cast) = &self.shared.cast {

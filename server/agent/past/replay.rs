@@ -60,7 +60,7 @@ pub fn replay(
         let outcome = match (round.first(), &mut run) {
             (Some(Record::Revised { instruction }), Some(run)) => {
                 run.shared.recorder.tape = Arc::new(tape);
-                run.revise(instruction, reporter)
+                run.go_on(instruction, reporter)
             }
             (first, run) => {
                 let (setup, instruction) = match first {

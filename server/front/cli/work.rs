@@ -10,7 +10,7 @@ use super::apply::Applier;
 use super::arguments::{ModelFlags, RunFlags};
 use super::terminal::{Terminal, is_yes};
 use super::{Invocation, report};
-use crate::agent::{Run, past};
+use crate::agent::{Revision, Run, past};
 use crate::journal;
 use crate::run::{Buffers, Outcome, Reporter, Task, Verdict};
 
@@ -71,7 +71,10 @@ fn see_through(
             Choice::Apply => return applier.all(outcome),
             Choice::ApplySome => return applier.some(outcome),
             Choice::Leave => return Ok(applier.leave(&outcome)),
-            Choice::Revise(instruction) => outcome = run.revise(&instruction, reporter),
+            Choice::Revise(instruction) => {
+                let (config, buffers) = (run.config().clone(), Buffers::new());
+                outcome = run.revise(Revision { instruction, config, buffers }, reporter);
+            }
         }
     }
 }

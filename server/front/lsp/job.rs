@@ -13,7 +13,7 @@ use super::launch::{Errand, Kind};
 use super::progress::Progress;
 use super::questions::Asked;
 use super::{Server, report};
-use crate::agent::Run;
+use crate::agent::{Revision, Run};
 use crate::run::{Event, Evidence, Outcome, Reporter, RunId, Verdict, runtime};
 
 /// How long the tests have before the diff opens without their verdict.
@@ -108,12 +108,19 @@ impl Job {
 
     pub fn work(&mut self, mut run: Run, reporter: Reporter, revision: Option<String>) {
         let (server, id) = (self.server, self.id.clone());
+        let errand = self.errand.clone();
         self.take_back(State::Running);
         let progress = Progress::begin(server, &id, &self.title());
         self.working = Some(Activity { reporter: reporter.clone(), progress });
         server.spawn(move || {
             let outcome = super::contain(|| match revision {
-                Some(instruction) => Ok(run.revise(&instruction, &reporter)),
+                Some(instruction) => {
+                    let config = run.config().clone();
+                    let mut buffers = Snapshot::take(server, &errand.project).unsaved();
+                    let removal = errand.comment_removal.into_iter();
+                    buffers.extend(removal.filter_map(|it| Some((it.path, it.after?))));
+                    Ok(run.revise(Revision { instruction, config, buffers }, &reporter))
+                }
                 None => Ok(run.work()),
             });
             server.jobs.try_with(&id, |job| job.finish(run, outcome))
