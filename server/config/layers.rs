@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::files::read_settings;
 use super::provider::drop_stale_credentials;
-use super::settings::USER_ONLY_KEYS;
-use super::{PROJECT_FILE, Settings, folders, read_settings, trust};
-
-type Table = Map<String, Value>;
+use super::root::PROJECT_FILE;
+use super::settings::{Settings, Table, USER_ONLY_KEYS, parse};
+use super::{folders, trust};
 
 const COMMAND_LINE: &str = "the command line";
 const EDITOR: &str = "the editor's settings";
@@ -110,17 +110,6 @@ impl Config {
             origins,
         })
     }
-}
-
-pub(super) fn parse(path: &Path, text: &str) -> Result<Table> {
-    let parse = || -> Result<Table> {
-        // Read as `Settings` first, because only then does the error point to the line.
-        toml::from_str::<Settings>(text)?.validate()?;
-        Ok(toml::from_str(text)?)
-    };
-    parse().map_err(|error| {
-        anyhow!("bad settings in {}: {}", path.display(), format!("{error:#}").trim_end())
-    })
 }
 
 fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! The `[provider]` table, the settings of a model beside the main one, and where their keys go.
+//! The `[provider]` table, and which host its key goes to.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -6,8 +6,6 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-
-use super::{Mode, Settings};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -44,24 +42,6 @@ impl Default for ProviderSettings {
     }
 }
 
-/// A model beside the main one. It chooses where code is sent, so a project cannot set it.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ModelSettings {
-    /// The model, as `PROVIDER/NAME`.
-    pub model: String,
-    /// Unset, it is the main model's address if the provider is the same, else the provider's own.
-    pub base_url: Option<String>,
-    /// The variable that holds the key. The main model's key goes only to the main model's address.
-    pub api_key_env: Option<String>,
-    /// The model's window, in tokens.
-    pub context_window: Option<NonZeroU32>,
-    /// How this model edits.
-    pub mode: Option<Mode>,
-    /// Replaces the `[provider]` table for this model.
-    pub provider: Option<ProviderSettings>,
-}
-
 /// Takes the key and the headers out of `lower` where the stronger layer `upper` sends requests
 /// to another host than the one that they were set beside.
 pub(super) fn drop_stale_credentials(lower: &mut Map<String, Value>, upper: &Map<String, Value>) {
@@ -77,15 +57,5 @@ pub(super) fn drop_stale_credentials(lower: &mut Map<String, Value>, upper: &Map
         if let Some(Value::Object(provider)) = lower.get_mut("provider") {
             provider.retain(|name, _| !name.starts_with("headers"));
         }
-    }
-}
-
-impl Settings {
-    /// The variables that hold a key for any model, and that commands must not see.
-    pub fn key_variables(&self) -> Vec<String> {
-        let models = self.roles.all();
-        let keys = models.clone().flat_map(|model| &model.api_key_env).chain(&self.api_key_env);
-        let tables = models.flat_map(|model| &model.provider).chain([&self.provider]);
-        keys.chain(tables.flat_map(|table| table.headers_env.values())).cloned().collect()
     }
 }

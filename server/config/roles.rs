@@ -1,9 +1,29 @@
-//! The `[roles]` and `[prices]` tables.
+//! The `[roles]` and `[prices]` tables, and the settings of a model beside the main one.
+
+use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ModelSettings, Settings};
+use super::provider::ProviderSettings;
+
+/// A model beside the main one. It chooses where code is sent, so a project cannot set it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelSettings {
+    /// The model, as `PROVIDER/NAME`.
+    pub model: String,
+    /// Unset, it is the main model's address if the provider is the same, else the provider's own.
+    pub base_url: Option<String>,
+    /// The variable that holds the key. The main model's key goes only to the main model's address.
+    pub api_key_env: Option<String>,
+    /// The model's window, in tokens.
+    pub context_window: Option<NonZeroU32>,
+    /// How this model edits.
+    pub mode: Option<Mode>,
+    /// Replaces the `[provider]` table for this model.
+    pub provider: Option<ProviderSettings>,
+}
 
 /// A role that is not set goes to the editing model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -42,15 +62,6 @@ pub enum Mode {
     Tools,
     /// With no tools: the model is shown the failing symbol, and writes it again.
     Rewrite,
-}
-
-impl Settings {
-    /// The top-level `mode` is the main model's, and does not hobble a stronger one in a role.
-    pub fn mode_of(&self, model: &str) -> Mode {
-        let own = self.roles.all().filter(|it| it.model == model).find_map(|it| it.mode);
-        let mut main = self.model.iter().chain(self.roles.edit.iter().map(|it| &it.model));
-        own.or(main.any(|it| it == model).then_some(self.mode)).unwrap_or_default()
-    }
 }
 
 /// What a million tokens cost, in a currency of your choice.

@@ -9,7 +9,7 @@ pub const PROJECT_FILE: &str = ".rein.toml";
 /// The nearest folder upward with a project file, else with a `.git`, else `start`. It is free of
 /// symbolic links.
 pub fn find_root(start: &Path) -> Result<PathBuf> {
-    let start = dunce::canonicalize(super::as_spelt_on_disk(start))
+    let start = dunce::canonicalize(super::files::as_spelt_on_disk(start))
         .with_context(|| format!("cannot open the folder {}", start.display()))?;
     ensure!(start.is_dir(), "{} is not a folder", start.display());
     let home = etcetera::home_dir().ok().and_then(|home| dunce::canonicalize(home).ok());

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroU32, NonZeroU64};
+use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, Result, anyhow};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::{
-    CheckSettings, ContextSettings, HookSettings, McpSettings, Mode, Price, ProviderSettings,
-    RoleSettings, SandboxSettings, ToolSettings, WebSettings,
-};
+use super::checks::CheckSettings;
+use super::context::ContextSettings;
+use super::provider::ProviderSettings;
+use super::roles::{Mode, Price, RoleSettings};
+use super::sandbox::SandboxSettings;
+use super::tools::{HookSettings, McpSettings, ToolSettings, WebSettings};
 
 /// The keys that choose where code and keys are sent, or that reach other projects. A project's
 /// file cannot set them.
@@ -95,8 +99,23 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The variables that hold a key for any model, and that commands must not see.
+    pub fn key_variables(&self) -> Vec<String> {
+        let models = self.roles.all();
+        let keys = models.clone().flat_map(|model| &model.api_key_env).chain(&self.api_key_env);
+        let tables = models.flat_map(|model| &model.provider).chain([&self.provider]);
+        keys.chain(tables.flat_map(|table| table.headers_env.values())).cloned().collect()
+    }
+
+    /// The top-level `mode` is the main model's, and does not apply to another model in a role.
+    pub fn mode_of(&self, model: &str) -> Mode {
+        let own = self.roles.all().filter(|it| it.model == model).find_map(|it| it.mode);
+        let mut main = self.model.iter().chain(self.roles.edit.iter().map(|it| &it.model));
+        own.or(main.any(|it| it == model).then_some(self.mode)).unwrap_or_default()
+    }
+
     /// Refuses the values that have the right type and still make no sense.
-    pub fn validate(&self) -> anyhow::Result<()> {
+    pub fn validate(&self) -> Result<()> {
         anyhow::ensure!(
             self.attempts.get() <= MAX_ATTEMPTS,
             "`attempts` can be at most {MAX_ATTEMPTS}"
@@ -156,4 +175,17 @@ impl Default for Settings {
             journal_megabytes: 500,
         }
     }
+}
+
+pub(super) type Table = Map<String, Value>;
+
+pub(super) fn parse(path: &Path, text: &str) -> Result<Table> {
+    let parse = || -> Result<Table> {
+        // Read as `Settings` first, because only then does the error point to the line.
+        toml::from_str::<Settings>(text)?.validate()?;
+        Ok(toml::from_str(text)?)
+    };
+    parse().map_err(|error| {
+        anyhow!("bad settings in {}: {}", path.display(), format!("{error:#}").trim_end())
+    })
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{PROJECT_FILE, folders, layers, read_settings};
+use super::files::read_settings;
+use super::root::PROJECT_FILE;
+use super::{folders, settings};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Record {
@@ -27,7 +29,7 @@ impl Record {
 pub fn trust(root: &Path) -> Result<()> {
     let project_file = root.join(PROJECT_FILE);
     let settings_text = read_settings(&project_file)?;
-    layers::parse(&project_file, settings_text.as_deref().unwrap_or_default())?;
+    settings::parse(&project_file, settings_text.as_deref().unwrap_or_default())?;
     let path = record_path(root)?;
     fs::write(&path, serde_json::to_string(&Record::new(root, settings_text.as_deref()))?)
         .with_context(|| format!("cannot write {}", path.display()))

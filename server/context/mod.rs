@@ -9,36 +9,24 @@ mod index;
 mod pick;
 mod places;
 mod resolve;
+mod snippet;
 pub mod syntax;
 mod tokens;
 mod words;
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use crate::config::Config;
 use crate::run::{Reporter, Span};
 use crate::shadow::View;
-use crate::text::BYTE_ORDER_MARK;
 pub use catalog::{declarations, imports_of, names};
 use index::Index;
 pub use index::statistics;
+pub use snippet::{Snippet, render};
 pub use tokens::estimate_tokens;
 pub use words::{Matching, Patience};
-
-/// Exactly the lines from `start_line` to `end_line`, counted from 1, inclusive.
-#[derive(Debug, Clone, Serialize)]
-pub struct Snippet {
-    /// Absolute for a dependency outside the project.
-    pub path: PathBuf,
-    pub start_line: usize,
-    pub end_line: usize,
-    pub text: String,
-    pub reason: String,
-}
 
 /// For a long-lived process: builds or updates a project's index in the background, and its vectors
 /// if there is an embedding model. Until the first index is ready, retrieval does not wait for it,
@@ -48,8 +36,8 @@ pub fn warm(config: &Config) {
     words::fill_in_background(config);
 }
 
-/// What a good engineer would open for these places, the first of which matters most. A place that
-/// cannot be shown is left out.
+/// The code around these places, with the definitions and callers that it involves. The first place
+/// matters most. A place that cannot be shown is left out.
 pub fn around(view: &View, places: &[Span], budget_tokens: usize) -> Result<Vec<Snippet>> {
     Ok(pick::around(&Index::open(view), places, budget_tokens))
 }
@@ -81,23 +69,4 @@ pub fn matching(
 /// The definitions of a name, which may be qualified.
 pub fn definitions(view: &View, name: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
     Ok(pick::definitions(&Index::open_for(view, name), name, budget_tokens))
-}
-
-/// Snippets as a model reads them, with paths and line numbers.
-pub fn render(snippets: &[Snippet]) -> String {
-    let mut out = String::new();
-    let mut above: Option<&Snippet> = None;
-    for snippet @ Snippet { path, start_line, end_line, text, reason } in snippets {
-        let gap = if out.is_empty() { "" } else { "\n" };
-        _ = match above.replace(snippet).filter(|above| above.path == *path) {
-            Some(above) if above.reason == *reason => writeln!(out, "..."),
-            Some(_) => writeln!(out, "... ({reason})"),
-            None => writeln!(out, "{gap}{}:{start_line}-{end_line} ({reason})", path.display()),
-        };
-        for (number, line) in (*start_line..).zip(text.trim_start_matches(BYTE_ORDER_MARK).lines())
-        {
-            _ = writeln!(out, "{number}|{line}");
-        }
-    }
-    out
 }

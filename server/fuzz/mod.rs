@@ -1,4 +1,4 @@
-//! For tests: damages real samples in the ways that trip parsers.
+//! For tests: generates inputs, and damages real samples in the ways that trip parsers.
 
 mod seeds;
 
@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use regex::bytes::Regex;
 use serde_json::{Value, json};
 
@@ -17,6 +19,19 @@ const TOKENS: &[&str] = &[
     "\x1b[1m", "\"", "'", "`", "\\", "\\ud83d", ":", "::", ",", "=", "-", "/", "..", "#", "$", "{",
     "}", "[", "]", "(", ")", "<", ">",
 ];
+
+/// Gives `check` `count` values of `strategy`, and shrinks the first one that fails.
+pub fn for_all<S: Strategy>(count: u64, strategy: S, check: impl Fn(S::Value)) {
+    for_seeds(count, |random| {
+        let rng_seed = RngSeed::Fixed(random.u64(..));
+        let config = Config { cases: 1, rng_seed, failure_persistence: None, ..Config::default() };
+        let result = TestRunner::new(config).run(&strategy, |value| {
+            check(value);
+            Ok(())
+        });
+        result.unwrap_or_else(|failure| panic!("{failure}"));
+    });
+}
 
 /// Gives `check` `count` damaged samples, and the round's generator.
 pub fn for_mutants(count: u64, samples: &[&str], mut check: impl FnMut(&[u8], &mut Rng)) {

@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use regex::Regex;
 
 use super::mask::inside_quotes;
-use super::{Record, StoredRun};
+use super::read::StoredRun;
+use super::record::Record;
 
 pub fn export(stored: &StoredRun) -> Result<String> {
     let mut header = stored.header.clone();

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::Mask;
+use super::mask::Mask;
 use super::record::{Entry, Extent, Header, Record, VERSION};
 use super::store::{newest_first, path_of};
 use crate::run::{Outcome, RunId};

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 
-use super::Mask;
+use super::mask::Mask;
 use super::record::{Entry, Header, Record};
 use super::store::{self, Claim};
 use crate::run::{Answer, Event, Question, RunId, Watcher};

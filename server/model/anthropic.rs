@@ -6,12 +6,13 @@
 use blake3::Hasher;
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::api::{Finish, Message, Request, ToolCall, Turn};
+use super::error::RequestError;
 use super::http::Framing;
 use super::protocol::{
-    Draft, Outgoing, Protocol, append, arguments_object, count, items, list, text, without_nulls,
+    Outgoing, PartialReply, Protocol, append, arguments_object, count, items, list, text,
+    without_nulls,
 };
-use super::{Finish, Message, Request, ToolCall, Turn};
 
 pub const PROTOCOL: Protocol =
     Protocol { path: "messages", framing: Framing::Events, encode, decode, conclude };
@@ -47,7 +48,7 @@ fn thinking(outgoing: &Outgoing) -> (Value, Value) {
     match outgoing.effort() {
         None => (Value::Null, Value::Null),
         Some("none") => (json!({"type": "disabled"}), Value::Null),
-        Some(effort) if outgoing.facts.thinks_by_budget => {
+        Some(effort) if outgoing.info.thinks_by_budget => {
             let quarters = match effort {
                 "minimal" | "low" => 1,
                 "medium" => 2,
@@ -135,57 +136,60 @@ fn plain_id(id: &str) -> String {
     id.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
 }
 
-fn decode(draft: &mut Draft, event: &Value) -> Result<(), Fault> {
+fn decode(reply: &mut PartialReply, event: &Value) -> Result<(), RequestError> {
     match text(&event["type"]) {
-        "message_start" => add_usage(draft, &event["message"]["usage"]),
+        "message_start" => add_usage(reply, &event["message"]["usage"]),
         "content_block_start" if event["content_block"].is_object() => {
-            draft.text += text(&event["content_block"]["text"]);
-            draft.indexes.push(event["index"].as_u64());
-            draft.parts.push(event["content_block"].clone());
+            reply.text += text(&event["content_block"]["text"]);
+            reply.indexes.push(event["index"].as_u64());
+            reply.parts.push(event["content_block"].clone());
         }
         "content_block_delta" => {
-            let position = draft.indexes.iter().rposition(|it| *it == event["index"].as_u64());
-            let position = position
-                .ok_or_else(|| Fault::Broken("the stream adds to a block it never began".into()))?;
-            draft.text += text(&event["delta"]["text"]);
+            let position = reply.indexes.iter().rposition(|it| *it == event["index"].as_u64());
+            let position = position.ok_or_else(|| {
+                RequestError::Broken("the stream adds to a block it never began".into())
+            })?;
+            reply.text += text(&event["delta"]["text"]);
             for field in ["text", "thinking", "signature", "partial_json"] {
                 if let Some(piece) = event["delta"][field].as_str() {
-                    append(&mut draft.parts[position][field], piece);
+                    append(&mut reply.parts[position][field], piece);
                 }
             }
         }
         "message_delta" => {
-            add_usage(draft, &event["usage"]);
-            draft.finish = Some(match text(&event["delta"]["stop_reason"]) {
+            add_usage(reply, &event["usage"]);
+            reply.finish = Some(match text(&event["delta"]["stop_reason"]) {
                 "" => return Ok(()),
                 "schema_enforcement_failed" => {
-                    return Err(Fault::Broken("the reply did not fit a tool's schema".into()));
+                    return Err(RequestError::Broken(
+                        "the reply did not fit a tool's schema".into(),
+                    ));
                 }
                 "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Finish::CutOff,
                 "refusal" => Finish::Refused,
                 _ => Finish::Complete,
             });
         }
-        "message_stop" => draft.is_over = true,
-        _ if !event["error"].is_null() => return Err(Fault::in_stream(event)),
+        "message_stop" => reply.is_over = true,
+        _ if !event["error"].is_null() => return Err(RequestError::in_stream(event)),
         _ => {}
     }
     Ok(())
 }
 
 /// The counts are running totals, and any may be left out of a later event.
-fn add_usage(draft: &mut Draft, counts: &Value) {
+fn add_usage(reply: &mut PartialReply, counts: &Value) {
     let known = counts.as_object().into_iter().flatten().filter(|(_, count)| count.is_u64());
-    known.for_each(|(name, count)| draft.counts[name] = count.clone());
+    known.for_each(|(name, count)| reply.counts[name] = count.clone());
     let inputs = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-    let inputs = inputs.map(|name| count(&draft.counts[name]));
-    draft.usage.input_tokens = inputs.into_iter().fold(0, u64::saturating_add);
-    draft.usage.cached_tokens = count(&draft.counts["cache_read_input_tokens"]);
-    draft.usage.output_tokens = count(&draft.counts["output_tokens"]);
+    let inputs = inputs.map(|name| count(&reply.counts[name]));
+    reply.usage.input_tokens = inputs.into_iter().fold(0, u64::saturating_add);
+    reply.usage.cached_tokens = count(&reply.counts["cache_read_input_tokens"]);
+    reply.usage.output_tokens = count(&reply.counts["output_tokens"]);
 }
 
-fn conclude(draft: &mut Draft, outgoing: &Outgoing) {
-    let mut blocks = std::mem::take(&mut draft.parts);
+fn conclude(reply: &mut PartialReply, outgoing: &Outgoing) {
+    let mut blocks = std::mem::take(&mut reply.parts);
     for block in blocks.iter_mut().filter(|block| block["type"] == "tool_use") {
         let streamed = block.as_object_mut().and_then(|it| it.shift_remove("partial_json"));
         let arguments = match streamed {
@@ -194,11 +198,11 @@ fn conclude(draft: &mut Draft, outgoing: &Outgoing) {
         };
         block["input"] = arguments_object(&arguments);
         let (id, name) = (text(&block["id"]).to_owned(), text(&block["name"]).to_owned());
-        draft.calls.push(ToolCall { id, name, arguments });
+        reply.calls.push(ToolCall { id, name, arguments });
     }
     blocks.retain(|block| block["type"] != "text" || !text(&block["text"]).trim().is_empty());
-    if draft.finish == Some(Finish::Complete) && blocks.iter().any(is_thought) {
-        draft.replay = json!({"after": digests(outgoing.request).last(), "blocks": blocks});
+    if reply.finish == Some(Finish::Complete) && blocks.iter().any(is_thought) {
+        reply.replay = json!({"after": digests(outgoing.request).last(), "blocks": blocks});
     }
 }
 
@@ -207,7 +211,7 @@ mod tests {
     use super::*;
     use crate::config::{ModelSettings, Settings};
     use crate::model::endpoint::Endpoint;
-    use crate::model::protocol::maker;
+    use crate::model::protocol::origin;
 
     #[test]
     fn thinking_goes_back_only_to_its_model_and_its_conversation() {
@@ -220,7 +224,7 @@ mod tests {
             Request { system: "", messages: &[user("Why?")], tools: &[], max_output_tokens: 9 };
         let blocks = json!([{"type": "thinking"}, {"type": "text", "text": "So."}]);
         let replay = json!({"after": digests(&first).last(), "blocks": blocks});
-        let opaque = Some(json!({"maker": maker(&endpoint("anthropic/a")), "replay": replay}));
+        let opaque = Some(json!({"maker": origin(&endpoint("anthropic/a")), "replay": replay}));
         let turn = Turn { text: "So.".into(), calls: Vec::new(), opaque };
         for (model, system, question, block_count) in [
             ("anthropic/a", "", "Why?", 2),
@@ -234,7 +238,7 @@ mod tests {
                 request: &Request { system, messages, ..first },
                 temperature: None,
                 window: 99,
-                facts: Default::default(),
+                info: Default::default(),
                 quirks: Default::default(),
             });
             assert_eq!(items(&body["messages"][1]["content"]).len(), block_count);

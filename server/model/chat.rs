@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::api::{Finish, Message, ToolCall, Turn};
+use super::error::RequestError;
 use super::http::Framing;
 use super::protocol::{
-    Draft, Outgoing, Protocol, append, arguments_received, arguments_text, count, items, list,
-    text, without_nulls,
+    Outgoing, PartialReply, Protocol, append, arguments_received, arguments_text, count, items,
+    list, text, without_nulls,
 };
-use super::{Finish, Message, ToolCall, Turn};
 
 pub const PROTOCOL: Protocol =
     Protocol { path: "chat/completions", framing: Framing::Events, encode, decode, conclude };
@@ -59,66 +59,68 @@ fn assistant(turn: &Turn, replay: &Value) -> Value {
     }))
 }
 
-fn decode(draft: &mut Draft, chunk: &Value) -> Result<(), Fault> {
+fn decode(reply: &mut PartialReply, chunk: &Value) -> Result<(), RequestError> {
     let choice = &chunk["choices"][0];
     if let Some(failed) = [chunk, choice].into_iter().find(|it| !it["error"].is_null()) {
-        return Err(Fault::in_stream(failed));
+        return Err(RequestError::in_stream(failed));
     }
     let delta = choice.get("delta").unwrap_or(&choice["message"]);
-    draft.text += text(&delta["content"]);
+    reply.text += text(&delta["content"]);
     // Mistral's reasoning models send a list of parts.
-    items(&delta["content"]).iter().for_each(|part| draft.text += text(&part["text"]));
+    items(&delta["content"]).iter().for_each(|part| reply.text += text(&part["text"]));
     if !text(&delta["refusal"]).is_empty() {
-        draft.text += text(&delta["refusal"]);
-        draft.replay["is_refusal"] = true.into();
+        reply.text += text(&delta["refusal"]);
+        reply.replay["is_refusal"] = true.into();
     }
     for field in ["reasoning_content", "reasoning"] {
         if let Some(piece) = delta[field].as_str() {
-            append(&mut draft.replay[field], piece);
+            append(&mut reply.replay[field], piece);
         }
     }
-    items(&delta["reasoning_details"]).iter().for_each(|it| add_detail(&mut draft.replay, it));
-    items(&delta["tool_calls"]).iter().for_each(|piece| add_to_call(draft, piece));
+    items(&delta["reasoning_details"]).iter().for_each(|it| add_detail(&mut reply.replay, it));
+    items(&delta["tool_calls"]).iter().for_each(|piece| add_to_call(reply, piece));
 
     let usage = &chunk["usage"];
     if usage.is_object() {
-        draft.usage.input_tokens = count(&usage["prompt_tokens"]);
-        draft.usage.output_tokens = count(&usage["completion_tokens"]);
-        draft.usage.cached_tokens = count(&usage["prompt_tokens_details"]["cached_tokens"])
+        reply.usage.input_tokens = count(&usage["prompt_tokens"]);
+        reply.usage.output_tokens = count(&usage["completion_tokens"]);
+        reply.usage.cached_tokens = count(&usage["prompt_tokens_details"]["cached_tokens"])
             .max(count(&usage["prompt_cache_hit_tokens"]));
     }
-    draft.finish = Some(match text(&choice["finish_reason"]) {
+    reply.finish = Some(match text(&choice["finish_reason"]) {
         "" => return Ok(()),
         reason @ ("error" | "aborted" | "insufficient_system_resource") => {
-            return Err(Fault::Broken(format!("the server gave up on the reply ({reason})")));
+            return Err(RequestError::Broken(format!(
+                "the server gave up on the reply ({reason})"
+            )));
         }
         "length" => Finish::CutOff,
         "content_filter" => Finish::Refused,
-        _ if draft.replay["is_refusal"] == true => Finish::Refused,
+        _ if reply.replay["is_refusal"] == true => Finish::Refused,
         _ => Finish::Complete,
     });
     Ok(())
 }
 
-fn add_to_call(draft: &mut Draft, piece: &Value) {
+fn add_to_call(reply: &mut PartialReply, piece: &Value) {
     let (index, id, function) = (piece["index"].as_u64(), text(&piece["id"]), &piece["function"]);
     let name = text(&function["name"]);
     // Some servers send whole calls with no index, or all with the same one.
     let continues = |position: &usize| {
-        let call = &draft.calls[*position];
+        let call = &reply.calls[*position];
         let is_whole = || serde_json::from_str::<Value>(&call.arguments).is_ok();
         let starts_again = || !arguments_received(&function["arguments"]).is_empty() && is_whole();
         let has_new_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
         name.is_empty() || !(has_new_id || starts_again())
     };
-    let known = draft.indexes.iter().rposition(|it| *it == index || index.is_none());
+    let known = reply.indexes.iter().rposition(|it| *it == index || index.is_none());
     let position = known.filter(continues).unwrap_or_else(|| {
-        draft.indexes.push(index);
-        draft.parts.push(Value::Null);
-        draft.calls.push(ToolCall::default());
-        draft.calls.len() - 1
+        reply.indexes.push(index);
+        reply.parts.push(Value::Null);
+        reply.calls.push(ToolCall::default());
+        reply.calls.len() - 1
     });
-    let call = &mut draft.calls[position];
+    let call = &mut reply.calls[position];
     for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
         if field.is_empty() {
             value.clone_into(field);
@@ -126,7 +128,7 @@ fn add_to_call(draft: &mut Draft, piece: &Value) {
     }
     call.arguments += &arguments_received(&function["arguments"]);
     if let Some(signature) = piece.get("extra_content") {
-        draft.parts[position] = signature.clone();
+        reply.parts[position] = signature.clone();
     }
 }
 
@@ -154,8 +156,8 @@ fn add_detail(replay: &mut Value, piece: &Value) {
     }
 }
 
-fn conclude(draft: &mut Draft, _: &Outgoing) {
-    if draft.parts.iter().any(|signature| !signature.is_null()) {
-        draft.replay["extra_content"] = std::mem::take(&mut draft.parts).into();
+fn conclude(reply: &mut PartialReply, _: &Outgoing) {
+    if reply.parts.iter().any(|signature| !signature.is_null()) {
+        reply.replay["extra_content"] = std::mem::take(&mut reply.parts).into();
     }
 }

@@ -1,4 +1,4 @@
-//! Asks a server what it knows about its model. No answer is no fault: the real request follows.
+//! Asks a server what it knows about its model. If it does not answer, defaults are used.
 
 use std::time::Duration;
 
@@ -8,10 +8,10 @@ use super::endpoint::Provider;
 use super::http::Http;
 use super::protocol::{items, text};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Facts {
+pub struct ModelInfo {
     pub window: Option<u32>,
     pub output_limit: Option<u32>,
     pub accepts_temperature: bool,
@@ -20,16 +20,18 @@ pub struct Facts {
     pub thinks_by_budget: bool,
 }
 
-pub async fn discover(http: &Http) -> Facts {
+pub async fn discover(http: &Http) -> ModelInfo {
     let endpoint = &http.endpoint;
     let ask = async |path: &str, body: Option<Value>| {
-        let answer = http.json(path, body.map(|it| it.to_string()), PATIENCE);
-        let answer = tokio::time::timeout(PATIENCE, answer).await;
+        let answer = http.json(path, body.map(|it| it.to_string()), TIMEOUT);
+        let answer = tokio::time::timeout(TIMEOUT, answer).await;
         answer.ok().and_then(Result::ok).unwrap_or_default()
     };
     match endpoint.provider {
         Provider::Ollama => from_ollama(&ask("show", Some(json!({"model": endpoint.model}))).await),
-        Provider::OpenAi if endpoint.base.host_str() == Some("api.openai.com") => Facts::default(),
+        Provider::OpenAi if endpoint.base.host_str() == Some("api.openai.com") => {
+            ModelInfo::default()
+        }
         Provider::Anthropic => match ask(&format!("models/{}", endpoint.model), None).await {
             Value::Null => from_list(&ask("models", None).await, &endpoint.model),
             entry => from_entry(&entry),
@@ -38,7 +40,7 @@ pub async fn discover(http: &Http) -> Facts {
     }
 }
 
-fn from_list(list: &Value, model: &str) -> Facts {
+fn from_list(list: &Value, model: &str) -> ModelInfo {
     let entry = match items(&list["data"]) {
         // With one model loaded, llama.cpp answers to any name.
         [only] if only["owned_by"] == "llamacpp" => Some(only),
@@ -47,10 +49,10 @@ fn from_list(list: &Value, model: &str) -> Facts {
     entry.map(from_entry).unwrap_or_default()
 }
 
-fn from_entry(entry: &Value) -> Facts {
+fn from_entry(entry: &Value) -> ModelInfo {
     let fields = ["/meta/n_ctx", "/max_model_len", "/context_length", "/max_input_tokens"];
     let thinks = |kind: &str| entry["capabilities"]["thinking"]["types"][kind]["supported"] == true;
-    Facts {
+    ModelInfo {
         window: fields.into_iter().find_map(|field| tokens(entry.pointer(field)?)),
         output_limit: tokens(&entry["max_tokens"]),
         // `library` is Ollama.
@@ -60,14 +62,14 @@ fn from_entry(entry: &Value) -> Facts {
     }
 }
 
-fn from_ollama(shown: &Value) -> Facts {
+fn from_ollama(shown: &Value) -> ModelInfo {
     let (info, capabilities) = (&shown["model_info"], items(&shown["capabilities"]));
-    Facts {
+    ModelInfo {
         window: tokens(&info[format!("{}.context_length", text(&info["general.architecture"]))]),
 
         accepts_temperature: true,
         lacks_tools: !capabilities.is_empty() && !capabilities.contains(&"tools".into()),
-        ..Facts::default()
+        ..ModelInfo::default()
     }
 }
 
@@ -86,9 +88,9 @@ mod tests {
             {"id": "served", "owned_by": "vllm", "max_model_len": 4096},
             {"id": "odd", "context_length": 0},
         ]});
-        let facts = ["routed", "served", "odd", "absent"].map(|model| from_list(&list, model));
+        let info = ["routed", "served", "odd", "absent"].map(|model| from_list(&list, model));
         assert_eq!(
-            facts.map(|it| (it.window, it.accepts_temperature)),
+            info.map(|it| (it.window, it.accepts_temperature)),
             [(Some(200_000), false), (Some(4096), true), (None, false), (None, false)]
         );
     }

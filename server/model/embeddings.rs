@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Overflow;
+use super::api::Overflow;
 use super::endpoint::{Endpoint, Provider, process_variable};
-use super::fault::Fault;
+use super::error::RequestError;
 use super::http::Http;
 use super::protocol::items;
 use super::retry::with_retries;
@@ -69,13 +69,13 @@ impl Embedder {
         let endpoint = &self.http.endpoint;
         let path = if endpoint.provider == Provider::Ollama { "embed" } else { "embeddings" };
         let body = json!({"model": endpoint.model, "input": batch}).to_string();
-        with_retries(reporter, &self.http, async |patience| {
-            let answer = self.http.json(path, Some(body.clone()), patience).await?;
+        with_retries(reporter, &self.http, async |idle_timeout| {
+            let answer = self.http.json(path, Some(body.clone()), idle_timeout).await?;
             if !answer["error"].is_null() {
-                return Err(Fault::in_stream(&answer));
+                return Err(RequestError::in_stream(&answer));
             }
             vectors(&answer).filter(|vectors| vectors.len() == batch.len()).ok_or_else(|| {
-                Fault::Fatal(
+                RequestError::Fatal(
                     "the answer is not one vector for each text. Check that it is an embedding model".into(),
                 )
             })
@@ -92,8 +92,8 @@ fn vectors(answer: &Value) -> Option<Vec<Vec<f32>>> {
     let mut entries: Vec<&Value> = items(&answer["data"]).iter().collect();
     entries.sort_by_key(|entry| entry["index"].as_u64());
     let listed = entries.into_iter().map(|entry| &entry["embedding"]);
-    let is_sound = |vector: &Vec<f32>| !vector.is_empty() && vector.iter().all(|it| it.is_finite());
-    let read = |vector: &Value| Vec::deserialize(vector).ok().filter(is_sound);
+    let is_valid = |vector: &Vec<f32>| !vector.is_empty() && vector.iter().all(|it| it.is_finite());
+    let read = |vector: &Value| Vec::deserialize(vector).ok().filter(is_valid);
     listed.chain(items(&answer["embeddings"])).map(read).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Message, ToolCall, Turn};
+use super::api::{Message, ToolCall, Turn};
 
 /// Drops a call that the stream delivered twice, and replaces ids that are missing or taken.
 pub fn distinct(received: Vec<ToolCall>, history: &[Message]) -> Vec<ToolCall> {

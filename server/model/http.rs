@@ -1,14 +1,14 @@
 //! One endpoint's connection: sends a request, and reads the answer within limits.
 
 use std::error::Error;
+use std::io;
 use std::pin::pin;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{fmt, io};
 
 use futures_util::stream::{self, BoxStream, Stream, StreamExt, TryStreamExt};
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
 use serde_json::Value;
@@ -19,12 +19,11 @@ use tokio_util::bytes::Bytes;
 use tokio_util::io::StreamReader;
 
 use super::endpoint::{Endpoint, process_variable};
-use super::fault::{Complaint, Fault};
-use super::retry::retry_after;
+use super::error::{ErrorResponse, RequestError};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const LARGEST_RESPONSE_MIB: usize = 64;
-/// A server that sends only keep-alives is given this many times the usual patience.
+const MAX_RESPONSE_MIB: usize = 64;
+/// A server that sends only keep-alives is given this many times the usual timeout.
 const KEEP_ALIVE_FACTOR: u32 = 10;
 
 #[derive(Clone, Copy)]
@@ -53,10 +52,10 @@ impl Http {
         &self,
         path: &str,
         body: Option<String>,
-        patience: Duration,
-    ) -> Result<Value, Fault> {
-        let response = self.send(path, body, patience).await?;
-        parse(&text(response, patience).await?)
+        idle_timeout: Duration,
+    ) -> Result<Value, RequestError> {
+        let response = self.send(path, body, idle_timeout).await?;
+        parse(&text(response, idle_timeout).await?)
     }
 
     /// POSTs `body`, and yields each message of the answer.
@@ -65,61 +64,66 @@ impl Http {
         path: &str,
         body: String,
         framing: Framing,
-        patience: Duration,
-    ) -> Result<impl Stream<Item = Result<String, Fault>>, Fault> {
-        let response = self.send(path, Some(body), patience).await?;
+        idle_timeout: Duration,
+    ) -> Result<impl Stream<Item = Result<String, RequestError>>, RequestError> {
+        let response = self.send(path, Some(body), idle_timeout).await?;
         let kind = header(&response, CONTENT_TYPE.as_str()).unwrap_or_default();
         if kind.starts_with("text/html") {
-            return Err(Fault::Fatal(
+            return Err(RequestError::Fatal(
                 "the answer is a web page. Check `base_url`, which mostly ends in /v1, and any proxy".into(),
             ));
         }
         let messages = match framing {
             // Gateways send errors this way, and some whole replies.
             Framing::Events if kind.starts_with("application/json") => {
-                without_blanks(stream::once(text(response, patience)))
+                without_blanks(stream::once(text(response, idle_timeout)))
             }
-            _ => messages(chunks(response, patience).boxed(), framing),
+            _ => messages(chunks(response, idle_timeout).boxed(), framing),
         };
-        Ok(impatient(messages, patience * KEEP_ALIVE_FACTOR))
+        Ok(with_idle_timeout(messages, idle_timeout * KEEP_ALIVE_FACTOR))
     }
 
     async fn send(
         &self,
         path: &str,
         body: Option<String>,
-        patience: Duration,
-    ) -> Result<Response, Fault> {
+        idle_timeout: Duration,
+    ) -> Result<Response, RequestError> {
         let client = self.client.get_or_init(|| build_client(&self.endpoint));
-        let client = client.as_ref().map_err(|cause| Fault::Fatal(cause.clone()))?;
-        let url = self.endpoint.url(path);
+        let client = client.as_ref().map_err(|cause| RequestError::Fatal(cause.clone()))?;
+        let (url, bytes) = (self.endpoint.url(path), body.as_ref().map_or(0, String::len));
+        let (model, address) = (&self.endpoint.name, self.endpoint.address());
+        tracing::debug!(model, address, path, bytes, "request");
         let request = match body {
             Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body),
             None => client.get(url),
         };
-        let sent = timeout(patience, request.headers(self.endpoint.headers.clone()).send()).await;
-        let response = sent.map_err(|_| Fault::Stalled(patience))?.map_err(unsent)?;
+        let sent =
+            timeout(idle_timeout, request.headers(self.endpoint.headers.clone()).send()).await;
+        let response =
+            sent.map_err(|_| RequestError::Stalled(idle_timeout))?.map_err(send_error)?;
+        tracing::debug!(model, status = response.status().as_u16(), "response");
         self.has_answered.store(true, Ordering::Relaxed);
         if response.status().is_success() {
             return Ok(response);
         }
         if let Some(place) = header(&response, LOCATION.as_str()) {
-            return Err(Fault::Fatal(format!(
+            return Err(RequestError::Fatal(format!(
                 "it redirects to {place}, and Rein sends code and keys only where it was told to. If that address is right, put it in `base_url`"
             )));
         }
-        Err(Fault::Said(complaint(response, patience).await))
+        Err(RequestError::Server(error_response(response, idle_timeout).await))
     }
 }
 
-type Incoming<T> = BoxStream<'static, Result<T, Fault>>;
+type Incoming<T> = BoxStream<'static, Result<T, RequestError>>;
 
 pub fn messages(chunks: Incoming<Bytes>, framing: Framing) -> Incoming<String> {
     match framing {
         Framing::Events => {
             let events = SseByteStream::new(chunks).map_err(|error| match error {
-                sse_stream::Error::Body(cause) => match cause.downcast::<Fault>() {
-                    Ok(fault) => *fault,
+                sse_stream::Error::Body(cause) => match cause.downcast::<RequestError>() {
+                    Ok(error) => *error,
                     Err(other) => broken(&*other),
                 },
                 other => broken(&other),
@@ -139,7 +143,7 @@ pub fn messages(chunks: Incoming<Bytes>, framing: Framing) -> Incoming<String> {
 }
 
 fn without_blanks(
-    messages: impl Stream<Item = Result<String, Fault>> + Send + 'static,
+    messages: impl Stream<Item = Result<String, RequestError>> + Send + 'static,
 ) -> Incoming<String> {
     messages.try_filter(|it| std::future::ready(!it.trim().is_empty())).boxed()
 }
@@ -175,84 +179,91 @@ fn build_client(endpoint: &Endpoint) -> Result<Client, String> {
     })
 }
 
-async fn complaint(response: Response, patience: Duration) -> Complaint {
-    let mut complaint = Complaint {
+async fn error_response(response: Response, idle_timeout: Duration) -> ErrorResponse {
+    let mut error = ErrorResponse {
         status: Some(response.status().as_u16()),
         body: Value::Null,
         request_id: header(&response, "x-request-id").or_else(|| header(&response, "request-id")),
         retry_after: retry_after(response.headers()),
         should_retry: header(&response, "x-should-retry").and_then(|it| it.parse().ok()),
     };
-    let body = text(response, patience).await.unwrap_or_default();
-    complaint.body = serde_json::from_str(&body).unwrap_or(Value::String(body));
-    complaint
+    let body = text(response, idle_timeout).await.unwrap_or_default();
+    error.body = serde_json::from_str(&body).unwrap_or(Value::String(body));
+    error
 }
 
-pub fn parse(message: &str) -> Result<Value, Fault> {
+/// The wait that a response asks for.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name: &str| headers.get(name)?.to_str().ok();
+    let number = |name: &str| text(name)?.trim().parse::<f64>().ok();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?);
+        Some(date.ok()?.duration_since(jiff::Timestamp::now()).as_secs_f64())
+    };
+    let milliseconds = number("retry-after-ms").map(|it| it / 1000.0);
+    let seconds = milliseconds.or_else(|| number("retry-after")).or_else(until_date)?;
+    Duration::try_from_secs_f64(seconds).ok()
+}
+
+pub fn parse(message: &str) -> Result<Value, RequestError> {
     serde_json::from_str(message)
-        .map_err(|error| Fault::Broken(format!("the server sent broken JSON ({error})")))
+        .map_err(|error| RequestError::Broken(format!("the server sent broken JSON ({error})")))
 }
 
 fn header(response: &Response, name: &str) -> Option<String> {
     Some(response.headers().get(name)?.to_str().ok()?.to_owned())
 }
 
-async fn text(response: Response, patience: Duration) -> Result<String, Fault> {
-    let (mut chunks, mut bytes) = (pin!(chunks(response, patience)), Vec::new());
+async fn text(response: Response, idle_timeout: Duration) -> Result<String, RequestError> {
+    let (mut chunks, mut bytes) = (pin!(chunks(response, idle_timeout)), Vec::new());
     while let Some(chunk) = chunks.try_next().await? {
         bytes.extend_from_slice(&chunk);
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn chunks(response: Response, patience: Duration) -> impl Stream<Item = Result<Bytes, Fault>> {
+fn chunks(
+    response: Response,
+    idle_timeout: Duration,
+) -> impl Stream<Item = Result<Bytes, RequestError>> {
     let mut size = 0;
     let counted = response.bytes_stream().map(move |chunk| {
         let chunk = chunk.map_err(|error| broken(&error.without_url()))?;
         size += chunk.len();
-        if size > LARGEST_RESPONSE_MIB << 20 {
-            return Err(Fault::too_large(LARGEST_RESPONSE_MIB));
+        if size > MAX_RESPONSE_MIB << 20 {
+            return Err(RequestError::too_large(MAX_RESPONSE_MIB));
         }
         Ok(chunk)
     });
-    impatient(counted.boxed(), patience)
+    with_idle_timeout(counted.boxed(), idle_timeout)
 }
 
-/// Fails where the next item takes longer than `patience`.
-fn impatient<T>(
-    items: impl Stream<Item = Result<T, Fault>> + Unpin,
-    patience: Duration,
-) -> impl Stream<Item = Result<T, Fault>> {
+/// Fails where the next item takes longer than `idle_timeout`.
+fn with_idle_timeout<T>(
+    items: impl Stream<Item = Result<T, RequestError>> + Unpin,
+    idle_timeout: Duration,
+) -> impl Stream<Item = Result<T, RequestError>> {
     stream::try_unfold(items, move |mut items| async move {
-        let next = timeout(patience, items.try_next()).await;
-        Ok(next.map_err(|_| Fault::Stalled(patience))??.map(|item| (item, items)))
+        let next = timeout(idle_timeout, items.try_next()).await;
+        Ok(next.map_err(|_| RequestError::Stalled(idle_timeout))??.map(|item| (item, items)))
     })
 }
 
-fn unsent(error: reqwest::Error) -> Fault {
+fn send_error(error: reqwest::Error) -> RequestError {
     let error = error.without_url();
     match root_cause(&error) {
-        cause if cause.contains("certificate") => Fault::Fatal(format!(
+        cause if cause.contains("certificate") => RequestError::Fatal(format!(
             "{cause}. Add its CA to the system's store, or name the CA's file in SSL_CERT_FILE"
         )),
-        cause if error.is_connect() => Fault::Unreachable(cause),
+        cause if error.is_connect() => RequestError::Unreachable(cause),
         _ => broken(&error),
     }
 }
 
-fn broken(error: &dyn Error) -> Fault {
-    Fault::Broken(format!("the connection broke ({})", root_cause(error)))
+fn broken(error: &dyn Error) -> RequestError {
+    RequestError::Broken(format!("the connection broke ({})", root_cause(error)))
 }
 
 fn root_cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-// The decoders of streams carry a fault through as their own error's cause.
-impl Error for Fault {}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("the reply could not be read")
-    }
 }

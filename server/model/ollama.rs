@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::api::{Finish, Message, Turn};
+use super::error::RequestError;
 use super::http::Framing;
 use super::protocol::{
-    Draft, Outgoing, Protocol, append, arguments_object, count, items, list, received_call, text,
-    without_nulls,
+    Outgoing, PartialReply, Protocol, append, arguments_object, count, items, list, received_call,
+    text, without_nulls,
 };
-use super::{Finish, Message, Turn};
 
 pub const PROTOCOL: Protocol =
     Protocol { path: "chat", framing: Framing::Lines, encode, decode, conclude: |_, _| {} };
@@ -50,23 +50,23 @@ fn assistant(turn: &Turn, replay: &Value) -> Value {
     }))
 }
 
-fn decode(draft: &mut Draft, line: &Value) -> Result<(), Fault> {
+fn decode(reply: &mut PartialReply, line: &Value) -> Result<(), RequestError> {
     if !line["error"].is_null() {
-        return Err(Fault::in_stream(line));
+        return Err(RequestError::in_stream(line));
     }
     let message = &line["message"];
-    draft.text += text(&message["content"]);
+    reply.text += text(&message["content"]);
     if let Some(thinking) = message["thinking"].as_str() {
-        append(&mut draft.replay["thinking"], thinking);
+        append(&mut reply.replay["thinking"], thinking);
     }
     let calls = items(&message["tool_calls"]).iter();
-    draft.calls.extend(calls.map(|call| received_call(&call["id"], &call["function"])));
+    reply.calls.extend(calls.map(|call| received_call(&call["id"], &call["function"])));
     if line["done"] == true {
-        draft.usage.input_tokens = count(&line["prompt_eval_count"]);
-        draft.usage.output_tokens = count(&line["eval_count"]);
+        reply.usage.input_tokens = count(&line["prompt_eval_count"]);
+        reply.usage.output_tokens = count(&line["eval_count"]);
         let is_cut_off = line["done_reason"] == "length";
-        draft.finish = Some(if is_cut_off { Finish::CutOff } else { Finish::Complete });
-        draft.is_over = true;
+        reply.finish = Some(if is_cut_off { Finish::CutOff } else { Finish::Complete });
+        reply.is_over = true;
     }
     Ok(())
 }

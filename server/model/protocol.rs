@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::discovery::Facts;
+use super::api::{Finish, Request, ToolCall, Turn};
+use super::discovery::ModelInfo;
 use super::endpoint::Endpoint;
-use super::fault::Fault;
+use super::error::RequestError;
 use super::http::Framing;
-use super::{Finish, Request, ToolCall, Turn};
 use crate::run::Usage;
 
 pub struct Protocol {
@@ -14,9 +14,9 @@ pub struct Protocol {
     pub framing: Framing,
     pub encode: fn(&Outgoing) -> Value,
     /// Takes one message of the stream.
-    pub decode: fn(&mut Draft, &Value) -> Result<(), Fault>,
+    pub decode: fn(&mut PartialReply, &Value) -> Result<(), RequestError>,
     /// Moves what was gathered in `parts` to its place, once the stream has ended.
-    pub conclude: fn(&mut Draft, &Outgoing),
+    pub conclude: fn(&mut PartialReply, &Outgoing),
 }
 
 /// A request, with all that is settled about how to send it.
@@ -25,7 +25,7 @@ pub struct Outgoing<'a> {
     pub request: &'a Request<'a>,
     pub temperature: Option<f64>,
     pub window: u32,
-    pub facts: Facts,
+    pub info: ModelInfo,
     pub quirks: Quirks,
 }
 
@@ -42,7 +42,7 @@ pub struct Quirks {
 
 /// A reply while it streams.
 #[derive(Debug, Default)]
-pub struct Draft {
+pub struct PartialReply {
     pub text: String,
     pub calls: Vec<ToolCall>,
     /// The stream's own numbers for the calls or blocks, in order of arrival.
@@ -63,7 +63,7 @@ impl Outgoing<'_> {
     /// What `turn` must take back, or null. Only the model that made it can read it.
     pub fn replay<'a>(&self, turn: &'a Turn) -> &'a Value {
         let is_ours = |opaque: &&Value| {
-            opaque["maker"] == maker(self.endpoint) && !self.quirks.refuses_reasoning
+            opaque["maker"] == origin(self.endpoint) && !self.quirks.refuses_reasoning
         };
         turn.opaque.as_ref().filter(is_ours).map_or(&Value::Null, |opaque| &opaque["replay"])
     }
@@ -91,7 +91,7 @@ impl Outgoing<'_> {
     }
 }
 
-pub fn maker(endpoint: &Endpoint) -> String {
+pub fn origin(endpoint: &Endpoint) -> String {
     format!("{} at {}", endpoint.name, endpoint.address())
 }
 
@@ -116,8 +116,8 @@ pub fn arguments_object(arguments: &str) -> Value {
 
 /// The same as text, byte for byte where it is sound, so that the server's cache still matches.
 pub fn arguments_text(arguments: &str) -> &str {
-    let is_sound = serde_json::from_str::<Value>(arguments).is_ok_and(|it| it.is_object());
-    if is_sound { arguments } else { "{}" }
+    let is_valid = serde_json::from_str::<Value>(arguments).is_ok_and(|it| it.is_object());
+    if is_valid { arguments } else { "{}" }
 }
 
 /// Arguments as they arrive: as text from most servers, and as an object from some.

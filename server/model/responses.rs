@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::api::{Finish, Message, ToolCall, Turn};
+use super::error::RequestError;
 use super::http::Framing;
 use super::protocol::{
-    Draft, Outgoing, Protocol, arguments_text, count, items, list, received_call, text,
+    Outgoing, PartialReply, Protocol, arguments_text, count, items, list, received_call, text,
     without_nulls,
 };
-use super::{Finish, Message, ToolCall, Turn};
 
 pub const PROTOCOL: Protocol =
     Protocol { path: "responses", framing: Framing::Events, encode, decode, conclude };
@@ -51,8 +51,8 @@ fn encode(outgoing: &Outgoing) -> Value {
 /// The items as they came, unless the turn's calls have changed since: a reasoning item is valid
 /// only before the very item that followed it.
 fn assistant(turn: &Turn, received: &[Value]) -> Vec<Value> {
-    let is_sound = |call: &ToolCall| arguments_text(&call.arguments) == call.arguments;
-    let is_intact = calls(received) == turn.calls && turn.calls.iter().all(is_sound);
+    let is_valid = |call: &ToolCall| arguments_text(&call.arguments) == call.arguments;
+    let is_intact = calls(received) == turn.calls && turn.calls.iter().all(is_valid);
     if is_intact && received.last().is_some_and(|item| item["type"] != "reasoning") {
         return received.to_vec();
     }
@@ -74,53 +74,53 @@ fn calls(items: &[Value]) -> Vec<ToolCall> {
     calls.map(|item| received_call(&item["call_id"], item)).collect()
 }
 
-fn decode(draft: &mut Draft, event: &Value) -> Result<(), Fault> {
+fn decode(reply: &mut PartialReply, event: &Value) -> Result<(), RequestError> {
     let response = &event["response"];
     match text(&event["type"]) {
         "response.output_text.delta" | "response.refusal.delta" => {
-            draft.text += text(&event["delta"]);
+            reply.text += text(&event["delta"]);
         }
-        "response.output_item.done" => draft.parts.push(event["item"].clone()),
-        "response.completed" => end(draft, response, Finish::Complete),
+        "response.output_item.done" => reply.parts.push(event["item"].clone()),
+        "response.completed" => end(reply, response, Finish::Complete),
         "response.incomplete" if response["incomplete_details"]["reason"] == "content_filter" => {
-            end(draft, response, Finish::Refused);
+            end(reply, response, Finish::Refused);
         }
-        "response.incomplete" => end(draft, response, Finish::CutOff),
-        "response.failed" => return Err(Fault::in_stream(&response["error"])),
+        "response.incomplete" => end(reply, response, Finish::CutOff),
+        "response.failed" => return Err(RequestError::in_stream(&response["error"])),
         kind if kind == "error" || !event["error"].is_null() => {
-            return Err(Fault::in_stream(event));
+            return Err(RequestError::in_stream(event));
         }
         _ => {}
     }
     Ok(())
 }
 
-fn end(draft: &mut Draft, response: &Value, finish: Finish) {
-    if draft.parts.is_empty() {
-        draft.parts = items(&response["output"]).to_vec();
+fn end(reply: &mut PartialReply, response: &Value, finish: Finish) {
+    if reply.parts.is_empty() {
+        reply.parts = items(&response["output"]).to_vec();
     }
-    draft.calls = calls(&draft.parts);
-    let content = || draft.parts.iter().flat_map(|item| items(&item["content"]));
-    if draft.text.is_empty() {
+    reply.calls = calls(&reply.parts);
+    let content = || reply.parts.iter().flat_map(|item| items(&item["content"]));
+    if reply.text.is_empty() {
         let said = content().filter(|part| part["type"] == "output_text");
-        draft.text = said.map(|part| text(&part["text"])).collect();
+        reply.text = said.map(|part| text(&part["text"])).collect();
     }
     let is_refused = content().any(|part| part["type"] == "refusal");
-    draft.finish = Some(if is_refused { Finish::Refused } else { finish });
+    reply.finish = Some(if is_refused { Finish::Refused } else { finish });
     let usage = &response["usage"];
-    draft.usage.input_tokens = count(&usage["input_tokens"]);
-    draft.usage.cached_tokens = count(&usage["input_tokens_details"]["cached_tokens"]);
-    draft.usage.output_tokens = count(&usage["output_tokens"]);
-    draft.is_over = true;
+    reply.usage.input_tokens = count(&usage["input_tokens"]);
+    reply.usage.cached_tokens = count(&usage["input_tokens_details"]["cached_tokens"]);
+    reply.usage.output_tokens = count(&usage["output_tokens"]);
+    reply.is_over = true;
 }
 
-fn conclude(draft: &mut Draft, outgoing: &Outgoing) {
+fn conclude(reply: &mut PartialReply, outgoing: &Outgoing) {
     // llama.cpp calls a reply completed even when the limit ended it.
-    let is_at_limit = draft.usage.output_tokens >= outgoing.request.max_output_tokens.into();
-    if draft.finish == Some(Finish::Complete) && is_at_limit {
-        draft.finish = Some(Finish::CutOff);
+    let is_at_limit = reply.usage.output_tokens >= outgoing.request.max_output_tokens.into();
+    if reply.finish == Some(Finish::Complete) && is_at_limit {
+        reply.finish = Some(Finish::CutOff);
     }
-    if draft.finish == Some(Finish::Complete) {
-        draft.replay = std::mem::take(&mut draft.parts).into();
+    if reply.finish == Some(Finish::Complete) {
+        reply.replay = std::mem::take(&mut reply.parts).into();
     }
 }

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use reqwest::header::HeaderMap;
 
-use super::fault::{Fault, Kind};
+use super::error::{Kind, RequestError};
 use super::http::Http;
 use crate::run::{Event, Reporter};
 
@@ -17,8 +16,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const RETRIES_WHEN_ABSENT: u32 = 1;
 const RETRIES_WHEN_STALLED: u32 = 2;
 
-/// Runs `attempt` until it succeeds. It is given the silence to put up with.
-pub fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
+/// Runs `attempt` until it succeeds. Its argument is how long the server may stay silent.
+pub fn with_retries<T, F: Future<Output = Result<T, RequestError>>>(
     reporter: &Reporter,
     http: &Http,
     attempt: impl Fn(Duration) -> F,
@@ -26,33 +25,38 @@ pub fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
     let settings = &http.endpoint.settings;
     let (mut attempts, mut stalls) = (0, 0);
     loop {
-        let patience = Duration::from_secs(u64::from(settings.stall_timeout.get()) << stalls);
-        let fault = match reporter.wait(attempt(patience))? {
+        let idle_timeout = Duration::from_secs(u64::from(settings.stall_timeout.get()) << stalls);
+        let error = match reporter.wait(attempt(idle_timeout))? {
             Ok(value) => return Ok(value),
-            Err(fault) => fault,
+            Err(error) => error,
         };
         attempts += 1;
-        let wait = match &fault {
-            Fault::Fatal(_) => None,
-            Fault::Unreachable(_) if !http.has_answered() && attempts > RETRIES_WHEN_ABSENT => None,
-            Fault::Unreachable(_) | Fault::Broken(_) => Some(backoff(attempts)),
-            Fault::Stalled(_) => {
+        tracing::info!(attempts, cause = error.cause(&http.endpoint), "request failed");
+        let wait = match &error {
+            RequestError::Fatal(_) => None,
+            RequestError::Unreachable(_)
+                if !http.has_answered() && attempts > RETRIES_WHEN_ABSENT =>
+            {
+                None
+            }
+            RequestError::Unreachable(_) | RequestError::Broken(_) => Some(backoff(attempts)),
+            RequestError::Stalled(_) => {
                 stalls += 1;
                 (stalls <= RETRIES_WHEN_STALLED).then(|| backoff(attempts))
             }
-            Fault::Said(complaint) => complaint
+            RequestError::Server(response) => response
                 .should_retry
-                .unwrap_or(complaint.kind() == Kind::Passing)
-                .then(|| complaint.retry_after.unwrap_or_else(|| backoff(attempts))),
+                .unwrap_or(response.kind() == Kind::Transient)
+                .then(|| response.retry_after.unwrap_or_else(|| backoff(attempts))),
         };
         let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT && attempts <= settings.retries)
         else {
-            return Err(fault.into_error(&http.endpoint, attempts));
+            return Err(error.into_error(&http.endpoint, attempts));
         };
         reporter.emit(Event::Retrying {
             attempt: attempts + 1,
             wait_seconds: wait.as_secs_f64(),
-            cause: fault.cause(&http.endpoint),
+            cause: error.cause(&http.endpoint),
         });
         reporter.wait(async { tokio::time::sleep(wait).await })?;
     }
@@ -63,22 +67,10 @@ fn backoff(attempts: u32) -> Duration {
     Duration::from_secs_f64(seconds.min(LONGEST_BACKOFF_SECONDS) * (1.0 - fastrand::f64() / 4.0))
 }
 
-/// The wait that a response asks for.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = |name: &str| headers.get(name)?.to_str().ok();
-    let number = |name: &str| text(name)?.trim().parse::<f64>().ok();
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?);
-        Some(date.ok()?.duration_since(jiff::Timestamp::now()).as_secs_f64())
-    };
-    let milliseconds = number("retry-after-ms").map(|it| it / 1000.0);
-    let seconds = milliseconds.or_else(|| number("retry-after")).or_else(until_date)?;
-    Duration::try_from_secs_f64(seconds).ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::http::retry_after;
 
     #[test]
     fn retry_after_is_read_in_each_of_its_forms() {

@@ -41,7 +41,7 @@ pub fn variables() -> impl Iterator<Item = (OsString, OsString)> {
 
 /// Git for Windows has one, which it leaves off `PATH`. The `bash` on `PATH` is often WSL's.
 pub fn shell(name: &str) -> OsString {
-    let git = which::which("git").map(|git| super::real_path(&git)).unwrap_or_default();
+    let git = which::which("git").map(|git| super::paths::real_path(&git)).unwrap_or_default();
     let folders = git.ancestors().skip(2).take(2);
     let mut shells = folders.map(|it| it.join("bin").join(name).with_extension("exe"));
     shells.find(|it| it.is_file()).map_or_else(|| name.into(), Into::into)

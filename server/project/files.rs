@@ -1,8 +1,9 @@
 //! Reads the project's files, and finds the manifests around them.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::platform::{has_extension, normalize};
 use crate::shadow::{View, is_hidden_below};
 
 pub const MANIFESTS: &[&str] =
@@ -15,10 +16,6 @@ pub fn text_of(view: &View, path: &Path) -> Arc<str> {
 
 pub fn exists(view: &View, path: &Path) -> bool {
     view.read(path).map_or(true, |content| content.is_some())
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|it| extensions.iter().any(|extension| it == *extension))
 }
 
 /// The project's own files under `folder` with one of `extensions`, unsaved ones included.
@@ -48,12 +45,6 @@ pub fn package_around(view: &View, folder: &Path) -> PathBuf {
 
 /// Turns a path that a tool printed in `folder` into a path from the root, if it lies inside.
 pub fn from_root(view: &View, folder: &Path, name: impl AsRef<Path>) -> PathBuf {
-    let mut path = PathBuf::new();
-    for component in view.root().join(folder).join(name).components() {
-        match component {
-            Component::ParentDir => _ = path.pop(),
-            component => path.push(component),
-        }
-    }
+    let path = normalize(&view.root().join(folder).join(name));
     path.strip_prefix(view.root()).map_or_else(|_| path.clone(), Path::to_owned)
 }

@@ -10,6 +10,7 @@ pub mod python;
 
 pub use commands::{argument, command, command_line, locate, script};
 pub use files::{
-    MANIFESTS, exists, files_under, from_root, has_extension, nearest_with, package_around, skim,
-    text_of,
+    MANIFESTS, exists, files_under, from_root, nearest_with, package_around, skim, text_of,
 };
+
+pub use crate::platform::has_extension;

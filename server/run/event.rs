@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckResult, Diagnostic, Outcome, Usage};
+use super::diagnostic::Diagnostic;
+use super::outcome::{CheckResult, Outcome, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]

@@ -3,13 +3,12 @@
 //! A run is a plain thread. Where it must wait on a socket or a process it blocks on a future
 //! through [`Reporter::wait`], which is what makes every wait cancellable.
 
-use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
-use super::{Answer, Event, Question};
+use super::event::{Answer, Event, Question};
 
 /// A front end, or the journal. It is called on the run's own threads.
 pub trait Watcher: Send + Sync {
@@ -90,16 +89,9 @@ impl Reporter {
 }
 
 /// Travels up as an error, and becomes the verdict `cancelled` at the top of the run.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("stopped by the user")]
 pub struct Cancelled;
-
-impl fmt::Display for Cancelled {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("stopped by the user")
-    }
-}
-
-impl std::error::Error for Cancelled {}
 
 /// The one runtime of the process. It only drives sockets, pipes and timers.
 pub fn runtime() -> &'static Runtime {

@@ -5,7 +5,6 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-use super::files;
 use crate::config::folders;
 use crate::platform;
 
@@ -39,11 +38,6 @@ impl Area {
     }
 }
 
-pub fn cargo_home() -> Option<PathBuf> {
-    let default = || Some(etcetera::home_dir().ok()?.join(".cargo"));
-    env::var_os("CARGO_HOME").map(PathBuf::from).or_else(default)
-}
-
 pub fn enclosing_workspace(package: &Path) -> Option<&Path> {
     package.join("Cargo.toml").exists().then_some(())?;
     package.ancestors().find(|folder| {
@@ -63,7 +57,8 @@ pub fn read_toml(path: &Path) -> Option<toml::Table> {
 /// A key of Cargo's `[build]` table, from where Cargo itself would take it.
 fn cargo_folder(root: &Path, key: &str, variables: &[&str]) -> Option<PathBuf> {
     let from_settings = || {
-        let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home());
+        let folders =
+            root.ancestors().map(|folder| folder.join(".cargo")).chain(platform::cargo_home());
         folders.flat_map(|it| [it.join("config"), it.join("config.toml")]).find_map(|file| {
             let base = file.parent()?.parent()?;
             Some(base.join(read_toml(&file)?.get("build")?.get(key)?.as_str()?))
@@ -71,5 +66,5 @@ fn cargo_folder(root: &Path, key: &str, variables: &[&str]) -> Option<PathBuf> {
     };
     let variable = variables.iter().filter_map(env::var_os).find(|value| !value.is_empty());
     let path = variable.map(|value| root.join(value)).or_else(from_settings)?;
-    Some(platform::real_path(&files::normalize(&path)))
+    Some(platform::real_path(&platform::normalize(&path)))
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::files;
 use super::sandbox::{Mount, Source};
 use super::scan::Scan;
-use super::{area, files};
 use crate::platform;
 
 /// A cache in the home folder, and the file that shows a project to need it.
@@ -30,7 +30,7 @@ pub fn find(scan: &Scan) -> Vec<PathBuf> {
     let has = |name| scan.files_named(name).next().is_some();
     let home = etcetera::home_dir().unwrap_or_default();
     let in_home = IN_HOME.iter().filter(|it| has(it.1)).map(|it| home.join(it.0));
-    let caches = area::cargo_home().filter(|_| has("Cargo.toml")).into_iter().chain(in_home);
+    let caches = platform::cargo_home().filter(|_| has("Cargo.toml")).into_iter().chain(in_home);
     caches.filter_map(|path| dunce::canonicalize(path).ok()).collect()
 }
 
@@ -39,7 +39,7 @@ pub fn overlay(slot: &Path, cache: &Path) -> io::Result<Mount> {
     let folder = slot.join("caches").join(crate::config::folders::project_key(cache));
     let upper = folder.join("upper");
     fs::create_dir_all(&upper)?;
-    if area::cargo_home().is_some_and(|it| platform::real_path(&it) == cache) {
+    if platform::cargo_home().is_some_and(|it| platform::real_path(&it) == cache) {
         remove_all_but(&upper, KEPT_BY_CARGO)?;
     }
     Ok(Mount {
@@ -73,7 +73,7 @@ pub fn redirect(slot: &Path, is_fetch: bool) -> io::Result<Vec<(&'static str, Pa
         if !files::is_folder(&private) {
             continue;
         }
-        if let Some(home) = area::cargo_home().filter(|_| name == "CARGO_HOME") {
+        if let Some(home) = platform::cargo_home().filter(|_| name == "CARGO_HOME") {
             remove_all_but(&private, KEPT_BY_CARGO)?;
             for name in ["bin", "config", "config.toml"].iter().filter(|it| home.join(it).exists())
             {

@@ -2,14 +2,15 @@
 
 use std::collections::VecDeque;
 use std::io::{Read, Write};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::Ending;
+use super::command::Ending;
 use super::sandbox::Running;
 use crate::run::Reporter;
 
@@ -25,7 +26,7 @@ const FLOOD_SAMPLE_BYTES: usize = 4 << 10;
 const PIPE_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-struct Kept {
+struct Capture {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut_bytes: usize,
@@ -61,7 +62,7 @@ pub fn finish(
     _ = all_closed.recv_timeout(PIPE_GRACE);
     let mut is_cut = false;
     let [stdout, stderr] = [stdout, stderr].map(|kept| {
-        let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = kept.lock();
         is_cut |= kept.cut_bytes > 0;
         if ending == Ending::Flooded {
             kept.keep_only(FLOOD_SAMPLE_BYTES);
@@ -75,14 +76,14 @@ fn collect(
     pipe: Option<impl Read + Send + 'static>,
     open: mpsc::Sender<()>,
     flood: CancellationToken,
-) -> Arc<Mutex<Kept>> {
-    let kept = Arc::new(Mutex::new(Kept::default()));
+) -> Arc<Mutex<Capture>> {
+    let kept = Arc::new(Mutex::new(Capture::default()));
     let shared = kept.clone();
     thread::spawn(move || -> Option<()> {
         let (_open, mut pipe, mut chunk) = (open, pipe?, vec![0; 64 << 10]);
         loop {
             let count = pipe.read(&mut chunk).ok().filter(|count| *count > 0)?;
-            let mut kept = shared.lock().ok()?;
+            let mut kept = shared.lock();
             kept.push(&chunk[..count], KEPT_BYTES);
             if kept.cut_bytes + 2 * KEPT_BYTES > MAX_PRINTED_GIB << 30 {
                 flood.cancel();
@@ -92,7 +93,7 @@ fn collect(
     kept
 }
 
-impl Kept {
+impl Capture {
     fn push(&mut self, bytes: &[u8], limit: usize) {
         let (head, tail) = bytes.split_at(bytes.len().min(limit - self.head.len()));
         self.head.extend(head);
@@ -122,7 +123,7 @@ impl Kept {
 
 #[test]
 fn long_output_keeps_both_ends() {
-    let mut kept = Kept::default();
+    let mut kept = Capture::default();
     [&b"ab"[..], b"cdefgh", b"ij"].iter().for_each(|bytes| kept.push(bytes, 3));
     assert_eq!(kept.take_text(), "abc\n[4 bytes of output left out]\nhij");
 }

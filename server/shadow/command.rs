@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Content;
+use super::view::Content;
 
 #[derive(Debug, Clone, Default)]
 pub struct Command {

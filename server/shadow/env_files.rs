@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::Command;
+use super::command::Command;
 use crate::config::{as_spelt_on_disk, read_settings};
 use crate::text::{self, Lines};
 
@@ -38,22 +38,22 @@ pub fn secret_env(root: &Path, command: &Command) -> Result<Vec<(String, String)
 
 /// Each name with all that its value may be. The programs that load such files disagree on quotes,
 /// escapes and comments. A line that assigns nothing, as in a key, is a value with no name.
-pub fn readings(path: &Path) -> Vec<(String, String)> {
+pub fn possible_values(path: &Path) -> Vec<(String, String)> {
     let is_small = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() < MAX_SEARCHED_BYTES);
     let bytes = is_small.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
     // A copy of a value in another file has its accents, whichever of these holds them here.
     let texts = [text::decode(&bytes), encoding_rs::WINDOWS_1252.decode(&bytes).0];
-    let mut readings = Vec::new();
+    let mut possible_values = Vec::new();
     for text in texts.map(|it| it.replace("\r\n", "\n").replace('\r', "\n")) {
         // The parser would fill in `$NAME`, with no limit.
         for (name, value) in dotenvy::from_read_iter(text.replace('$', "").as_bytes()).flatten() {
-            readings.extend(value.lines().map(|line| (name.clone(), line.to_owned())));
+            possible_values.extend(value.lines().map(|line| (name.clone(), line.to_owned())));
         }
         for (name, value) in text.lines().map(assignment) {
-            readings.extend(values(value).map(|it| (name.to_owned(), it.to_owned())));
+            possible_values.extend(values(value).map(|it| (name.to_owned(), it.to_owned())));
         }
     }
-    readings
+    possible_values
 }
 
 fn assignment(line: &str) -> (&str, &str) {

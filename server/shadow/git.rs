@@ -1,10 +1,13 @@
-//! What git says about a project. A project outside git tracks nothing.
+//! The one place that runs git. It runs outside the sandbox, and only reads.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use anyhow::{Context, Result, ensure};
+
+/// A project outside git tracks nothing.
 pub fn tracks(folder: &Path, path: &Path) -> bool {
     list(folder, path).contains(path)
 }
@@ -44,14 +47,58 @@ fn list(folder: &Path, path: &Path) -> BTreeSet<PathBuf> {
     if !is_repository(folder) {
         return BTreeSet::new();
     }
-    // This runs outside the sandbox, and a repository's own settings can name a monitor to start.
-    let output = Command::new("git")
-        .args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files"])
-        .args(["--recurse-submodules", "-z", "--"])
-        .arg(path)
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .output();
-    let listing = output.map(|output| output.stdout).unwrap_or_default();
-    String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect()
+    let list = ["--literal-pathspecs", "ls-files", "--recurse-submodules", "-z", "--"];
+    // A submodule that cannot be read makes git fail, and the rest of its list is still right.
+    let output = git(folder).args(list).arg(path).output();
+    paths(&output.map(|output| output.stdout).unwrap_or_default()).collect()
+}
+
+/// The files under `folder` that differ from the last commit, and the untracked ones.
+pub fn changed_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
+    let changed = ["diff", "HEAD", "--name-only", "--no-renames", "--relative", "-z"];
+    let untracked = ["ls-files", "--others", "--exclude-standard", "-z"];
+    let listing = [stdout(git(folder).args(changed))?, stdout(git(folder).args(untracked))?];
+    Ok(paths(&listing.concat()).collect())
+}
+
+pub fn ensure_has_commit(folder: &Path) -> Result<()> {
+    stdout(git(folder).args(["rev-parse", "--verify", "HEAD"])).map(drop)
+}
+
+pub fn is_ignored(folder: &Path, path: &Path) -> bool {
+    stdout(git(folder).args(["check-ignore", "-q", "--"]).arg(path)).is_ok()
+}
+
+/// A file of the last commit as a checkout would write it, with its line endings converted.
+pub fn checked_out_text(folder: &Path, path: &Path) -> Option<String> {
+    text(git(folder).args(["cat-file", "--filters", &in_head(path)]))
+}
+
+fn in_head(path: &Path) -> String {
+    format!("HEAD:./{}", path.display())
+}
+
+/// Without these options, git would rewrite the user's index, or start a program that the
+/// repository's settings name.
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false"]);
+    command.args(["-c", "core.fsmonitor=false"]).current_dir(folder).stdin(Stdio::null());
+    command
+}
+
+fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().context("cannot run git")?;
+    tracing::debug!(?command, code = output.status.code(), "git ended");
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output.stdout)
+}
+
+fn text(command: &mut Command) -> Option<String> {
+    Some(String::from_utf8_lossy(&stdout(command).ok()?).into_owned())
+}
+
+fn paths(listing: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| PathBuf::from(&*String::from_utf8_lossy(name)))
 }

@@ -4,21 +4,13 @@ use std::path::Path;
 use std::{env, fmt};
 
 use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
 
 use super::area::Area;
 use super::files;
-use super::sandbox::{self, Mount, Plan, Source};
+use super::sandbox::{self, Mount, Plan, Sandbox, Source};
 use super::scan::Scan;
 use crate::config::folders;
 use crate::platform;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Sandbox {
-    Namespaces,
-    Landlock,
-    None,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -54,19 +46,19 @@ impl Isolation {
         if strongest == "namespaces" {
             let has_foreign_files =
                 !forced_copy && Scan::new(area, &Scan::default()).has_foreign_files;
-            let overlay = try_out(Sandbox::Namespaces, Some(&area.top), has_foreign_files);
+            let overlay = probe(Sandbox::Namespaces, Some(&area.top), has_foreign_files);
             let Err(error) = overlay else {
                 let reason = forced_copy.then(|| "REIN_SHADOW=copy is set".to_owned());
                 let kind = if forced_copy { Kind::Copy } else { Kind::Overlay };
                 return Ok(Self { sandbox: Sandbox::Namespaces, kind, reason, can_overlay: true });
             };
-            match try_out(Sandbox::Namespaces, None, false) {
+            match probe(Sandbox::Namespaces, None, false) {
                 Ok(()) => return Ok(copy(Sandbox::Namespaces, format!("no overlay: {error:#}"))),
                 Err(error) => reason = format!("no namespaces: {error:#}"),
             }
         }
         if strongest != "none" {
-            match try_out(Sandbox::Landlock, None, false) {
+            match probe(Sandbox::Landlock, None, false) {
                 Ok(()) => return Ok(copy(Sandbox::Landlock, reason)),
                 Err(error) => reason += &format!("; no Landlock: {error:#}"),
             }
@@ -85,7 +77,7 @@ fn forced(variable: &str, choices: &[&'static str]) -> Result<&'static str> {
 }
 
 /// Sets a sandbox up, and runs nothing in it.
-fn try_out(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> Result<()> {
+fn probe(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> Result<()> {
     let trial = tempfile::tempdir_in(folders::cache("trials")?)?;
     let scratch = platform::real_path(trial.path());
     let mut mounts = Vec::new();
@@ -96,7 +88,7 @@ fn try_out(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> R
         mounts.push(Mount { path: lower.to_owned(), source: Source::Overlay { upper, work } });
     }
     let tried =
-        sandbox::try_out(&Plan { mounts, has_foreign_files, ..Plan::empty(sandbox, &scratch) });
+        sandbox::probe(&Plan { mounts, has_foreign_files, ..Plan::empty(sandbox, &scratch) });
     files::remove(&scratch)?;
     tried
 }

@@ -7,9 +7,10 @@ use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::files::{self, Stamp};
@@ -31,12 +32,12 @@ pub struct Listing {
     pub(super) ignored_folders: Vec<PathBuf>,
     /// The folders that were entered.
     folders: Vec<PathBuf>,
-    /// What decided the list, by absolute path.
-    witnesses: Vec<(PathBuf, Sighting)>,
+    /// The folders and ignore files that the list depends on, by absolute path.
+    inputs: Vec<(PathBuf, FileState)>,
 }
 
 #[derive(PartialEq)]
-enum Sighting {
+enum FileState {
     Absent,
     Settled(Stamp),
     /// Another write could still get the same time.
@@ -44,10 +45,10 @@ enum Sighting {
 }
 
 impl Listing {
-    /// Costs a look at each folder where nothing has changed.
+    /// If nothing has changed, this costs one `stat` for each folder.
     pub fn of(root: &Path) -> Arc<Self> {
         static KEPT: Mutex<VecDeque<(PathBuf, Arc<Listing>)>> = Mutex::new(VecDeque::new());
-        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = || KEPT.lock();
         let known = kept().iter().find(|it| it.0 == root).map(|it| it.1.clone());
         known.filter(|it| it.is_current()).unwrap_or_else(|| {
             let (listing, mut kept) = (Arc::new(Self::walk(root, Path::new(""))), kept());
@@ -81,9 +82,10 @@ impl Listing {
 
     /// A folder's time changes whenever a file is added to it, removed or renamed.
     fn is_current(&self) -> bool {
-        let holds =
-            |(path, seen): &(PathBuf, Sighting)| *seen != Sighting::Fresh && sight(path) == *seen;
-        self.witnesses.par_iter().with_min_len(256).all(holds)
+        let holds = |(path, seen): &(PathBuf, FileState)| {
+            *seen != FileState::Fresh && file_state(path) == *seen
+        };
+        self.inputs.par_iter().with_min_len(256).all(holds)
     }
 
     /// Breadth first, so that the limit costs only the deepest folders.
@@ -123,7 +125,7 @@ impl Listing {
     }
 
     fn read_rules(&mut self, outer: &Rules, folder: &Path, files: Vec<PathBuf>) -> Rules {
-        self.witnesses.extend(files.iter().map(|file| (file.clone(), sight(file))));
+        self.inputs.extend(files.iter().map(|file| (file.clone(), file_state(file))));
         outer.with(folder, &files)
     }
 
@@ -136,7 +138,7 @@ impl Listing {
         self.other_files.extend(other.other_files);
         self.ignored_folders.extend(other.ignored_folders);
         self.folders.extend(other.folders);
-        self.witnesses.extend(other.witnesses);
+        self.inputs.extend(other.inputs);
     }
 }
 
@@ -151,7 +153,7 @@ impl Visit {
     fn enter(mut self, root: &Path, folder: PathBuf, outer: &Rules, is_start: bool) -> Self {
         let absolute = root.join(&folder);
         // This comes first, so that a file which is added meanwhile shows as a change.
-        let seen = sight(&absolute);
+        let seen = file_state(&absolute);
         // A folder that its name gives away is not read at all.
         let entries = LazyCell::new(|| {
             let named = |entry: DirEntry| Some((entry.file_name(), entry.file_type().ok()?));
@@ -161,7 +163,7 @@ impl Visit {
         if !is_start && products::is_built_or_installed(&absolute, holds) {
             // One that its contents gave away may lose them.
             if LazyCell::get(&entries).is_some() {
-                self.found.witnesses.push((absolute.clone(), seen));
+                self.found.inputs.push((absolute.clone(), seen));
             }
             return self;
         }
@@ -178,16 +180,16 @@ impl Visit {
                 (false, _) => self.found.other_files.push(path),
             }
         }
-        self.found.witnesses.push((absolute.clone(), seen));
+        self.found.inputs.push((absolute.clone(), seen));
         self.found.folders.push(folder);
         self
     }
 }
 
-fn sight(path: &Path) -> Sighting {
+fn file_state(path: &Path) -> FileState {
     match path.metadata().as_ref().map(Stamp::of) {
-        Ok(stamp) => stamp.settled().map_or(Sighting::Fresh, Sighting::Settled),
-        Err(_) => Sighting::Absent,
+        Ok(stamp) => stamp.settled().map_or(FileState::Fresh, FileState::Settled),
+        Err(_) => FileState::Absent,
     }
 }
 
@@ -244,7 +246,7 @@ mod tests {
         let root = top.path();
         write(root, &[(".gitignore", ""), ("a/b/c.rs", ""), ("env/pyvenv.cfg", ""), ("env/d", "")]);
         let after = |change: &dyn Fn()| {
-            // Only a listing that would be handed out again puts the witnesses to the test.
+            // Only a listing that would be handed out again puts the inputs to the test.
             while !Listing::of(root).is_current() {}
             change();
             under(root, "")

@@ -9,13 +9,13 @@ mod capture;
 mod command;
 mod env_files;
 mod files;
-mod git;
+pub mod git;
 mod ignores;
 mod isolation;
 mod listing;
 mod planner;
 mod products;
-mod reach;
+mod readable;
 mod relocate;
 mod sandbox;
 mod scan;
@@ -23,12 +23,14 @@ mod secrets;
 mod slot;
 mod view;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Stdio};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
 use crate::config::Config;
 use crate::run::Reporter;
@@ -42,9 +44,9 @@ pub use apply::{recover, traces, write_back, write_out};
 pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use files::Stamp;
-pub use isolation::{Isolation, Kind, Sandbox};
+pub use isolation::{Isolation, Kind};
 pub use listing::{Listing, is_hidden_below};
-pub use sandbox::{enter_sandbox_if_asked, release_memory};
+pub use sandbox::{Sandbox, enter_sandbox_if_asked, release_memory};
 pub use secrets::{REDACTED, Secrets};
 pub use view::{Content, MAX_FILE_BYTES, View};
 
@@ -53,12 +55,12 @@ pub struct Shadow {
     pub config: Arc<Config>,
     pub reporter: Reporter,
     secrets: OnceLock<Secrets>,
-    setting: OnceLock<(Area, Isolation)>,
-    bench: Mutex<Option<Bench>>,
+    setup: OnceLock<(Area, Isolation)>,
+    worker: Mutex<Option<Worker>>,
 }
 
-/// Where one command at a time runs.
-struct Bench {
+/// A slot and its planner, which run one command at a time.
+struct Worker {
     slot: Slot,
     planner: Option<Planner>,
 }
@@ -70,7 +72,7 @@ pub struct Process {
     /// Where it sees the project's root. Paths on its pipes are not translated.
     pub root: PathBuf,
     _running: Running,
-    _bench: Bench,
+    _worker: Worker,
 }
 
 impl Shadow {
@@ -80,12 +82,12 @@ impl Shadow {
             config,
             reporter,
             secrets: OnceLock::new(),
-            setting: OnceLock::new(),
-            bench: Mutex::default(),
+            setup: OnceLock::new(),
+            worker: Mutex::default(),
         })
     }
 
-    /// Saves the search for secrets that have just been found.
+    /// Reuses secrets that were just found, which saves searching again.
     pub fn knowing(self, secrets: &Secrets) -> Self {
         Self { secrets: secrets.clone().into(), ..self }
     }
@@ -95,7 +97,7 @@ impl Shadow {
     }
 
     pub fn isolation(&self) -> Result<Isolation> {
-        Ok(self.setting()?.1.clone())
+        Ok(self.setup()?.1.clone())
     }
 
     /// Runs a command that sees exactly the files of `view`. Fails with `Cancelled` when the run is.
@@ -105,17 +107,17 @@ impl Shadow {
             .then_some(if self.config.is_offline { Network::None } else { Network::All });
         let rewired = network.map(|network| Command { network, ..command.clone() });
         let command = rewired.as_ref().unwrap_or(command);
-        let mut guard = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut guard = self.worker.lock();
         // After an error the slot is let go, and whoever takes it next puts it in order.
-        let mut bench = guard.take().map_or_else(|| self.take_bench(), Ok)?;
-        let mut output = self.run_on(&mut bench, view, command);
+        let mut worker = guard.take().map_or_else(|| self.take_worker(), Ok)?;
+        let mut output = self.run_on(&mut worker, view, command);
         let can_repeat = command.purpose == Purpose::Check && command.network == Network::None;
-        while can_repeat && output.is_ok() && bench.slot.was_disturbed() {
-            output = self.run_on(&mut bench, view, command);
+        while can_repeat && output.is_ok() && worker.slot.was_saved_meanwhile() {
+            output = self.run_on(&mut worker, view, command);
         }
         match output {
-            Ok(_) => *guard = Some(bench),
-            Err(_) => bench.slot.abandon(),
+            Ok(_) => *guard = Some(worker),
+            Err(_) => worker.slot.abandon(),
         }
         output
     }
@@ -123,38 +125,39 @@ impl Shadow {
     /// Starts a long-lived command, which sees `view` as it is now. It has a slot of its own,
     /// because a layer must not change while it is mounted.
     pub fn spawn(&self, view: &View, command: &Command) -> Result<Process> {
-        let mut bench = self.take_bench()?;
-        let (mut running, _) = self.start(&mut bench, view, command, Stdio::null())?;
+        let mut worker = self.take_worker()?;
+        let (mut running, _) = self.start(&mut worker, view, command, Stdio::null())?;
         let (stdin, stdout) = (running.child.stdin.take(), running.child.stdout.take());
-        let root = bench.slot.relocation().path(&self.config.root);
-        Ok(Process { stdin, stdout, root, _running: running, _bench: bench })
+        let root = worker.slot.relocation().path(&self.config.root);
+        Ok(Process { stdin, stdout, root, _running: running, _worker: worker })
     }
 
-    fn setting(&self) -> Result<&(Area, Isolation)> {
-        if let Some(setting) = self.setting.get() {
-            return Ok(setting);
+    fn setup(&self) -> Result<&(Area, Isolation)> {
+        if let Some(setup) = self.setup.get() {
+            return Ok(setup);
         }
         let area = Area::find(&self.config.root)?;
         let isolation = Isolation::choose(&area)?;
-        Ok(self.setting.get_or_init(|| (area, isolation)))
+        tracing::debug!(%isolation, "isolation chosen");
+        Ok(self.setup.get_or_init(|| (area, isolation)))
     }
 
-    fn take_bench(&self) -> Result<Bench> {
-        let (area, isolation) = self.setting()?;
+    fn take_worker(&self) -> Result<Worker> {
+        let (area, isolation) = self.setup()?;
         let cap_bytes = self.config.settings.sandbox.disk_megabytes.saturating_mul(1_000_000);
-        Ok(Bench { slot: Slot::take(area, isolation.kind, cap_bytes)?, planner: None })
+        Ok(Worker { slot: Slot::take(area, isolation.kind, cap_bytes)?, planner: None })
     }
 
     /// Also returns the secrets that the command was given.
     fn start(
         &self,
-        bench: &mut Bench,
+        worker: &mut Worker,
         view: &View,
         command: &Command,
         stderr: Stdio,
     ) -> Result<(Running, Secrets)> {
         self.reporter.ensure_running()?;
-        let isolation = &self.setting()?.1;
+        let isolation = &self.setup()?.1;
         let has_no_sandbox = isolation.sandbox == Sandbox::None;
         ensure!(
             !has_no_sandbox || self.config.is_trusted || command.purpose == Purpose::Tool,
@@ -162,41 +165,54 @@ impl Shadow {
             isolation.reason.as_deref().unwrap_or_default()
         );
         let secret_env = env_files::secret_env(&self.config.root, command)?;
-        let Bench { slot, planner } = bench;
-        slot.prepare(view, command.purpose, &self.reporter)
+        let Worker { slot, planner } = worker;
+        slot::prepare(slot, view, command.purpose, &self.reporter)
             .with_context(|| format!("cannot prepare the shadow in {}", slot.folder().display()))?;
         let planner = planner.get_or_insert_with(|| Planner::new(&self.config, slot, isolation));
         let running = Running::start(&planner.plan(slot, command, &secret_env)?, stderr)?;
         let mut secrets = if has_no_sandbox { self.secrets().clone() } else { Secrets::default() };
         secrets.add_values(secret_env.into_iter().map(|(_, value)| value));
+        let (purpose, folder, network) = (command.purpose, &command.folder, &command.network);
+        tracing::info!(argv = ?self.loggable(command, &secrets), ?folder, ?purpose, ?network, "command started");
         Ok((running, secrets))
     }
 
-    fn run_on(&self, bench: &mut Bench, view: &View, command: &Command) -> Result<Output> {
-        let (running, secrets) = self.start(bench, view, command, Stdio::piped())?;
-        let (began, relocation) = (Instant::now(), bench.slot.relocation());
+    /// The start of each argument. The model's arguments are left out, since they may hold a file.
+    fn loggable(&self, command: &Command, own_secrets: &Secrets) -> Vec<String> {
+        let shown = if command.purpose == Purpose::Tool { 1 } else { usize::MAX };
+        let start = |word: &OsString| {
+            let word = self.secrets().redact(&own_secrets.redact(&word.to_string_lossy()));
+            word.chars().take(100).collect()
+        };
+        command.argv.iter().take(shown).map(start).collect()
+    }
+
+    fn run_on(&self, worker: &mut Worker, view: &View, command: &Command) -> Result<Output> {
+        let (running, secrets) = self.start(worker, view, command, Stdio::piped())?;
+        let (began, relocation) = (Instant::now(), worker.slot.relocation());
         let stdin = str::from_utf8(&command.stdin)
             .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
         let Captured { ending, stdout, mut stderr, is_cut } =
             capture::finish(running, stdin, command.timeout, &self.reporter)?;
         let duration = began.elapsed();
-        let mut changed = bench.slot.settle(command.purpose)?;
+        tracing::info!(?ending, ?duration, "command ended");
+        let mut changed = slot::collect_changes(&mut worker.slot, command.purpose)?;
         for text in changed.iter_mut().filter_map(|(_, content)| content.as_mut()) {
             *text = relocation.outward(text.to_string()).into();
         }
-        let dropped = std::mem::take(&mut bench.slot.dropped);
+        let dropped = std::mem::take(&mut worker.slot.dropped);
         if command.purpose == Purpose::Tool {
-            stderr += &tell_of(&dropped, &stdout);
+            stderr += &describe_dropped(&dropped, &stdout);
         }
         let [stdout, stderr] =
             [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
-        let oversized = std::mem::take(&mut bench.slot.oversized);
+        let oversized = std::mem::take(&mut worker.slot.oversized);
         Ok(Output { ending, stdout, stderr, is_cut, duration, changed, oversized })
     }
 }
 
-/// Lines to follow a tool's `output`, since its next command will not see these changes.
-fn tell_of(dropped: &[(PathBuf, &str)], output: &str) -> String {
+/// Lines to append to a tool's `output`, naming the changes that its next command will not see.
+fn describe_dropped(dropped: &[(PathBuf, &str)], output: &str) -> String {
     const MAX_NAMED: usize = 10;
     let named = dropped.iter().take(MAX_NAMED);
     let mut lines: String = named

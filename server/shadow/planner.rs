@@ -7,24 +7,26 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::reach::Reach;
-use super::sandbox::{Mount, Plan, Source};
-use super::slot::{self, Slot};
-use super::{
-    Command, Isolation, Kind, Network, Purpose, Sandbox, Secrets, caches, files, git, secrets,
-};
+use super::command::{Command, Network, Purpose};
+use super::isolation::{Isolation, Kind};
+use super::readable::ReadablePaths;
+use super::sandbox::{Mount, Plan, Sandbox, Source};
+use super::secrets::{self, Secrets};
+use super::slot::{Slot, venv};
+use super::{caches, files, git};
 use crate::config::{Config, folders};
 use crate::platform;
 
 type Environment = BTreeMap<OsString, OsString>;
 
-/// These lead to the user's session, or past the slot's own builds.
+/// These lead to the user's session or past the slot's own builds, or are meant for this process.
 const DROPPED_VARIABLES: &[&str] = &[
     "DBUS_SESSION_BUS_ADDRESS",
     "DISPLAY",
     "WAYLAND_DISPLAY",
     "XDG_RUNTIME_DIR",
     "NVIM",
+    "REIN_LOG",
     "OLDPWD",
     "GIT_DIR",
     "GIT_INDEX_FILE",
@@ -44,7 +46,7 @@ const HISTORY: &str = "history";
 pub struct Planner {
     sandbox: Sandbox,
     can_overlay: bool,
-    reach: Reach,
+    readable: ReadablePaths,
     caches: Vec<PathBuf>,
     neighbours_secrets: Vec<PathBuf>,
     inherited: Environment,
@@ -58,9 +60,9 @@ impl Planner {
             let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
             !DROPPED_VARIABLES.contains(&&*name) && !secrets.is_secret_variable(&name, &value)
         });
-        let reach = Reach::new(&slot.area, &slot.scan, &config.settings.sandbox.read);
+        let readable = ReadablePaths::new(&slot.area, &slot.scan, &config.settings.sandbox.read);
         let beside =
-            reach.neighbours.iter().filter(|it| it.is_dir() && !it.ends_with("node_modules"));
+            readable.neighbours.iter().filter(|it| it.is_dir() && !it.ends_with("node_modules"));
         let neighbours_secrets =
             beside.flat_map(|it| secrets::files_under(it).into_iter().map(|path| it.join(path)));
         let neighbours_secrets =
@@ -69,7 +71,7 @@ impl Planner {
             sandbox,
             can_overlay,
             neighbours_secrets,
-            reach,
+            readable,
             caches: caches::find(&slot.scan),
             inherited: inherited.collect(),
         }
@@ -85,11 +87,12 @@ impl Planner {
         let mut env = self.inherited.clone();
         env.extend(command.env.iter().cloned());
         env.extend(secret_env.iter().map(|(name, value)| (name.into(), value.into())));
-        self.reach.add_search_path(env.get(&OsString::from("PATH")).map_or("".as_ref(), |it| it));
+        self.readable
+            .add_search_path(env.get(&OsString::from("PATH")).map_or("".as_ref(), |it| it));
         if program.is_absolute() && command.purpose != Purpose::Tool {
-            self.reach.add_program(program);
+            self.readable.add_program(program);
         }
-        let folder = files::normalize(&slot.area.root.join(&command.folder));
+        let folder = platform::normalize(&slot.area.root.join(&command.folder));
         ensure!(folder.starts_with(&slot.area.top), "{} is outside the project", folder.display());
         env.insert("PWD".into(), folder.clone().into());
         self.redirect_builds(slot, command, &mut env);
@@ -115,7 +118,7 @@ impl Planner {
             network: command.network.clone(),
             mounts: self.mounts(slot)?,
             links: self
-                .reach
+                .readable
                 .links
                 .iter()
                 .filter(|it| !it.0.starts_with(&slot.area.top))
@@ -157,7 +160,7 @@ impl Planner {
 
     /// An environment outside the project gets no thin copy, so its editable installs are overtaken.
     fn editable_paths_from_outside(&self, top: &Path) -> Vec<PathBuf> {
-        let outside = self.reach.paths.iter().filter(|it| !it.starts_with(top) && it.is_dir());
+        let outside = self.readable.paths.iter().filter(|it| !it.starts_with(top) && it.is_dir());
         let prefixes = outside.flat_map(|path| {
             let versions = files::entries(&path.join("versions")).map(|entry| entry.path());
             versions.chain([if path.ends_with(".local/lib") {
@@ -166,13 +169,13 @@ impl Planner {
                 path.clone()
             }])
         });
-        let folders = prefixes.flat_map(|prefix| slot::site_packages(&prefix));
-        folders.flat_map(|folder| slot::editable_paths(&folder, top)).collect()
+        let folders = prefixes.flat_map(|prefix| venv::site_packages(&prefix));
+        folders.flat_map(|folder| venv::editable_paths(&folder, top)).collect()
     }
 
     fn link_neighbours(&self, slot: &Slot) -> Result<()> {
         let base = slot.folder().join("files");
-        for path in &self.reach.neighbours {
+        for path in &self.readable.neighbours {
             // The folders above the slot are seen from the copy already.
             let folder = path.ancestors().skip(1).find(|it| !it.ends_with(".cargo"));
             let is_seen = path.is_file() && folder.is_some_and(|it| base.starts_with(it));
@@ -189,7 +192,7 @@ impl Planner {
         let (top, folder) = (&slot.area.top, slot.folder());
         let read_only = |path: PathBuf| Mount { path, source: Source::ReadOnly };
         let writable = |path: PathBuf| Mount { path: path.clone(), source: Source::Writable(path) };
-        let outside = self.reach.paths.iter().filter(|path| !path.starts_with(top));
+        let outside = self.readable.paths.iter().filter(|path| !path.starts_with(top));
         let mut mounts: Vec<Mount> = outside.cloned().map(read_only).collect();
         if slot.kind == Kind::Overlay {
             let source = Source::Overlay { upper: slot.tree.clone(), work: folder.join("work") };
@@ -229,8 +232,11 @@ impl Planner {
         let mut paths = secrets::well_known();
         paths.extend(folders::state("applies")?.parent().map(Path::to_owned));
         paths.extend(self.neighbours_secrets.iter().cloned());
-        for folder in
-            self.reach.paths.iter().filter(|it| !it.starts_with("/usr") && !it.starts_with("/sys"))
+        for folder in self
+            .readable
+            .paths
+            .iter()
+            .filter(|it| !it.starts_with("/usr") && !it.starts_with("/sys"))
         {
             // Beside a toolchain, a `.pem` file is its list of certificates.
             let inside = files::entries(folder).map(|entry| entry.path());

@@ -87,7 +87,7 @@ pub fn classify_by(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<Produc
 pub fn is_product_file(path: &Path, metadata: &Metadata) -> bool {
     is_named(path, FILES)
         || match path.extension() {
-            Some(extension) => EXTENSIONS.iter().any(|it| extension == *it),
+            Some(_) => platform::has_extension(path, EXTENSIONS),
             None => metadata.is_file() && platform::is_executable(metadata) && is_binary(path),
         }
 }

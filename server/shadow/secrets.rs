@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Listing, env_files, files, git, products};
+use super::listing::Listing;
+use super::{env_files, files, git, products};
 use crate::config::Config;
 use crate::text;
 
@@ -212,7 +213,7 @@ fn files_in_ignored(top: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
 /// The values in a secret file that are worth hiding: `localhost` would only garble the sources.
 fn values_in(path: &Path) -> Vec<String> {
     let mut values = Vec::new();
-    for (name, value) in env_files::readings(path) {
+    for (name, value) in env_files::possible_values(path) {
         values.extend(url_password(&value).map(str::to_owned));
         if is_secret_name(&name) || looks_random(&value) {
             values.push(value);

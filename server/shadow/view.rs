@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
-use super::Listing;
+use super::listing::Listing;
 use crate::run::{Buffers, FileChange, Proposal};
 use crate::text;
 
@@ -67,7 +68,7 @@ impl View {
         if let Some(content) = self.base.buffers.get(path) {
             return Ok(content.clone());
         }
-        let mut known = self.base.read_from_disk.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.base.read_from_disk.lock();
         if let Some(content) = known.get(path) {
             return Ok(content.clone());
         }
@@ -141,7 +142,7 @@ impl View {
 
     /// Every file whose text the run relies on, which the disk may have moved away from since.
     pub fn known(&self) -> BTreeMap<PathBuf, Content> {
-        let known = self.base.read_from_disk.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let known = self.base.read_from_disk.lock().clone();
         known.into_iter().chain(self.unsaved()).collect()
     }
 

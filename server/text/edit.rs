@@ -115,19 +115,14 @@ mod tests {
 
     #[test]
     fn minimal_edits_give_the_new_text_and_split_no_line_ending() {
-        let pieces = ["a", "bc", "\n", "\r\n", "\r", "🦀", "é", "è", " "];
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut text = || -> String {
-            (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect()
-        };
-        for _ in 0..5000 {
-            let (before, after) = (text(), text());
+        let text = || proptest::string::string_regex("(a|bc|\n|\r\n|\r|🦀|é|è| ){0,13}").unwrap();
+        crate::fuzz::for_all(5000, (text(), text()), |(before, after)| {
             let edits = minimal_edits(&before, &after);
-            assert_eq!(apply(&before, &edits).as_ref(), Some(&after), "{before:?}");
+            assert_eq!(apply(&before, &edits).as_ref(), Some(&after));
             for offset in edits.iter().flat_map(|it| [it.byte_range.start, it.byte_range.end]) {
                 assert!(!(before[..offset].ends_with('\r') && before[offset..].starts_with('\n')));
             }
-        }
+        });
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ropey::Rope;
 
-use super::{Encoding, Position};
+use super::encoding::{Encoding, Position};
 
 /// Cheap to clone.
 #[derive(Clone)]

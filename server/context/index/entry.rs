@@ -1,12 +1,11 @@
 //! What the index keeps of one file.
 
-use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::terms::{Document, documents, name_key};
 use crate::context::syntax::{Language, Outline};
-use crate::context::words::{Document, documents};
 use crate::shadow::Stamp;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -73,13 +72,6 @@ impl Entry {
     pub fn uses(&self, key: u32) -> bool {
         self.used.binary_search(&key).is_ok()
     }
-}
-
-/// The same in every process of one binary, which is all that reads a stored index.
-pub fn name_key(name: &str) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(name.as_bytes());
-    hasher.finish() as u32
 }
 
 fn keys<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u32> {

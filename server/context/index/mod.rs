@@ -7,6 +7,7 @@ mod entry;
 mod snapshot;
 mod sources;
 mod store;
+mod terms;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -20,9 +21,10 @@ use foldhash::HashMap;
 use super::dependencies::Dependencies;
 use super::syntax::{Language, Outline, Symbol};
 use crate::shadow::{Secrets, View};
-pub use entry::{Entry, name_key};
+pub use entry::Entry;
 use snapshot::Snapshot;
-pub use snapshot::{lock, statistics, warm};
+pub use snapshot::{statistics, warm};
+pub use terms::{Document, name_key, own_ranges, split, term};
 
 /// For one retrieval, during which the files stand still.
 pub struct Index<'a> {
@@ -69,7 +71,7 @@ impl<'a> Index<'a> {
         let unsaved = view.unsaved();
         let mut overlay = BTreeMap::new();
         for (path, content) in view.known() {
-            let on_disk = snapshot.entries.get(&path);
+            let on_disk = snapshot.get(&path);
             let is_new = || unsaved.contains_key(&path) && sources::is_source(&path);
             if on_disk.is_none() && !(is_new() && admit(view.root(), &path, &[]).is_ok()) {
                 continue;
@@ -89,7 +91,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        let on_disk = self.snapshot.entries.values();
+        let on_disk = self.snapshot.values();
         let unchanged = on_disk.filter(|entry| !self.overlay.contains_key(&entry.path));
         unchanged.chain(self.overlay.values().flatten()).map(Arc::as_ref)
     }
@@ -106,7 +108,7 @@ impl<'a> Index<'a> {
     pub fn has(&self, path: &Path) -> bool {
         match self.overlay.get(path) {
             Some(entry) => entry.is_some(),
-            None => self.snapshot.entries.contains_key(path) || self.root().join(path).is_file(),
+            None => self.snapshot.contains_key(path) || self.root().join(path).is_file(),
         }
     }
 
@@ -142,7 +144,7 @@ impl<'a> Index<'a> {
     fn outline(&self, path: &Path) -> Option<Outline> {
         let entry = match self.overlay.get(path) {
             Some(entry) => Some(entry.as_ref()?),
-            None => self.snapshot.entries.get(path),
+            None => self.snapshot.get(path),
         };
         if let Some(outline) = entry.and_then(|entry| entry.outline()) {
             return Some(outline);

@@ -3,33 +3,27 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::string::FromUtf8Error;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fs, thread};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::entry::Entry;
 use super::sources::{self, MAX_SOURCE_BYTES};
-use super::{Entry, store};
+use super::store::{self, PARSED};
 use crate::shadow::{Secrets, Stamp};
 use crate::text;
 
 /// So few are parsed in a moment.
 const FEW_FILES: usize = 50;
 
-/// How many texts this process has outlined.
-pub(super) static PARSED: AtomicUsize = AtomicUsize::new(0);
+pub type Snapshot = BTreeMap<PathBuf, Arc<Entry>>;
 
-#[derive(Default)]
-pub struct Snapshot {
-    pub entries: BTreeMap<PathBuf, Arc<Entry>>,
-}
-
-impl Snapshot {
-    pub(super) fn of(entries: impl IntoIterator<Item = Arc<Entry>>) -> Self {
-        Self { entries: entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect() }
-    }
+fn by_path(entries: impl IntoIterator<Item = Arc<Entry>>) -> Arc<Snapshot> {
+    Arc::new(entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect())
 }
 
 #[derive(Default)]
@@ -49,7 +43,7 @@ pub struct Statistics {
 }
 
 pub fn statistics(root: &Path) -> Statistics {
-    let files = lock(&project(root).latest).as_ref().map_or(0, |it| it.entries.len());
+    let files = project(root).latest.lock().as_ref().map_or(0, |it| it.len());
     Statistics { files, parsed: PARSED.load(Relaxed) }
 }
 
@@ -62,7 +56,7 @@ pub fn warm(root: &Path) {
 /// While a server's index is cold, a few files that hold `word` stand in for it.
 pub fn current(root: &Path, word: Option<&str>) -> Arc<Snapshot> {
     let project = project(root);
-    let is_cold = project.is_served.load(Relaxed) && lock(&project.latest).is_none();
+    let is_cold = project.is_served.load(Relaxed) && project.latest.lock().is_none();
     let files = if is_cold { sources::list(root) } else { Vec::new() };
     if files.len() < FEW_FILES {
         return update(root);
@@ -74,35 +68,35 @@ pub fn current(root: &Path, word: Option<&str>) -> Arc<Snapshot> {
         .filter(holds_word)
         .take(FEW_FILES)
         .filter_map(|it| changed_entry(root, it, None));
-    Arc::new(Snapshot::of(entries.map(Arc::new)))
+    by_path(entries.map(Arc::new))
 }
 
 fn project(root: &Path) -> Arc<Project> {
     static PROJECTS: Mutex<BTreeMap<PathBuf, Arc<Project>>> = Mutex::new(BTreeMap::new());
-    lock(&PROJECTS).entry(root.to_owned()).or_default().clone()
+    PROJECTS.lock().entry(root.to_owned()).or_default().clone()
 }
 
 pub fn update(root: &Path) -> Arc<Snapshot> {
     let project = project(root);
-    let _updating = lock(&project.updating);
-    let known = lock(&project.latest).clone();
-    let stored = || Arc::new(store::load(root).unwrap_or_default());
+    let _updating = project.updating.lock();
+    let known = project.latest.lock().clone();
+    let stored = || by_path(store::load(root).unwrap_or_default());
     let (old, files) = rayon::join(|| known.unwrap_or_else(stored), || sources::list(root));
-    let changed =
-        |path: &PathBuf| changed_entry(root, path, old.entries.get(path).map(Arc::as_ref));
+    let changed = |path: &PathBuf| changed_entry(root, path, old.get(path).map(Arc::as_ref));
     let changed: Vec<Entry> = files.par_iter().filter_map(changed).collect();
 
+    tracing::debug!(files = files.len(), changed = changed.len(), "index updated");
     let mut new = old.clone();
-    if !changed.is_empty() || files.len() != old.entries.len() {
-        let kept = files.iter().filter_map(|path| old.entries.get(path).cloned());
+    if !changed.is_empty() || files.len() != old.len() {
+        let kept = files.iter().filter_map(|path| old.get(path).cloned());
         let entries = kept.chain(changed.into_iter().map(Arc::new));
-        new = Arc::new(Snapshot::of(entries));
+        new = by_path(entries);
         let (root, snapshot) = (root.to_owned(), new.clone());
         // An index that cannot be stored is only built again.
-        let save = move || _ = store::save(&root, &snapshot);
+        let save = move || _ = store::save(&root, snapshot.values().collect());
         if project.is_served.load(Relaxed) { _ = thread::spawn(save) } else { save() }
     }
-    *lock(&project.latest) = Some(new.clone());
+    *project.latest.lock() = Some(new.clone());
     new
 }
 
@@ -132,8 +126,4 @@ fn read(root: &Path, path: &Path) -> Option<String> {
     // The same text as `View::show` gives, since an outline holds offsets.
     let decoded = |error: FromUtf8Error| text::decode(error.as_bytes()).into_owned();
     Some(String::from_utf8(bytes).unwrap_or_else(decoded)).filter(|text| !text.contains('\0'))
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

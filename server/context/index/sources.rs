@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::context::syntax::Language;
+use crate::platform::has_extension;
 use crate::shadow::{Listing, is_hidden_below};
 
 /// Nobody writes a larger file by hand.
@@ -26,7 +27,6 @@ pub fn list(root: &Path) -> Vec<PathBuf> {
 }
 
 pub fn is_source(path: &Path) -> bool {
-    let is_plain = |extension| PLAIN_EXTENSIONS.iter().any(|plain| extension == *plain);
-    (Language::of(path).is_some() || path.extension().is_some_and(is_plain))
+    (Language::of(path).is_some() || has_extension(path, PLAIN_EXTENSIONS))
         && path.to_str().is_some()
 }

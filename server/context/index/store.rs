@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use super::Entry;
-use super::snapshot::{PARSED, Snapshot, lock};
+use super::entry::Entry;
 use super::sources::MAX_SOURCE_BYTES;
 use crate::config::folders;
 use crate::context::cache;
@@ -18,6 +18,9 @@ const RECENT_TEXTS: usize = 128;
 /// Enough for a buffer and the edits of a few attempts. Older texts of a file do not come back.
 const RECENT_TEXTS_OF_A_FILE: usize = 4;
 
+/// How many texts this process has outlined.
+pub(super) static PARSED: AtomicUsize = AtomicUsize::new(0);
+
 /// Another build may have other grammars, queries or formats, so each trusts only its own files.
 static BUILD: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let binary = std::env::current_exe().and_then(std::fs::metadata).ok();
@@ -25,13 +28,12 @@ static BUILD: LazyLock<Vec<u8>> = LazyLock::new(|| {
     postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), identity)).unwrap_or_default()
 });
 
-pub fn load(root: &Path) -> Option<Snapshot> {
-    let entries: Vec<Arc<Entry>> = cache::read(&index_file(root).ok()?, &BUILD)?;
-    Some(Snapshot::of(entries))
+pub fn load(root: &Path) -> Option<Vec<Arc<Entry>>> {
+    cache::read(&index_file(root).ok()?, &BUILD)
 }
 
-pub fn save(root: &Path, snapshot: &Snapshot) -> Result<()> {
-    cache::write(&index_file(root)?, &BUILD, &snapshot.entries.values().collect::<Vec<_>>())
+pub fn save(root: &Path, entries: Vec<&Arc<Entry>>) -> Result<()> {
+    cache::write(&index_file(root)?, &BUILD, &entries)
 }
 
 fn index_file(root: &Path) -> Result<PathBuf> {
@@ -41,7 +43,7 @@ fn index_file(root: &Path) -> Result<PathBuf> {
 /// The entry of a buffer or an edit, which is parsed once however many requests see it.
 pub fn recent(path: &Path, text: &str) -> Arc<Entry> {
     static RECENT: Mutex<VecDeque<Arc<Entry>>> = Mutex::new(VecDeque::new());
-    if let Some(known) = lock(&RECENT).iter().find(|it| it.path == path && it.is_of(text)) {
+    if let Some(known) = RECENT.lock().iter().find(|it| it.path == path && it.is_of(text)) {
         return known.clone();
     }
     if text.len() as u64 > MAX_SOURCE_BYTES {
@@ -49,7 +51,7 @@ pub fn recent(path: &Path, text: &str) -> Arc<Entry> {
     }
     PARSED.fetch_add(1, Relaxed);
     let entry = Arc::new(Entry::new(path, text));
-    let mut recent = lock(&RECENT);
+    let mut recent = RECENT.lock();
     recent.push_front(entry.clone());
     let mut texts = 0..RECENT_TEXTS_OF_A_FILE;
     recent.retain(|it| it.path != path || texts.next().is_some());

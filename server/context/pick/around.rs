@@ -1,14 +1,15 @@
-//! What to show for some places, in the order in which it earns its tokens.
+//! What to show for some places, the most useful first.
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::callers;
 use super::named::add_in_full;
-use super::{Page, callers};
-use crate::context::Snippet;
+use super::selection::Selection;
 use crate::context::index::{Def, File, Index};
 use crate::context::resolve::{Resolver, Value, unique};
+use crate::context::snippet::Snippet;
 use crate::context::syntax::{Expr, Kind, Use};
 use crate::run::Span;
 
@@ -18,7 +19,7 @@ const MAX_FOCUS_LINES: usize = 8;
 const MAX_GUESSES: usize = 3;
 const MAX_NEARBY_USES: usize = 120;
 /// How far a place reaches where no function is around it.
-const PLAIN_REACH_LINES: usize = 30;
+const PLAIN_EXTENT_LINES: usize = 30;
 
 struct Place {
     path: PathBuf,
@@ -28,56 +29,63 @@ struct Place {
 }
 
 /// A definition, and why it is shown.
-type Lead = (Def, String);
+type Reference = (Def, String);
 
 pub fn around(index: &Index, spans: &[Span], budget_tokens: usize) -> Vec<Snippet> {
-    let (resolver, page) = (&Resolver::new(index), &mut Page::new(index, budget_tokens));
-    let places =
-        unique(spans.iter().take(100)).into_iter().filter_map(|it| Place::new(index, page, it));
+    let (resolver, selection) = (&Resolver::new(index), &mut Selection::new(index, budget_tokens));
+    let places = unique(spans.iter().take(100))
+        .into_iter()
+        .filter_map(|it| Place::new(index, selection, it));
     let places: Vec<_> = places.take(MAX_PLACES).collect();
     let Some((first, others)) = places.split_first() else { return Vec::new() };
     let share = |parts: usize| budget_tokens / parts;
 
-    first.add_lines(page, share(2));
-    let (known, guessed) = first.leads(resolver, page);
-    others.iter().for_each(|place| place.add_lines(page, share(2 * places.len())));
+    first.add_lines(selection, share(2));
+    let (known, guessed) = first.references(resolver, selection);
+    others.iter().for_each(|place| place.add_lines(selection, share(2 * places.len())));
     let (called, read): (Vec<_>, Vec<_>) = known.iter().partition(|(def, _)| !is_data(def));
-    called.iter().for_each(|(def, reason)| page.add_head(def, reason));
-    read.iter().for_each(|(def, reason)| _ = page.add_signature(def, reason));
-    first.add_enclosing(page, share(8));
-    guessed.iter().for_each(|(def, reason)| page.add_head(def, reason));
-    first.add_enclosing(page, page.left_tokens() / 2);
-    others.iter().for_each(|place| place.add_enclosing(page, share(3 * others.len())));
-    first.add_imports(page, share(10));
+    called.iter().for_each(|(def, reason)| selection.add_head(def, reason));
+    read.iter().for_each(|(def, reason)| _ = selection.add_signature(def, reason));
+    first.add_enclosing(selection, share(8));
+    guessed.iter().for_each(|(def, reason)| selection.add_head(def, reason));
+    first.add_enclosing(selection, selection.left_tokens() / 2);
+    others.iter().for_each(|place| place.add_enclosing(selection, share(3 * others.len())));
+    first.add_imports(selection, share(10));
 
     let types = first.types(resolver);
-    types.iter().for_each(|(def, reason)| page.add_head(def, reason));
+    types.iter().for_each(|(def, reason)| selection.add_head(def, reason));
     for place in others {
-        let (known, _) = place.leads(resolver, page);
-        known.iter().take(3).for_each(|(def, reason)| _ = page.add_signature(def, reason));
+        let (known, _) = place.references(resolver, selection);
+        known.iter().take(3).for_each(|(def, reason)| _ = selection.add_signature(def, reason));
     }
     for (def, reason) in called.into_iter().chain(&types) {
         let limit_tokens = share(if index.is_own(&def.file.path) { 6 } else { 12 });
-        add_in_full(resolver, page, limit_tokens.min(page.left_tokens() / 3), def, reason);
+        add_in_full(
+            resolver,
+            selection,
+            limit_tokens.min(selection.left_tokens() / 3),
+            def,
+            reason,
+        );
     }
 
     // Parsing a dependency is slow, and worth it only for the lines in question.
     index.dependency_allowance.set(0);
-    let nearby = if page.is_full() { Vec::new() } else { first.nearby(resolver) };
-    let floor = page.left_tokens() / 3;
+    let nearby = if selection.is_full() { Vec::new() } else { first.nearby(resolver) };
+    let floor = selection.left_tokens() / 3;
     for (def, reason) in &nearby {
-        if page.left_tokens() > floor {
-            page.add_signature(def, reason);
+        if selection.left_tokens() > floor {
+            selection.add_signature(def, reason);
         }
     }
-    if let Some(enclosing) = first.enclosing.as_ref().filter(|_| !page.is_full()) {
-        callers::add(resolver, page, enclosing);
+    if let Some(enclosing) = first.enclosing.as_ref().filter(|_| !selection.is_full()) {
+        callers::add(resolver, selection, enclosing);
     }
-    first.add_enclosing(page, page.left_tokens());
+    first.add_enclosing(selection, selection.left_tokens());
     for (def, reason) in read.into_iter().chain(nearby.iter().take(12)) {
-        page.add_whole(share(12), def, reason);
+        selection.add_whole(share(12), def, reason);
     }
-    page.snippets()
+    selection.snippets()
 }
 
 fn is_data(def: &Def) -> bool {
@@ -85,8 +93,8 @@ fn is_data(def: &Def) -> bool {
 }
 
 impl Place {
-    fn new(index: &Index, page: &mut Page, span: &Span) -> Option<Self> {
-        let count = Some(page.line_count(&span.path)).filter(|&count| count > 0)?;
+    fn new(index: &Index, selection: &mut Selection, span: &Span) -> Option<Self> {
+        let count = Some(selection.line_count(&span.path)).filter(|&count| count > 0)?;
         let first = span.start.line.clamp(1, count);
         let lines = first..=span.end.line.clamp(first, count);
         let file = index.file(&span.path);
@@ -117,51 +125,57 @@ impl Place {
         }
     }
 
-    fn add_lines(&self, page: &mut Page, limit_tokens: usize) {
+    fn add_lines(&self, selection: &mut Selection, limit_tokens: usize) {
         let (line, reason) = (self.line(), self.reason());
-        page.add(&self.path, line..=line, &reason);
-        page.grow(limit_tokens, &self.path, line, self.lines.clone(), &reason);
+        selection.add(&self.path, line..=line, &reason);
+        selection.grow(limit_tokens, &self.path, line, self.lines.clone(), &reason);
     }
 
-    fn reach(&self) -> RangeInclusive<usize> {
+    fn extent(&self) -> RangeInclusive<usize> {
         match &self.enclosing {
             Some(def) if !is_data(def) => def.first_line..=def.last_line,
             _ => {
-                self.line().saturating_sub(PLAIN_REACH_LINES)..=self.lines.end() + PLAIN_REACH_LINES
+                self.line().saturating_sub(PLAIN_EXTENT_LINES)
+                    ..=self.lines.end() + PLAIN_EXTENT_LINES
             }
         }
     }
 
-    fn add_enclosing(&self, page: &mut Page, limit_tokens: usize) {
+    fn add_enclosing(&self, selection: &mut Selection, limit_tokens: usize) {
         let reason = self.reason();
         if let Some(def) = &self.enclosing {
-            page.add_signature(def, &reason);
+            selection.add_signature(def, &reason);
         }
-        if !page.add_within(limit_tokens, &self.path, self.reach(), &reason) {
-            page.grow(limit_tokens, &self.path, self.line(), self.reach(), &reason);
+        if !selection.add_within(limit_tokens, &self.path, self.extent(), &reason) {
+            selection.grow(limit_tokens, &self.path, self.line(), self.extent(), &reason);
         }
     }
 
     /// All of the file's imports where they are few, since a fix often adds one. Else those in use.
-    fn add_imports(&self, page: &mut Page, limit_tokens: usize) {
+    fn add_imports(&self, selection: &mut Selection, limit_tokens: usize) {
         let Some(file) = &self.file else { return };
         let names: Vec<_> =
-            self.uses(self.reach()).iter().map(|it| file.outline.name(it.name)).collect();
+            self.uses(self.extent()).iter().map(|it| file.outline.name(it.name)).collect();
         let mut imports: Vec<_> =
             file.outline.imports.iter().filter(|it| it.parent.is_none()).collect();
         if let [first, .., last] = imports[..]
             && last.last_line.saturating_sub(first.line) < 3 * imports.len()
-            && page.add_within(limit_tokens, &self.path, first.line..=last.last_line, "imports")
+            && selection.add_within(
+                limit_tokens,
+                &self.path,
+                first.line..=last.last_line,
+                "imports",
+            )
         {
             return;
         }
         imports.sort_by_key(|it| {
             names.iter().position(|name| it.local_name() == Some(name)).unwrap_or(usize::MAX)
         });
-        let floor = page.left_tokens().saturating_sub(limit_tokens);
+        let floor = selection.left_tokens().saturating_sub(limit_tokens);
         for import in imports {
-            page.add_within(
-                page.left_tokens() - floor,
+            selection.add_within(
+                selection.left_tokens() - floor,
                 &self.path,
                 import.line..=import.last_line,
                 "imports",
@@ -182,15 +196,19 @@ impl Place {
         if self.is_selection() { Vec::new() } else { self.uses(self.lines.clone()) }
     }
 
-    /// What the place's own lines lead to: for certain, and by guess.
-    fn leads(&self, resolver: &Resolver, page: &mut Page) -> (Vec<Lead>, Vec<Lead>) {
+    /// The definitions that the place's own lines refer to: the known ones, and the guessed ones.
+    fn references(
+        &self,
+        resolver: &Resolver,
+        selection: &mut Selection,
+    ) -> (Vec<Reference>, Vec<Reference>) {
         let Some(file) = &self.file else { return Default::default() };
         let (mut known, mut guessed) = (Vec::new(), Vec::new());
         for used in self.focus() {
             let targets = resolver.targets(file, used);
             let verb = if used.is_call { "called" } else { "used" };
             if used.is_call {
-                page.limit_namesakes(file.outline.name(used.name));
+                selection.limit_namesakes(file.outline.name(used.name));
             }
             if targets.is_empty() {
                 let guesses = resolver.guesses(file, used).into_iter();
@@ -217,15 +235,15 @@ impl Place {
                 defs.map(|def| ((true, 0), (def, format!("imported on line {}", import.line)))),
             );
         }
-        let ranked = |mut leads: Vec<((bool, usize), Lead)>| {
-            leads.sort_by_key(|(rank, _)| *rank);
-            leads.into_iter().map(|(_, lead)| lead).collect()
+        let ranked = |mut references: Vec<((bool, usize), Reference)>| {
+            references.sort_by_key(|(rank, _)| *rank);
+            references.into_iter().map(|(_, reference)| reference).collect()
         };
         (ranked(known), ranked(guessed))
     }
 
     /// The types of the values on the place's lines, which is where a wrong member is looked up.
-    fn types(&self, resolver: &Resolver) -> Vec<Lead> {
+    fn types(&self, resolver: &Resolver) -> Vec<Reference> {
         let Some(file) = &self.file else { return Vec::new() };
         let mut ranked = Vec::new();
         for used in self.focus() {
@@ -253,12 +271,13 @@ impl Place {
     }
 
     /// What the rest of the enclosing symbol uses, and what it overrides.
-    fn nearby(&self, resolver: &Resolver) -> Vec<Lead> {
+    fn nearby(&self, resolver: &Resolver) -> Vec<Reference> {
         let Some(file) = &self.file else { return Vec::new() };
         let overridden =
             self.enclosing.iter().flat_map(|it| resolver.overridden(it).into_iter().take(1));
-        let mut leads: Vec<Lead> = overridden.map(|def| (def, "overridden".to_owned())).collect();
-        for used in self.uses(self.reach()) {
+        let mut references: Vec<Reference> =
+            overridden.map(|def| (def, "overridden".to_owned())).collect();
+        for used in self.uses(self.extent()) {
             let mut targets = best_first(resolver.targets(file, used));
             let is_rare = || resolver.index.defining(file.outline.name(used.name)).len() == 1;
             let is_guess = targets.is_empty() && used.is_call && is_rare();
@@ -266,15 +285,15 @@ impl Place {
                 targets = resolver.guesses(file, used);
             }
             if let Some(def) =
-                targets.into_iter().next().filter(|def| leads.iter().all(|it| it.0 != *def))
+                targets.into_iter().next().filter(|def| references.iter().all(|it| it.0 != *def))
             {
-                leads.push((
+                references.push((
                     def,
                     format!("{}used on line {}", if is_guess { "maybe " } else { "" }, used.line),
                 ));
             }
         }
-        leads
+        references
     }
 }
 

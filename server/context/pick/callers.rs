@@ -1,6 +1,6 @@
 //! Who uses a symbol, and which tests do.
 
-use super::Page;
+use super::selection::Selection;
 use crate::context::index::{Def, distance, is_test_path, name_key};
 use crate::context::resolve::Resolver;
 use crate::context::syntax::Kind;
@@ -17,7 +17,7 @@ struct Caller {
     is_certain: bool,
 }
 
-pub fn add(resolver: &Resolver, page: &mut Page, target: &Def) {
+pub fn add(resolver: &Resolver, selection: &mut Selection, target: &Def) {
     let mut callers = find(resolver, target);
     callers.sort_by_key(|caller| !caller.is_certain);
     let (tests, callers): (Vec<_>, Vec<_>) =
@@ -26,12 +26,12 @@ pub fn add(resolver: &Resolver, page: &mut Page, target: &Def) {
         for Caller { def, line, is_certain } in callers.into_iter().take(most) {
             let reason =
                 format!("{}{verb} {}", if is_certain { "" } else { "maybe " }, target.name);
-            let limit_tokens = page.left_tokens() / if verb == "tests" { 2 } else { 6 };
+            let limit_tokens = selection.left_tokens() / if verb == "tests" { 2 } else { 6 };
             let lines = line.saturating_sub(1).max(def.line)..=(line + 2).min(def.last_line);
-            if !page.add_whole(limit_tokens.min(400), &def, &reason)
-                && page.add(&def.file.path, lines, &reason)
+            if !selection.add_whole(limit_tokens.min(400), &def, &reason)
+                && selection.add(&def.file.path, lines, &reason)
             {
-                page.add_signature(&def, &reason);
+                selection.add_signature(&def, &reason);
             }
         }
     }

@@ -2,10 +2,10 @@
 
 mod around;
 mod callers;
+mod excerpt;
 mod named;
-mod page;
-mod sheet;
+mod selection;
 
 pub use around::around;
 pub use named::{definitions, named};
-pub use page::Page;
+pub use selection::Selection;

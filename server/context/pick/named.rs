@@ -1,25 +1,25 @@
 //! The definitions of a name that a model or a user asks for.
 
-use super::Page;
-use crate::context::Snippet;
+use super::selection::Selection;
 use crate::context::index::{Def, Index, is_test_path};
 use crate::context::resolve::{Found, Resolver, unique};
+use crate::context::snippet::Snippet;
 use crate::context::syntax::Kind;
 
 const MAX_FILES: usize = 200;
 const MAX_DEFINITIONS: usize = 30;
 
 pub fn definitions(index: &Index, name: &str, budget_tokens: usize) -> Vec<Snippet> {
-    let (resolver, page) = (&Resolver::new(index), &mut Page::new(index, budget_tokens));
+    let (resolver, selection) = (&Resolver::new(index), &mut Selection::new(index, budget_tokens));
     let mut defs = named(resolver, name);
     defs.truncate(MAX_DEFINITIONS);
     let reason = |def: &Def| format!("defines {}", def.qualified_name());
-    defs.iter().for_each(|def| _ = page.add_signature(def, &reason(def)));
+    defs.iter().for_each(|def| _ = selection.add_signature(def, &reason(def)));
     for (done, def) in defs.iter().enumerate() {
-        let limit_tokens = page.left_tokens() / (defs.len() - done).min(3);
-        add_in_full(resolver, page, limit_tokens, def, &reason(def));
+        let limit_tokens = selection.left_tokens() / (defs.len() - done).min(3);
+        add_in_full(resolver, selection, limit_tokens, def, &reason(def));
     }
-    page.snippets()
+    selection.snippets()
 }
 
 /// `name` may be qualified by types and modules, with `.` or `::`.
@@ -94,25 +94,34 @@ fn reached(resolver: &Resolver, parts: &[&str]) -> Vec<Def> {
 /// The whole of a symbol where it fits, else its start. A type comes with its members' signatures.
 pub fn add_in_full(
     resolver: &Resolver,
-    page: &mut Page,
+    selection: &mut Selection,
     limit_tokens: usize,
     def: &Def,
     reason: &str,
 ) {
-    let floor = page.left_tokens().saturating_sub(limit_tokens);
-    let room = |page: &Page| page.left_tokens().saturating_sub(floor);
-    if !page.add_whole(limit_tokens, def, reason) {
-        page.add_within(limit_tokens / 2, &def.file.path, def.first_line..=def.line, reason);
+    let floor = selection.left_tokens().saturating_sub(limit_tokens);
+    let room = |selection: &Selection| selection.left_tokens().saturating_sub(floor);
+    if !selection.add_whole(limit_tokens, def, reason) {
+        selection.add_within(limit_tokens / 2, &def.file.path, def.first_line..=def.line, reason);
         if def.kind.is_type() {
-            page.add_members(room(page), def, reason);
+            selection.add_members(room(selection), def, reason);
         } else {
-            page.grow(room(page), &def.file.path, def.line, def.line..=def.last_line, reason);
+            selection.grow(
+                room(selection),
+                &def.file.path,
+                def.line,
+                def.line..=def.last_line,
+                reason,
+            );
         }
     }
     if def.kind.is_type() {
         for block in resolver.implementations(def) {
-            if room(page) > 0 && page.add_signature(&block, reason) && block.bases.is_empty() {
-                page.add_members(room(page), &block, reason);
+            if room(selection) > 0
+                && selection.add_signature(&block, reason)
+                && block.bases.is_empty()
+            {
+                selection.add_members(room(selection), &block, reason);
             }
         }
     }

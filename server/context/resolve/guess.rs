@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use super::{Resolver, Value};
-use crate::context::index::{Def, File, distance, is_test_path};
+use super::found::Value;
+use super::resolver::Resolver;
+use crate::context::index::{Def, File, distance, is_test_path, split};
 use crate::context::syntax::{Expr, ExprId, Kind, Modules, Use};
-use crate::context::words::split;
 
 const MAX_FILES: usize = 24;
 

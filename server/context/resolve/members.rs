@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Found, Module, Resolver, Value, has, unique};
+use super::found::{Found, Module, Value, unique};
+use super::resolver::{Resolver, has};
 use crate::context::index::{Def, File, name_key};
 use crate::context::syntax::{Expr, ExprId, Kind, Modules};
 
@@ -144,10 +145,10 @@ impl Resolver<'_> {
     /// A type, then its bases and traits, in the order in which members are looked up.
     pub fn lineage(&self, class: &Def) -> Vec<Def> {
         let key = (Rc::as_ptr(&class.file), class.index);
-        if let Some(known) = self.lineages.borrow().get(&key) {
+        if let Some(known) = self.memo.lineages.borrow().get(&key) {
             return known.clone();
         }
-        self.lineages.borrow_mut().insert(key, vec![class.clone()]);
+        self.memo.lineages.borrow_mut().insert(key, vec![class.clone()]);
         let holders = [class.clone()].into_iter().chain(self.implementations(class));
         let bases_of = |it: Def| {
             it.bases.iter().flat_map(|&id| self.classes(&it.file, id)).collect::<Vec<_>>()
@@ -160,7 +161,7 @@ impl Resolver<'_> {
         lineage.push(class.clone());
         lineage.reverse();
         lineage.truncate(MAX_LINEAGE);
-        self.lineages.borrow_mut().insert(key, lineage.clone());
+        self.memo.lineages.borrow_mut().insert(key, lineage.clone());
         lineage
     }
 

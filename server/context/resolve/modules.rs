@@ -1,38 +1,18 @@
 //! From the text of an import to a file or a folder.
 
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
 
-use super::Resolver;
+use super::found::Module;
+use super::resolver::Resolver;
 use crate::context::index::{Def, File, distance};
 use crate::context::syntax::Modules;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["ts", "tsx", "d.ts", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 
-#[derive(Clone)]
-pub enum Module {
-    /// A file, or a module written inside one.
-    File(Rc<File>, Option<usize>),
-    /// A Go package, or a Python package with no `__init__.py`.
-    Folder(PathBuf),
-}
-
-impl PartialEq for Module {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::File(left, inner), Self::File(right, other)) => {
-                Rc::ptr_eq(left, right) && inner == other
-            }
-            (Self::Folder(left), Self::Folder(right)) => left == right,
-            _ => false,
-        }
-    }
-}
-
 impl Resolver<'_> {
     pub(super) fn locate(&self, from: &File, module: &str) -> Option<Module> {
         let key = (from.folder().join(from.language.name), module.to_owned());
-        if let Some(known) = self.located.borrow().get(&key) {
+        if let Some(known) = self.memo.located.borrow().get(&key) {
             return known.clone();
         }
         let found = match from.language.description.modules {
@@ -42,7 +22,7 @@ impl Resolver<'_> {
             Modules::C => self.header(from, module),
             Modules::Rust => self.rust_crate(from, module),
         };
-        self.located.borrow_mut().insert(key, found.clone());
+        self.memo.located.borrow_mut().insert(key, found.clone());
         found
     }
 

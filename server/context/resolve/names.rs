@@ -1,14 +1,11 @@
 //! Bare names: local variables, then the scopes around them, then imports.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::{Found, Module, Resolver, Value, has, unique};
+use super::found::{Found, Module, Value, unique};
+use super::resolver::{Resolver, has};
 use crate::context::index::{Def, File};
 use crate::context::syntax::{Binding, Import, Kind, Modules, NameId, Visibility};
-
-/// A file, a scope in it, and a name.
-pub type Lookup = (PathBuf, Option<usize>, String);
 
 impl Resolver<'_> {
     pub(super) fn name(
@@ -152,11 +149,11 @@ impl Resolver<'_> {
     /// What one scope defines or imports. `None` is the file's own.
     pub(super) fn in_scope(&self, file: &Rc<File>, scope: Option<usize>, name: &str) -> Found {
         let key = (file.path.clone(), scope, name.to_owned());
-        if let Some(known) = self.in_modules.borrow().get(&key) {
+        if let Some(known) = self.memo.in_modules.borrow().get(&key) {
             return known.clone();
         }
-        let is_outermost = self.visited.borrow().is_empty();
-        let is_new = self.visited.borrow_mut().insert(key.clone());
+        let is_outermost = self.memo.visited.borrow().is_empty();
+        let is_new = self.memo.visited.borrow_mut().insert(key.clone());
         let defs = file.defs(|it| {
             let is_named = it.name == name || (name == "default" && it.is_default_export);
             it.parent == scope && is_named && it.owner.is_none() && it.kind != Kind::Impl
@@ -167,11 +164,11 @@ impl Resolver<'_> {
         }
         let found = self.deeper(|| self.with_imports(file, scope, name, own));
         if is_outermost {
-            self.visited.borrow_mut().clear();
+            self.memo.visited.borrow_mut().clear();
         }
         // An inner lookup may have found nothing only because a circle was cut.
         if is_outermost || !found.is_empty() {
-            self.in_modules.borrow_mut().insert(key, found.clone());
+            self.memo.in_modules.borrow_mut().insert(key, found.clone());
         }
         found
     }

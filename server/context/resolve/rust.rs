@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Found, Module, Resolver, Value};
+use super::found::{Found, Module, Value};
+use super::resolver::Resolver;
 use crate::context::index::{Def, File};
 use crate::context::syntax::{Import, Kind};
 
@@ -81,32 +82,24 @@ impl Resolver<'_> {
         let own =
             self.crates().iter().find(|(known, _)| known == name).map(|(_, root)| root.clone());
         let installed = || {
-            let lock = self
-                .locks
-                .borrow_mut()
-                .entry(from.folder().to_owned())
-                .or_insert_with(|| {
-                    let folders = from
-                        .folder()
-                        .ancestors()
-                        .filter(|it| it.is_relative())
-                        .chain([Path::new("")]);
-                    let mut locks = folders.map(|folder| folder.join("Cargo.lock"));
-                    std::fs::read_to_string(
-                        self.index.root().join(locks.find(|it| self.index.has(it))?),
-                    )
-                    .ok()
-                })
-                .clone()?;
-            let folder = self.index.dependencies().crate_folder(&lock, name)?;
+            let mut locks = self.memo.locks.borrow_mut();
+            let lock = locks.entry(from.folder().to_owned()).or_insert_with(|| self.lockfile(from));
+            let folder = self.index.dependencies().crate_folder(lock.as_ref()?, name)?;
             Some(self.library(&folder.join("Cargo.toml"))?.1)
         };
         self.first_file(own.or_else(installed))
     }
 
+    fn lockfile(&self, from: &File) -> Option<String> {
+        let folders =
+            from.folder().ancestors().filter(|it| it.is_relative()).chain([Path::new("")]);
+        let path = folders.map(|it| it.join("Cargo.lock")).find(|it| self.index.has(it))?;
+        std::fs::read_to_string(self.index.root().join(path)).ok()
+    }
+
     /// The name and the root file of each library in the project.
     pub fn crates(&self) -> &[(String, PathBuf)] {
-        self.crates.get_or_init(|| {
+        self.memo.crates.get_or_init(|| {
             self.index.named("Cargo.toml").filter_map(|it| self.library(it)).collect()
         })
     }

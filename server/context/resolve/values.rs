@@ -2,59 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Module, Resolver, has, unique};
+use super::found::{Value, unique};
+use super::resolver::{Resolver, has};
 use crate::context::index::{Def, File};
 use crate::context::syntax::{Expr, ExprId, Kind, Modules};
-
-#[derive(Clone, PartialEq)]
-pub enum Value {
-    Module(Module),
-    /// A function, a type or a variant itself.
-    Item(Def),
-    /// A value of a type, with the type's arguments.
-    Instance(Def, Vec<Vec<Value>>),
-    /// What `super` is in this class.
-    Base(Def),
-    /// A value of a generic type from the standard library.
-    Container {
-        is_pointer: bool,
-        is_map: bool,
-        arguments: Vec<Vec<Value>>,
-    },
-    Tuple(Vec<Vec<Value>>),
-    /// Something that is known not to be the project's.
-    Foreign,
-    /// A local variable of which nothing is known.
-    Unknown,
-}
-
-impl Value {
-    pub fn class(&self) -> Option<&Def> {
-        match self {
-            Self::Item(def) | Self::Instance(def, _) if def.kind.is_type() => Some(def),
-            _ => None,
-        }
-    }
-
-    pub(super) fn into_class(self) -> Self {
-        match self {
-            Self::Instance(class, _) => Self::Item(class),
-            other => other,
-        }
-    }
-
-    fn holding(values: Vec<Self>) -> Self {
-        Self::Container { is_pointer: false, is_map: false, arguments: vec![values] }
-    }
-
-    fn arguments(&self) -> &[Vec<Self>] {
-        match self {
-            Self::Container { arguments, .. } | Self::Instance(_, arguments) => arguments,
-            Self::Tuple(parts) => parts,
-            _ => &[],
-        }
-    }
-}
 
 impl Resolver<'_> {
     pub(super) fn evaluate(&self, file: &Rc<File>, id: ExprId) -> Vec<Value> {
@@ -216,10 +167,10 @@ impl Resolver<'_> {
                 if let [alias] = &found.defs[..]
                     && alias.kind == Kind::Variable
                     && let Some(&value) = alias.values.last()
-                    && self.aliases.borrow_mut().insert((Rc::as_ptr(&alias.file), value))
+                    && self.memo.aliases.borrow_mut().insert((Rc::as_ptr(&alias.file), value))
                 {
                     let values = self.deeper(|| self.instance(&alias.file, value));
-                    self.aliases.borrow_mut().remove(&(Rc::as_ptr(&alias.file), value));
+                    self.memo.aliases.borrow_mut().remove(&(Rc::as_ptr(&alias.file), value));
                     return values;
                 }
                 if found.values.iter().all(|value| *value == Value::Foreign)

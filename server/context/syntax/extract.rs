@@ -4,54 +4,45 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use tree_sitter::{Node, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{QueryCursor, StreamingIterator, Tree};
 
+use super::captures::{Captures, bound_value};
+use super::imports;
+use super::language::Language;
 use super::lower::{Lowering, UNKNOWN};
+use super::outline::{Binding, Import, Kind, Outline};
 use super::symbols::Symbols;
-use super::{Binding, Expr, ExprId, Kind, Language, Outline, imports};
 
 const MAX_WRAPPER_DEPTH: usize = 2;
 
 /// A macro's call, and what is between its braces.
 type Wrapper = (Range<usize>, Range<usize>);
 
-/// The captures of one match.
-pub struct Captures<'a>(Vec<(&'a str, Node<'a>)>);
-
-impl<'a> Captures<'a> {
-    pub fn get(&self, name: &str) -> Option<Node<'a>> {
-        self.0.iter().find(|capture| capture.0 == name).map(|capture| capture.1)
-    }
-
-    /// The `KIND` of `@definition.KIND`, and its node.
-    pub fn definition(&self) -> Option<(&'a str, Node<'a>)> {
-        self.0.iter().find_map(|&(name, node)| Some((name.strip_prefix("definition.")?, node)))
-    }
-}
-
-pub fn outline(language: &Language, text: &str) -> Outline {
-    let mut text = Cow::Borrowed(text);
-    for round in 0.. {
-        let Some(tree) = language.parse(&text) else { break };
-        let (outline, wrappers) = extract(language, &text, &tree);
-        let holds_items = |(_, inside): &&Wrapper| {
-            let tree = text.get(inside.clone()).and_then(|inside| language.parse(inside));
-            tree.is_some_and(|tree| !tree.root_node().has_error())
-        };
-        let wrappers: Vec<_> = wrappers.iter().filter(holds_items).collect();
-        if wrappers.is_empty() || round == MAX_WRAPPER_DEPTH {
-            return outline;
-        }
-        // With the wrappers blanked out, the grammar sees their items, at the same offsets.
-        for (whole, inside) in wrappers {
-            for range in [whole.start..inside.start, inside.end..whole.end] {
-                let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
-                let blanks: String = text[range.clone()].bytes().map(blank).collect();
-                text.to_mut().replace_range(range, &blanks);
+impl Language {
+    pub fn outline(&self, text: &str) -> Outline {
+        let mut text = Cow::Borrowed(text);
+        for round in 0.. {
+            let Some(tree) = self.parse(&text) else { break };
+            let (outline, wrappers) = extract(self, &text, &tree);
+            let holds_items = |(_, inside): &&Wrapper| {
+                let tree = text.get(inside.clone()).and_then(|inside| self.parse(inside));
+                tree.is_some_and(|tree| !tree.root_node().has_error())
+            };
+            let wrappers: Vec<_> = wrappers.iter().filter(holds_items).collect();
+            if wrappers.is_empty() || round == MAX_WRAPPER_DEPTH {
+                return outline;
+            }
+            // With the wrappers blanked out, the grammar sees their items, at the same offsets.
+            for (whole, inside) in wrappers {
+                for range in [whole.start..inside.start, inside.end..whole.end] {
+                    let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+                    let blanks: String = text[range.clone()].bytes().map(blank).collect();
+                    text.to_mut().replace_range(range, &blanks);
+                }
             }
         }
+        Outline::default()
     }
-    Outline::default()
 }
 
 fn extract(language: &Language, text: &str, tree: &Tree) -> (Outline, Vec<Wrapper>) {
@@ -131,7 +122,7 @@ fn bind<'a>(
     let end = sources.map(|source| source.end_byte()).fold(pattern.end_byte(), usize::max);
     for (node, value) in lowering.destructure(pattern, value) {
         let value = Some(value).filter(|&value| value != UNKNOWN);
-        let is_imported = |it: &super::Import| it.range.contains(&node.start_byte());
+        let is_imported = |it: &Import| it.range.contains(&node.start_byte());
         if symbols.is_defined(node) || lowering.outline.imports.iter().any(is_imported) {
             continue;
         }
@@ -147,27 +138,5 @@ fn bind<'a>(
                 lowering.outline.bindings.push(Binding { name, range, scope, value });
             }
         }
-    }
-}
-
-pub fn bound_value(lowering: &mut Lowering, captures: &Captures) -> ExprId {
-    let mut values = Vec::new();
-    for &(capture, node) in &captures.0 {
-        if !matches!(capture, "type" | "value" | "bound" | "each" | "entered") {
-            continue;
-        }
-        let id = lowering.lower(node);
-        match capture {
-            _ if id == UNKNOWN => {}
-            "type" => values.insert(0, lowering.add(Expr::Instance(id))),
-            "each" => values.push(lowering.add(Expr::Element(id))),
-            "entered" => values.push(lowering.add(Expr::Entered(id))),
-            _ => values.push(id),
-        }
-    }
-    match values[..] {
-        [] => UNKNOWN,
-        [only] => only,
-        _ => lowering.add(Expr::Either(values)),
     }
 }

@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::Import;
-use super::extract::Captures;
+use super::captures::Captures;
 use super::lower::{Lowering, child};
+use super::outline::Import;
 
 pub fn add(lowering: &mut Lowering, captures: &Captures) {
     let Some(statement) = captures.get("import") else { return };

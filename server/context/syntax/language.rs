@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use tree_sitter::{InputEdit, Node, ParseOptions, ParseState, Parser, Query, Tree};
 
 use super::description::{Description, Shape};
-use super::{Outline, extract};
 use crate::text::{self, Lines, Point};
 
 /// The language, the name and the text of each file under `queries/`.
@@ -146,10 +145,6 @@ impl Language {
         let options = ParseOptions::new().progress_callback(&mut is_late);
         let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
         parser.parse_with_options(&mut read, edited_tree, Some(options))
-    }
-
-    pub fn outline(&self, text: &str) -> Outline {
-        extract::outline(self, text)
     }
 
     /// What the grammar cannot read. A grammar may lag behind its language, so compare the errors

@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use tree_sitter::Node;
 
 use super::description::Shape;
-use super::outline::NameId;
-use super::{Expr, ExprId, Language, Outline, Use};
+use super::language::Language;
+use super::outline::{Expr, ExprId, NameId, Outline, Use};
 
 /// Keeps the stack small on generated chains.
 const MAX_DEPTH: usize = 48;

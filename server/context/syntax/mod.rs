@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing here reads a file. What differs between languages is under `queries/`.
 
+mod captures;
 mod description;
 mod extract;
 mod imports;

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use tree_sitter::Node;
 
+use super::captures::{Captures, bound_value};
 use super::description::{Description, Shape, VisibilityRule};
-use super::extract::{Captures, bound_value};
 use super::lower::{Lowering, UNKNOWN, child};
-use super::{ExprId, Kind, Symbol, Visibility};
+use super::outline::{ExprId, Kind, Symbol, Visibility};
 
 const MAX_RETURNS: usize = 4;
 

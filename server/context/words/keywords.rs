@@ -1,8 +1,7 @@
 //! BM25 over the index's documents.
 
-use super::terms::{split, term};
-use super::{Hit, best};
-use crate::context::index::Index;
+use super::hit::{Hit, best};
+use crate::context::index::{Index, split, term};
 use crate::context::resolve::unique;
 
 const SATURATION: f32 = 2.0;

@@ -1,8 +1,8 @@
 //! Retrieval from words: keywords, fused with embeddings where there are any, then reranked by
 //! which symbols use which.
 
+mod hit;
 mod keywords;
-mod terms;
 mod vectors;
 
 use std::path::PathBuf;
@@ -11,18 +11,16 @@ use anyhow::Result;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::Snippet;
-use super::index::{Def, Entry, Index, is_test_path, name_key};
-use super::pick::{Page, named};
+use super::index::{Def, Document, Index, is_test_path, name_key, split};
+use super::pick::{Selection, named};
 use super::resolve::Resolver;
+use super::snippet::Snippet;
 use super::syntax::Kind;
 use crate::config::{Config, Ranking};
 use crate::run::{Cancelled, Reporter};
-pub use terms::{Document, documents, split};
+use hit::{CANDIDATES, Hit, best};
 pub use vectors::{Patience, fill_in_background};
 
-/// How many of each ranking are fused.
-const CANDIDATES: usize = 50;
 const SHOWN: usize = 20;
 /// The share of its best neighbour's score that a candidate gains.
 const NEIGHBOUR_WEIGHT: f32 = 0.1;
@@ -42,13 +40,6 @@ pub struct Match {
     name: Option<String>,
     #[serde(skip)]
     last_line: usize,
-}
-
-#[derive(Clone, Copy)]
-pub struct Hit<'a> {
-    entry: &'a Entry,
-    document: &'a Document,
-    score: f32,
 }
 
 pub fn matching(
@@ -90,20 +81,6 @@ pub fn matching(
     }
     let snippets = lay_out(index, &ranked, budget_tokens);
     Ok(Matching { snippets, matches: ranked.into_iter().map(|(found, _)| found).collect() })
-}
-
-fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
-    let place = |hit: &Hit| hit.document.first_line;
-    let order = |a: &Hit, b: &Hit| {
-        let by_place = || a.entry.path.cmp(&b.entry.path).then(place(a).cmp(&place(b)));
-        b.score.total_cmp(&a.score).then_with(by_place)
-    };
-    if hits.len() > CANDIDATES {
-        hits.select_nth_unstable_by(CANDIDATES, order);
-        hits.truncate(CANDIDATES);
-    }
-    hits.sort_by(order);
-    hits
 }
 
 /// Adds up each ranking's scores, scaled so that its best is 1 and its last is 0.
@@ -159,7 +136,7 @@ fn named_in(index: &Index, query: &str) -> Vec<Def> {
 
 /// The best match whole, a signature for each of the next, and then more bodies.
 fn lay_out(index: &Index, ranked: &[(Match, Option<Def>)], budget_tokens: usize) -> Vec<Snippet> {
-    let mut page = Page::ranked(index, budget_tokens);
+    let mut selection = Selection::ranked(index, budget_tokens);
     let mut add = |rank: usize, limit_tokens: usize| {
         let (Match { path, line, name, last_line }, def) = &ranked[rank];
         let reason = format!(
@@ -168,17 +145,17 @@ fn lay_out(index: &Index, ranked: &[(Match, Option<Def>)], budget_tokens: usize)
             name.as_ref().map(|it| format!(", {it}")).unwrap_or_default()
         );
         let is_shown = def.as_ref().is_some_and(|def| {
-            page.add_signature(def, &reason);
-            limit_tokens == 0 || page.add_whole(limit_tokens, def, &reason)
+            selection.add_signature(def, &reason);
+            limit_tokens == 0 || selection.add_whole(limit_tokens, def, &reason)
         });
         if !is_shown {
-            page.grow(limit_tokens.max(60), path, *line, *line..=*last_line, &reason);
+            selection.grow(limit_tokens.max(60), path, *line, *line..=*last_line, &reason);
         }
     };
     (0..ranked.len().min(10))
         .for_each(|rank| add(rank, if rank == 0 { budget_tokens / 4 } else { 0 }));
     (1..ranked.len()).for_each(|rank| add(rank, budget_tokens / 10));
-    page.snippets()
+    selection.snippets()
 }
 
 impl Hit<'_> {

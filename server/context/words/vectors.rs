@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::terms::{Document, own_ranges, split};
-use super::{Hit, best};
+use super::hit::{Hit, best};
 use crate::config::{Config, ModelSettings, folders};
 use crate::context::cache;
-use crate::context::index::{Entry, Index, lock};
+use crate::context::index::{Document, Entry, Index, own_ranges, split};
 use crate::model::Embedder;
 use crate::run::Reporter;
 use crate::shadow::View;
@@ -65,9 +65,9 @@ pub fn rank<'a>(
     let embedder = connect(config, model)?;
     let query = Vector::new(&embedder.embed(reporter, &[query])?.concat());
     // Another model may have come to answer under the same name.
-    lock(&store.vectors).retain(|_, vector| vector.parts.len() == query.parts.len());
+    store.vectors.lock().retain(|_, vector| vector.parts.len() == query.parts.len());
     store.fill(&embedder, reporter, index)?;
-    let vectors = lock(&store.vectors);
+    let vectors = store.vectors.lock();
     let hit = |(entry, document): (&'a Entry, &'a Document)| {
         Some(Hit { entry, document, score: vectors.get(&document.digest)?.similarity(&query) })
     };
@@ -80,7 +80,7 @@ pub fn fill_in_background(config: &Config) {
     let config = config.clone();
     thread::spawn(move || -> Result<()> {
         let store = Store::open(&config, &model)?;
-        let Ok(_filling) = store.filling.try_lock() else { return Ok(()) };
+        let Some(_filling) = store.filling.try_lock() else { return Ok(()) };
         let view = View::new(&config.root, Default::default());
         store.fill(&connect(&config, &model)?, &Reporter::default(), &Index::complete(&view))
     });
@@ -106,11 +106,11 @@ impl Store {
             let vectors = Mutex::new(cache::read(file, FORMAT).unwrap_or_default());
             Arc::new(Self { file: file.clone(), vectors, filling: Mutex::default() })
         };
-        Ok(lock(&OPEN).entry(file).or_insert_with_key(load).clone())
+        Ok(OPEN.lock().entry(file).or_insert_with_key(load).clone())
     }
 
     fn missing<'a>(&self, index: &'a Index) -> Vec<(&'a Entry, &'a Document)> {
-        let (vectors, mut seen) = (lock(&self.vectors), HashSet::default());
+        let (vectors, mut seen) = (self.vectors.lock(), HashSet::default());
         all(index)
             .filter(|(_, it)| !vectors.contains_key(&it.digest) && seen.insert(it.digest))
             .collect()
@@ -125,7 +125,7 @@ impl Store {
                 |&(entry, it): &(&Entry, &Document)| Some((it.digest, text_of(index, entry, it)?));
             let (digests, texts): (Vec<_>, Vec<_>) = batch.iter().filter_map(with_text).unzip();
             let made = embedder.embed(reporter, &texts)?;
-            let mut vectors = lock(&self.vectors);
+            let mut vectors = self.vectors.lock();
             vectors.extend(digests.into_iter().zip(made.iter().map(|it| Vector::new(it))));
             // Some old ones stay, for a return to another branch.
             if vectors.len() > 2 * live.len() {

@@ -50,6 +50,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
+    config::logging::init()?;
     // These alone need no project, and write nothing.
     let command = match command {
         Command::Reference(reference) => return reference::print(&reference, &common),

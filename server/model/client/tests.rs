@@ -8,86 +8,27 @@ use tokio_util::bytes::Bytes;
 use super::*;
 use crate::config::{ModelSettings, Settings};
 use crate::fuzz;
-use crate::model::{Message, http};
+use crate::model::api::Message;
+use crate::model::http;
 
-const CHAT: &str = r#": alive
-
-data: {"choices":[{"delta":{"reasoning_content":"Hm","reasoning_details":[{"type":"reasoning.text","index":0,"text":"H"}]}}]}
-
-data: {"choices":[{"delta":{"content":"größe ","reasoning_details":[{"type":"reasoning.text","index":0,"text":"m"}]}}]}
-
-data: {"choices":[{"delta":{"content":[{"text":"🦀"}],"tool_calls":[{"index":0,"id":"a","function":{"name":"read_file","arguments":"{\"path\":"},"extra_content":{"a":1}}]}}]}
-
-data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"\"é\"}"}}]}}]}
-
-data: {"choices":[{"delta":{},"finish_reason":"tool_calls"}]}
-
-data: {"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":10}}
-
-data: [DONE]
-
-"#;
-
-const RESPONSES: &str = r#"event: response.output_item.done
-data: {"type":"response.output_item.done","item":{"type":"reasoning","id":"rs","encrypted_content":"Hm"}}
-
-data: {"type":"response.output_text.delta","delta":"größe 🦀"}
-
-data: {"type":"response.output_item.done","item":{"type":"message","content":[{"type":"output_text","text":"größe 🦀"}]}}
-
-data: {"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"read_file","arguments":"{\"path\":\"é\"}"}}
-
-data: {"type":"response.completed","response":{"usage":{"input_tokens":100,"output_tokens":10}}}
-
-"#;
-
-const MESSAGES: &str = r#"event: message_start
-data: {"type":"message_start","message":{"usage":{"input_tokens":40,"cache_read_input_tokens":60}}}
-
-data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
-
-data: {"type":"content_block_delta","index":0,"delta":{"thinking":"Hm","signature":"s"}}
-
-data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":"größe "}}
-
-data: {"type":"content_block_delta","index":1,"delta":{"text":"🦀"}}
-
-data: {"type":"content_block_start","index":2,"content_block":{"type":"tool_use","id":"a","name":"read_file","input":{}}}
-
-data: {"type":"content_block_delta","index":2,"delta":{"partial_json":"{\"path\":"}}
-
-data: {"type":"content_block_delta","index":2,"delta":{"partial_json":"\"é\"}"}}
-
-data: {"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":10}}
-
-data: {"type":"message_stop"}
-
-"#;
-
-const OLLAMA: &str = r#"{"message":{"thinking":"Hm"},"done":false}
-{"message":{"content":"größe 🦀"},"done":false}
-{"message":{"tool_calls":[{"id":"a","function":{"name":"read_file","arguments":{"path":"é"}}}]},"done":false}
-{"done":true,"done_reason":"stop","prompt_eval_count":100,"eval_count":10}
-"#;
-
-const ERRORS: &str = r#"data: {"type":"error","error":{"code":400,"param":"a","message":"maximum context length is 4096"}}
-
-data: {"type":"response.failed","response":{"error":{"code":"server_error"}}}
-
-"#;
+const CHAT: &str = include_str!("../../../tests/data/streams/chat.txt");
+const RESPONSES: &str = include_str!("../../../tests/data/streams/responses.txt");
+const MESSAGES: &str = include_str!("../../../tests/data/streams/messages.txt");
+const OLLAMA: &str = include_str!("../../../tests/data/streams/ollama.txt");
+const ERRORS: &str = include_str!("../../../tests/data/streams/errors.txt");
 
 /// Also makes the next request, which must be able to carry whatever came.
 fn assemble(client: &Client, pieces: Vec<&[u8]>) -> Result<Reply, String> {
     let endpoint = &client.http.endpoint;
     let request = Request { system: "", messages: &[], tools: &[], max_output_tokens: 99 };
-    let (facts, quirks) = Default::default();
+    let (info, quirks) = Default::default();
     let outgoing =
-        Outgoing { endpoint, request: &request, temperature: None, window: 999, facts, quirks };
+        Outgoing { endpoint, request: &request, temperature: None, window: 999, info, quirks };
     let chunks: Vec<_> = pieces.into_iter().map(|it| Ok(Bytes::copy_from_slice(it))).collect();
     let messages = http::messages(stream::iter(chunks).boxed(), client.protocol.framing);
     let (reporter, secrets) = (Reporter::default(), Secrets::default());
     let reply = reporter.wait(client.assemble(&reporter, &outgoing, &secrets, messages)).unwrap();
-    let reply = reply.map_err(|fault| fault.into_error(endpoint, 1).to_string())?;
+    let reply = reply.map_err(|error| error.into_error(endpoint, 1).to_string())?;
     let messages = &[Message::Assistant(reply.turn.clone())];
     let next = Outgoing { request: &Request { messages, ..request }, ..outgoing };
     assert!((client.protocol.encode)(&next).is_object());

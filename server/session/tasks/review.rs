@@ -1,8 +1,6 @@
 //! A review of the uncommitted change: the question, and the findings in its answer.
 
-use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::{Component, Path};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +8,7 @@ use regex::Regex;
 
 use crate::config::Config;
 use crate::run::{Buffers, Diagnostic, Severity, Span, Task};
-use crate::shadow::{Secrets, View};
+use crate::shadow::{Secrets, View, git};
 use crate::text;
 
 const MAX_FILES: usize = 200;
@@ -19,15 +17,9 @@ const MAX_DIFF_BYTES: usize = 256 << 10;
 /// `None` where nothing differs from the last commit.
 pub fn review(config: &Config, buffers: Buffers) -> Result<Option<Task>> {
     let root = &config.root;
-    git(root, &["rev-parse", "--verify", "HEAD"])
-        .context("a review needs a git repository with a commit")?;
-    let changed = git(root, &["diff", "HEAD", "--name-only", "--no-renames", "--relative", "-z"])?;
-    let untracked = git(root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
-    let names = changed.split_terminator('\0').chain(untracked.split_terminator('\0'));
-    let is_ignored =
-        |path: &Path| git(root, &["check-ignore", "-q", "--", &path.to_string_lossy()]).is_ok();
-    let unsaved = buffers.keys().filter(|path| !is_ignored(path)).cloned();
-    let paths: BTreeSet<PathBuf> = names.map(PathBuf::from).chain(unsaved).collect();
+    git::ensure_has_commit(root).context("a review needs a git repository with a commit")?;
+    let mut paths = git::changed_files(root)?;
+    paths.extend(buffers.keys().filter(|path| !git::is_ignored(root, path)).cloned());
     ensure!(
         paths.len() <= MAX_FILES,
         "more than {MAX_FILES} files have changed; commit or ignore some first"
@@ -40,8 +32,7 @@ pub fn review(config: &Config, buffers: Buffers) -> Result<Option<Task>> {
     for path in paths.iter().filter(|path| is_inside(path) && !secrets.is_secret_file(path)) {
         // What is not text cannot be reviewed.
         let Ok(after) = view.read(path) else { continue };
-        let before =
-            git(root, &["cat-file", "--filters", &format!("HEAD:./{}", path.display())]).ok();
+        let before = git::checked_out_text(root, path);
         if before.as_deref() != after.as_deref() {
             diff += &text::unified_diff(path, before.as_deref(), after.as_deref());
         }
@@ -83,26 +74,6 @@ pub fn findings(answer: &str) -> Option<Vec<Diagnostic>> {
     };
     let findings: Vec<_> = answer.lines().filter_map(finding).collect();
     (!findings.is_empty() || answer.to_lowercase().contains("no findings")).then_some(findings)
-}
-
-fn git(root: &Path, arguments: &[&str]) -> Result<String> {
-    let mut command = Command::new("git");
-    // Without these, git would rewrite the project's index, or start a program that it names.
-    command.args([
-        "--no-optional-locks",
-        "-c",
-        "diff.autoRefreshIndex=false",
-        "-c",
-        "core.fsmonitor=false",
-    ]);
-    let output = command
-        .args(arguments)
-        .current_dir(root)
-        .stdin(Stdio::null())
-        .output()
-        .context("cannot run git")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 #[cfg(test)]

@@ -37,8 +37,7 @@ mod supervised {
     use std::path::PathBuf;
 
     use super::*;
-    use crate::shadow::Sandbox;
-    use crate::shadow::sandbox::Plan;
+    use crate::shadow::sandbox::plan::{Plan, Sandbox};
 
     pub fn own_program() -> io::Result<PathBuf> {
         std::env::current_exe()

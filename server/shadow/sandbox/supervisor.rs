@@ -19,13 +19,14 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, setsid, wait};
 use tokio::io::AsyncBufReadExt;
 
-use super::{Plan, RUNNING, system};
-use crate::shadow::Ending;
+use super::plan::{Plan, RUNNING};
+use super::system;
+use crate::shadow::command::Ending;
 
 const FLAG: &str = "--supervise";
 
 /// A supervisor that takes longer than this to stop has been stopped by its own command.
-const PATIENCE: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
 type Report = Result<Ending, String>;
 
@@ -72,7 +73,7 @@ impl Drop for Running {
         _ = self.control.shutdown(Shutdown::Both);
         let began = Instant::now();
         while self.child.try_wait().is_ok_and(|status| status.is_none()) {
-            if began.elapsed() > PATIENCE {
+            if began.elapsed() > STOP_TIMEOUT {
                 _ = self.child.kill();
             }
             thread::sleep(Duration::from_micros(250));

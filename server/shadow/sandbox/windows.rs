@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::Plan;
+use super::plan::{Plan, Sandbox};
 use super::portable::ONLY_LINUX;
 use crate::platform::ProcessGroup;
-use crate::shadow::{Ending, Sandbox};
+use crate::shadow::command::Ending;
 
 /// Dropping it ends the command and its descendants.
 pub struct Running {

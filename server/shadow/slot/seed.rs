@@ -6,77 +6,76 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use super::Slot;
+use super::state::Slot;
 use crate::platform;
 use crate::run::Reporter;
 use crate::shadow::files::{self, Stamp};
+use crate::shadow::isolation::Kind;
 use crate::shadow::products::Product;
-use crate::shadow::{Kind, sandbox};
+use crate::shadow::sandbox;
 
 /// Large, and of no use to a check.
 const NOT_SEEDED: &[&str] = &["incremental", "doc", "package"];
 
-impl Slot {
-    pub(super) fn seed(&mut self, reporter: &Reporter) -> Result<()> {
-        for (users, own) in self.build_folders() {
-            if let Ok(path) = own.strip_prefix(&self.tree) {
-                files::make_folder(&self.tree, path)?;
-                if self.kind == Kind::Overlay {
-                    sandbox::make_opaque(&own)?;
-                }
-            } else {
-                fs::create_dir_all(&own)?;
+pub fn seed(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
+    for (users, own) in build_folders(slot) {
+        if let Ok(path) = own.strip_prefix(&slot.tree) {
+            files::make_folder(&slot.tree, path)?;
+            if slot.kind == Kind::Overlay {
+                sandbox::make_opaque(&own)?;
             }
-            let is_unused = || files::entries(&own).next().is_none();
-            let is_built =
-                || users.join("CACHEDIR.TAG").exists() || users.join(".rustc_info.json").exists();
-            if self.manifest.seeded.contains(&users) || !is_unused() || !is_built() {
-                continue;
-            }
-            self.begin_change()?;
-            let limit = self.lease.cap_bytes() / 2;
-            if files::size(&users, limit) <= limit {
-                reporter.status("Copying the build folder");
-                let copied = copy_builds(&users, &own, SystemTime::now(), 0, reporter);
-                copied.with_context(|| format!("cannot copy {}", users.display()))?;
-                // These builds can be newer than the slot's files, and they saw other texts.
-                let held = self.manifest.files.values_mut().filter(|entry| entry.held.is_some());
-                held.for_each(|entry| entry.seen = None);
-            }
-            self.manifest.seeded.insert(users);
+        } else {
+            fs::create_dir_all(&own)?;
         }
-        Ok(())
+        let is_unused = || files::entries(&own).next().is_none();
+        let is_built =
+            || users.join("CACHEDIR.TAG").exists() || users.join(".rustc_info.json").exists();
+        if slot.manifest.seeded.contains(&users) || !is_unused() || !is_built() {
+            continue;
+        }
+        slot.begin_change()?;
+        let limit = slot.lease.cap_bytes() / 2;
+        if files::size(&users, limit) <= limit {
+            reporter.status("Copying the build folder");
+            let copied = copy_builds(&users, &own, SystemTime::now(), 0, reporter);
+            copied.with_context(|| format!("cannot copy {}", users.display()))?;
+            // These builds can be newer than the slot's files, and they saw other texts.
+            let held = slot.manifest.files.values_mut().filter(|entry| entry.held.is_some());
+            held.for_each(|entry| entry.seen = None);
+        }
+        slot.manifest.seeded.insert(users);
     }
+    Ok(())
+}
 
-    /// When the seeded builds were last written.
-    pub(super) fn last_build_nanos(&self) -> Option<i64> {
-        fn latest(folder: &Path) -> Option<i64> {
-            let times = files::entries(folder).filter_map(|entry| match entry.metadata().ok()? {
-                metadata if metadata.is_dir() => latest(&entry.path()),
-                metadata => Some(Stamp::of(&metadata).modified_nanos),
-            });
-            times.max()
-        }
-        // Only the profiles count: cargo rewrites the files beside them even when it builds nothing.
-        let profiles = self.build_folders().into_iter().flat_map(|(_, own)| files::entries(&own));
-        profiles.filter_map(|profile| latest(&profile.path())).max()
+/// When the seeded builds were last written.
+pub fn last_build_nanos(slot: &Slot) -> Option<i64> {
+    fn latest(folder: &Path) -> Option<i64> {
+        let times = files::entries(folder).filter_map(|entry| match entry.metadata().ok()? {
+            metadata if metadata.is_dir() => latest(&entry.path()),
+            metadata => Some(Stamp::of(&metadata).modified_nanos),
+        });
+        times.max()
     }
+    // Only the profiles count: cargo rewrites the files beside them even when it builds nothing.
+    let profiles = build_folders(slot).into_iter().flat_map(|(_, own)| files::entries(&own));
+    profiles.filter_map(|profile| latest(&profile.path())).max()
+}
 
-    /// Each is the user's folder and the slot's.
-    fn build_folders(&self) -> Vec<(PathBuf, PathBuf)> {
-        let found = self.scan.ignored.iter().filter(|it| *it.1 == Some(Product::Build));
-        let mut paths: Vec<&Path> = found.map(|it| it.0.as_path()).collect();
-        // Made ahead, so that the user's first build does not show through in the middle of a check.
-        let default = Path::new("target");
-        let is_rust = self.scan.sources.contains_key(Path::new("Cargo.toml"));
-        if is_rust && self.area.target_dir.is_none() && !self.area.top.join(default).exists() {
-            paths.push(default);
-        }
-        let has_rust = self.scan.files_named("Cargo.toml").next().is_some();
-        let named = self.area.target_dir.clone().filter(|_| has_rust);
-        let inside = paths.into_iter().map(|it| (self.area.top.join(it), self.tree.join(it)));
-        inside.chain(named.map(|it| (it, self.target_dir()))).collect()
+/// Each is the user's folder and the slot's.
+fn build_folders(slot: &Slot) -> Vec<(PathBuf, PathBuf)> {
+    let found = slot.scan.ignored.iter().filter(|it| *it.1 == Some(Product::Build));
+    let mut paths: Vec<&Path> = found.map(|it| it.0.as_path()).collect();
+    // Made ahead, so that the user's first build does not show through in the middle of a check.
+    let default = Path::new("target");
+    let is_rust = slot.scan.sources.contains_key(Path::new("Cargo.toml"));
+    if is_rust && slot.area.target_dir.is_none() && !slot.area.top.join(default).exists() {
+        paths.push(default);
     }
+    let has_rust = slot.scan.files_named("Cargo.toml").next().is_some();
+    let named = slot.area.target_dir.clone().filter(|_| has_rust);
+    let inside = paths.into_iter().map(|it| (slot.area.top.join(it), slot.tree.join(it)));
+    inside.chain(named.map(|it| (it, slot.target_dir()))).collect()
 }
 
 /// Leaves out what the user's own build writes meanwhile: a missing file is rebuilt, while a new

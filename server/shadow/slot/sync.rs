@@ -7,13 +7,15 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use super::{Entry, Origin, Slot};
-use crate::platform;
+use super::state::{Entry, Origin, Slot};
+use super::{mirror, seed};
+use crate::platform::{self, has_extension};
 use crate::run::Reporter;
 use crate::shadow::files::{self, SECOND, Stamp};
+use crate::shadow::isolation::Kind;
 use crate::shadow::products::Product;
-use crate::shadow::view::{MAX_FILE_BYTES, read_text};
-use crate::shadow::{Kind, View, sandbox};
+use crate::shadow::sandbox;
+use crate::shadow::view::{MAX_FILE_BYTES, View, read_text};
 
 struct Update {
     path: PathBuf,
@@ -21,181 +23,162 @@ struct Update {
     disk: Option<Stamp>,
 }
 
-impl Slot {
-    pub(super) fn sync(&mut self, reporter: &Reporter) -> Result<()> {
-        let is_new = self.manifest.files.is_empty();
-        let mut updates = self.updates();
-        // For `make`, the order of the mtimes is kept, and the run's own texts are the newest.
-        updates.sort_by_key(|it| (it.origin != Origin::Disk, it.disk.map(|it| it.modified_nanos)));
-        let built_nanos = if is_new { self.last_build_nanos() } else { None };
-        for update in updates {
-            if is_new {
-                reporter.ensure_running()?;
-            }
-            self.begin_change()?;
-            // After `mv` or `cp -p`, an old mtime can hide a change from the user's own build too.
-            let was_backdated = update.disk.zip(built_nanos).is_some_and(|(disk, built)| {
-                disk.changed_nanos > built && disk.modified_nanos <= built
-            });
-            let is_as_built = is_new && update.origin == Origin::Disk && !was_backdated;
-            let name = update.path.display();
-            self.write(&update, is_as_built).with_context(|| format!("cannot shadow {name}"))?;
+pub fn sync(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
+    let is_new = slot.manifest.files.is_empty();
+    let mut updates = updates(slot);
+    tracing::debug!(files = updates.len(), is_new, "slot sync");
+    // For `make`, the order of the mtimes is kept, and the run's own texts are the newest.
+    updates.sort_by_key(|it| (it.origin != Origin::Disk, it.disk.map(|it| it.modified_nanos)));
+    let built_nanos = if is_new { seed::last_build_nanos(slot) } else { None };
+    for update in updates {
+        if is_new {
+            reporter.ensure_running()?;
         }
-        Ok(())
+        slot.begin_change()?;
+        // After `mv` or `cp -p`, an old mtime can hide a change from the user's own build too.
+        let was_backdated = update.disk.zip(built_nanos).is_some_and(|(disk, built)| {
+            disk.changed_nanos > built && disk.modified_nanos <= built
+        });
+        let is_as_built = is_new && update.origin == Origin::Disk && !was_backdated;
+        let name = update.path.display();
+        tracing::trace!(path = ?update.path, from_disk = update.origin == Origin::Disk, "slot write");
+        write(slot, &update, is_as_built).with_context(|| format!("cannot shadow {name}"))?;
     }
+    Ok(())
+}
 
-    pub(super) fn load_texts(&mut self, view: &View) {
-        self.texts.clear();
-        // The unsaved ones go last, for a file that is also known through a link.
-        for (path, content) in view.known().into_iter().chain(view.unsaved()) {
-            let absolute = files::normalize(&self.area.root.join(path));
-            let resolved = match (&content, absolute.parent().zip(absolute.file_name())) {
-                (None, Some((parent, name))) => platform::real_path(parent).join(name),
-                _ => platform::real_path(&absolute),
-            };
-            let inside = resolved.strip_prefix(&self.area.top).ok();
-            let inside = inside.filter(|path| path.to_str().is_some_and(|it| !it.is_empty()));
-            // A run reads generated code and installed scripts too, but the slot has its own.
-            let is_shown = |path: &&Path| match self.scan.product_around(path) {
-                Some(Product::Build) => false,
-                Some(_) => read_text(&resolved).ok().as_ref() != Some(&content),
-                None => !self.area.target_dir.as_ref().is_some_and(|it| resolved.starts_with(it)),
-            };
-            if let Some(path) = inside.filter(is_shown) {
-                self.texts.insert(path.to_owned(), content);
-            }
-        }
-        let has_no_room = |path: &&PathBuf| match self.area.top.join(path).symlink_metadata() {
-            Ok(metadata) => metadata.is_dir(),
-            Err(error) => error.kind() == io::ErrorKind::NotADirectory,
+pub fn load_texts(slot: &mut Slot, view: &View) {
+    slot.texts.clear();
+    // The unsaved ones go last, for a file that is also known through a link.
+    for (path, content) in view.known().into_iter().chain(view.unsaved()) {
+        let absolute = platform::normalize(&slot.area.root.join(path));
+        let resolved = match (&content, absolute.parent().zip(absolute.file_name())) {
+            (None, Some((parent, name))) => platform::real_path(parent).join(name),
+            _ => platform::real_path(&absolute),
         };
-        let present = self.texts.iter().filter(|it| it.1.is_some()).map(|it| it.0);
-        self.displacing = present.filter(has_no_room).cloned().collect();
-    }
-
-    pub(super) fn is_displaced(&self, path: &Path) -> bool {
-        let clashes =
-            |file: &PathBuf| file != path && (file.starts_with(path) || path.starts_with(file));
-        self.displacing.iter().any(clashes)
-    }
-
-    fn updates(&self) -> Vec<Update> {
-        let new_sources =
-            self.scan.sources.keys().filter(|it| !self.manifest.files.contains_key(*it));
-        let others: BTreeSet<_> =
-            self.texts.keys().chain(&self.secrets).chain(new_sources).collect();
-        let others = others.into_iter().filter(|it| !self.manifest.files.contains_key(*it));
-        let known = self.manifest.files.iter().map(|(path, entry)| (path, Some(entry)));
-        let update = |(path, entry): (&PathBuf, Option<&Entry>)| {
-            let scanned = self.scan.sources.get(path).copied();
-            let disk = scanned.or_else(|| {
-                let metadata = self.area.top.join(path).symlink_metadata().ok();
-                metadata.filter(|it| !it.is_dir()).as_ref().map(Stamp::of)
-            });
-            let origin = self.origin(path, disk);
-            // Beside the sources, the user's own build can come to look newer than any edit.
-            let must_be_newest =
-                matches!(origin, Origin::Text(_)) && !has_extension(path, &["rs", "py", "pyi"]);
-            let is_current =
-                entry.is_some_and(|it| it.seen.as_ref() == Some(&origin) && it.disk == disk);
-            (must_be_newest || !is_current).then(|| Update { path: path.clone(), origin, disk })
+        let inside = resolved.strip_prefix(&slot.area.top).ok();
+        let inside = inside.filter(|path| path.to_str().is_some_and(|it| !it.is_empty()));
+        // A run reads generated code and installed scripts too, but the slot has its own.
+        let is_shown = |path: &&Path| match slot.scan.product_around(path) {
+            Some(Product::Build) => false,
+            Some(_) => read_text(&resolved).ok().as_ref() != Some(&content),
+            None => !slot.area.target_dir.as_ref().is_some_and(|it| resolved.starts_with(it)),
         };
-        known.chain(others.map(|path| (path, None))).filter_map(update).collect()
-    }
-
-    fn origin(&self, path: &Path, disk: Option<Stamp>) -> Origin {
-        let is_on_disk = |text: &str| {
-            disk.is_some_and(|it| it.size == text.len() as u64)
-                && fs::read(self.area.top.join(path)).is_ok_and(|it| it == text.as_bytes())
-        };
-        match self.texts.get(path) {
-            _ if self.is_displaced(path) => Origin::Displaced,
-            _ if self.secrets.contains(path) => Origin::Absent,
-            Some(Some(text)) if !is_on_disk(text) => {
-                Origin::Text(blake3::hash(text.as_bytes()).to_string())
-            }
-            Some(None) => Origin::Absent,
-            _ if disk.is_none() => Origin::Absent,
-            _ => Origin::Disk,
+        if let Some(path) = inside.filter(is_shown) {
+            slot.texts.insert(path.to_owned(), content);
         }
     }
+    let has_no_room = |path: &&PathBuf| match slot.area.top.join(path).symlink_metadata() {
+        Ok(metadata) => metadata.is_dir(),
+        Err(error) => error.kind() == io::ErrorKind::NotADirectory,
+    };
+    let present = slot.texts.iter().filter(|it| it.1.is_some()).map(|it| it.0);
+    slot.displacing = present.filter(has_no_room).cloned().collect();
+}
 
-    fn write(&mut self, update: &Update, is_as_built: bool) -> io::Result<()> {
-        let Update { path, origin, disk } = update;
-        let is_overlay = self.kind == Kind::Overlay;
-        let previous = self.manifest.files.remove(path).unwrap_or_default();
-        let mut second = previous.second.max(disk.map_or(0, |it| it.modified_nanos / SECOND));
-        // A copy has the ignored files too, which the manifest does not list.
-        let is_mirrored = !is_overlay && disk.is_some() && *origin == Origin::Absent;
-        if (previous.held.is_some() || is_mirrored) && self.holds(path) {
-            files::remove(&self.tree.join(path))?;
+fn updates(slot: &Slot) -> Vec<Update> {
+    let new_sources = slot.scan.sources.keys().filter(|it| !slot.manifest.files.contains_key(*it));
+    let others: BTreeSet<_> = slot.texts.keys().chain(&slot.secrets).chain(new_sources).collect();
+    let others = others.into_iter().filter(|it| !slot.manifest.files.contains_key(*it));
+    let known = slot.manifest.files.iter().map(|(path, entry)| (path, Some(entry)));
+    let update = |(path, entry): (&PathBuf, Option<&Entry>)| {
+        let scanned = slot.scan.sources.get(path).copied();
+        let disk = scanned.or_else(|| {
+            let metadata = slot.area.top.join(path).symlink_metadata().ok();
+            metadata.filter(|it| !it.is_dir()).as_ref().map(Stamp::of)
+        });
+        let origin = origin(slot, path, disk);
+        // Beside the sources, the user's own build can come to look newer than any edit.
+        let must_be_newest =
+            matches!(origin, Origin::Text(_)) && !has_extension(path, &["rs", "py", "pyi"]);
+        let is_current =
+            entry.is_some_and(|it| it.seen.as_ref() == Some(&origin) && it.disk == disk);
+        (must_be_newest || !is_current).then(|| Update { path: path.clone(), origin, disk })
+    };
+    known.chain(others.map(|path| (path, None))).filter_map(update).collect()
+}
+
+fn origin(slot: &Slot, path: &Path, disk: Option<Stamp>) -> Origin {
+    let is_on_disk = |text: &str| {
+        disk.is_some_and(|it| it.size == text.len() as u64)
+            && fs::read(slot.area.top.join(path)).is_ok_and(|it| it == text.as_bytes())
+    };
+    match slot.texts.get(path) {
+        _ if slot.is_displaced(path) => Origin::Displaced,
+        _ if slot.secrets.contains(path) => Origin::Absent,
+        Some(Some(text)) if !is_on_disk(text) => {
+            Origin::Text(blake3::hash(text.as_bytes()).to_string())
         }
-        let mut fresh = || {
-            let mut time = SystemTime::now();
-            // Python and mypy trust a cache whose source has the same size and whole second.
-            if has_extension(path, &["py", "pyi"]) {
-                time = time.max(SystemTime::UNIX_EPOCH + Duration::from_secs(second as u64 + 1));
-            }
-            second = second.max(files::nanos(time) / SECOND);
-            time
-        };
-        let is_huge = disk.is_some_and(|it| it.size > MAX_FILE_BYTES);
-        let is_held = match origin {
-            Origin::Absent if is_overlay && disk.is_some() => {
-                sandbox::make_whiteout(&files::make_room(&self.tree, path)?)?;
-                true
-            }
-            Origin::Displaced => false,
-            Origin::Absent => {
-                self.leave_folders_of(path);
-                false
-            }
-            Origin::Disk if is_overlay && (is_as_built || is_huge) => false,
-            Origin::Disk => {
-                // Rust bakes the project's path into a build, and a copy has another.
-                let keeps_mtime = is_as_built && !has_extension(path, &["rs"]);
-                self.copy_in(path, (!keeps_mtime).then(fresh))?
-            }
-            Origin::Text(_) => {
-                let file = files::make_room(&self.tree, path)?;
-                fs::write(&file, self.texts[path].as_deref().unwrap_or_default())?;
-                platform::set_modified(&file, fresh())?;
-                let metadata =
-                    fs::metadata(self.area.top.join(path)).ok().filter(|it| it.is_file());
-                metadata.map_or(Ok(()), |it| fs::set_permissions(&file, it.permissions()))?;
-                true
-            }
-        };
-        let held = is_held.then(|| Stamp::at(&self.tree.join(path))).flatten();
-        let entry = Entry { seen: Some(origin.clone()), disk: *disk, held, second };
-        self.manifest.files.insert(path.clone(), entry);
-        Ok(())
-    }
-
-    /// Whether the slot has a file at `path`, with no link on the way to it.
-    pub(super) fn holds(&self, path: &Path) -> bool {
-        path.ancestors().skip(1).all(|folder| files::is_folder(&self.tree.join(folder)))
-            && self.tree.join(path).symlink_metadata().is_ok_and(|it| !it.is_dir())
-    }
-
-    /// Removes the folders that only a vanished file kept, since Python would import from them.
-    fn leave_folders_of(&self, path: &Path) {
-        for folder in path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()) {
-            let own = self.tree.join(folder);
-            if platform::real_path(&own) != own || !files::is_folder(&own) {
-                continue;
-            }
-            if files::is_folder(&self.area.top.join(folder)) {
-                // A build script can watch a folder, whose mtime in an overlay is the slot's.
-                _ = platform::set_modified(&own, SystemTime::now());
-                return;
-            }
-            _ = files::remove(&own.join("__pycache__"));
-            _ = fs::remove_dir(&own);
-        }
+        Some(None) => Origin::Absent,
+        _ if disk.is_none() => Origin::Absent,
+        _ => Origin::Disk,
     }
 }
 
-pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| extensions.iter().any(|it| extension == *it))
+fn write(slot: &mut Slot, update: &Update, is_as_built: bool) -> io::Result<()> {
+    let Update { path, origin, disk } = update;
+    let is_overlay = slot.kind == Kind::Overlay;
+    let previous = slot.manifest.files.remove(path).unwrap_or_default();
+    let mut second = previous.second.max(disk.map_or(0, |it| it.modified_nanos / SECOND));
+    // A copy has the ignored files too, which the manifest does not list.
+    let is_mirrored = !is_overlay && disk.is_some() && *origin == Origin::Absent;
+    if (previous.held.is_some() || is_mirrored) && slot.holds(path) {
+        files::remove(&slot.tree.join(path))?;
+    }
+    let mut fresh = || {
+        let mut time = SystemTime::now();
+        // Python and mypy trust a cache whose source has the same size and whole second.
+        if has_extension(path, &["py", "pyi"]) {
+            time = time.max(SystemTime::UNIX_EPOCH + Duration::from_secs(second as u64 + 1));
+        }
+        second = second.max(files::nanos(time) / SECOND);
+        time
+    };
+    let is_huge = disk.is_some_and(|it| it.size > MAX_FILE_BYTES);
+    let is_held = match origin {
+        Origin::Absent if is_overlay && disk.is_some() => {
+            sandbox::make_whiteout(&files::make_room(&slot.tree, path)?)?;
+            true
+        }
+        Origin::Displaced => false,
+        Origin::Absent => {
+            leave_folders_of(slot, path);
+            false
+        }
+        Origin::Disk if is_overlay && (is_as_built || is_huge) => false,
+        Origin::Disk => {
+            // Rust bakes the project's path into a build, and a copy has another.
+            let keeps_mtime = is_as_built && !has_extension(path, &["rs"]);
+            mirror::copy_in(slot, path, (!keeps_mtime).then(fresh))?
+        }
+        Origin::Text(_) => {
+            let file = files::make_room(&slot.tree, path)?;
+            fs::write(&file, slot.texts[path].as_deref().unwrap_or_default())?;
+            platform::set_modified(&file, fresh())?;
+            let metadata = fs::metadata(slot.area.top.join(path)).ok().filter(|it| it.is_file());
+            metadata.map_or(Ok(()), |it| fs::set_permissions(&file, it.permissions()))?;
+            true
+        }
+    };
+    let held = is_held.then(|| Stamp::at(&slot.tree.join(path))).flatten();
+    let entry = Entry { seen: Some(origin.clone()), disk: *disk, held, second };
+    slot.manifest.files.insert(path.clone(), entry);
+    Ok(())
+}
+
+/// Removes the folders that only a vanished file kept, since Python would import from them.
+fn leave_folders_of(slot: &Slot, path: &Path) {
+    for folder in path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()) {
+        let own = slot.tree.join(folder);
+        if platform::real_path(&own) != own || !files::is_folder(&own) {
+            continue;
+        }
+        if files::is_folder(&slot.area.top.join(folder)) {
+            // A build script can watch a folder, whose mtime in an overlay is the slot's.
+            _ = platform::set_modified(&own, SystemTime::now());
+            return;
+        }
+        _ = files::remove(&own.join("__pycache__"));
+        _ = fs::remove_dir(&own);
+    }
 }

@@ -3,42 +3,38 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::Slot;
+use super::state::Slot;
 use crate::platform;
 use crate::shadow::files;
 
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 
-impl Slot {
-    /// Packages are linked. Scripts, `.pth` files and finders are rewritten to name the copy.
-    pub(super) fn make_thin_environment(&self, path: &Path) -> io::Result<()> {
-        let real = self.area.top.join(path);
-        let rewritten =
-            [site_packages(&real), vec![real.join("bin"), real.join("Scripts")]].concat();
-        self.thin_out(&real, &files::make_room(&self.tree, path)?, &rewritten)
-    }
+/// Packages are linked. Scripts, `.pth` files and finders are rewritten to name the copy.
+pub fn make_thin_environment(slot: &Slot, path: &Path) -> io::Result<()> {
+    let real = slot.area.top.join(path);
+    let rewritten = [site_packages(&real), vec![real.join("bin"), real.join("Scripts")]].concat();
+    thin_out(slot, &real, &files::make_room(&slot.tree, path)?, &rewritten)
+}
 
-    fn thin_out(&self, real: &Path, own: &Path, rewritten: &[PathBuf]) -> io::Result<()> {
-        fs::create_dir(own)?;
-        let relocation = self.relocation();
-        for entry in files::entries(real).filter(|entry| entry.file_name() != "__pycache__") {
-            let (from, to, metadata) =
-                (entry.path(), own.join(entry.file_name()), entry.metadata()?);
-            let is_small = metadata.is_file() && metadata.len() <= MAX_SCRIPT_BYTES;
-            if metadata.is_symlink() {
-                platform::symlink(relocation.path(&fs::read_link(&from)?), to)?;
-            } else if metadata.is_dir() && rewritten.iter().any(|it| it.starts_with(&from)) {
-                self.thin_out(&from, &to, rewritten)?;
-            } else if let Some(text) = is_small.then(|| fs::read_to_string(&from).ok()).flatten() {
-                fs::write(&to, relocation.inward(&text))?;
-                fs::set_permissions(&to, metadata.permissions())?;
-                platform::set_modified(&to, metadata.modified()?)?;
-            } else {
-                platform::symlink(from, to)?;
-            }
+fn thin_out(slot: &Slot, real: &Path, own: &Path, rewritten: &[PathBuf]) -> io::Result<()> {
+    fs::create_dir(own)?;
+    let relocation = slot.relocation();
+    for entry in files::entries(real).filter(|entry| entry.file_name() != "__pycache__") {
+        let (from, to, metadata) = (entry.path(), own.join(entry.file_name()), entry.metadata()?);
+        let is_small = metadata.is_file() && metadata.len() <= MAX_SCRIPT_BYTES;
+        if metadata.is_symlink() {
+            platform::symlink(relocation.path(&fs::read_link(&from)?), to)?;
+        } else if metadata.is_dir() && rewritten.iter().any(|it| it.starts_with(&from)) {
+            thin_out(slot, &from, &to, rewritten)?;
+        } else if let Some(text) = is_small.then(|| fs::read_to_string(&from).ok()).flatten() {
+            fs::write(&to, relocation.inward(&text))?;
+            fs::set_permissions(&to, metadata.permissions())?;
+            platform::set_modified(&to, metadata.modified()?)?;
+        } else {
+            platform::symlink(from, to)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 pub fn site_packages(prefix: &Path) -> Vec<PathBuf> {

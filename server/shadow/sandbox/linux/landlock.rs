@@ -14,8 +14,9 @@ use seccompiler::{
     SeccompRule,
 };
 
-use crate::shadow::sandbox::{Plan, Source};
-use crate::shadow::{Network, files};
+use crate::shadow::command::Network;
+use crate::shadow::files;
+use crate::shadow::sandbox::plan::{Plan, Source};
 
 /// The first version that can refuse to truncate a file.
 const FILES: ABI = ABI::V3;

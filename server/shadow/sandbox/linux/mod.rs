@@ -11,11 +11,13 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use rustix::fs::{CWD, FileType, Mode, XattrFlags};
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
+use rustix::process::{
+    DumpableBehavior, Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait,
+};
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
-use super::Plan;
-use crate::shadow::{Sandbox, files};
+use super::plan::{Plan, Sandbox};
+use crate::shadow::files;
 
 const OPAQUE: &str = "user.overlay.opaque";
 
@@ -48,6 +50,9 @@ pub fn enter(plan: &Plan) -> Result<Confine> {
         Sandbox::Landlock => restrictions = landlock::Restrictions::whole(plan)?,
         Sandbox::Namespaces => {
             namespaces::enter(plan)?;
+            network::isolate(&plan.network)?;
+            // The command can see this process, which keeps its rights.
+            rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
             restrictions.scope_sockets(plan)?;
             if plan.has_foreign_files {
                 // Root needs these to work in another user's project. They pass no mount or mask.

@@ -3,11 +3,11 @@
 use std::{fs, io, process};
 
 use anyhow::{Context, Result, ensure};
-use rustix::process::{DumpableBehavior, Signal, WaitOptions, getegid, geteuid};
+use rustix::process::{Signal, WaitOptions, getegid, geteuid};
 use rustix::thread::UnshareFlags;
 
-use super::{network, root};
-use crate::shadow::sandbox::Plan;
+use super::root;
+use crate::shadow::sandbox::plan::Plan;
 
 /// Returns only in the first process of the new namespaces. When that ends, so does all in them.
 pub fn enter(plan: &Plan) -> Result<()> {
@@ -32,10 +32,7 @@ pub fn enter(plan: &Plan) -> Result<()> {
             process::exit(0);
         }
     }
-    root::build(plan)?;
-    network::isolate(&plan.network)?;
-    // The command can see this process, which keeps its rights.
-    Ok(rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
+    root::build(plan)
 }
 
 pub fn unshare(flags: UnshareFlags) -> io::Result<()> {

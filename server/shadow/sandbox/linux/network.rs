@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use rustix::thread::UnshareFlags;
 
 use super::namespaces;
-use crate::shadow::Network;
+use crate::shadow::command::Network;
 
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
 

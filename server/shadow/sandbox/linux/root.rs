@@ -11,7 +11,7 @@ use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 
 use crate::platform;
 use crate::shadow::files;
-use crate::shadow::sandbox::{Mount, Plan, Source};
+use crate::shadow::sandbox::plan::{Mount, Plan, Source};
 
 const DEVICES: &[&str] = &["null", "zero", "full", "random", "urandom", "tty"];
 

@@ -1,4 +1,4 @@
-//! Sorts what went wrong by what can be done about it, and words it for the user.
+//! Classifies a failed request by what can be done about it, and words it for the user.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -6,25 +6,27 @@ use std::time::Duration;
 use regex::Regex;
 use serde_json::Value;
 
+use super::api::{NoTools, Overflow};
 use super::endpoint::{Endpoint, Provider};
-use super::{NoTools, Overflow};
 
 const LONGEST_QUOTE: usize = 600;
 
-#[derive(Debug)]
-pub enum Fault {
+/// Stream decoders pass it through as their error's cause. The user sees [`Self::into_error`].
+#[derive(Debug, thiserror::Error)]
+#[error("the reply could not be read")]
+pub enum RequestError {
     Unreachable(String),
     /// The reply stopped short, or made no sense.
     Broken(String),
     Stalled(Duration),
-    Said(Complaint),
+    Server(ErrorResponse),
     /// To ask again would change nothing. The text includes the next step.
     Fatal(String),
 }
 
 /// An error that the server sent, as a status or in the middle of a stream.
 #[derive(Debug, Default)]
-pub struct Complaint {
+pub struct ErrorResponse {
     pub status: Option<u16>,
     pub body: Value,
     pub request_id: Option<String>,
@@ -39,13 +41,13 @@ pub enum Kind {
     NotFound,
     Overflow,
     NoTools,
-    Passing,
+    Transient,
     Rejected,
 }
 
-impl Fault {
+impl RequestError {
     pub fn in_stream(body: &Value) -> Self {
-        Self::Said(Complaint { body: body.clone(), ..Complaint::default() })
+        Self::Server(ErrorResponse { body: body.clone(), ..ErrorResponse::default() })
     }
 
     pub fn ended_early() -> Self {
@@ -64,7 +66,7 @@ impl Fault {
             Self::Unreachable(text) => format!("cannot reach {}: {text}", endpoint.address()),
             Self::Broken(text) | Self::Fatal(text) => text.clone(),
             Self::Stalled(wait) => format!("the reply stalled for {} s", wait.as_secs()),
-            Self::Said(complaint) => complaint.quote(),
+            Self::Server(response) => response.quote(),
         };
         // Masked before it is cut, or half a key could stay.
         let text = endpoint.secrets.redact(&text).replace(char::is_control, " ");
@@ -91,7 +93,7 @@ impl Fault {
                 format!("{gave_up}. If the model is just slow, raise `provider.stall_timeout`.")
             }
             Self::Fatal(_) => format!("{name} at {address}: {cause}."),
-            Self::Said(complaint) => match complaint.kind() {
+            Self::Server(response) => match response.kind() {
                 Kind::Key => match &endpoint.key_variable {
                     Some(variable) => format!(
                         "{address} refuses the key in {variable} ({cause}). Put a key there that may use {name}."
@@ -115,13 +117,13 @@ impl Fault {
                     let message = format!(
                         "the request does not fit the window of {name} ({cause}). Set `context_window` to what the server allows, or give the server a larger window."
                     );
-                    return Overflow { window: complaint.window(), message }.into();
+                    return Overflow { window: response.window(), message }.into();
                 }
                 Kind::NoTools => {
                     return NoTools { message: format!("{name} cannot call tools ({cause})") }
                         .into();
                 }
-                Kind::Passing => match complaint.retry_after {
+                Kind::Transient => match response.retry_after {
                     Some(wait) => format!("{gave_up}. Try again in {} s.", wait.as_secs().max(1)),
                     None => format!("{gave_up}. Try again later, or raise `provider.retries`."),
                 },
@@ -133,7 +135,7 @@ impl Fault {
     }
 }
 
-impl Complaint {
+impl ErrorResponse {
     /// The error itself, out of whichever wrapping the protocol gives it.
     fn error(&self) -> &Value {
         let body = self.body.get(0).unwrap_or(&self.body);
@@ -166,7 +168,7 @@ impl Complaint {
             Some(402) => Kind::Balance,
             _ if self.mentions(BALANCE) => Kind::Balance,
             Some(401 | 403) => Kind::Key,
-            Some(408 | 409 | 429) => Kind::Passing,
+            Some(408 | 409 | 429) => Kind::Transient,
             Some(413) => Kind::Overflow,
             _ if self.mentions(OVERFLOW) => Kind::Overflow,
             _ if self.mentions(NO_TOOLS) => Kind::NoTools,
@@ -177,7 +179,7 @@ impl Complaint {
             None if self.mentions(&["invalid_request", "invalid_prompt", "policy"]) => {
                 Kind::Rejected
             }
-            _ => Kind::Passing,
+            _ => Kind::Transient,
         }
     }
 
@@ -242,7 +244,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn complaints_are_sorted_by_their_words_where_the_status_misleads() {
+    fn errors_are_classified_by_their_words_where_the_status_misleads() {
         let cases = [
             (400, "the input length exceeds the context length", Kind::Overflow, None),
             (
@@ -252,18 +254,18 @@ mod tests {
                 Some(8),
             ),
             (413, "", Kind::Overflow, None),
-            (429, "maximum context length per minute", Kind::Passing, None),
+            (429, "maximum context length per minute", Kind::Transient, None),
             (400, "gemma:2b does not support tools", Kind::NoTools, None),
             (404, "No endpoints found that support tool use", Kind::NoTools, None),
             (500, "tools param requires --jinja flag", Kind::NoTools, None),
             (400, "smollm2 does not support thinking", Kind::Rejected, None),
             (501, "This server does not support embeddings", Kind::Rejected, None),
-            (503, "Loading model", Kind::Passing, None),
+            (503, "Loading model", Kind::Transient, None),
         ];
         for (status, message, kind, window) in cases {
             let body = json!({"error": message});
-            let complaint = Complaint { status: Some(status), body, ..Complaint::default() };
-            assert_eq!((complaint.kind(), complaint.window()), (kind, window), "{message}");
+            let response = ErrorResponse { status: Some(status), body, ..ErrorResponse::default() };
+            assert_eq!((response.kind(), response.window()), (kind, window), "{message}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Cuts a file into documents, and a document into terms.
 
 use std::cell::RefCell;
+use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 use std::path::Path;
 
@@ -8,7 +9,6 @@ use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 use serde::{Deserialize, Serialize};
 
-use crate::context::index::name_key;
 use crate::context::syntax::{Kind, Outline, Symbol};
 
 /// How many mentions in the body one in the name, or in the holder's name or the path, is worth.
@@ -24,24 +24,24 @@ pub struct Document {
     pub first_line: u32,
     pub last_line: u32,
     /// Of its name and its text, wherever they lie.
-    pub(super) digest: u64,
-    pub(super) is_test: bool,
+    pub digest: u64,
+    pub is_test: bool,
     /// The key of its name.
-    pub(super) name: u32,
+    pub name: u32,
     /// The sorted keys of the names that it calls.
     calls: Box<[u32]>,
-    pub(super) length: u32,
+    pub length: u32,
     /// Sorted. Each is a [`term`], with its count in the lowest byte.
     terms: Box<[u32]>,
 }
 
 impl Document {
-    pub(super) fn count(&self, term: u32) -> u32 {
+    pub fn count(&self, term: u32) -> u32 {
         let found = self.terms.binary_search_by_key(&term, |it| it & !COUNT_MASK);
         found.map_or(0, |position| self.terms[position] & COUNT_MASK)
     }
 
-    pub(super) fn uses(&self, name: u32) -> bool {
+    pub fn uses(&self, name: u32) -> bool {
         self.calls.binary_search(&name).is_ok()
     }
 
@@ -123,7 +123,7 @@ pub fn documents(path: &Path, text: &str, outline: Option<&Outline>) -> Vec<Docu
 }
 
 /// A symbol's bytes, without those of its methods, which are documents of their own.
-pub(super) fn own_ranges(outline: &Outline, index: usize) -> Vec<Range<usize>> {
+pub fn own_ranges(outline: &Outline, index: usize) -> Vec<Range<usize>> {
     let whole = &outline.symbols[index].range;
     let inside = outline.symbols[index + 1..].iter().take_while(|it| it.range.start < whole.end);
     let (mut ranges, mut start) = (Vec::new(), whole.start);
@@ -167,8 +167,15 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The same in every process of one binary, which is all that reads a stored index.
+pub fn name_key(name: &str) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(name.as_bytes());
+    hasher.finish() as u32
+}
+
 /// The same for all forms of an English word.
-pub(super) fn term(word: &str) -> u32 {
+pub fn term(word: &str) -> u32 {
     thread_local! {
         // Stemming is slow, and code repeats its words.
         static KNOWN: RefCell<HashMap<Box<str>, u32>> = RefCell::default();

@@ -81,7 +81,7 @@ const ABOVE: &[&str] = &[
 const TOOLCHAIN_MARKS: &[&str] = &["lib", "libexec", "versions", "installs", "pyvenv.cfg"];
 
 #[derive(Default)]
-pub struct Reach {
+pub struct ReadablePaths {
     /// Free of links.
     pub paths: BTreeSet<PathBuf>,
     /// The links on the way to them, with their targets.
@@ -93,34 +93,34 @@ pub struct Reach {
     home: PathBuf,
 }
 
-impl Reach {
+impl ReadablePaths {
     pub fn new(area: &Area, scan: &Scan, added: &[PathBuf]) -> Self {
         let home = platform::real_path(&etcetera::home_dir().unwrap_or_default());
-        let mut reach = Self { top: area.top.clone(), home: home.clone(), ..Self::default() };
+        let mut readable = Self { top: area.top.clone(), home: home.clone(), ..Self::default() };
         let variables = VARIABLES.iter().filter_map(env::var_os);
         let named = variables.flat_map(|value| env::split_paths(&value).collect::<Vec<_>>());
         let fixed = SYSTEM.iter().map(PathBuf::from).chain(IN_HOME.iter().map(|it| home.join(it)));
-        let others = area::cargo_home().into_iter().chain(git::outside_folder(&area.top));
-        fixed.chain(named).chain(others).for_each(|path| reach.add(&path));
+        let others = platform::cargo_home().into_iter().chain(git::outside_folder(&area.top));
+        fixed.chain(named).chain(others).for_each(|path| readable.add(&path));
 
         for folder in area.top.ancestors().skip(1) {
-            ABOVE.iter().for_each(|name| reach.add_neighbour(&folder.join(name)));
+            ABOVE.iter().for_each(|name| readable.add_neighbour(&folder.join(name)));
         }
         for manifest in scan.files_named("Cargo.toml") {
-            reach.add_path_dependencies(&area.top.join(manifest));
+            readable.add_path_dependencies(&area.top.join(manifest));
         }
         for (path, _) in scan.ignored.iter().filter(|it| *it.1 == Some(Product::Environment)) {
-            reach.add(&area.top.join(path));
-            reach.add_programs(&area.top.join(path).join("bin"));
+            readable.add(&area.top.join(path));
+            readable.add_programs(&area.top.join(path).join("bin"));
         }
         for path in added {
             let path =
                 path.strip_prefix("~").map_or_else(|_| area.root.join(path), |it| home.join(it));
-            reach.neighbours.extend(path.exists().then(|| files::normalize(&path)));
-            let resolved = reach.follow(&path, 0);
-            reach.paths.extend(resolved);
+            readable.neighbours.extend(path.exists().then(|| platform::normalize(&path)));
+            let resolved = readable.follow(&path, 0);
+            readable.paths.extend(resolved);
         }
-        reach
+        readable
     }
 
     pub fn add_search_path(&mut self, search_path: &OsStr) {
@@ -197,7 +197,7 @@ impl Reach {
         let mut found = Vec::new();
         paths(&table, &mut found);
         for path in found {
-            let package = files::normalize(&manifest.with_file_name(path));
+            let package = platform::normalize(&manifest.with_file_name(path));
             if !package.starts_with(&self.top) && package.join("Cargo.toml").is_file() {
                 for folder in area::enclosing_workspace(&package).into_iter().chain([&*package]) {
                     self.add_neighbour(folder);
@@ -225,7 +225,7 @@ impl Reach {
     fn follow(&mut self, path: &Path, depth: u32) -> Option<PathBuf> {
         let mut resolved = PathBuf::new();
         for part in path.components() {
-            resolved = files::normalize(&resolved.join(part));
+            resolved = platform::normalize(&resolved.join(part));
             if resolved.symlink_metadata().ok()?.is_symlink() {
                 let target = fs::read_link(&resolved).ok().filter(|_| depth < 40)?;
                 self.links.insert((resolved.clone(), target.clone()));

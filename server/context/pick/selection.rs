@@ -5,10 +5,11 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::sheet::{Choice, Sheet};
+use super::excerpt::{Excerpt, Pick};
 use crate::context::index::{Def, Index};
+use crate::context::snippet::Snippet;
 use crate::context::syntax::Kind;
-use crate::context::{Snippet, estimate_tokens};
+use crate::context::tokens::estimate_tokens;
 
 /// What [`crate::context::render`] adds to each line.
 const LINE_NUMBER_TOKENS: usize = 2;
@@ -17,26 +18,26 @@ const HEAD_LINES: usize = 12;
 /// More definitions of one name mislead a model more than they help it.
 const MAX_NAMESAKES: usize = 3;
 
-pub struct Page<'a> {
+pub struct Selection<'a> {
     index: &'a Index<'a>,
     pub budget_tokens: usize,
     spent_tokens: usize,
     /// Whether snippets come in the order in which they were chosen, and not file by file.
     is_ranked: bool,
     /// In the order of their first lines' importance.
-    sheets: Vec<Sheet>,
+    excerpts: Vec<Excerpt>,
     /// For the names that matter most, how many definitions other files have shown.
     namesakes: BTreeMap<String, usize>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> Selection<'a> {
     pub fn new(index: &'a Index<'a>, budget_tokens: usize) -> Self {
         Self {
             index,
             budget_tokens,
             spent_tokens: 0,
             is_ranked: false,
-            sheets: Vec::new(),
+            excerpts: Vec::new(),
             namesakes: BTreeMap::new(),
         }
     }
@@ -58,7 +59,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn line_count(&mut self, path: &Path) -> usize {
-        self.sheet(path).map_or(0, |sheet| self.sheets[sheet].line_count())
+        self.excerpt(path).map_or(0, |excerpt| self.excerpts[excerpt].line_count())
     }
 
     pub fn add(&mut self, path: &Path, lines: RangeInclusive<usize>, reason: &str) -> bool {
@@ -73,18 +74,19 @@ impl<'a> Page<'a> {
         lines: RangeInclusive<usize>,
         reason: &str,
     ) -> bool {
-        let Some(position) = self.sheet(path) else { return false };
-        let (sheet, limit_tokens) = (&self.sheets[position], limit_tokens.min(self.left_tokens()));
-        let (first, last) = (*lines.start().max(&1), *lines.end().min(&sheet.line_count()));
+        let Some(position) = self.excerpt(path) else { return false };
+        let (excerpt, limit_tokens) =
+            (&self.excerpts[position], limit_tokens.min(self.left_tokens()));
+        let (first, last) = (*lines.start().max(&1), *lines.end().min(&excerpt.line_count()));
         let is_new =
-            |line: &usize| (first..=last).contains(line) && !sheet.chosen.contains_key(line);
+            |line: &usize| (first..=last).contains(line) && !excerpt.chosen.contains_key(line);
         let new: Vec<_> = (first..=last).filter(is_new).collect();
         if new.is_empty() {
             return first <= last;
         }
-        let mut cost = sheet.heading_tokens(first, last, reason, self.is_ranked);
+        let mut cost = excerpt.heading_tokens(first, last, reason, self.is_ranked);
         for &line in &new {
-            cost += estimate_tokens(sheet.lines(line, line)) + LINE_NUMBER_TOKENS;
+            cost += estimate_tokens(excerpt.lines(line, line)) + LINE_NUMBER_TOKENS;
             if cost > limit_tokens {
                 return false;
             }
@@ -105,8 +107,8 @@ impl<'a> Page<'a> {
         if namesakes.values().any(|&count| count > MAX_NAMESAKES) {
             return false;
         }
-        let choice = Rc::new(Choice { order: self.spent_tokens, reason: reason.to_owned() });
-        self.sheets[position].chosen.extend(new.into_iter().map(|line| (line, choice.clone())));
+        let pick = Rc::new(Pick { order: self.spent_tokens, reason: reason.to_owned() });
+        self.excerpts[position].chosen.extend(new.into_iter().map(|line| (line, pick.clone())));
         (self.namesakes, self.spent_tokens) = (namesakes, self.spent_tokens + cost);
         true
     }
@@ -180,16 +182,16 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn sheet(&mut self, path: &Path) -> Option<usize> {
-        self.sheets.iter().position(|sheet| sheet.path == path).or_else(|| {
+    fn excerpt(&mut self, path: &Path) -> Option<usize> {
+        self.excerpts.iter().position(|excerpt| excerpt.path == path).or_else(|| {
             let text = self.index.text(path).ok()?;
-            self.sheets.push(Sheet::new(path, text));
-            Some(self.sheets.len() - 1)
+            self.excerpts.push(Excerpt::new(path, text));
+            Some(self.excerpts.len() - 1)
         })
     }
 
     pub fn snippets(&self) -> Vec<Snippet> {
-        let mut snippets: Vec<_> = self.sheets.iter().flat_map(Sheet::snippets).collect();
+        let mut snippets: Vec<_> = self.excerpts.iter().flat_map(Excerpt::snippets).collect();
         if self.is_ranked {
             snippets.sort_by_key(|(order, _)| *order);
         }

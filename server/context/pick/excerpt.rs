@@ -6,25 +6,26 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::context::resolve::unique;
-use crate::context::{Snippet, estimate_tokens};
+use crate::context::snippet::Snippet;
+use crate::context::tokens::estimate_tokens;
 
 const MAX_REASONS: usize = 3;
 
-pub struct Sheet {
+pub struct Excerpt {
     pub path: PathBuf,
     text: Arc<str>,
     /// Where each line starts, and where the last ends.
     bounds: Vec<usize>,
-    pub chosen: BTreeMap<usize, Rc<Choice>>,
+    pub chosen: BTreeMap<usize, Rc<Pick>>,
 }
 
-pub struct Choice {
-    /// Grows with each choice.
+pub struct Pick {
+    /// Grows with each pick.
     pub order: usize,
     pub reason: String,
 }
 
-impl Sheet {
+impl Excerpt {
     pub fn new(path: &Path, text: Arc<str>) -> Self {
         let ends = text.split_inclusive('\n').scan(0, |end, line| {
             *end += line.len();
@@ -58,26 +59,25 @@ impl Sheet {
             .next_back()
             .into_iter()
             .chain(self.chosen.range(first..).next());
-        let needs_reason =
-            needs_path || near.into_iter().all(|(_, choice)| choice.reason != reason);
+        let needs_reason = needs_path || near.into_iter().all(|(_, pick)| pick.reason != reason);
         let path_tokens =
             if needs_path { estimate_tokens(&self.path.to_string_lossy()) + 8 } else { 0 };
         let reason_tokens = if needs_reason { estimate_tokens(reason) + 2 } else { 0 };
         path_tokens + reason_tokens + 2 * usize::from(is_apart)
     }
 
-    /// Each with the order of its earliest choice.
+    /// Each with the order of its earliest pick.
     pub fn snippets(&self) -> Vec<(usize, Snippet)> {
         let chosen: Vec<_> = self.chosen.iter().collect();
-        let snippet = |run: &[(&usize, &Rc<Choice>)]| {
+        let snippet = |run: &[(&usize, &Rc<Pick>)]| {
             let (start_line, end_line) = (*run[0].0, *run[run.len() - 1].0);
-            let mut choices: Vec<_> = run.iter().map(|(_, choice)| choice).collect();
-            choices.sort_by_key(|choice| choice.order);
-            let mut reasons = unique(choices.iter().map(|choice| choice.reason.as_str()));
+            let mut picks: Vec<_> = run.iter().map(|(_, pick)| pick).collect();
+            picks.sort_by_key(|pick| pick.order);
+            let mut reasons = unique(picks.iter().map(|pick| pick.reason.as_str()));
             reasons.truncate(MAX_REASONS);
             let (path, text) = (self.path.clone(), self.lines(start_line, end_line).to_owned());
             (
-                choices[0].order,
+                picks[0].order,
                 Snippet { path, start_line, end_line, text, reason: reasons.join("; ") },
             )
         };

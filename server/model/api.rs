@@ -1,0 +1,96 @@
+//! The interface of a model, and its requests and replies in a form that no provider owns.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::run::{Reporter, Usage};
+
+pub trait Model: Send + Sync {
+    /// As `PROVIDER/NAME`.
+    fn name(&self) -> &str;
+
+    /// In tokens: the setting, else what the server reports, else the default.
+    fn window(&self, reporter: &Reporter) -> u32;
+
+    /// Streams one reply, with retries. Fails with `Cancelled`, with [`Overflow`], with
+    /// [`NoTools`], or with a message that says what the user can do.
+    fn reply(&self, reporter: &Reporter, request: &Request) -> Result<Reply>;
+}
+
+pub struct Request<'a> {
+    pub system: &'a str,
+    pub messages: &'a [Message],
+    pub tools: &'a [ToolSpec],
+    pub max_output_tokens: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+pub enum Message {
+    User { text: String },
+    Assistant(Turn),
+    Tool(ToolResult),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// What the provider wants back unchanged, such as reasoning items.
+    pub opaque: Option<Value>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them, which may not be JSON.
+    pub arguments: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub name: String,
+    pub text: String,
+    pub is_error: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub turn: Turn,
+    pub finish: Finish,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    Complete,
+    /// The output limit ended it, so its calls are dropped.
+    CutOff,
+    Refused,
+}
+
+/// The request did not fit the model's window.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Overflow {
+    pub window: Option<u32>,
+    pub message: String,
+}
+
+/// The request offered tools, and the model or its server cannot call any.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct NoTools {
+    pub message: String,
+}
