@@ -1,18 +1,27 @@
-//! Imports point one way, and each outside protocol stays in its own layer.
+//! Imports point one way and form no cycle, and each outside protocol stays in its own layer.
+
+mod imports;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use crate::support::Project;
+
 /// From the top down. A layer imports only from those after it.
 const LAYERS: &[&str] = &[
-    "front", "agent", "tools", "fixes", "verify", "verdict", "flags", "checks", "project",
-    "context", "servers", "model", "shadow", "journal", "run", "config", "text", "platform",
+    "front", "session", "agent", "tools", "fixes", "verify", "verdict", "flags", "checks",
+    "project", "context", "servers", "model", "shadow", "journal", "run", "config", "text",
+    "platform",
 ];
 
+fn server() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("server")
+}
+
 fn sources(layer: &str) -> Vec<(PathBuf, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("server").join(layer);
+    let folder = server().join(layer);
     let paths = ignore::Walk::new(folder).map(|entry| entry.unwrap().into_path());
     let sources: Vec<_> = paths
         .filter(|path| path.extension().is_some_and(|it| it == "rs"))
@@ -24,12 +33,55 @@ fn sources(layer: &str) -> Vec<(PathBuf, String)> {
 
 #[test]
 fn imports_point_one_way() {
-    for (index, layer) in LAYERS.iter().enumerate().skip(1) {
-        let above = LAYERS[..index].join("|");
-        let import = Regex::new(&format!(r"crate::(\{{\s*([^;]*,\s*)?)?({above})\b")).unwrap();
-        for (path, text) in sources(layer) {
-            assert_eq!(import.find(&text).map(|it| it.as_str()), None, "in {}", path.display());
-        }
+    let depth = |file: &Path| LAYERS.iter().position(|layer| file.starts_with(layer));
+    let mut upward = Vec::new();
+    for (file, imported) in imports::graph(&server()) {
+        let above = imported.iter().filter(|it| depth(it).is_some() && depth(it) < depth(&file));
+        upward.extend(above.map(|it| format!("{} -> {}", file.display(), it.display())));
+    }
+    assert_eq!(upward, [""; 0]);
+}
+
+#[test]
+fn every_folder_is_a_layer() {
+    let entries = fs::read_dir(server()).unwrap().map(|it| it.unwrap().file_name());
+    let mut others: Vec<_> = entries.filter(|name| !LAYERS.iter().any(|it| name == *it)).collect();
+    others.sort();
+    assert_eq!(others, ["fuzz", "main.rs"]);
+}
+
+#[test]
+fn no_files_import_each_other() {
+    let cycles = imports::cycles(&imports::graph(&server()));
+    assert!(cycles.is_empty(), "{} import cycles:\n{}", cycles.len(), cycles.join("\n"));
+}
+
+#[test]
+fn a_cycle_is_found_however_its_paths_are_written() {
+    let cycles = |in_b: &str| {
+        let project = Project::new(&format!(
+            "//- a/mod.rs\nmod b;\npub use b::B;\n//- a/b.rs\n{in_b}\n//- a/c.rs\n//- d.rs\n"
+        ));
+        imports::cycles(&imports::graph(&project.root))
+    };
+    for in_b in [
+        "use super::A;",
+        "use super::*;",
+        "use crate::{d::D, a::{self, c::C}};",
+        "fn f() { crate::a::g() }",
+        "fn f() { m!(super::A) }",
+        "mod inner { use super::super::A; }",
+    ] {
+        assert_eq!(cycles(in_b), ["a/b.rs -> a/mod.rs -> a/b.rs"], "{in_b}");
+    }
+    for in_b in [
+        "use super::c::C;",
+        "use super::{c, c::C};",
+        "pub(super) fn f() {} // super::A",
+        "const A: &str = \"super::A\";",
+        "mod tests { use super::*; }",
+    ] {
+        assert_eq!(cycles(in_b), [""; 0], "{in_b}");
     }
 }
 
@@ -47,9 +99,8 @@ fn assert_only_in(allowed: &[&str], pattern: &str) {
     let pattern = Regex::new(&format!(r#"(?m)^[^"/\n]*({pattern})"#)).unwrap();
     let all = LAYERS.iter().flat_map(|it| sources(it));
     let found = all.filter(|(_, text)| pattern.is_match(text)).map(|(path, _)| path);
-    let server = Path::new(env!("CARGO_MANIFEST_DIR")).join("server");
     let (inside, outside): (Vec<_>, Vec<_>) =
-        found.partition(|path| allowed.iter().any(|it| path.starts_with(server.join(it))));
+        found.partition(|path| allowed.iter().any(|it| path.starts_with(server().join(it))));
     assert!(!inside.is_empty() && outside.is_empty(), "`{pattern}` is in {outside:?}");
 }
 
@@ -57,7 +108,10 @@ fn assert_only_in(allowed: &[&str], pattern: &str) {
 fn what_only_linux_has_stays_behind_one_boundary() {
     let calls = r"\b(libc|landlock|seccompiler|os::linux|rustix::(mount|thread))::";
     assert_only_in(&["shadow/sandbox/linux"], &format!(r#"{calls}|"/proc\b"#));
-    assert_only_in(&["shadow/sandbox/mod.rs"], r"cfg!?\(.*\btarget_os\b");
+    assert_only_in(
+        &["shadow/sandbox/mod.rs", "shadow/sandbox/system.rs"],
+        r"cfg!?\(.*\btarget_os\b",
+    );
 }
 
 #[test]
