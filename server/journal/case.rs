@@ -13,10 +13,7 @@ use super::record::Record;
 pub fn export(stored: &StoredRun) -> Result<String> {
     let mut header = stored.header.clone();
     let mut entries = stored.entries.clone();
-    entries.retain(|entry| {
-        let record = &entry.record;
-        !matches!(record, Record::Applying { .. } | Record::Applied { .. } | Record::Undone { .. })
-    });
+    entries.retain(|entry| !entry.record.is_decision());
     let later_setups = entries.iter_mut().filter_map(|entry| match &mut entry.record {
         Record::Resumed { setup, .. } => Some(setup),
         _ => None,

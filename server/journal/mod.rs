@@ -10,7 +10,7 @@ mod store;
 mod write;
 
 pub use mask::Mask;
-pub use read::{StoredRun, find, recent};
-pub use record::{Entry, Extent, Fault, Header, News, Record, Traces};
-pub use store::{Claim, is_live, prune};
+pub use read::{StoredRun, find, load, recent};
+pub use record::{Entry, Extent, Fault, Header, News, Record, Traces, Write};
+pub use store::{Claim, is_live, prune, size};
 pub use write::{Journal, private_file};

@@ -5,11 +5,10 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::mask::Mask;
-use super::record::{Entry, Extent, Header, Record, VERSION};
+use super::record::{Entry, Header, Record, VERSION};
 use super::store::{newest_first, path_of};
 use crate::run::{Outcome, RunId};
 
@@ -25,35 +24,13 @@ impl StoredRun {
         self.entries.iter().map(|entry| &entry.record)
     }
 
-    /// The latest outcome, unless the run has yet to reach one.
-    pub fn outcome(&self) -> Option<&Outcome> {
-        self.records().rev().find_map(|record| match record {
+    /// The latest round's outcome, unless it has yet to reach one.
+    pub fn ending(&self) -> Option<&Outcome> {
+        let mut round = self.records().rev().take_while(|it| !it.begins_a_round());
+        round.find_map(|record| match record {
             Record::Finished(outcome) => Some(&**outcome),
             _ => None,
         })
-    }
-
-    /// The latest outcome, unless the run has gone on since.
-    pub fn ending(&self) -> Option<&Outcome> {
-        let mut round = self.records().rev().take_while(|it| !it.begins_a_round());
-        self.outcome().filter(|_| round.any(|it| matches!(it, Record::Finished(_))))
-    }
-
-    /// When the work that led to the latest outcome began.
-    pub fn round_started(&self) -> Timestamp {
-        let ended =
-            self.entries.iter().rev().skip_while(|it| !matches!(it.record, Record::Finished(_)));
-        let mut starts = ended.filter(|it| it.record.begins_a_round());
-        starts.next().map_or(self.header.started, |it| it.at)
-    }
-
-    /// How much the latest apply took, unless it has been undone.
-    pub fn applied(&self) -> Option<Extent> {
-        self.records().rev().find_map(|record| match record {
-            Record::Applied { refusal: None, extent } => Some(Some(*extent)),
-            Record::Undone { .. } => Some(None),
-            _ => None,
-        })?
     }
 
     /// Reads what has been appended since.
@@ -112,7 +89,7 @@ pub fn recent(roots: &[PathBuf], limit: usize) -> Vec<StoredRun> {
     own.filter_map(|run| load(&run).ok()).take(limit).collect()
 }
 
-fn load(run: &RunId) -> Result<StoredRun> {
+pub fn load(run: &RunId) -> Result<StoredRun> {
     let mut reader = open(run)?.1;
     reader.rewind()?;
     StoredRun::parse(reader)

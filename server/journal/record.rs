@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::run::{Answer, Event, Outcome, Proposal, Question, RunId, Task};
+use crate::run::{Answer, Event, Evidence, FileChange, Outcome, Proposal, Question, RunId, Task};
 
 pub const VERSION: u32 = 1;
 
@@ -104,16 +104,27 @@ pub enum Record {
         setup: Value,
     },
     Finished(Box<Outcome>),
-    /// Comes before the files are written, so that an apply that is killed can be undone too.
-    Applying {
-        proposal: Proposal,
-        traces: Traces,
-    },
+    /// The run sees this file without the `rein:` comment that holds its task.
+    CommentRemoved(FileChange),
+    /// The user was shown this outcome while its tests were still running.
+    OfferedEarly(Box<Outcome>),
+    Discarded {},
+    /// A proposal that was discarded, undone or cancelled is pending again.
+    Reopened {},
+    /// Comes before the disk is written, so that an apply that is killed can be undone too.
+    Applying(Box<Write>),
     Applied {
         /// Why nothing was written after all.
         refusal: Option<String>,
         #[serde(default)]
         extent: Extent,
+    },
+    /// The user's own edits have left this much of the applied change in the files.
+    Observed {
+        extent: Option<Extent>,
+    },
+    Undoing {
+        proposal: Proposal,
     },
     Undone {
         proposal: Proposal,
@@ -123,6 +134,43 @@ pub enum Record {
 impl Record {
     pub fn begins_a_round(&self) -> bool {
         matches!(self, Self::Revised { .. } | Self::Resumed { .. })
+    }
+
+    /// Whether it tells what the user did with the proposal, and not how the run went.
+    pub fn is_decision(&self) -> bool {
+        use Record::*;
+        matches!(
+            self,
+            Discarded {}
+                | Reopened {}
+                | Applying(_)
+                | Applied { .. }
+                | Observed { .. }
+                | Undoing { .. }
+                | Undone { .. }
+        )
+    }
+}
+
+/// What an apply puts into the user's files.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Write {
+    pub proposal: Proposal,
+    pub traces: Traces,
+    /// False where an editor made the edits, which may stay in its buffers.
+    pub is_on_disk: bool,
+    /// The user accepted only some of the proposal's files.
+    pub is_subset: bool,
+    /// The run had taken the proposal back by the time that it was applied.
+    pub was_withdrawn: bool,
+    /// What the checks said of the text, where it was merged with later changes.
+    pub rechecked: Option<Evidence>,
+}
+
+impl Write {
+    pub fn of(proposal: Proposal) -> Self {
+        Self { proposal, ..Self::default() }
     }
 }
 

@@ -51,6 +51,11 @@ pub fn is_live(run: &RunId) -> bool {
     file.is_some_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
+/// In bytes, or 0 if the journal is gone.
+pub fn size(run: &RunId) -> u64 {
+    path_of(run).ok().and_then(|path| path.metadata().ok()).map_or(0, |it| it.len())
+}
+
 pub(super) fn newest_first() -> Result<Vec<RunId>> {
     let journals = files()?.into_iter().filter(|(_, path)| has_extension(path, EXTENSION));
     Ok(journals.map(|(run, _)| run).collect())

@@ -46,6 +46,11 @@ pub fn interrupts() -> io::Result<[Signal; 2]> {
     Ok([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?])
 }
 
+/// From now on, the closing of the terminal does not end the process.
+pub fn outlive_hangup() -> io::Result<()> {
+    signal(SignalKind::hangup()).map(drop)
+}
+
 /// What it creates, only its owner can read.
 pub fn private_file_options() -> OpenOptions {
     let mut options = File::options();

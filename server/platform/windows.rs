@@ -56,6 +56,11 @@ pub fn interrupts() -> io::Result<[CtrlC; 1]> {
     Ok([ctrl_c()?])
 }
 
+/// Windows ends a process whose console closes, whatever it does.
+pub fn outlive_hangup() -> io::Result<()> {
+    Ok(())
+}
+
 /// What lies in the user's profile is private already.
 pub fn private_file_options() -> OpenOptions {
     File::options()

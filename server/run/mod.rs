@@ -13,5 +13,5 @@ pub use diagnostic::{Diagnostic, Note, Severity, Span};
 pub use event::{Answer, Event, Question};
 pub use outcome::{CheckResult, Evidence, Flag, Outcome, RunId, Usage, Verdict};
 pub use proposal::{Buffers, FileChange, Proposal};
-pub use reporter::{Cancelled, Reporter, Watcher, runtime};
+pub use reporter::{Cancelled, Reporter, Watcher, catch_panic, runtime};
 pub use task::{Goal, Scope, Task};

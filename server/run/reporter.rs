@@ -3,8 +3,10 @@
 //! A run is a plain thread. Where it must wait on a socket or a process it blocks on a future
 //! through [`Reporter::wait`], which is what makes every wait cancellable.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, LazyLock};
 
+use anyhow::{Result, anyhow};
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
@@ -92,6 +94,15 @@ impl Reporter {
 #[derive(Debug, thiserror::Error)]
 #[error("stopped by the user")]
 pub struct Cancelled;
+
+/// Turns a panic into an error.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(anyhow!("an internal fault ({text}); please report it, with Rein's log"))
+    })
+}
 
 /// The one runtime of the process. It only drives sockets, pipes and timers.
 pub fn runtime() -> &'static Runtime {

@@ -1,8 +1,28 @@
-//! The life of a run's proposal: applying it, merging it with later changes, and undoing it.
+//! A conversation about one project: its turns, and the life of its proposal.
+//!
+//! Every front end drives a [`Session`] with commands, and displays the [`Status`] that it reports.
+//!
+//! Invariant: only `lifecycle` decides a proposal's state, and it decides from journal records. So
+//! a live session, the terminal and a restarted server all say the same.
 
-mod refresh;
+mod apply;
+mod commands;
+mod frontend;
+mod lifecycle;
+mod merge;
+pub mod past;
+mod presence;
+mod record;
 pub mod tasks;
+#[cfg(test)]
+mod tests;
+mod tracker;
 mod undo;
+mod write;
 
-pub use refresh::{Refreshed, Watched, refresh};
-pub use undo::{Application, Undone, undo};
+pub use apply::{Applied, ApplyMode};
+pub use commands::Session;
+pub use frontend::{Delivery, Editor, Frontend, OnDisk, Refusal, Status};
+pub use lifecycle::{State, Transition, Turn};
+pub use undo::Undone;
+pub use write::wait_for_write;

@@ -38,12 +38,7 @@ struct Step {
     mode: Option<u32>,
 }
 
-/// Writes all of a proposal to the user's files, or none. Refuses if any differs from its `before`.
-pub fn write_out(root: &Path, proposal: &Proposal) -> Result<()> {
-    write_back(root, proposal, &Traces::default())
-}
-
-/// What [`write_back`] will need, beside the texts, once `proposal` has been written.
+/// What an undo will need, beside the texts, once `proposal` has been written.
 pub fn traces(root: &Path, proposal: &Proposal) -> Traces {
     let mut traces = Traces::default();
     for FileChange { path, after, .. } in &proposal.changes {
@@ -57,8 +52,10 @@ pub fn traces(root: &Path, proposal: &Proposal) -> Traces {
     traces
 }
 
-/// Like [`write_out`], for a proposal that reverses the one that left these traces.
-pub fn write_back(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<()> {
+/// Writes all of a proposal to the user's files, or none. Refuses if any differs from its `before`.
+///
+/// `traces` are those of the apply that the proposal reverses, if it reverses one.
+pub fn write_out(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<()> {
     let (folder, _lock) = lock_log()?;
     let intent = Intent::new(root, proposal, traces)?;
     let mut log = folder.join(format!("{:016x}.staging", fastrand::u64(..)));

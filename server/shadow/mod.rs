@@ -1,6 +1,6 @@
 //! A private view of the project, where a run edits and builds.
 //!
-//! Invariant: only [`write_out`], [`write_back`] and [`recover`] write to the user's files.
+//! Invariant: only [`write_out`] and [`recover`] write to the user's files.
 
 mod apply;
 mod area;
@@ -40,7 +40,7 @@ use planner::Planner;
 use sandbox::Running;
 use slot::Slot;
 
-pub use apply::{recover, traces, write_back, write_out};
+pub use apply::{recover, traces, write_out};
 pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use files::Stamp;

@@ -21,6 +21,13 @@ pub fn with_line_ending(text: &str, ending: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', ending)
 }
 
+/// `text` without what editors each treat in their own way: a byte-order mark, the kind of line
+/// ending, and whether the last line has one.
+pub fn normalized(text: &str) -> String {
+    let text = with_line_ending(text.trim_start_matches(BYTE_ORDER_MARK), "\n");
+    if text.ends_with('\n') { text } else { text + "\n" }
+}
+
 /// `new`, where each line ends as the line of `old` that it repeats or replaces, or else in `ending`.
 pub fn with_endings_of(old: &str, new: &str, ending: &str) -> String {
     let (plain_old, plain_new) = (with_line_ending(old, "\n"), with_line_ending(new, "\n"));

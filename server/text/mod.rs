@@ -19,7 +19,8 @@ pub use diff::{merge, unified_diff};
 pub use edit::{Edit, apply, changed_range, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};
 pub use form::{
-    BYTE_ORDER_MARK, crlf_offsets, in_form_of, line_ending, with_endings_of, with_line_ending,
+    BYTE_ORDER_MARK, crlf_offsets, in_form_of, line_ending, normalized, with_endings_of,
+    with_line_ending,
 };
 pub use frames::{Frame, MAX_FRAME_MIB};
 pub use lines::{Lines, Point};

@@ -1,6 +1,7 @@
 //! The reasons that come from the course of a run or of its proposal, and not from the checks.
 
-use crate::run::{Cancelled, Verdict};
+use crate::run::{Cancelled, Evidence, Verdict};
+use crate::text::count;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Circumstance {
@@ -27,6 +28,18 @@ pub enum Circumstance {
     TestsRunning,
     /// The fast checks gave the model something to mend, so the tests were not started.
     TestsNotRun,
+    /// The text was offered while its tests ran, and they never ended.
+    StoppedBeforeTests,
+    /// A review was answered. The number is that of its findings, if all could be placed.
+    Reviewed(Option<usize>),
+    /// The text was merged with later changes, and had this evidence before. A guess or an
+    /// unfinished instruction passes the checks too, so a merge never raises a verdict.
+    Merged(Box<Evidence>),
+    SomeFilesAccepted,
+    /// The editor made only some of the edits.
+    PartlyApplied,
+    PartlyUndone,
+    AppliedAfterWithdrawal,
 }
 
 /// Where a circumstance's words go, in the one line that gives the reasons.
@@ -45,7 +58,13 @@ impl Circumstance {
             Self::StoppedEarly { is_instruction: false, .. } | Self::NoModelLeft => {
                 Verdict::Verified
             }
-            Self::Answered => Verdict::Clean,
+            Self::Answered | Self::Reviewed(_) => Verdict::Clean,
+            Self::Merged(earlier) => earlier.verdict,
+            Self::StoppedBeforeTests
+            | Self::SomeFilesAccepted
+            | Self::PartlyApplied
+            | Self::PartlyUndone
+            | Self::AppliedAfterWithdrawal => Verdict::Unverified,
             Self::HookRefused
             | Self::Guess
             | Self::StoppedEarly { .. }
@@ -73,6 +92,30 @@ impl Circumstance {
             Self::TestsNotRun if so_far == Verdict::Failed => return None,
             Self::TestsNotRun => (Last, "no tests ran"),
             Self::TestsRunning => (First, "the tests are still running"),
+            Self::StoppedBeforeTests => (Alone, "the run was stopped before its tests ended"),
+            Self::Reviewed(None) => (Alone, "the review is written; no check ran"),
+            Self::Reviewed(Some(findings)) => {
+                let findings = count(*findings, "finding");
+                return Some((Alone, format!("the model's review has {findings}; no check ran")));
+            }
+            Self::Merged(earlier) if earlier.verdict.rank() >= so_far.rank() => return None,
+            Self::Merged(earlier) => {
+                return Some((First, format!("{}; merged, and checked again", earlier.reason)));
+            }
+            Self::SomeFilesAccepted => (
+                Alone,
+                "only some files were accepted, so the verdict no longer holds: no check ran on this text",
+            ),
+            Self::PartlyApplied => {
+                (Alone, "only a part of the proposal was applied, so its verdict no longer holds")
+            }
+            Self::PartlyUndone => {
+                (Alone, "a part of the applied change was undone, so its verdict no longer holds")
+            }
+            Self::AppliedAfterWithdrawal => (
+                Alone,
+                "the proposal had been withdrawn when it was applied, so no verdict holds for it",
+            ),
         };
         Some((placement, text.to_owned()))
     }

@@ -7,6 +7,7 @@ import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 
 import { type Details, Show } from "./protocol";
+import { isWritten } from "./runs";
 import type { Listener } from "./server";
 import { inert, shorten } from "./text";
 
@@ -24,7 +25,9 @@ export class Answers implements Listener {
 
   attach(client: LanguageClient): void {
     client.onNotification(Show, (details) => {
-      this.show(details);
+      // A proposal comes this way only once it is applied, and has no place in the preview.
+      if (isWritten(details)) void vscode.commands.executeCommand("rein.openChanges", details);
+      else this.show(details);
     });
   }
 

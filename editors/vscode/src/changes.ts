@@ -1,8 +1,9 @@
-// One file of any run's proposal, before and after, in a read-only diff editor.
+// Any run's proposal, or one file of it, in a read-only diff editor.
 
 import * as vscode from "vscode";
 
-import type { Change } from "./protocol";
+import type { Change, Details } from "./protocol";
+import { inert, shorten } from "./text";
 
 const SCHEME = "rein";
 
@@ -20,6 +21,14 @@ export function registerChanges(): vscode.Disposable[] {
     }),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => {
       if (uri.scheme === SCHEME) texts.delete(uri.query);
+    }),
+    vscode.commands.registerCommand("rein.openChanges", ({ title, changes }: Details) => {
+      const files = changes.map(({ uri, path, before, after }) => [
+        vscode.Uri.parse(uri),
+        document(path, before),
+        document(path, after),
+      ]);
+      return vscode.commands.executeCommand("vscode.changes", inert(`Rein: ${shorten(title, 30)}`), files);
     }),
     vscode.commands.registerCommand("rein.openChange", ({ path, before, after }: Change) => {
       const sides = [document(path, before), document(path, after)];

@@ -13,12 +13,7 @@ type Fields = Record<string, unknown>;
 
 const NEED_A_FILE = ["fix", "fixAll", "explain", "test", "document"];
 const START_A_RUN = [...NEED_A_FILE, "do", "review"];
-const TAKE_A_RUN = ["show", "apply", "revise", "discard", "cancel", "answer"];
-/** While a proposal is in the Refactor Preview, these are that preview's own. */
-const IN_THE_PREVIEW: Partial<Record<string, string>> = {
-  show: "refactorPreview.focus",
-  apply: "refactorPreview.apply",
-};
+const TAKE_A_RUN = ["show", "apply", "revise", "discard", "undo", "cancel", "answer"];
 
 export function serverCommands(server: Server, runs: Runs, preview: Preview) {
   const send = async (name: string, fields: (client: LanguageClient) => Fields | undefined) => {
@@ -36,10 +31,11 @@ export function serverCommands(server: Server, runs: Runs, preview: Preview) {
       return "uri" in fields || "run" in fields ? fields : withCursor(client, name, fields);
     });
   const decide = (name: string) => async (argument?: unknown) => {
-    const [fields, own] = [given(argument), IN_THE_PREVIEW[name]];
-    // Without a run, Cancel means every run, and the others mean the one that the user is looking at.
-    if (name !== "cancel") fields.run ??= preview.run;
-    if (own && preview.run && fields.run === preview.run) await vscode.commands.executeCommand(own);
+    const fields = given(argument);
+    // Without a run, a decision on a proposal means the one that the user is looking at.
+    if (name !== "cancel" && name !== "undo") fields.run ??= preview.run;
+    const own = fields.run === preview.run ? preview.ownCommand(name) : undefined;
+    if (own) await vscode.commands.executeCommand(own);
     else await send(name, () => fields);
   };
   return {
@@ -52,7 +48,7 @@ export function serverCommands(server: Server, runs: Runs, preview: Preview) {
     },
     retry: async (argument?: unknown) => {
       const run =
-        given(argument).run ?? runs.all().find((it) => actionsFor(it).includes("retry"))?.run;
+        given(argument).run ?? runs.current().find((it) => actionsFor(it).includes("retry"))?.run;
       if (run) await send("fix", () => ({ run }));
     },
   };

@@ -74,7 +74,7 @@ function registerView(server: Server, runs: Runs): vscode.Disposable[] {
   const loadPast = () => view.visible && runs.loadPast();
   let hadQuickFix = false;
   runs.onDidChange(() => {
-    const hasQuickFix = runs.all().some((run) => actionsFor(run).includes("retry"));
+    const hasQuickFix = runs.current().some((run) => actionsFor(run).includes("retry"));
     if (hasQuickFix === hadQuickFix) return;
     hadQuickFix = hasQuickFix;
     void vscode.commands.executeCommand("setContext", "rein.hasQuickFix", hasQuickFix);

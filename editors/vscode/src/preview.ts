@@ -11,12 +11,22 @@ interface Open {
   run: string;
   /** The request can overtake the news that its run is pending. */
   wasPending?: boolean;
-  /** It was withdrawn, revised or discarded, and must not wait there to be applied. */
+  /** It was withdrawn, revised, discarded or replaced, and must not wait there to be applied. */
   isStale?: boolean;
+  /** One of its files has changed, so VS Code would refuse to apply it. */
+  isOutdated?: boolean;
 }
 
 export class Preview implements Listener, vscode.Disposable {
   private open: Open | undefined;
+  /** Settles once every preview that has been asked for is closed. */
+  private closed: Promise<unknown> = Promise.resolve();
+  private requests = 0;
+  private readonly typing = vscode.workspace.onDidChangeTextDocument((change) => {
+    const files = (this.open && this.runs.get(this.open.run)?.files) ?? [];
+    const isOwn = files.some((uri) => vscode.Uri.parse(uri).fsPath === change.document.uri.fsPath);
+    if (this.open && isOwn && change.document.uri.scheme === "file" && change.contentChanges.length > 0) this.open.isOutdated = true;
+  });
   /** The preview takes no buttons from an extension, so these stand right under it. */
   private readonly buttons = (["revise", "retry"] as const).map((action, index) => {
     const item = vscode.window.createStatusBarItem(
@@ -35,15 +45,14 @@ export class Preview implements Listener, vscode.Disposable {
         const run = "preview" in params && params.preview;
         if (typeof run !== "string") return next(params, token);
         hideOpener(params.edit);
-        const open = (this.open = { run });
-        this.update();
-        void this.tend(open);
-        try {
-          return await next(params, token);
-        } finally {
-          if (this.open === open) this.open = undefined;
-          this.update();
-        }
+        // The server sends a second preview only when the user asks for it, so the first gives way.
+        const number = ++this.requests;
+        this.close();
+        const answer = this.closed.then(() =>
+          number === this.requests ? this.show(run, () => next(params, token)) : { applied: false },
+        );
+        this.closed = answer.catch(() => undefined);
+        return answer;
       },
     },
   };
@@ -59,8 +68,35 @@ export class Preview implements Listener, vscode.Disposable {
     return this.open?.isStale ? undefined : this.open?.run;
   }
 
+  /** The preview's own command that stands for one of Rein's, if there is one just now. */
+  ownCommand(name: string): string | undefined {
+    if (!this.run) return undefined;
+    if (name === "show") return "refactorPreview.focus";
+    // Only the preview knows which edits are ticked, and only the server can merge.
+    return name === "apply" && !this.open?.isOutdated ? "refactorPreview.apply" : undefined;
+  }
+
   dispose(): void {
+    this.typing.dispose();
     for (const { item } of this.buttons) item.dispose();
+  }
+
+  private async show<T>(run: string, preview: () => T): Promise<Awaited<T>> {
+    const open = (this.open = { run });
+    this.update();
+    void this.tend(open);
+    try {
+      return await preview();
+    } finally {
+      this.open = undefined;
+      this.update();
+    }
+  }
+
+  private close(): void {
+    if (!this.open || this.open.isStale) return;
+    this.open.isStale = true;
+    void this.tend(this.open);
   }
 
   private update(): void {
@@ -68,9 +104,8 @@ export class Preview implements Listener, vscode.Disposable {
     const run = open && this.runs.get(open.run);
     if (open && run?.state === "pending") {
       open.wasPending = true;
-    } else if (open?.wasPending && !open.isStale) {
-      open.isStale = true;
-      void this.tend(open);
+    } else if (open?.wasPending) {
+      this.close();
     }
     for (const { action, item } of this.buttons) {
       item.command = {

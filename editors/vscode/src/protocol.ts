@@ -5,12 +5,16 @@ import { NotificationType, RequestType } from "vscode-languageclient/node";
 export type State =
   "running" | "pending" | "applying" | "applied" | "partly_applied" | "discarded" | "done";
 
+export type ProposalState =
+  "checking" | "pending" | "applied" | "partly_applied" | "undone" | "discarded";
+
 export type Verdict = "verified" | "clean" | "unverified" | "failed" | "cancelled";
 
 export interface Run {
   run: string;
   title: string;
   state: State;
+  proposalState: ProposalState | null;
   working: boolean;
   status: string;
   evidence: { verdict: Verdict; reason: string } | null;

@@ -11,6 +11,8 @@ const STREAM_TAIL_LETTERS = 2000;
 
 export class Runs implements Listener {
   private readonly runs = new Map<string, Run>();
+  /** The runs that the server reports on by itself: those started or shown in this window. */
+  private readonly followed = new Set<string>();
   /** For each run, the end of the reply that the model is writing. */
   private readonly streams = new Map<string, string>();
   private readonly changed = new vscode.EventEmitter<void>();
@@ -19,6 +21,7 @@ export class Runs implements Listener {
   constructor(private readonly server: Server) {
     server.onDidChangeHealth(() => {
       this.runs.clear();
+      this.followed.clear();
       this.streams.clear();
       this.changed.fire();
     });
@@ -27,6 +30,7 @@ export class Runs implements Listener {
   attach(client: LanguageClient): void {
     client.onNotification(protocol.RunChanged, (run) => {
       this.runs.set(run.run, run);
+      this.followed.add(run.run);
       if (!run.working) this.streams.delete(run.run);
       this.changed.fire();
     });
@@ -41,6 +45,11 @@ export class Runs implements Listener {
     return [...this.runs.values()].sort((a, b) => (a.run < b.run ? 1 : -1));
   }
 
+  /** Leaves out past runs, whose proposals do not ask for the user's attention. */
+  current(): Run[] {
+    return this.all().filter((run) => this.followed.has(run.run));
+  }
+
   get(id: string): Run | undefined {
     return this.runs.get(id);
   }
@@ -53,8 +62,8 @@ export class Runs implements Listener {
   async loadPast(): Promise<void> {
     const listed = await this.server.running()?.sendRequest(protocol.ListRuns, {});
     for (const run of listed ?? []) {
-      // A notification may have overtaken the list, but never for a run that has ended.
-      if ((this.runs.get(run.run)?.state ?? "done") === "done") this.runs.set(run.run, run);
+      // A notification may have overtaken the list, and is then the newer.
+      if (!this.followed.has(run.run)) this.runs.set(run.run, run);
     }
     this.changed.fire();
   }
@@ -76,7 +85,11 @@ export function isBusy(run: Run): boolean {
   return run.working || run.state === "applying";
 }
 
-export type Action = "show" | "apply" | "revise" | "retry" | "discard" | "cancel";
+export function isWritten(run: Run): boolean {
+  return run.state === "applied" || run.state === "partly_applied";
+}
+
+export type Action = "show" | "apply" | "revise" | "retry" | "discard" | "undo" | "cancel";
 
 /** The commands that fit a run as the server describes it. */
 export function actionsFor(run: Run): Action[] {
@@ -87,6 +100,7 @@ export function actionsFor(run: Run): Action[] {
     ["revise", run.canRevise],
     ["retry", isPending && run.isQuickFix],
     ["discard", isPending],
+    ["undo", isWritten(run)],
     ["cancel", isBusy(run)],
   ];
   return fits.filter(([, isOffered]) => isOffered).map(([action]) => action);
@@ -98,5 +112,6 @@ export const ACTION_LABELS: Record<Action, string> = {
   revise: "$(comment) Not like that…",
   retry: "$(sparkle) Try again with the model",
   discard: "$(discard) Discard",
+  undo: "$(history) Undo",
   cancel: "$(debug-stop) Cancel",
 };

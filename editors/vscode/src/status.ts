@@ -59,7 +59,7 @@ export class Status implements vscode.Disposable {
       label: inert(shorten(text, 50)),
       kind: vscode.QuickPickItemKind.Separator,
     });
-    const live = this.runs.all().filter((run) => isBusy(run) || run.state === "pending");
+    const live = this.runs.current().filter((run) => isBusy(run) || run.state === "pending");
     const entries: Entry[] = [
       ...live.flatMap((run) => [
         heading(run.title),
@@ -109,13 +109,13 @@ export class Status implements vscode.Disposable {
       const look = { icon: "question", text: "waiting for your answer", tooltip: question.message };
       return { ...look, command: "rein.openQuestion", needsUser: true };
     }
-    const busy = this.runs.all().filter(isBusy);
+    const busy = this.runs.current().filter(isBusy);
     if (busy.length > 0) {
       const text = busy.length > 1 ? `${String(busy.length)} runs` : "working";
       const tooltip = busy.map((run) => `${run.title}: ${run.status}`).join("\n");
       return { icon: "loading~spin", text, tooltip };
     }
-    const pending = this.runs.all().find((run) => run.state === "pending");
+    const pending = this.runs.current().find((run) => run.state === "pending");
     if (pending?.evidence) {
       const { verdict } = pending.evidence;
       const tooltip = [pending.title, ...pending.summary].join("\n");

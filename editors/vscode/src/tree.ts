@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { Change, Run, State, Verdict } from "./protocol";
+import type { Change, ProposalState, Run, Verdict } from "./protocol";
 import { actionsFor, isBusy, type Runs } from "./runs";
 import { inert } from "./text";
 
@@ -17,12 +17,12 @@ export const VERDICT_ICONS: Record<Verdict, [icon: string, colour: string]> = {
   cancelled: ["circle-slash", "disabledForeground"],
 };
 
-const STATE_WORDS: Partial<Record<State, string>> = {
-  running: "running",
+const STATE_WORDS: Record<ProposalState, string> = {
+  checking: "running",
   pending: "to review",
-  applying: "applying",
   applied: "applied",
   partly_applied: "partly applied",
+  undone: "undone",
   discarded: "discarded",
 };
 
@@ -40,17 +40,17 @@ class Row extends vscode.TreeItem {
 export class RunRow extends Row {
   readonly run: string;
 
-  constructor(run: Run, isNewest: boolean) {
+  constructor(run: Run, isOpen: boolean) {
     super(run.title, "loading~spin");
     this.run = run.run;
-    const isOpen = isNewest || isBusy(run) || run.state === "pending";
     // VS Code keeps a row open as long as its id stays the same.
     this.id = `${run.run}/${String(isOpen)}`;
     this.collapsibleState = isOpen ? Expanded : Collapsed;
-    this.description = [run.evidence?.verdict, STATE_WORDS[run.state]].filter(Boolean).join(", ");
+    const state = run.state === "applying" ? "applying" : run.proposalState && STATE_WORDS[run.proposalState];
+    this.description = [run.evidence?.verdict, state].filter(Boolean).join(", ");
     this.tooltip = [run.title, ...run.summary, `Run ${run.run}: ${this.description}`].join("\n");
     this.contextValue = actionsFor(run).join(" ");
-    if (!isBusy(run)) {
+    if (!isBusy(run) && run.state !== "running") {
       const [icon, colour] = VERDICT_ICONS[run.evidence?.verdict ?? "cancelled"];
       this.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
     }
@@ -77,7 +77,10 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   }
 
   async getChildren(row?: Row): Promise<Row[]> {
-    if (!row) return this.runs.all().map((run, index) => new RunRow(run, index === 0));
+    if (!row) {
+      const active = this.runs.current().filter((run) => isBusy(run) || run.state === "pending");
+      return this.runs.all().map((run, index) => new RunRow(run, index === 0 || active.includes(run)));
+    }
     if (!(row instanceof RunRow)) return row.children;
     const details = await this.runs.details(row.run);
     if (!details) return [];

@@ -71,6 +71,12 @@ async function undo(it: Workbench, original: string): Promise<void> {
   await it.expectText(original);
 }
 
+async function typeAtEnd(it: Workbench, text: string): Promise<void> {
+  await it.focusCode();
+  await it.page.keyboard.press("Control+End");
+  await it.page.keyboard.insertText(text);
+}
+
 export const scenarios: Record<string, (it: Workbench, world: World) => Promise<void>> = {
   async "nothing runs until the workspace is trusted"(it) {
     await it.expectStatus("Rein: restricted");
@@ -115,7 +121,15 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.expectText(original.replace("(1 + rate)", "(1 + TAX_RATE)"));
     await it.runRow("verified, applied").waitFor();
     await it.shot("applied");
+
+    await it.command("Rein: Show the Proposal or Answer");
+    await it.page.locator(".multiDiffEditor .modified").getByText("TAX_RATE").last().waitFor();
+    await it.shot("applied-diff");
+    await it.runRow("verified, applied").waitFor();
+    assert(!(await it.preview.isVisible()));
+    await it.command("View: Close Editor");
     await undo(it, original);
+    await it.runRow("verified, undone").waitFor();
   },
 
   async "a discarded proposal changes nothing"(it, world) {
@@ -145,7 +159,37 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.notification("its verdict no longer holds");
     await it.runRow("unverified, partly applied").waitFor();
     await it.expectText(original.replace("return who.", "return name."));
-    await undo(it, original);
+  },
+
+  async "a second proposal takes the preview, and typing stops neither Discard nor Apply"(it, world) {
+    const original = onDisk(world, "cart.py");
+    await it.open("cart.py");
+    await it.command("Rein: Focus on Runs View");
+    await instruct(it, "Halve the tax");
+    await verifiedPreview(it, "0.125");
+    await instruct(it, "Use the constant");
+    await it.runRow(/Use the constant.*to review/).waitFor();
+    await it.previewRow("Halve the tax").waitFor();
+    await it.runAction("Use the constant", "Show the Proposal or Answer");
+    await it.previewRow(/Rein: (verified|tests running).*Use the constant/).waitFor();
+    await it.shot("second");
+    await it.runRow(/Halve the tax.*to review/).waitFor();
+
+    await typeAtEnd(it, "x = 1");
+    await it.command("Rein: Apply the Proposal");
+    await it.notification("merged with your edits and applied; verified");
+    await it.expectText(`${original.replace("(1 + rate)", "(1 + TAX_RATE)")}x = 1`);
+    await it.command("Rein: Undo the Applied Proposal");
+    await it.expectText(`${original}x = 1`);
+    await it.runRow(/Use the constant.*undone/).waitFor();
+
+    await it.command("Rein: Show the Proposal or Answer");
+    await it.previewRow("Halve the tax").waitFor();
+    await typeAtEnd(it, "0");
+    await it.previewButton("Discard");
+    await it.runRow(/Halve the tax.*discarded/).waitFor();
+    await it.command("File: Revert File");
+    await it.expectText(original);
   },
 
   async "a quick fix goes to the model, and is revised"(it, world) {
@@ -214,8 +258,9 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   async "past runs outlive the server"(it) {
     await it.command("Rein: Focus on Runs View");
     await it.command("Rein: Restart the Server");
-    // Until the restart, this row also says that it was applied.
-    await it.runRow(/old\.py.*verified$/).waitFor();
+    await it.expectStatus("Rein");
+    await it.runRow(/old\.py.*verified, applied$/).waitFor();
+    await it.runRow(/Halve the tax.*discarded$/).waitFor();
     await it.runRow(/names\.py.*unverified, partly applied$/).click();
     await it.runRow(/^names\.py$/).click();
     await it.page.locator(".monaco-diff-editor .modified").getByText("LIMIT").last().waitFor();

@@ -105,6 +105,12 @@ export class Workbench {
       .first();
   }
 
+  /** Clicks one of the buttons that a row of the Runs view shows under the mouse. */
+  async runAction(text: string, name: string): Promise<void> {
+    await this.runRow(text).hover();
+    await this.runRow(text).getByRole("button", { name }).click();
+  }
+
   /** Finds it in the notification centre, since a toast hides itself after a while. */
   async notification(text: string): Promise<Locator> {
     const centre = this.page.locator(".notifications-center");

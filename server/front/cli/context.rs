@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use serde_json::{Map, json};
 
-use super::{Invocation, report, task};
+use super::invocation::Invocation;
+use super::{report, task};
 use crate::config::Ranking;
 use crate::context::{self, Matching, Patience};
 use crate::run::{Event, Reporter, Span, Watcher};

@@ -6,9 +6,10 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::json;
 
-use super::arguments::ModelFlags;
+use super::invocation::Invocation;
+use super::options::ModelFlags;
+use super::report::{self, EXIT_BAD_SET_UP};
 use super::terminal::Terminal;
-use super::{EXIT_BAD_SET_UP, Invocation, report};
 use crate::agent::doctor::{self, Health};
 
 pub fn run(call: &Invocation, flags: &ModelFlags) -> Result<ExitCode> {

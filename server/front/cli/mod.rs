@@ -5,6 +5,8 @@ mod arguments;
 mod context;
 mod doctor;
 mod eval;
+mod invocation;
+mod options;
 mod past;
 mod reference;
 mod report;
@@ -12,21 +14,18 @@ mod task;
 mod terminal;
 mod work;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 use serde_json::json;
 
-use crate::config::{self, Config, Overrides};
+use crate::config;
 use crate::run::Cancelled;
-use arguments::{Arguments, Command, Common, ProjectCommand};
-
-const EXIT_NOT_VERIFIED: u8 = 1;
-const EXIT_BAD_SET_UP: u8 = 2;
-const EXIT_CANCELLED: u8 = 130;
+use arguments::{Arguments, Command, ProjectCommand};
+use invocation::Invocation;
+use options::Common;
+use report::{EXIT_BAD_SET_UP, EXIT_CANCELLED};
 
 pub fn main() -> ExitCode {
     crate::shadow::enter_sandbox_if_asked();
@@ -83,27 +82,6 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
         ProjectCommand::Doctor(flags) => doctor::run(&call, &flags),
         ProjectCommand::Eval(flags) => eval::run(&call, &flags),
         ProjectCommand::Trust => trust(&call),
-    }
-}
-
-/// Where a command was given, and the flags that every command takes.
-struct Invocation {
-    common: Common,
-    /// Absolute, and inside `root`.
-    folder: PathBuf,
-    root: PathBuf,
-}
-
-impl Invocation {
-    fn new(common: Common) -> Result<Self> {
-        let folder = common.folder.clone().unwrap_or_else(|| ".".into());
-        let root = config::find_root(&folder)?;
-        let folder = dunce::canonicalize(&folder).context("cannot open the starting folder")?;
-        Ok(Self { common, folder, root })
-    }
-
-    fn config(&self, flags: serde_json::Map<String, serde_json::Value>) -> Result<Arc<Config>> {
-        Ok(Arc::new(Config::load(&self.root, &Overrides { flags, ..Overrides::default() })?))
     }
 }
 

@@ -7,29 +7,17 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Command, CommandFactory, Subcommand};
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RestrictFormats;
 use serde_json::json;
 
-use super::arguments::{Arguments, Common};
+use super::arguments::{Arguments, Reference};
+use super::options::Common;
 use super::report;
 use crate::config::Settings;
-
-#[derive(Subcommand)]
-pub enum Reference {
-    /// Print the script that completes Rein's commands in a shell
-    Completions {
-        /// The shell that will read it
-        shell: Shell,
-    },
-    /// Print the man page
-    Man,
-    /// Print the JSON schema of config.toml and .rein.toml
-    Schema,
-}
 
 pub fn print(reference: &Reference, common: &Common) -> Result<ExitCode> {
     let text = match reference {

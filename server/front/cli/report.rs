@@ -9,9 +9,12 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 
-use super::{EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED};
 use crate::run::{Outcome, Usage, Verdict};
 use crate::text::{count, printable};
+
+pub const EXIT_NOT_VERIFIED: u8 = 1;
+pub const EXIT_BAD_SET_UP: u8 = 2;
+pub const EXIT_CANCELLED: u8 = 130;
 
 pub const DIM: Style = Style::new().dimmed();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Invocation;
+use super::invocation::Invocation;
 use crate::config::as_spelt_on_disk;
 use crate::run::{Goal, Scope, Task};
 use crate::shadow::View;

@@ -1,16 +1,18 @@
 //! Live progress on stderr, questions to the user, and Ctrl-C.
 
 use std::io::{self, BufRead, BufReader, IsTerminal};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
-use super::arguments::Common;
+use super::options::Common;
 use super::report::{self, DIM, WARNING};
 use crate::platform;
 use crate::run::{Answer, Cancelled, Event, Question, Reporter, Watcher, runtime};
+use crate::session;
 use crate::text::{clip, printable};
 
 const MAX_LINE_BYTES: usize = 240;
@@ -41,11 +43,7 @@ impl Terminal {
     }
 
     pub fn stop_spinning(&self) {
-        self.spinner
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()
-            .inspect(|it| it.finish_and_clear());
+        self.spinner.lock().take().inspect(|it| it.finish_and_clear());
     }
 
     /// One line from the user. `None` where there is nobody to ask, or at the end of input.
@@ -60,7 +58,7 @@ impl Terminal {
     }
 
     fn spin(&self, message: &str) {
-        let mut spinner = self.spinner.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spinner = self.spinner.lock();
         let spinner = spinner.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3.dim} {wide_msg}");
             let spinner = ProgressBar::new_spinner()
@@ -72,7 +70,7 @@ impl Terminal {
     }
 
     fn above_spinner(&self, print: impl FnOnce()) {
-        match &*self.spinner.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &*self.spinner.lock() {
             Some(spinner) => spinner.suspend(print),
             None => print(),
         }
@@ -81,7 +79,7 @@ impl Terminal {
 
 impl Watcher for Terminal {
     fn on_event(&self, event: &Event) {
-        let mut streamed = self.streamed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut streamed = self.streamed.lock();
         if let Event::ModelText { text } = event {
             *streamed += text;
             let line = streamed.trim_end().rsplit('\n').next().unwrap_or_default();
@@ -160,7 +158,8 @@ fn read_typed_line() -> Option<String> {
     (length.ok()? > 0).then(|| line.trim().to_owned())
 }
 
-/// The handlers are in place when this returns. A second signal ends the process at once.
+/// The handlers are in place when this returns. A second signal ends the process, as soon as it
+/// is not writing to the user's files.
 pub fn cancel_on_interrupt(reporter: Reporter) -> io::Result<()> {
     let _inside = runtime().enter();
     for mut signal in platform::interrupts()? {
@@ -169,7 +168,8 @@ pub fn cancel_on_interrupt(reporter: Reporter) -> io::Result<()> {
             signal.recv().await;
             reporter.cancel();
             signal.recv().await;
-            std::process::exit(super::EXIT_CANCELLED.into());
+            let _no_write = session::wait_for_write();
+            std::process::exit(report::EXIT_CANCELLED.into());
         });
     }
     Ok(())

@@ -2,30 +2,32 @@
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anstyle::Style;
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::apply::Applier;
-use super::arguments::{ModelFlags, RunFlags};
+use super::apply;
+use super::invocation::Invocation;
+use super::options::{ModelFlags, RunFlags};
+use super::report;
 use super::terminal::{Terminal, is_yes};
-use super::{Invocation, report};
-use crate::agent::{Revision, Run, past};
 use crate::journal;
-use crate::run::{Buffers, Outcome, Reporter, Task, Verdict};
+use crate::run::{Outcome, Reporter, Task, Verdict};
+use crate::session::{ApplyMode, OnDisk, Session};
 
-enum Choice {
-    Apply,
-    ApplySome,
+/// What the user wants done with a proposal.
+enum Decision {
+    Apply(ApplyMode),
     Leave,
     Revise(String),
 }
 
 pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> {
-    let config = call.config(flags.settings())?;
+    let frontend = Arc::new(OnDisk(call.config(flags.settings())?));
     let (terminal, reporter) = Terminal::open(&call.common)?;
-    let run = Run::start(config, task, Buffers::new(), &reporter)?;
-    see_through(call, run, &terminal, &reporter, flags.apply)
+    let session = Session::start(task, None, frontend, &reporter)?;
+    converse(call, &session, &terminal, &reporter, flags.apply)
 }
 
 pub fn resume(
@@ -38,42 +40,48 @@ pub fn resume(
     let stored = journal::find(&call.root, name)?;
     let instruction = Some(instruction.trim().to_owned()).filter(|it| !it.is_empty());
     let (terminal, reporter) = Terminal::open(&call.common)?;
-    let run = past::resume(stored, instruction, flags.settings(), &reporter)?;
-    see_through(call, run, &terminal, &reporter, wants_apply)
+    let session = Session::resume(stored, instruction, flags.settings(), &reporter)?;
+    converse(call, &session, &terminal, &reporter, wants_apply)
 }
 
-fn see_through(
+fn converse(
     call: &Invocation,
-    mut run: Run,
+    session: &Session,
     terminal: &Terminal,
     reporter: &Reporter,
     wants_apply: bool,
 ) -> Result<ExitCode> {
-    let (config, task, can_revise) = (run.config().clone(), run.task().clone(), run.has_model());
-    let applier = Applier { call, config, task: &task, terminal, reporter };
-    let mut outcome = run.work();
+    let mut outcome = session.work()?;
     loop {
         terminal.stop_spinning();
         if !call.common.json {
-            show(&task, &outcome);
+            show(session.task(), &outcome);
         }
         let is_watched = terminal.is_attended() && io::stdout().is_terminal() && !call.common.json;
-        let choice = match outcome.evidence.verdict {
-            _ if outcome.proposal.is_empty() || outcome.error.is_some() => Choice::Leave,
-            Verdict::Cancelled => Choice::Leave,
-            Verdict::Verified if wants_apply || is_watched && call.common.yes => Choice::Apply,
-            _ if is_watched && !wants_apply && !call.common.yes => {
-                choose(terminal, reporter, &outcome, can_revise)?
+        let decision = match outcome.evidence.verdict {
+            _ if outcome.proposal.is_empty() || outcome.error.is_some() => Decision::Leave,
+            Verdict::Cancelled => {
+                let earlier = session.status().outcome.map(|it| it.evidence.verdict);
+                if let Some(verdict) = earlier.filter(|it| *it != Verdict::Cancelled) {
+                    report::line(&format!(
+                        "Nothing had changed, so the proposal is still {verdict}."
+                    ));
+                }
+                Decision::Leave
             }
-            _ => Choice::Leave,
+            Verdict::Verified if wants_apply || is_watched && call.common.yes => {
+                Decision::Apply(ApplyMode::Whole)
+            }
+            _ if is_watched && !wants_apply && !call.common.yes => {
+                ask(terminal, reporter, &outcome, session.has_model()?)?
+            }
+            _ => Decision::Leave,
         };
-        match choice {
-            Choice::Apply => return applier.all(outcome),
-            Choice::ApplySome => return applier.some(outcome),
-            Choice::Leave => return Ok(applier.leave(&outcome)),
-            Choice::Revise(instruction) => {
-                let (config, buffers) = (run.config().clone(), Buffers::new());
-                outcome = run.revise(Revision { instruction, config, buffers }, reporter);
+        match decision {
+            Decision::Apply(mode) => return apply::write(call, terminal, session, outcome, &mode),
+            Decision::Leave => return Ok(apply::leave(call, &outcome)),
+            Decision::Revise(instruction) => {
+                outcome = session.revise(instruction)?.context("the last turn has not ended")?;
             }
         }
     }
@@ -89,12 +97,12 @@ fn show(task: &Task, outcome: &Outcome) {
     report::evidence(outcome);
 }
 
-fn choose(
+fn ask(
     terminal: &Terminal,
     reporter: &Reporter,
     outcome: &Outcome,
     can_revise: bool,
-) -> Result<Choice> {
+) -> Result<Decision> {
     let has_several_files = outcome.proposal.changes.len() > 1;
     let question = [
         match outcome.evidence.verdict {
@@ -109,15 +117,25 @@ fn choose(
     loop {
         let typed = terminal.prompt(reporter, &question)?.unwrap_or_default();
         return Ok(match typed.to_lowercase().as_str() {
-            word if is_yes(word) => Choice::Apply,
-            "" | "n" | "no" | "q" => Choice::Leave,
-            "s" | "some" if has_several_files => Choice::ApplySome,
-            "m" | "model" if can_revise && outcome.is_quick_fix => Choice::Revise(
+            word if is_yes(word) => Decision::Apply(ApplyMode::Whole),
+            "" | "n" | "no" | "q" => Decision::Leave,
+            "s" | "some" if has_several_files => ask_about_each_file(reporter, outcome)?,
+            "m" | "model" if can_revise && outcome.is_quick_fix => Decision::Revise(
                 "The change made so far is not the fix that I want. Find a better one.".into(),
             ),
             // A slip of one key is no instruction to pay for.
-            word if can_revise && word.chars().count() > 1 => Choice::Revise(typed),
+            word if can_revise && word.chars().count() > 1 => Decision::Revise(typed),
             _ => continue,
         });
     }
+}
+
+fn ask_about_each_file(reporter: &Reporter, outcome: &Outcome) -> Result<Decision> {
+    let mut paths = Vec::new();
+    for change in &outcome.proposal.changes {
+        if reporter.approve(format!("Apply {}?", change.path.display()))? {
+            paths.push(change.path.clone());
+        }
+    }
+    Ok(if paths.is_empty() { Decision::Leave } else { Decision::Apply(ApplyMode::Files(paths)) })
 }

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::*;
 
+use super::client::Client;
 use super::documents::{Document, from_lsp};
-use super::job::{Job, State};
-use super::{Server, findings, report};
+use super::sessions::Sessions;
+use super::view::{View, shorten};
+use super::{findings, pages};
 use crate::session::tasks;
 
 const QUICK_FIX: &str = "quickfix";
@@ -17,18 +19,21 @@ pub const KINDS: [&str; 4] = [QUICK_FIX, REFACTOR, REWRITE, SOURCE];
 
 const MAX_DIAGNOSTICS: usize = 3;
 
-pub fn offer(server: &Server, params: &CodeActionParams) -> CodeActionResponse {
-    let document = server.documents.update(|documents| {
+pub fn offer(sessions: &Sessions, params: &CodeActionParams) -> CodeActionResponse {
+    let client = sessions.client;
+    let document = client.documents.update(|documents| {
         let document = documents.get(&params.text_document.uri)?.clone();
         documents.active = Some(document.uri.clone());
         Some(document)
     });
-    let Some(document) = document.filter(|_| server.capabilities().is_trusted()) else {
+    let Some(document) = document.filter(|_| client.capabilities().is_trusted()) else {
         return Vec::new();
     };
-    let is_page = server.pages.lock().holds(&document.path);
-    let mut menu = Menu { server, params, document, is_page, actions: Vec::new() };
-    server.jobs.each_newest_first(|job| menu.add_job(job));
+    let is_page = pages::is_page(&document.path);
+    let mut menu = Menu { client, params, document, is_page, actions: Vec::new() };
+    for entry in sessions.newest_first() {
+        entry.presenter.read(|view| menu.add_session(view));
+    }
     if !is_page {
         menu.add_tasks();
     }
@@ -36,7 +41,7 @@ pub fn offer(server: &Server, params: &CodeActionParams) -> CodeActionResponse {
 }
 
 struct Menu<'a> {
-    server: &'a Server,
+    client: &'a Client,
     params: &'a CodeActionParams,
     document: Document,
     /// The document is one of Rein's own: a diff, an answer or a question.
@@ -45,11 +50,11 @@ struct Menu<'a> {
 }
 
 impl Menu<'_> {
-    fn add_job(&mut self, job: &Job) {
-        let run = json!({"run": job.id});
-        for option in job.question.iter().flat_map(|question| &question.options) {
-            let answer = json!({"run": job.id, "answer": option});
-            let question = job.question.as_ref().map_or("", |it| &it.text);
+    fn add_session(&mut self, view: &View) {
+        let run = json!({"run": view.id});
+        for option in view.question.iter().flat_map(|question| &question.options) {
+            let answer = json!({"run": view.id, "answer": option});
+            let question = view.question.as_ref().map_or("", |it| &it.text);
             self.add(
                 QUICK_FIX,
                 &format!("{option} ({})", shorten(question)),
@@ -57,43 +62,44 @@ impl Menu<'_> {
                 answer,
             );
         }
-        let path = self.document.path.strip_prefix(&job.errand.project.root).ok();
-        let is_in_project = path.is_some();
-        if let Some(outcome) = job.outcome.as_ref().filter(|_| job.state == State::Pending) {
-            let is_its_page = job.pages.contains(&self.document.path);
-            let is_its_file = job.errand.origin.as_ref() == Some(&self.document.uri)
-                || outcome.proposal.changes.iter().any(|it| Some(&*it.path) == path);
+        let is_in_project = self.document.path.starts_with(&view.request.project.root);
+        if let Some(outcome) =
+            view.status.outcome.as_ref().filter(|_| view.is_offered && view.status.is_pending())
+        {
+            let is_its_page = view.pages.contains(&self.document.path);
+            let is_its_file = view.request.origin.as_ref() == Some(&self.document.uri)
+                || view.touches(&self.document.path);
             if !is_its_page && (is_its_file || self.is_page) {
-                let title = format!("Show the proposal: {}", shorten(&job.title()));
+                let title = format!("Show the proposal: {}", shorten(&view.title()));
                 self.add(QUICK_FIX, &title, "rein.show", run.clone());
             }
             if is_its_page || is_its_file {
-                let label = report::label(outcome, job.is_provisional);
+                let label = view.label(outcome);
                 self.add(QUICK_FIX, &format!("Apply ({label})"), "rein.apply", run.clone());
                 self.add(QUICK_FIX, "Discard", "rein.discard", run.clone());
                 if outcome.is_quick_fix {
                     self.add(QUICK_FIX, "Try again with the model", "rein.fix", run.clone());
                 }
-                if job.can_revise() {
-                    self.add_revise(job);
+                if view.status.can_revise {
+                    self.add_revise(view);
                 }
             }
         }
-        if job.is_busy() && (is_in_project || self.is_page) {
-            self.add(QUICK_FIX, &format!("Cancel: {}", shorten(&job.title())), "rein.cancel", run);
+        if view.status.is_busy() && (is_in_project || self.is_page) {
+            self.add(QUICK_FIX, &format!("Cancel: {}", shorten(&view.title())), "rein.cancel", run);
         }
     }
 
-    fn add_revise(&mut self, job: &Job) {
+    fn add_revise(&mut self, view: &View) {
         let line = self.document.line(self.params.range.start.line);
         // The diff's own lines can hold the comment that started the run.
         let comment = tasks::comment(&line).filter(|_| self.is_page && line.starts_with('#'));
         if let Some(comment) = comment {
             let title = format!("Revise: {}", shorten(comment.instruction));
-            let arguments = json!({"run": job.id, "instruction": comment.instruction});
+            let arguments = json!({"run": view.id, "instruction": comment.instruction});
             self.add(QUICK_FIX, &title, "rein.revise", arguments);
-        } else if self.server.capabilities().options.input {
-            self.add(QUICK_FIX, "Not like that…", "rein.revise", json!({"run": job.id}));
+        } else if self.client.capabilities().options.input {
+            self.add(QUICK_FIX, "Not like that…", "rein.revise", json!({"run": view.id}));
         }
     }
 
@@ -125,7 +131,7 @@ impl Menu<'_> {
                 here.clone(),
             );
         }
-        if is_selection && self.server.capabilities().options.input {
+        if is_selection && self.client.capabilities().options.input {
             self.add(REWRITE, "Edit the selection…", "rein.do", here.clone());
         }
         if !diagnostics.is_empty() && !is_asked_for_kind {
@@ -188,14 +194,5 @@ impl Menu<'_> {
             title,
             ..CodeAction::default()
         }));
-    }
-}
-
-fn shorten(text: &str) -> String {
-    const MAX_LETTERS: usize = 60;
-    let line = text.lines().next().unwrap_or_default();
-    match line.char_indices().nth(MAX_LETTERS) {
-        Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None => line.to_owned(),
     }
 }

@@ -1,8 +1,8 @@
-//! The editor's open files, and the step from its buffers to a run's texts.
+//! The editor's open files.
 //!
 //! Editors strip a byte-order mark, and a run's texts keep it: it is put back here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -11,17 +11,18 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, Uri};
 
-use super::Server;
-use super::workspace::{Project, real_path};
-use crate::run::{Buffers, Span};
-use crate::shadow::{Content, MAX_FILE_BYTES, Secrets, View};
-use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position};
+use super::workspace::real_path;
+use crate::run::Buffers;
+use crate::shadow::{MAX_FILE_BYTES, View};
+use crate::text::{self, BYTE_ORDER_MARK, Buffer, Encoding, Position};
 
 #[derive(Default)]
 pub struct Documents {
     open: HashMap<Uri, Document>,
     /// The open files whose text the server does not have, by real path, each with the cause.
     lost: HashMap<PathBuf, String>,
+    /// The files that have been open and are no longer, by real path.
+    closed: HashSet<PathBuf>,
     /// The document that was last opened, changed or asked about.
     pub active: Option<Uri>,
     pub last_change: Option<Instant>,
@@ -37,6 +38,17 @@ pub struct Document {
     pub path: PathBuf,
     pub version: i32,
     pub buffer: Buffer,
+    pub source: Source,
+}
+
+/// Where a buffer's text came from. LSP does not say whether a buffer has unsaved changes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    /// It was the file's text, and has not been edited since. The file may have changed.
+    File,
+    Edits,
+    /// It differed from the file when it was opened, and has not been edited since.
+    Unknown,
 }
 
 impl Documents {
@@ -47,8 +59,10 @@ impl Documents {
         }
         self.lost.remove(&path);
         self.active = Some(uri.clone());
-        let document =
-            Document { uri: uri.clone(), path, version, buffer: Buffer::new(text, encoding) };
+        self.closed.remove(&path);
+        let (buffer, source) = (Buffer::new(text, encoding), Source::Unknown);
+        let mut document = Document { uri: uri.clone(), path, version, buffer, source };
+        document.note_if_saved();
         self.open.insert(uri.clone(), document);
         Ok(())
     }
@@ -70,6 +84,13 @@ impl Documents {
         for (range, text) in changes.iter().filter_map(|it| Some((it.range?, &it.text))) {
             document.buffer.replace(from_lsp(range.start), from_lsp(range.end), text);
         }
+        document.source = Source::Edits;
+        // The editor reports loading the file again as a change. Only then can the sizes be equal.
+        let saved_bytes = document.path.metadata().map_or(0, |it| it.len() as usize);
+        let lacking = saved_bytes.checked_sub(document.buffer.len_bytes());
+        if lacking.is_some_and(|bytes| bytes == 0 || bytes == BYTE_ORDER_MARK.len()) {
+            document.note_if_saved();
+        }
         if document.buffer.len_bytes() as u64 > MAX_FILE_BYTES {
             return self.lose_as_too_large(uri);
         }
@@ -77,8 +98,12 @@ impl Documents {
         Ok(())
     }
 
+    pub fn save(&mut self, uri: &Uri) {
+        self.open.get_mut(uri).into_iter().for_each(Document::note_if_saved);
+    }
+
     pub fn close(&mut self, uri: &Uri) {
-        self.open.remove(uri);
+        self.closed.extend(self.open.remove(uri).map(|document| document.path));
         real_path(uri).map(|path| self.lost.remove(&path));
     }
 
@@ -87,7 +112,7 @@ impl Documents {
         self.open.remove(uri);
         let Some(path) = real_path(uri) else { return Ok(()) };
         match self.lost.insert(path.clone(), cause.to_owned()) {
-            None => self.ensure_followed(&path),
+            None => self.ensure_tracked(&path),
             Some(_) => Ok(()),
         }
     }
@@ -96,7 +121,8 @@ impl Documents {
         self.lose(uri, &format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20))
     }
 
-    fn ensure_followed(&self, path: &Path) -> Result<()> {
+    /// Fails for a file that the editor has open with a text that the server does not know.
+    pub fn ensure_tracked(&self, path: &Path) -> Result<()> {
         let Some(cause) = self.lost.get(path) else { return Ok(()) };
         let name = path.file_name().unwrap_or_default().display();
         bail!(
@@ -106,6 +132,22 @@ impl Documents {
 
     pub fn get(&self, uri: &Uri) -> Option<&Document> {
         self.open.get(uri)
+    }
+
+    /// A copy that holds only the files under `root`.
+    pub fn under(&self, root: &Path) -> Self {
+        let (mut open, mut closed) = (self.open.clone(), self.closed.clone());
+        open.retain(|_, document| document.path.starts_with(root));
+        closed.retain(|path| path.starts_with(root));
+        Self { open, closed, lost: self.lost.clone(), ..Self::default() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Document> {
+        self.open.values()
+    }
+
+    pub fn was_closed(&self, path: &Path) -> bool {
+        self.closed.contains(path)
     }
 
     pub fn uris(&self) -> Vec<Uri> {
@@ -129,82 +171,30 @@ impl Document {
         if was_stripped { format!("{BYTE_ORDER_MARK}{text}") } else { text }
     }
 
-    pub fn line(&self, line: u32) -> String {
-        const ENOUGH_LETTERS: usize = 2000;
-        self.buffer.line(line as usize).take(ENOUGH_LETTERS).collect()
-    }
-}
-
-/// The open files of one project, at one moment.
-pub struct Snapshot {
-    pub project: Project,
-    encoding: Encoding,
-    documents: Documents,
-}
-
-impl Snapshot {
-    pub fn take(server: &Server, project: &Project) -> Self {
-        let all = server.documents.lock();
-        let (mut open, lost) = (all.open.clone(), all.lost.clone());
-        drop(all);
-        open.retain(|_, document| document.path.starts_with(&project.root));
-        let documents = Documents { open, lost, ..Documents::default() };
-        Self { project: project.clone(), encoding: server.capabilities().encoding, documents }
+    /// Whether the file has changed on the disk, under a buffer that holds no edit of the user's.
+    pub fn is_outdated(&self) -> bool {
+        self.source == Source::File && self.equals_file() == Some(false)
     }
 
-    pub fn document(&self, path: &Path) -> Option<&Document> {
-        self.documents.at(&self.project.root.join(path))
+    /// `None` if the file is not one that Rein can edit.
+    pub fn equals_file(&self) -> Option<bool> {
+        let saved = View::new(self.path.parent()?, Buffers::new()).read(&self.path).ok()?;
+        Some(
+            saved.is_some_and(|it| {
+                text::normalized(&it) == text::normalized(&self.buffer.to_string())
+            }),
+        )
     }
 
-    /// Fails for a file that the editor has open with a text that the server does not know.
-    pub fn ensure_followed(&self, path: &Path) -> Result<()> {
-        self.documents.ensure_followed(&self.project.root.join(path))
-    }
-
-    /// The buffers that differ from the disk, without the secret ones. Nor does a file count that
-    /// is saved in another encoding: the checks would read bytes that saving never writes.
-    pub fn unsaved(&self) -> Buffers {
-        let paths = self.documents.open.values().map(|it| it.path.strip_prefix(&self.project.root));
-        let secrets = Secrets::of_files(&self.project.root);
-        let unsaved =
-            paths.flatten().filter(|path| !secrets.is_secret_file(path)).filter_map(|path| {
-                let (text, saved) = (self.document(path)?.text(), self.saved(path).ok()?);
-                (saved.as_deref() != Some(&text)).then(|| (path.to_owned(), text.into()))
-            });
-        unsaved.collect()
-    }
-
-    /// A file's text as a run has it.
-    pub fn text(&self, path: &Path) -> Option<String> {
-        self.document(path).map(Document::text).or_else(|| self.on_disk(path))
-    }
-
-    /// A file's text as the editor has it, or would once it opened the file.
-    pub fn as_shown<'a>(&self, path: &Path, text: &'a str) -> &'a str {
-        let first_letter = self.document(path).and_then(|it| it.buffer.line(0).next());
-        match first_letter.is_some_and(|letter| BYTE_ORDER_MARK.starts_with(letter)) {
-            true => text,
-            false => text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text),
+    fn note_if_saved(&mut self) {
+        if self.equals_file() == Some(true) {
+            self.source = Source::File;
         }
     }
 
-    pub fn span(&self, uri: &Uri, range: lsp::Range) -> Option<Span> {
-        let path = self.project.path(uri)?;
-        let text = self.text(&path)?;
-        let shown = self.as_shown(&path, &text);
-        let (buffer, lines) = (Buffer::new(shown, self.encoding), Lines::new(&text));
-        let [start, end] = [range.start.min(range.end), range.start.max(range.end)]
-            .map(|it| lines.point(buffer.byte_offset(from_lsp(it)) + text.len() - shown.len()));
-        Some(Span { path, start, end })
-    }
-
-    pub fn on_disk(&self, path: &Path) -> Option<String> {
-        Some(self.saved(path).ok()??.to_string())
-    }
-
-    /// Fails for a file that Rein does not edit, and says why.
-    pub fn saved(&self, path: &Path) -> Result<Content> {
-        View::new(&self.project.root, Buffers::new()).read(path)
+    pub fn line(&self, line: u32) -> String {
+        const ENOUGH_LETTERS: usize = 2000;
+        self.buffer.line(line as usize).take(ENOUGH_LETTERS).collect()
     }
 }
 

@@ -3,8 +3,9 @@
 use serde_json::json;
 use tower_lsp_server::ls_types::*;
 
-use super::Server;
-use super::documents::{Snapshot, lsp_range};
+use super::client::Client;
+use super::documents::lsp_range;
+use super::snapshot::Snapshot;
 use super::workspace::Project;
 use crate::run::{self, Severity};
 use crate::text::{Buffer, Lines};
@@ -15,39 +16,39 @@ pub fn is_finding(diagnostic: &Diagnostic) -> bool {
     diagnostic.source.as_deref() == Some(SOURCE)
 }
 
-pub fn nothing_to_review(server: &Server, project: &Project) {
-    replace(server, &Snapshot::take(server, project), &[]);
-    server.editor.info("there is no uncommitted change to review");
+pub fn nothing_to_review(client: &Client, project: &Project) {
+    replace(client, &client.snapshot(project), &[]);
+    client.connection.info("there is no uncommitted change to review");
 }
 
 /// Replaces a project's findings with some that were made on the texts of `reviewed`. Returns how
 /// many of them have a line to stand on.
-pub fn replace(server: &Server, reviewed: &Snapshot, findings: &[run::Diagnostic]) -> usize {
+pub fn replace(client: &Client, reviewed: &Snapshot, findings: &[run::Diagnostic]) -> usize {
     let project = &reviewed.project;
-    let now = Snapshot::take(server, project);
+    let now = client.snapshot(project);
     let placed: Vec<_> = findings
         .iter()
         .filter_map(|finding| {
             let path = &finding.span.path;
-            let diagnostic = place(server, reviewed, &now, finding)?;
-            Some((project.root.join(path), project.uri(server, path), diagnostic))
+            let diagnostic = place(client, reviewed, &now, finding)?;
+            Some((project.root.join(path), client.uri(project, path), diagnostic))
         })
         .collect();
-    let mut documents = server.documents.lock();
+    let mut documents = client.documents.lock();
     for (_, (uri, _)) in documents.findings.extract_if(|path, _| path.starts_with(&project.root)) {
-        publish(server, &uri, &[]);
+        publish(client, &uri, &[]);
     }
     let count = placed.len();
     for (path, uri, diagnostic) in placed {
         documents.findings.entry(path).or_insert((uri, Vec::new())).1.push(diagnostic);
     }
-    documents.findings.values().for_each(|(uri, diagnostics)| publish(server, uri, diagnostics));
+    documents.findings.values().for_each(|(uri, diagnostics)| publish(client, uri, diagnostics));
     count
 }
 
 /// The user may have typed during the review, so the line is followed to the present text.
 fn place(
-    server: &Server,
+    client: &Client,
     reviewed: &Snapshot,
     now: &Snapshot,
     finding: &run::Diagnostic,
@@ -62,7 +63,7 @@ fn place(
     let (start, line) = (lines.byte_range(number, number).start, lines.line(number));
     let bytes = start + line.len() - line.trim_start().len()..start + line.len();
     Some(Diagnostic {
-        range: lsp_range(&Buffer::new(new, server.capabilities().encoding), bytes),
+        range: lsp_range(&Buffer::new(new, client.capabilities().encoding), bytes),
         severity: Some(match finding.severity {
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,
@@ -74,8 +75,8 @@ fn place(
     })
 }
 
-pub fn follow(server: &Server, params: &DidChangeTextDocumentParams) {
-    let mut documents = server.documents.lock();
+pub fn follow(client: &Client, params: &DidChangeTextDocumentParams) {
+    let mut documents = client.documents.lock();
     let path = documents.get(&params.text_document.uri).map(|it| it.path.clone());
     let Some((uri, diagnostics)) = path.and_then(|it| documents.findings.get_mut(&it)) else {
         return;
@@ -85,7 +86,7 @@ pub fn follow(server: &Server, params: &DidChangeTextDocumentParams) {
         diagnostics.retain_mut(|diagnostic| shift(&mut diagnostic.range, change));
     }
     if *diagnostics != before {
-        publish(server, uri, diagnostics);
+        publish(client, uri, diagnostics);
     }
 }
 
@@ -109,7 +110,7 @@ fn shift(range: &mut Range, change: &TextDocumentContentChangeEvent) -> bool {
     true
 }
 
-fn publish(server: &Server, uri: &Uri, diagnostics: &[Diagnostic]) {
+fn publish(client: &Client, uri: &Uri, diagnostics: &[Diagnostic]) {
     let params = json!({"uri": uri, "diagnostics": diagnostics});
-    server.editor.notify("textDocument/publishDiagnostics", params);
+    client.connection.notify("textDocument/publishDiagnostics", params);
 }

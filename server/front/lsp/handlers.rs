@@ -1,5 +1,7 @@
 //! The messages that the server answers.
 
+use std::path::PathBuf;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
@@ -7,13 +9,19 @@ use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{LanguageServer, LspService};
 
 use super::capabilities::Capabilities;
-use super::{Server, actions, commands, findings, report};
-use crate::run::RunId;
+use super::client::Client;
+use super::sessions::Sessions;
+use super::view::{Info, View};
+use super::workspace::is_marked;
+use super::{actions, commands, findings};
 
-pub struct Handlers(&'static Server);
+pub struct Handlers {
+    client: &'static Client,
+    sessions: &'static Sessions,
+}
 
-pub fn service(server: &'static Server) -> LspService<Handlers> {
-    let builder = LspService::build(|_| Handlers(server))
+pub fn service(sessions: &'static Sessions) -> LspService<Handlers> {
+    let builder = LspService::build(|_| Handlers { client: sessions.client, sessions })
         .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
         .custom_method("rein/runs", Handlers::runs)
         .custom_method("rein/details", Handlers::details);
@@ -27,8 +35,8 @@ fn invalid(error: anyhow::Error) -> Error {
 impl LanguageServer for Handlers {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let capabilities = Capabilities::new(&params).map_err(invalid)?;
-        let capabilities = self.0.capabilities.get_or_init(|| capabilities);
-        let mut workspace = self.0.workspace.lock();
+        let capabilities = self.client.capabilities.get_or_init(|| capabilities);
+        let mut workspace = self.client.workspace.lock();
         workspace.settings = capabilities.options.rein.clone().unwrap_or_default();
         let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri);
         #[expect(deprecated, reason = "some clients send nothing else")]
@@ -37,7 +45,7 @@ impl LanguageServer for Handlers {
             "serverInfo": {"name": "rein", "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {
                 "positionEncoding": capabilities.encoding_kind(),
-                "textDocumentSync": {"openClose": true, "change": TextDocumentSyncKind::INCREMENTAL},
+                "textDocumentSync": {"openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true},
                 "codeActionProvider": {"codeActionKinds": actions::KINDS},
                 "executeCommandProvider": {"commands": commands::ALL.map(|it| it.0)},
                 "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
@@ -47,47 +55,55 @@ impl LanguageServer for Handlers {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.0.jobs.cancel_all();
+        self.sessions.cancel_all();
         Ok(())
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        let encoding = self.0.capabilities().encoding;
-        let (server, uri) = (self.0, params.text_document.uri.clone());
+        let encoding = self.client.capabilities().encoding;
+        let (client, uri) = (self.client, params.text_document.uri.clone());
         let TextDocumentItem { version, text, .. } = params.text_document;
-        self.0.follow(|documents| documents.open(&uri, version, &text, encoding));
-        std::thread::spawn(move || server.warm_index(&uri));
+        self.client.track(|documents| documents.open(&uri, version, &text, encoding));
+        std::thread::spawn(move || warm_index(client, &uri));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        let encoding = self.0.capabilities().encoding;
-        findings::follow(self.0, &params);
-        self.0.follow(|documents| documents.change(params, encoding));
+        let encoding = self.client.capabilities().encoding;
+        findings::follow(self.client, &params);
+        let path = self.path_of(&params.text_document.uri);
+        self.client.track(|documents| documents.change(params, encoding));
+        path.iter().for_each(|path| self.sessions.on_change(path));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.client.documents.lock().save(&params.text_document.uri);
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.0.documents.update(|documents| documents.close(&params.text_document.uri));
+        let path = self.path_of(&params.text_document.uri);
+        self.client.documents.update(|documents| documents.close(&params.text_document.uri));
+        path.iter().for_each(|path| self.sessions.on_change(path));
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         if let Some(Value::Object(settings)) = params.settings.get("rein") {
-            self.0.workspace.lock().settings = settings.clone();
+            self.client.workspace.lock().settings = settings.clone();
         }
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        let mut workspace = self.0.workspace.lock();
+        let mut workspace = self.client.workspace.lock();
         params.event.removed.iter().for_each(|folder| workspace.remove_folder(&folder.uri));
         params.event.added.iter().for_each(|folder| workspace.add_folder(&folder.uri));
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        Ok(Some(actions::offer(self.0, &params)))
+        Ok(Some(actions::offer(self.sessions, &params)))
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let command = commands::parse(&params.command, params.arguments).map_err(invalid)?;
-        self.0.report_fault(command(self.0));
+        self.client.report_fault(command(self.sessions));
         Ok(None)
     }
 }
@@ -100,18 +116,29 @@ struct DetailsParams {
 impl Handlers {
     async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         if let NumberOrString::String(token) = params.token
-            && let Some(id) = token.split('/').next().and_then(RunId::parse)
+            && let Some(Ok(entry)) = token.split_once('/').map(|(run, _)| self.sessions.find(run))
         {
-            self.0.jobs.with(&id, |job| job.cancel());
+            entry.session.cancel();
         }
     }
 
-    async fn runs(&self, _: Value) -> Result<Vec<report::Info>> {
-        Ok(super::jobs::list(self.0))
+    async fn runs(&self, _: Value) -> Result<Vec<Info>> {
+        Ok(self.sessions.list())
     }
 
     async fn details(&self, params: DetailsParams) -> Result<Value> {
-        let id = super::jobs::recall(self.0, &params.run).map_err(invalid)?;
-        Ok(self.0.jobs.with(&id, |job| report::details(job)).unwrap_or_default())
+        Ok(self.sessions.find(&params.run).map_err(invalid)?.presenter.read(View::details))
+    }
+
+    fn path_of(&self, uri: &Uri) -> Option<PathBuf> {
+        Some(self.client.documents.lock().get(uri)?.path.clone())
+    }
+}
+
+/// A stray file's folder is indexed only when a run needs it. A run also reports bad settings.
+fn warm_index(client: &Client, uri: &Uri) {
+    let project = client.workspace.lock().project_of(uri).ok().filter(|it| is_marked(&it.root));
+    if let Some(Ok(config)) = project.map(|project| client.config(&project, &Default::default())) {
+        crate::context::warm(&config);
     }
 }

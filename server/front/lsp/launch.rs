@@ -3,76 +3,55 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Map, Value, json};
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::json;
 use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity, NumberOrString, Uri};
 
-use super::commands::Arguments;
-use super::documents::Snapshot;
-use super::job::Job;
-use super::workspace::Project;
-use super::{Server, findings, jobs, questions, report};
-use crate::run::{Diagnostic, FileChange, Note, Proposal, RunId, Scope, Severity, Span, Task};
+use super::client::Client;
+use super::sessions::Sessions;
+use super::snapshot::Snapshot;
+use super::view::{Kind, Request};
+use super::{findings, questions};
+use crate::run::{Diagnostic, FileChange, Note, Scope, Severity, Span, Task};
 use crate::session::tasks;
 use crate::text::Lines;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Fix,
-    FixAll,
-    Do,
-    Explain,
-    Test,
-    Document,
-    Review,
+/// The argument of any command.
+#[derive(Deserialize)]
+pub struct Arguments {
+    uri: Option<Uri>,
+    range: Option<lsp::Range>,
+    diagnostic: Option<lsp::Diagnostic>,
+    pub instruction: Option<String>,
+    plan: Option<bool>,
+    review: Option<bool>,
+    attempts: Option<u32>,
+    add_test: Option<bool>,
+    pub run: Option<String>,
+    pub answer: Option<String>,
 }
 
-/// What the user asked for, and from where.
-#[derive(Clone)]
-pub struct Errand {
-    pub kind: Kind,
-    pub task: Task,
-    pub project: Project,
-    pub origin: Option<Uri>,
-    /// Settings for this run alone.
-    pub flags: Map<String, Value>,
-    /// The removal of the `rein:` comment. The run starts from the text without it, so that the
-    /// text that it checks is the text that is applied.
-    pub comment_removal: Option<FileChange>,
-}
-
-impl Errand {
-    /// Makes a run's proposal one against the text that still has the comment.
-    pub fn complete(&self, proposal: &mut Proposal) {
-        let Some(removal) = self.comment_removal.as_ref().filter(|_| !proposal.is_empty()) else {
-            return;
-        };
-        match proposal.changes.iter_mut().find(|change| change.path == removal.path) {
-            Some(change) => change.before = removal.before.clone(),
-            None => proposal.changes.push(removal.clone()),
-        }
-    }
-}
-
-pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> Result<()> {
-    let active = server.documents.lock().active.clone();
-    let origin = arguments.uri.take().or(active).map(|uri| server.pages.lock().origin_of(uri));
+pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) -> Result<()> {
+    let client = sessions.client;
+    let active = client.documents.lock().active.clone();
+    let origin = arguments.uri.take().or(active).map(|uri| client.pages.lock().origin_of(uri));
     let origin = origin.flatten();
     let project = match &origin {
-        Some(uri) => server.workspace.lock().project_of(uri)?,
+        Some(uri) => client.workspace.lock().project_of(uri)?,
         None => {
-            server.workspace.lock().projects().into_iter().next().context("open a file first")?
+            client.workspace.lock().projects().into_iter().next().context("open a file first")?
         }
     };
     // Positions in the arguments refer to the text as it is now.
-    let snapshot = Snapshot::take(server, &project);
+    let snapshot = client.snapshot(&project);
     if let Some(path) = origin.as_ref().and_then(|uri| project.path(uri)) {
-        snapshot.ensure_followed(&path)?;
+        snapshot.ensure_tracked(&path)?;
         if !matches!(kind, Kind::Explain | Kind::Review) && snapshot.document(&path).is_some() {
             snapshot.saved(&path)?;
         }
     }
-    server.spawn(move || {
+    client.spawn(move || {
         let flags = [
             ("plan", json!(arguments.plan)),
             ("review", json!(arguments.review)),
@@ -80,55 +59,38 @@ pub fn start(server: &'static Server, kind: Kind, mut arguments: Arguments) -> R
             ("add_test", json!(arguments.add_test)),
         ];
         let flags = flags.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        let config = project.config(server, &flags)?;
+        let config = client.config(&project, &flags)?;
         crate::context::warm(&config);
-        let request = Request { snapshot: &snapshot, origin: origin.as_ref(), arguments };
+        let reader = TaskReader { snapshot: &snapshot, origin: origin.as_ref(), arguments };
         let mut comment_removal = None;
         let task = match kind {
-            Kind::Fix => request.fix()?,
-            Kind::FixAll => Task::Fix { scope: Scope::File(request.path()?), goal: None },
-            Kind::Do => request.carry_out(server, &mut comment_removal)?,
-            Kind::Explain => request.explain()?,
-            Kind::Test => tasks::test(request.place()?, &request.first_line()),
-            Kind::Document => tasks::document(request.place()?, &request.first_line()),
+            Kind::Fix => reader.fix()?,
+            Kind::FixAll => Task::Fix { scope: Scope::File(reader.path()?), goal: None },
+            Kind::Do => reader.instruction(client, &mut comment_removal)?,
+            Kind::Explain => reader.explain()?,
+            Kind::Test => tasks::test(reader.place()?, &reader.first_line()),
+            Kind::Document => tasks::document(reader.place()?, &reader.first_line()),
             Kind::Review => match tasks::review(&config, snapshot.unsaved())? {
                 Some(task) => task,
                 None => {
-                    findings::nothing_to_review(server, &project);
+                    findings::nothing_to_review(client, &project);
                     return Ok(());
                 }
             },
         };
-        let errand = Errand { kind, task, project, origin, flags, comment_removal };
-        jobs::start(server, errand, config, snapshot)
+        sessions.run(Request { kind, task, project, origin, flags }, comment_removal, snapshot)
     });
     Ok(())
 }
 
-pub fn again_with_model(server: &'static Server, id: RunId) -> Result<()> {
-    let mut errand = server.jobs.try_with(&id, |job| Ok(job.errand.clone()))?;
-    errand.flags.insert("quick_fix".to_owned(), false.into());
-    server.spawn(move || {
-        let config = errand.project.config(server, &errand.flags)?;
-        ensure!(
-            config.settings.model.is_some(),
-            "no model is named, so the quick fix stays. {}",
-            report::HOW_TO_NAME_A_MODEL
-        );
-        _ = server.jobs.try_with(&id, Job::discard);
-        let snapshot = Snapshot::take(server, &errand.project);
-        jobs::start(server, errand, config, snapshot)
-    });
-    Ok(())
-}
-
-struct Request<'a> {
+/// Reads a task out of a command's arguments.
+struct TaskReader<'a> {
     snapshot: &'a Snapshot,
     origin: Option<&'a Uri>,
     arguments: Arguments,
 }
 
-impl Request<'_> {
+impl TaskReader<'_> {
     fn fix(&self) -> Result<Task> {
         let scope = match (&self.arguments.diagnostic, self.selection()) {
             (Some(it), _) if findings::is_finding(it) => {
@@ -141,7 +103,7 @@ impl Request<'_> {
         Ok(Task::Fix { scope, goal: None })
     }
 
-    fn carry_out(&self, server: &Server, removal: &mut Option<FileChange>) -> Result<Task> {
+    fn instruction(&self, client: &Client, removal: &mut Option<FileChange>) -> Result<Task> {
         let selection = self.selection();
         if let Some(instruction) = self.arguments.instruction.clone() {
             return Ok(Task::Do { instruction, selection });
@@ -155,7 +117,7 @@ impl Request<'_> {
             let selection = Some(Span::line(&span.path, span.start.line));
             return Ok(Task::Do { instruction, selection });
         }
-        let instruction = questions::instruction(server, "What should Rein do?")?;
+        let instruction = questions::instruction(client, "What should Rein do?")?;
         Ok(Task::Do { instruction, selection })
     }
 

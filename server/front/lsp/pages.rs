@@ -9,12 +9,10 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::json;
 use tempfile::TempDir;
 use tower_lsp_server::ls_types::Uri;
 
-use super::Server;
-use super::workspace::{file_uri, real_path};
+use super::workspace::real_path;
 use crate::config::folders;
 
 const MAX_PAGES: usize = 40;
@@ -30,15 +28,9 @@ pub struct Pages {
 }
 
 impl Pages {
-    /// An editor can still show a page that is removed, or that an earlier server wrote.
-    pub fn holds(&self, path: &Path) -> bool {
-        static PARENT: LazyLock<Option<PathBuf>> = LazyLock::new(|| parent_folder().ok());
-        PARENT.as_ref().is_some_and(|parent| path.starts_with(parent))
-    }
-
     /// `uri` itself, unless it is a page.
     pub fn origin_of(&self, uri: Uri) -> Option<Uri> {
-        let Some(page) = real_path(&uri).filter(|path| self.holds(path)) else { return Some(uri) };
+        let Some(page) = real_path(&uri).filter(|path| is_page(path)) else { return Some(uri) };
         self.kept.iter().find(|it| it.0 == page)?.1.clone()
     }
 
@@ -46,7 +38,7 @@ impl Pages {
         self.folder = None;
     }
 
-    fn write(&mut self, name: &str, text: &str, origin: Option<Uri>) -> Result<PathBuf> {
+    pub fn write(&mut self, name: &str, text: &str, origin: Option<Uri>) -> Result<PathBuf> {
         let folder = match &mut self.folder {
             Some(folder) => folder,
             none => {
@@ -67,6 +59,12 @@ impl Pages {
     }
 }
 
+/// An editor can still show a page that is removed, or that an earlier server wrote.
+pub fn is_page(path: &Path) -> bool {
+    static PARENT: LazyLock<Option<PathBuf>> = LazyLock::new(|| parent_folder().ok());
+    PARENT.as_ref().is_some_and(|parent| path.starts_with(parent))
+}
+
 fn parent_folder() -> Result<PathBuf> {
     Ok(dunce::canonicalize(folders::cache("pages")?)?)
 }
@@ -78,35 +76,6 @@ fn remove_old_folders(parent: &Path) {
             _ = fs::remove_dir_all(entry.path());
         }
     }
-}
-
-pub fn open(
-    server: &'static Server,
-    name: &str,
-    text: &str,
-    origin: Option<Uri>,
-) -> Result<PathBuf> {
-    let path = server.pages.lock().write(name, text, origin)?;
-    server.documents.lock().active = Some(file_uri(&path));
-    let (params, shown) = (json!({"uri": file_uri(&path), "takeFocus": true}), path.clone());
-    // Helix does this without saying that it can, so it is tried with every client.
-    server.editor.request_then("window/showDocument", params, move |reply| {
-        if !reply.is_ok_and(|result| result["success"] == true) {
-            server.editor.info(format!("open {}", shown.display()));
-        }
-    });
-    Ok(path)
-}
-
-/// The page that the user is looking at, as far as the server can tell.
-pub fn in_front(server: &Server) -> Option<PathBuf> {
-    let active = server.documents.lock().active.clone();
-    active.as_ref().and_then(real_path).filter(|path| server.pages.lock().holds(path))
-}
-
-pub fn focus(server: &Server, uri: &Uri) {
-    server.documents.lock().active = Some(uri.clone());
-    server.editor.request_then("window/showDocument", json!({"uri": uri, "takeFocus": true}), drop);
 }
 
 /// As comment lines, which no text can break out of to pass for a line of the diff.

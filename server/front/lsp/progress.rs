@@ -2,36 +2,36 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::Server;
-use super::shared::Shared;
+use super::client::Client;
 use crate::run::RunId;
 
-pub struct Progress(Arc<Line>);
+pub struct Progress(Arc<Token>);
 
-struct Line {
-    server: &'static Server,
+struct Token {
+    client: &'static Client,
     token: String,
     /// What waits for the editor to accept the token. `None` once it has.
-    held: Shared<Option<Vec<Value>>>,
+    held: Mutex<Option<Vec<Value>>>,
 }
 
 impl Progress {
     /// The token starts with the run's id, so that cancelling it finds the run.
-    pub fn begin(server: &'static Server, run: &RunId, message: &str) -> Option<Self> {
-        if !server.capabilities().progress {
+    pub fn begin(client: &'static Client, run: &RunId, message: &str) -> Option<Self> {
+        if !client.capabilities().progress {
             return None;
         }
         let token = format!("{run}/{}", fastrand::u32(..));
-        let line = Arc::new(Line { server, token, held: Shared::default() });
+        let shared = Arc::new(Token { client, token, held: Mutex::default() });
         let begin =
             json!({"kind": "begin", "title": "Rein", "message": message, "cancellable": true});
-        *line.held.lock() = Some(vec![begin]);
-        let (params, progress) = (json!({"token": line.token}), Self(line.clone()));
-        server.editor.request_then("window/workDoneProgress/create", params, move |reply| {
-            let mut held = line.held.lock();
-            held.take_if(|_| reply.is_ok()).into_iter().flatten().for_each(|it| line.notify(it));
+        *shared.held.lock() = Some(vec![begin]);
+        let (params, progress) = (json!({"token": shared.token}), Self(shared.clone()));
+        client.connection.request_then("window/workDoneProgress/create", params, move |reply| {
+            let mut held = shared.held.lock();
+            held.take_if(|_| reply.is_ok()).into_iter().flatten().for_each(|it| shared.notify(it));
         });
         Some(progress)
     }
@@ -47,7 +47,7 @@ impl Drop for Progress {
     }
 }
 
-impl Line {
+impl Token {
     fn send(&self, value: Value) {
         match &mut *self.held.lock() {
             Some(held) => held.push(value),
@@ -56,6 +56,6 @@ impl Line {
     }
 
     fn notify(&self, value: Value) {
-        self.server.editor.notify("$/progress", json!({"token": self.token, "value": value}));
+        self.client.connection.notify("$/progress", json!({"token": self.token, "value": value}));
     }
 }

@@ -15,12 +15,13 @@ use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, Uri};
 use tower_lsp_server::{LanguageServer, LspService};
 use tower_service::Service;
 
-use super::editor::Editor;
+use super::connection::Connection;
+use crate::run::catch_panic;
 use crate::text::{Frame, MAX_FRAME_MIB};
 
 /// `on_loss` hears of each document whose text was in a message that could not be read, and why.
 pub fn serve(
-    editor: &Editor,
+    connection: &Connection,
     mut service: LspService<impl LanguageServer>,
     mut input: impl BufRead,
     on_loss: impl Fn(&Uri, &str),
@@ -28,36 +29,40 @@ pub fn serve(
     let mut exit_code = ExitCode::FAILURE;
     while let Ok(frame) = Frame::read(&mut input) {
         match classify(&frame) {
-            Message::Response(response) => editor.receive(response),
+            Message::Response(response) => connection.receive(response),
             Message::Request(request) if request.method() == "exit" => return exit_code,
             Message::Request(request) => {
                 if request.method() == "shutdown" {
                     exit_code = ExitCode::SUCCESS;
                 }
-                handle(editor, &mut service, request);
+                handle(connection, &mut service, request);
             }
             Message::Malformed(id, error) => {
                 edited_document(&frame).inspect(|uri| on_loss(uri, &error.message));
-                editor.respond(Response::from_error(id, error));
+                connection.respond(Response::from_error(id, error));
             }
         }
     }
     ExitCode::SUCCESS
 }
 
-fn handle(editor: &Editor, service: &mut LspService<impl LanguageServer>, request: Request) {
+fn handle(
+    connection: &Connection,
+    service: &mut LspService<impl LanguageServer>,
+    request: Request,
+) {
     let id = request.id().cloned();
     // No handler awaits anything, so one poll finishes it.
-    let error = match super::contain(|| Ok(service.call(request).now_or_never())) {
-        Ok(Some(Ok(Some(response)))) => return editor.respond(response),
+    let error = match catch_panic(|| Ok(service.call(request).now_or_never())) {
+        Ok(Some(Ok(Some(response)))) => return connection.respond(response),
         Ok(_) => Error::method_not_found(),
         Err(error) => {
-            editor.error(&error);
+            connection.error(&error);
             Error { message: error.to_string().into(), ..Error::internal_error() }
         }
     };
     if let Some(id) = id {
-        editor.respond(Response::from_error(id, error));
+        connection.respond(Response::from_error(id, error));
     }
 }
 
@@ -169,8 +174,8 @@ mod tests {
         .map(|it| Frame::around(&it))
         .concat();
         let (reader, writer) = io::pipe().unwrap();
-        let editor = Editor::new(writer);
-        serve(&editor, LspService::new(|_| Faulty).0, input.as_bytes(), |_, _| {});
+        let connection = Connection::new(writer);
+        serve(&connection, LspService::new(|_| Faulty).0, input.as_bytes(), |_, _| {});
         let mut reader = io::BufReader::new(reader);
         let [_, message, failed, next] = [(); 4].map(|()| match Frame::read(&mut reader) {
             Ok(Frame::Body(body)) => serde_json::from_slice::<Value>(&body).unwrap(),

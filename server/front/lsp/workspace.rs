@@ -3,14 +3,12 @@
 //! Runs see real paths. The editor gets them back as it spells them, through any symbolic link.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::Uri;
 
-use super::Server;
-use crate::config::{self, Config, Overrides, PROJECT_FILE};
+use crate::config::{self, PROJECT_FILE};
 use crate::platform;
 
 #[derive(Default)]
@@ -23,7 +21,7 @@ pub struct Workspace {
 #[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
-    root_in_editor: PathBuf,
+    pub root_in_editor: PathBuf,
 }
 
 impl Workspace {
@@ -68,34 +66,15 @@ impl Workspace {
 }
 
 impl Project {
-    pub fn config(&self, server: &Server, flags: &Map<String, Value>) -> Result<Arc<Config>> {
-        let editor = server.workspace.lock().settings.clone();
-        Ok(Arc::new(Config::load(&self.root, &Overrides { editor, flags: flags.clone() })?))
-    }
-
     /// The path of a file as a run names it.
     pub fn path(&self, uri: &Uri) -> Option<PathBuf> {
         let path = real_path(uri)?;
         Some(path.strip_prefix(&self.root).unwrap_or(&path).to_owned())
     }
-
-    pub fn uri(&self, server: &Server, path: &Path) -> Uri {
-        let open = server.documents.lock().at(&self.root.join(path)).map(|it| it.uri.clone());
-        open.unwrap_or_else(|| file_uri(&self.root_in_editor.join(path)))
-    }
 }
 
-impl Server {
-    /// A stray file's folder is indexed only when a run needs it. A run also reports bad settings.
-    pub fn warm_index(&self, uri: &Uri) {
-        let project = self.workspace.lock().project_of(uri).ok().filter(|it| is_marked(&it.root));
-        if let Some(Ok(config)) = project.map(|project| project.config(self, &Map::new())) {
-            crate::context::warm(&config);
-        }
-    }
-}
-
-fn is_marked(root: &Path) -> bool {
+/// Whether the folder is the root of a project, and not just where a stray file lies.
+pub fn is_marked(root: &Path) -> bool {
     [PROJECT_FILE, ".git"].iter().any(|name| root.join(name).exists())
 }
 

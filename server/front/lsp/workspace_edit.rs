@@ -7,29 +7,30 @@ use serde_json::{Map, Value, json};
 use tower_lsp_server::ls_types::ResourceOperationKind::{Create, Delete, Rename};
 use tower_lsp_server::ls_types::{Position, Range};
 
-use super::Server;
-use super::documents::{Snapshot, lsp_range};
+use super::client::Client;
+use super::documents::lsp_range;
+use super::snapshot::Snapshot;
 use crate::run::{FileChange, Proposal};
 use crate::text::{self, Buffer, Encoding};
 
 const EVIDENCE: &str = "evidence";
 const CONFIRM: &str = "confirm";
 
-pub fn build(server: &Server, snapshot: &Snapshot, proposal: &Proposal) -> Result<Value> {
-    let client = server.capabilities();
-    ensure!(client.apply_edit, "this editor does not apply edits");
-    let uri = |path: &Path| snapshot.project.uri(server, path);
+pub fn build(client: &Client, snapshot: &Snapshot, proposal: &Proposal) -> Result<Value> {
+    let capabilities = client.capabilities();
+    ensure!(capabilities.apply_edit, "this editor does not apply edits");
+    let uri = |path: &Path| client.uri(&snapshot.project, path);
     let edit = |path: &Path, before: &str, after: &str| {
         let version = snapshot.document(path).map(|document| document.version);
-        let edits = text_edits(before, after, client.encoding);
+        let edits = text_edits(before, after, capabilities.encoding);
         json!({"textDocument": {"uri": uri(path), "version": version}, "edits": edits})
     };
-    let can = |operation| client.file_operations.contains(&operation);
+    let can = |operation| capabilities.file_operations.contains(&operation);
     let mut deleted: Vec<&FileChange> = proposal.deletions().collect();
     // File operations reach the disk at once, so they follow the edits that can be refused.
     let (mut changes, mut operations) = (Vec::new(), Vec::new());
     for FileChange { path, before, after } in &proposal.changes {
-        snapshot.ensure_followed(path)?;
+        snapshot.ensure_tracked(path)?;
         let Some(text) = after else { continue };
         if let Some(before) = before {
             // A byte-order mark that is new must go into the buffer, or it would not be saved.
@@ -52,7 +53,7 @@ pub fn build(server: &Server, snapshot: &Snapshot, proposal: &Proposal) -> Resul
     ensure!(deleted.is_empty() || can(Delete), "this editor does not delete files");
     operations.extend(deleted.iter().map(|it| json!({"kind": "delete", "uri": uri(&it.path)})));
     changes.extend(operations);
-    if client.document_changes {
+    if capabilities.document_changes {
         return Ok(json!({"documentChanges": changes}));
     }
     let by_uri = changes.iter().filter_map(|change| {

@@ -307,6 +307,22 @@ impl Client {
         assert!(response.get("error").is_none(), "{response}");
     }
 
+    /// The newest run, as `rein/runs` lists it.
+    pub fn newest_run(&mut self) -> Value {
+        self.request("rein/runs", json!({}))["result"][0].clone()
+    }
+
+    /// Waits until a run is reported with this `proposalState`, and with no turn at work.
+    #[track_caller]
+    pub fn reach(&mut self, state: &str) -> Value {
+        let fits = |it: &Value| {
+            it["method"] == "rein/run"
+                && it["params"]["proposalState"] == state
+                && it["params"]["working"] == false
+        };
+        self.wait(state, fits)["params"].take()
+    }
+
     /// Waits for an edit, applies it, and gives it.
     #[track_caller]
     pub fn accept_edit(&mut self) -> Value {

@@ -3,10 +3,12 @@
 pub mod client;
 mod commands;
 mod helix;
+mod lifecycle;
 #[cfg(unix)]
 mod neovim;
 mod proposals;
 mod protocol;
+mod random_commands;
 mod slow_tests;
 #[cfg(target_os = "linux")]
 mod soak;

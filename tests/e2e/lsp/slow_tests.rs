@@ -77,3 +77,18 @@ fn a_failure_after_apply_is_reported_and_ends_the_run() {
     assert_eq!(told["params"]["evidence"]["verdict"], "failed");
     assert_eq!(model.received().len(), 2);
 }
+
+#[test]
+fn an_early_apply_that_is_merged_with_typing_ends_verified() {
+    let Some((mut client, page, _model, project)) = early_diff(1) else { return };
+    let end = client.text("a.py").len();
+    client.change("a.py", end..end, "# Typed.\n");
+    client.pick(&page, "Apply (tests running)");
+    client.wait("the merge", |it| {
+        it["params"]["line"].as_str().is_some_and(|it| it.contains("merged text"))
+    });
+    end_suite(&project);
+    client.accept_edit();
+    assert_eq!(client.reach("applied")["evidence"]["verdict"], "verified");
+    assert_eq!(project.rein(&["runs", "--json"]).json()["runs"][0]["verdict"], "verified");
+}

@@ -88,17 +88,24 @@ fn the_extension_works_in_vs_code() {
     npm(&project, "package", &["--binary", binary, "--out", vsix.to_str().unwrap()]);
     npm(&project, "drive", &[world_file.to_str().unwrap()]);
 
-    // No edit was saved, so only the file operations have reached the disk.
+    // Only the file operations and the partial accept, which was saved, have reached the disk.
     let mut actual = project.snapshot();
     actual.remove(&project.root.join("limits.py")).unwrap();
     expected.remove(&project.root.join("old.py"));
+    for files in [&mut actual, &mut expected] {
+        files.remove(&project.root.join("names.py"));
+    }
+    assert_contains(
+        &project.read("names.py"),
+        "name.upper()[0]\n\n\ndef short(name: str) -> str:\n    return name[:most]",
+    );
     assert_eq!(actual, expected);
     assert_contains(&model.told(0), "F821");
-    assert_contains(&model.told(9), "Use the path module");
-    assert_contains(&model.told(12), "Replace old.py");
-    assert_contains(&model.told(13), "first-42");
-    assert_lacks(&model.told(14), "second-42");
-    assert_eq!(model.received().len(), 16);
+    assert_contains(&model.told(13), "Use the path module");
+    assert_contains(&model.told(16), "Replace old.py");
+    assert_contains(&model.told(17), "first-42");
+    assert_lacks(&model.told(18), "second-42");
+    assert_eq!(model.received().len(), 20);
     for request in model.received() {
         assert_contains(&request.head, &format!("Bearer {KEY}"));
     }
@@ -123,6 +130,10 @@ fn script(hung_up: PathBuf) -> Vec<Step> {
         edit("names.py", "return who.", "return name."),
         edit("names.py", ":most]", ":LIMIT]"),
         say("Both names are defined now."),
+        edit("cart.py", "0.25", "0.125"),
+        say("Halved."),
+        fix_cart(),
+        say("Used the constant."),
         edit("paths.py", "\"/\"", "os.sep"),
         say("Used the import."),
         edit("paths.py", "os.sep", "os.path.sep"),

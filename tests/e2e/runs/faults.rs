@@ -5,7 +5,7 @@ use std::fs;
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{Ran, ScriptedModel, assert_contains, installed};
+use crate::support::{Ran, ScriptedModel, assert_contains, installed, say};
 
 /// Those by which Rein changes a file.
 const CALLS: &str = "write,fsync,/^rename,/^unlink,/^mkdir,/^rmdir,flock";
@@ -63,6 +63,8 @@ fn check_kills(prepare: impl Fn() -> Project, arguments: &[&str]) {
         assert_eq!(listed.len(), journals, "a journal does not open after {moment}");
         let now = listing(&project);
         assert!(now == before || now == after, "after {moment}:\n{now}");
+        let is_applied = (now == after) != (arguments[0] == "undo");
+        assert!(listed.iter().all(|it| it["applied"] == is_applied), "after {moment}: {listed:?}");
         seen.extend(was_killed.then_some(now == after));
         if now == after && arguments[0] != "undo" {
             project.rein(&["undo", "last"]).expect_exit(0);
@@ -126,4 +128,29 @@ fn a_full_disk_stops_the_run_with_a_clear_error_and_loses_no_paid_step() {
 
     project.rein(&["resume", "last", "--json"]).expect_verdict("verified");
     assert_contains(&model.told(1), "More.");
+}
+
+#[test]
+fn an_apply_or_an_undo_that_has_begun_to_write_finishes_on_any_signal() {
+    if !installed(&["strace"]) {
+        return;
+    }
+    let model = ScriptedModel::start([run("sed -i s/old/new/ *.txt"), say("Done.")]);
+    let project = Project::new("").with_model(&model);
+    (0..30).for_each(|number| project.write(format!("{number}.txt"), "old\n"));
+    project.rein(&["fix", "--check", "! grep -q old *.txt"]);
+    for signal in ["INT", "TERM", "HUP"] {
+        for (command, text) in [("apply", "new"), ("undo", "old")] {
+            // It comes with every rename, so also a second and a third time.
+            let fault = format!("inject=/^rename:signal={signal}:when=10+");
+            traced(&project, &["-e", &fault], &[command, "last", "--yes"]);
+            let expected = format!("30 {text}");
+            assert_eq!(
+                project.sh("cat *.txt .rein-* 2>/dev/null | uniq -c").trim(),
+                expected,
+                "{command} {signal}"
+            );
+            assert_eq!(runs(&project)[0]["applied"], command == "apply");
+        }
+    }
 }

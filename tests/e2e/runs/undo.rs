@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, Terminal, assert_contains, edit};
+use crate::support::{ScriptedModel, Terminal, assert_contains, edit, say};
 
 #[test]
 fn everything_comes_back_as_it_was() {
@@ -69,5 +69,22 @@ fn a_project_that_has_moved_is_not_taken_for_a_conflict() {
         let mut command = project.rein_command(&[verb, run["run"].as_str().unwrap()]);
         let ran = crate::support::Ran::from(command.current_dir(&moved).output().unwrap());
         assert_contains(&ran.expect_exit(2).stderr, "the project is no longer at");
+    }
+}
+
+#[test]
+fn a_change_that_the_user_takes_back_is_listed_as_undone() {
+    let model = ScriptedModel::start([right_greeting(), say("Done.")]);
+    let project = greeting().with_model(&model);
+    project.rein(&fix_greeting(&["--apply"])).expect_exit(0);
+    for (script, state) in
+        [("echo later >> greeting.txt", "applied"), ("sed -i s/hello/helo/ greeting.txt", "undone")]
+    {
+        project.sh(script);
+        let run = &runs(&project)[0];
+        assert_eq!(
+            (&run["proposal_state"], &run["applied"]),
+            (&json!(state), &json!(state == "applied"))
+        );
     }
 }

@@ -60,7 +60,8 @@ local function pick_run()
       prompt = "Rein's runs",
       format_item = function(run)
         local verdict = run.evidence and run.evidence.verdict or ""
-        return ("%-10s %-9s %s"):format(verdict, run.state, run.title)
+        local state = (run.proposalState or run.state):gsub("_", " ")
+        return ("%-10s %-14s %s"):format(verdict, state, run.title)
       end,
     }, function(run)
       if run then
@@ -110,7 +111,7 @@ for name, command in pairs({ fixall = "fixAll", test = "test", document = "docum
   end
 end
 
-for _, name in ipairs({ "apply", "discard", "cancel" }) do
+for _, name in ipairs({ "apply", "discard", "undo", "cancel" }) do
   subcommands[name] = function(text)
     client.execute(name, { run = text ~= "" and text or require("rein.preview").run() })
   end

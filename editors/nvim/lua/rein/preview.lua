@@ -25,6 +25,12 @@ local function is_open()
   return shown ~= nil and vim.api.nvim_tabpage_is_valid(shown.tab)
 end
 
+---@param run rein.Run
+---@return boolean
+local function is_written(run)
+  return run.state == "applied" or run.state == "partly_applied"
+end
+
 ---The run that the current tab shows.
 ---@return string?
 function M.run()
@@ -60,12 +66,14 @@ local function keys()
     end
   end
   -- No key that starts an insertion applies, in case the tab opens under someone's fingers.
-  add("ga", "apply", command("apply"))
-  add("gd", "discard", command("discard"))
+  if not is_written(details) then
+    add("ga", "apply", command("apply"))
+    add("gd", "discard", command("discard"))
+  end
   if details.canRevise then
     add("gr", "revise", command("revise"))
   end
-  if details.isQuickFix then
+  if details.isQuickFix and not is_written(details) then
     add("gm", "try again with the model", command("fix"))
   end
   if #details.changes > 1 then
@@ -130,6 +138,10 @@ function draw_file()
   local name = as_bar_text(change.path) .. (#changes > 1 and (" (%d of %d)"):format(shown.index, #changes) or "")
   local texts = { change.before or "", change.after or "" }
   local labels = { change.before and "Now" or "Does not exist yet", change.after and "Proposed" or "Deleted" }
+  if is_written(shown.details) then
+    local state = shown.details.state == "applied" and "Applied" or "Partly applied"
+    labels = { change.before and "Before" or "Did not exist", change.after and state or "Deleted" }
+  end
   vim.cmd.diffoff({ bang = true })
   for side, window in ipairs(shown.sides) do
     local buffer = scratch.create(scratch.lines(texts[side]), filetype)
@@ -213,7 +225,8 @@ function M.on_run(run)
   if not is_open() or shown.details.run ~= run.run then
     return
   end
-  if run.state ~= "pending" and run.state ~= "applying" then
+  local is_open_offer = (run.state == "pending" or run.state == "applying") and not is_written(shown.details)
+  if not is_open_offer and run.state ~= shown.details.state then
     return M.close()
   end
   shown.details = vim.tbl_extend("force", shown.details, run)

@@ -4,6 +4,7 @@
 ---@field run string
 ---@field title string
 ---@field state "running"|"pending"|"applying"|"applied"|"partly_applied"|"discarded"|"done"
+---@field proposalState? "checking"|"pending"|"applied"|"partly_applied"|"undone"|"discarded"
 ---@field working boolean
 ---@field status string
 ---@field evidence? { verdict: string, reason: string }

@@ -11,15 +11,15 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::arguments::RequestFlags;
-use super::report::{self, BAD, GOOD, WARNING};
+use super::invocation::Invocation;
+use super::options::RequestFlags;
+use super::report::{self, BAD, EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED, GOOD, WARNING};
 use super::terminal::cancel_on_interrupt;
-use super::{EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED, Invocation};
-use crate::agent::eval::{self, Exercise, Score};
-use crate::config::Config;
+use crate::agent::eval::{self, Exercise};
 use crate::run::Reporter;
 use crate::text::count;
 use progress::Progress;
+use table::ModelScores;
 
 /// One error may be the task's. This many in a row are the model's, or the machine's.
 const MAX_ERRORS_IN_A_ROW: usize = 3;
@@ -44,13 +44,6 @@ pub struct EvalFlags {
     request: RequestFlags,
 }
 
-struct Contestant {
-    name: String,
-    config: Config,
-    /// One for each task: its score, or why it has none.
-    results: Vec<Result<Score, String>>,
-}
-
 pub fn run(call: &Invocation, flags: &EvalFlags) -> Result<ExitCode> {
     let exercises = eval::load(&call.folder.join(&flags.suite))?;
     let progress = Arc::new(Progress::new());
@@ -59,22 +52,22 @@ pub fn run(call: &Invocation, flags: &EvalFlags) -> Result<ExitCode> {
     if flags.validate {
         return validate(call, &exercises, &progress, &reporter);
     }
-    let mut contestants = contestants(flags, &exercises)?;
-    let results = || contestants.iter().flat_map(|it| &it.results);
+    let mut models = models(flags, &exercises)?;
+    let results = || models.iter().flat_map(|it| &it.results);
     let (total, stored) = (results().count(), results().flatten().count());
     if stored > 0 {
         report::line(&format!("{stored} of {total} scores are stored; `--fresh` runs them again."));
     }
     progress.expect(total, stored);
-    for contestant in &mut contestants {
-        contestant.take(&exercises, &progress, &reporter);
+    for model in &mut models {
+        model.take(&exercises, &progress, &reporter);
     }
     progress.clear();
     match call.common.json {
-        true => report::json(&table::as_json(&exercises, &contestants)),
-        false => table::print(&exercises, &contestants),
+        true => report::json(&table::as_json(&exercises, &models)),
+        false => table::print(&exercises, &models),
     }
-    let left = contestants.iter().flat_map(|it| &it.results).filter(|it| it.is_err()).count();
+    let left = models.iter().flat_map(|it| &it.results).filter(|it| it.is_err()).count();
     if left == 0 {
         return Ok(ExitCode::SUCCESS);
     }
@@ -85,20 +78,20 @@ pub fn run(call: &Invocation, flags: &EvalFlags) -> Result<ExitCode> {
 }
 
 /// Every model's settings are checked before the first task runs.
-fn contestants(flags: &EvalFlags, exercises: &[Exercise]) -> Result<Vec<Contestant>> {
+fn models(flags: &EvalFlags, exercises: &[Exercise]) -> Result<Vec<ModelScores>> {
     let mut settings: Map<String, Value> = serde_json::from_value(json!(flags.request))?;
     settings.insert("quick_fix".into(), flags.no_quick_fix.then_some(false).into());
     let from_settings = flags.models.is_empty().then_some(Value::Null);
-    let mut contestants: Vec<Contestant> = Vec::new();
+    let mut models: Vec<ModelScores> = Vec::new();
     for model in flags.models.iter().map(|it| json!(it)).chain(from_settings) {
         settings.insert("model".into(), model);
         let config = eval::config(settings.clone())?;
         let name = eval::model_name(&config)?;
-        if contestants.iter().all(|it| it.name != name) {
-            contestants.push(Contestant { name, config, results: Vec::new() });
+        if models.iter().all(|it| it.name != name) {
+            models.push(ModelScores { name, config, results: Vec::new() });
         }
     }
-    for Contestant { config, results, .. } in &mut contestants {
+    for ModelScores { config, results, .. } in &mut models {
         for exercise in exercises {
             if flags.fresh {
                 eval::forget(exercise, config)?;
@@ -106,10 +99,10 @@ fn contestants(flags: &EvalFlags, exercises: &[Exercise]) -> Result<Vec<Contesta
             results.push(eval::recall(exercise, config)?.ok_or_else(|| "not run".to_owned()));
         }
     }
-    Ok(contestants)
+    Ok(models)
 }
 
-impl Contestant {
+impl ModelScores {
     /// Runs the tasks that have no score yet.
     fn take(&mut self, exercises: &[Exercise], progress: &Progress, reporter: &Reporter) {
         let mut errors = 0;

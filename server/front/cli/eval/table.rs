@@ -3,9 +3,16 @@
 use anstyle::Style;
 use serde_json::{Value, json};
 
-use super::Contestant;
 use crate::agent::eval::{Exercise, Score, Totals};
+use crate::config::Config;
 use crate::front::cli::report::{self, BOLD};
+
+pub struct ModelScores {
+    pub name: String,
+    pub config: Config,
+    /// One for each task: its score, or why it has none.
+    pub results: Vec<Result<Score, String>>,
+}
 
 pub fn ending(score: &Score) -> &'static str {
     match score.solved {
@@ -15,11 +22,10 @@ pub fn ending(score: &Score) -> &'static str {
     }
 }
 
-pub fn print(exercises: &[Exercise], contestants: &[Contestant]) {
-    let names = contestants.iter().map(|it| it.name.as_str());
+pub fn print(exercises: &[Exercise], models: &[ModelScores]) {
+    let names = models.iter().map(|it| it.name.as_str());
     let rows = exercises.iter().enumerate().map(|(index, exercise)| {
-        let endings =
-            contestants.iter().map(|it| it.results[index].as_ref().map_or("no score", ending));
+        let endings = models.iter().map(|it| it.results[index].as_ref().map_or("no score", ending));
         [exercise.name.as_str()].into_iter().chain(endings).map(str::to_owned).collect()
     });
     print_table(["task"].into_iter().chain(names), rows);
@@ -36,10 +42,10 @@ pub fn print(exercises: &[Exercise], contestants: &[Contestant]) {
         "cost",
         "time",
     ];
-    let rows = contestants.iter().map(|contestant| {
-        let Totals { scored, solved, falsely_verified, usage, seconds } = totals(contestant);
+    let rows = models.iter().map(|model| {
+        let Totals { scored, solved, falsely_verified, usage, seconds } = totals(model);
         vec![
-            contestant.name.clone(),
+            model.name.clone(),
             format!("{solved} of {scored}"),
             falsely_verified.to_string(),
             (exercises.len() - scored).to_string(),
@@ -53,29 +59,29 @@ pub fn print(exercises: &[Exercise], contestants: &[Contestant]) {
     print_table(headings.into_iter(), rows);
 }
 
-pub fn as_json(exercises: &[Exercise], contestants: &[Contestant]) -> Value {
+pub fn as_json(exercises: &[Exercise], models: &[ModelScores]) -> Value {
     let task = |(exercise, result): (&Exercise, &Result<Score, String>)| {
         let (score, error) = (result.as_ref().ok(), result.as_ref().err());
         json!({ "task": exercise.name, "score": score, "error": error })
     };
-    let model = |contestant: &Contestant| {
-        let totals = totals(contestant);
+    let model = |model: &ModelScores| {
+        let totals = totals(model);
         json!({
-            "model": contestant.name,
+            "model": model.name,
             "scored": totals.scored,
             "solved": totals.solved,
             "falsely_verified": totals.falsely_verified,
             "steps": totals.usage.requests,
             "usage": totals.usage,
             "seconds": totals.seconds,
-            "tasks": exercises.iter().zip(&contestant.results).map(task).collect::<Vec<_>>(),
+            "tasks": exercises.iter().zip(&model.results).map(task).collect::<Vec<_>>(),
         })
     };
-    json!({ "models": contestants.iter().map(model).collect::<Vec<_>>() })
+    json!({ "models": models.iter().map(model).collect::<Vec<_>>() })
 }
 
-fn totals(contestant: &Contestant) -> Totals {
-    Totals::of(contestant.results.iter().flatten())
+fn totals(model: &ModelScores) -> Totals {
+    Totals::of(model.results.iter().flatten())
 }
 
 fn print_table<'a>(

@@ -2,8 +2,8 @@
 //!
 //! Invariant: all that comes from a journal goes through [`escape`], and only into an element's text.
 
-use super::story::{Beat, Body, Teller, Tone, tone_of};
-use super::{State, started};
+use super::summary::Summary;
+use super::timeline::{Body, Item, Timeline, Tone, tone_of};
 use crate::agent::past;
 use crate::front::cli::report;
 use crate::journal::StoredRun;
@@ -13,18 +13,18 @@ use crate::text::{count, printable};
 const STYLE: &str = include_str!("page.css");
 const MAX_UNFOLDED_LINES: usize = 6;
 
-pub fn page(stored: &StoredRun) -> String {
-    let (header, state) = (&stored.header, State::of(stored));
-    let title = escape(&header.task.to_string());
-    let tone =
-        class(if let State::Ended(verdict) = state { tone_of(verdict) } else { Tone::Warning });
-    let reason = escape(stored.ending().map_or("it has no verdict yet", |it| &it.evidence.reason));
-    let applied = if stored.applied().is_some() { " · applied" } else { "" };
-    let facts = escape(&format!("Run {} · {}{applied}", header.run, started(stored)));
-    let (word, tokens) = (state.word(), tokens(stored));
-    let result = stored.ending().map(result).unwrap_or_default();
-    let mut teller = Teller::new(header.started);
-    let timeline: String = stored.entries.iter().flat_map(|it| teller.tell(it)).map(beat).collect();
+pub fn page(summary: &Summary) -> String {
+    let (stored, outcome) = (summary.stored, summary.outcome());
+    let title = escape(&stored.header.task.to_string());
+    let tone = class(outcome.map_or(Tone::Warning, |it| tone_of(it.evidence.verdict)));
+    let reason = escape(outcome.map_or("it has no verdict yet", |it| &it.evidence.reason));
+    let decision = summary.decision().map(|it| format!(" · {it}")).unwrap_or_default();
+    let facts = escape(&format!("Run {} · {}{decision}", stored.header.run, summary.started()));
+    let (word, tokens) = (summary.word(), tokens(stored));
+    let result = outcome.map(result).unwrap_or_default();
+    let mut timeline = Timeline::new(stored.header.started);
+    let timeline: String =
+        stored.entries.iter().flat_map(|it| timeline.add(it)).map(item).collect();
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -96,7 +96,7 @@ fn result(outcome: &Outcome) -> String {
     html
 }
 
-fn beat(Beat { seconds, tone, title, body }: Beat) -> String {
+fn item(Item { seconds, tone, title, body }: Item) -> String {
     let fold = |text: &str, html: String| match text.lines().count() {
         0 => String::new(),
         1..=MAX_UNFOLDED_LINES => html,

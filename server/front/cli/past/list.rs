@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::{State, started, summary_as_json};
-use crate::front::cli::{Invocation, report};
+use super::summary::Summary;
+use crate::front::cli::invocation::Invocation;
+use crate::front::cli::report;
 use crate::journal;
 
 const MAX_TITLE_LETTERS: usize = 60;
@@ -27,21 +28,23 @@ pub fn list(call: &Invocation, flags: &ListFlags) -> Result<ExitCode> {
     let has_more = runs.len() > flags.limit;
     runs.truncate(flags.limit);
     if call.common.json {
-        report::json(&json!({ "runs": Vec::from_iter(runs.iter().map(summary_as_json)) }));
+        report::json(
+            &json!({ "runs": Vec::from_iter(runs.iter().map(|it| Summary::new(it).as_json())) }),
+        );
         return Ok(ExitCode::SUCCESS);
     }
     for stored in &runs {
-        let (header, state) = (&stored.header, State::of(stored));
+        let (header, summary) = (&stored.header, Summary::new(stored));
         let mut title = header.task.to_string();
         if let Some((end, _)) = title.char_indices().nth(MAX_TITLE_LETTERS) {
             title.replace_range(end.., "…");
         }
-        let applied = if stored.applied().is_some() { " (applied)" } else { "" };
+        let decision = summary.decision().map(|it| format!(" ({it})")).unwrap_or_default();
         let attempt = if header.parent.is_some() { " (an attempt that lost)" } else { "" };
-        let (run, started, word) = (&header.run, started(stored), state.word());
+        let (run, started, word) = (&header.run, summary.started(), summary.word());
         report::output(
-            state.style(),
-            &format!("{run}  {started}  {word:<11}  {title}{attempt}{applied}"),
+            summary.style(),
+            &format!("{run}  {started}  {word:<11}  {title}{attempt}{decision}"),
         );
     }
     if has_more {

@@ -11,8 +11,9 @@ use serde_json::json;
 
 use crate::agent::past::{self, Difference, Replayed};
 use crate::config::{Config, Overrides};
+use crate::front::cli::invocation::Invocation;
+use crate::front::cli::report::{self, EXIT_NOT_VERIFIED};
 use crate::front::cli::terminal::Terminal;
-use crate::front::cli::{EXIT_NOT_VERIFIED, Invocation, report};
 use crate::journal::{self, StoredRun};
 use crate::text::clip;
 
@@ -31,7 +32,7 @@ pub struct ReplayFlags {
 }
 
 pub fn replay(call: &Invocation, flags: &ReplayFlags) -> Result<ExitCode> {
-    let (stored, is_case) = super::open(call, &flags.run)?;
+    let (stored, is_case) = call.find_run(&flags.run)?;
     if let Some(file) = &flags.export {
         return export(call, &stored, &call.folder.join(file));
     }

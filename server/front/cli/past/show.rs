@@ -11,10 +11,13 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;
 
-use super::story::{Beat, Body, Teller, Tone};
-use super::{State, html, started, summary_as_json};
-use crate::front::cli::{Invocation, report};
-use crate::journal::{self, StoredRun};
+use super::html;
+use super::summary::Summary;
+use super::timeline::{Body, Item, Timeline, Tone};
+use crate::front::cli::invocation::Invocation;
+use crate::front::cli::report;
+use crate::journal;
+use crate::session::Turn;
 use crate::text::{clip, count};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -41,65 +44,75 @@ pub struct ShowFlags {
 }
 
 pub fn show(call: &Invocation, flags: &ShowFlags) -> Result<ExitCode> {
-    let (mut stored, is_case) = super::open(call, &flags.run)?;
-    let is_story = !flags.html && !call.common.json;
-    if is_story {
+    let (mut stored, is_case) = call.find_run(&flags.run)?;
+    let is_text = !flags.html && !call.common.json;
+    if is_text {
         report::output(report::BOLD, &stored.header.task.to_string());
         let (run, root) = (&stored.header.run, stored.header.root.display());
-        report::output(report::DIM, &format!("run {run}, {}, in {root}\n", started(&stored)));
+        let started = Summary::new(&stored).started();
+        report::output(report::DIM, &format!("run {run}, {started}, in {root}\n"));
     }
-    let (mut teller, mut told) = (Teller::new(stored.header.started), 0);
-    let state = loop {
-        let state = State::of(&stored);
-        if matches!(state, State::Interrupted) && !is_case {
-            // It may have written its last words just before it let go.
+    let (mut timeline, mut printed) = (Timeline::new(stored.header.started), 0);
+    loop {
+        let is_running =
+            !is_case && stored.ending().is_none() && journal::is_live(&stored.header.run);
+        if !is_case {
+            // A run that has just stopped may have written more since it was last read.
             stored.catch_up()?;
         }
-        let beats = stored.entries[told..].iter().flat_map(|entry| teller.tell(entry));
-        beats.filter(|_| is_story).for_each(|beat| print(&beat, flags.full));
-        told = stored.entries.len();
-        if !flags.follow || is_case || !matches!(state, State::Running) {
-            break State::of(&stored);
+        let items = stored.entries[printed..].iter().flat_map(|entry| timeline.add(entry));
+        items.filter(|_| is_text).for_each(|item| print(&item, flags.full));
+        printed = stored.entries.len();
+        if !(flags.follow && is_running) {
+            break;
         }
         thread::sleep(POLL);
-        stored.catch_up()?;
-    };
+    }
+    let summary = Summary::new(&stored);
     if flags.html {
-        write_page(call, &stored, flags.file.as_ref())?;
+        write_page(call, &summary, flags.file.as_ref())?;
     } else if call.common.json {
-        print_json(&stored);
-    } else if !matches!(state, State::Ended(_)) {
-        let run = &stored.header.run;
-        let advice = match state {
-            State::Running => format!("The run is still going: rein show {run} --follow"),
-            _ => format!("The run was interrupted. To go on: rein resume {run}"),
-        };
-        report::output(state.style(), &advice);
+        print_json(&summary);
+    } else if let Some(line) = closing_line(&summary) {
+        report::output(summary.style(), &line);
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_json(stored: &StoredRun) {
-    let mut object = stored.ending().map_or(json!({}), |it| report::outcome_as_json(it, false));
-    for (key, value) in summary_as_json(stored).as_object().into_iter().flatten() {
+/// Where the run stands now, unless the last item of its timeline says it all.
+fn closing_line(summary: &Summary) -> Option<String> {
+    let run = &summary.stored.header.run;
+    Some(match summary.status.turn {
+        Turn::Running => format!("The run is still going: rein show {run} --follow"),
+        Turn::Interrupted => format!("The run was interrupted. To go on: rein resume {run}"),
+        Turn::Ended => {
+            let (decision, reason) = (summary.decision()?, &summary.outcome()?.evidence.reason);
+            format!("Now {decision}; {}: {}", summary.word(), reason.replace('\n', " "))
+        }
+    })
+}
+
+fn print_json(summary: &Summary) {
+    let mut object = summary.outcome().map_or(json!({}), |it| report::outcome_as_json(it, false));
+    for (key, value) in summary.as_json().as_object().into_iter().flatten() {
         object[key] = value.clone();
     }
-    object["records"] = json!(stored.entries);
+    object["records"] = json!(summary.stored.entries);
     report::json(&object);
 }
 
-fn write_page(call: &Invocation, stored: &StoredRun, file: Option<&PathBuf>) -> Result<()> {
-    let page = html::page(stored);
+fn write_page(call: &Invocation, summary: &Summary, file: Option<&PathBuf>) -> Result<()> {
+    let (page, run) = (html::page(summary), &summary.stored.header.run);
     match file.map(|file| call.folder.join(file)) {
         Some(path) => {
             let written = journal::private_file(&path)?.write_all(page.as_bytes());
             written.with_context(|| format!("cannot write {}", path.display()))?;
             report::line(&format!("Wrote {}.", path.display()));
             if call.common.json {
-                report::json(&json!({"run": stored.header.run, "file": path.to_string_lossy()}));
+                report::json(&json!({"run": run, "file": path.to_string_lossy()}));
             }
         }
-        None if call.common.json => report::json(&json!({"run": stored.header.run, "html": page})),
+        None if call.common.json => report::json(&json!({"run": run, "html": page})),
         None => match io::stdout().write_all(page.as_bytes()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
             written => written.context("cannot write the page")?,
@@ -108,8 +121,8 @@ fn write_page(call: &Invocation, stored: &StoredRun, file: Option<&PathBuf>) -> 
     Ok(())
 }
 
-fn print(beat: &Beat, is_full: bool) {
-    let style = match beat.tone {
+fn print(item: &Item, is_full: bool) {
+    let style = match item.tone {
         Tone::Aside => report::DIM,
         Tone::Plain => Style::new(),
         Tone::Step => report::BOLD,
@@ -118,10 +131,10 @@ fn print(beat: &Beat, is_full: bool) {
         Tone::Bad => report::BAD,
     };
     // Every line of the run's own text is indented, so that none can pass for one of Rein's.
-    let title = beat.title.replace('\n', &format!("\n{MARGIN}"));
-    report::output(style, &format!("{:>6.1}s  {title}", beat.seconds));
+    let title = item.title.replace('\n', &format!("\n{MARGIN}"));
+    report::output(style, &format!("{:>6.1}s  {title}", item.seconds));
     let indented = |style, line: &str| report::output(style, &format!("{MARGIN}{line}"));
-    match &beat.body {
+    match &item.body {
         Body::Words(text) => text.lines().for_each(|line| indented(Style::new(), line)),
         Body::Diff(diff) => report::diff_lines(diff).for_each(|(style, it)| indented(style, it)),
         Body::Output(text) if is_full => text.lines().for_each(|line| indented(report::DIM, line)),

@@ -109,3 +109,22 @@ fn a_question_waits_for_the_typing_to_end_and_a_quick_undo_is_no_fault() {
     play(&project, "typing", json!({"tools": {"ask": ["echo"]}}));
     assert_contains(&model.told(1), "hello-42");
 }
+
+#[test]
+fn undoing_one_of_three_files_while_the_tests_run_is_not_called_verified() {
+    if !installed(&["nvim"]) {
+        return;
+    }
+    let edits = ["a.txt", "b.txt", "c.txt"]
+        .map(|path| ("edit_file", json!({"path": path, "old_text": "old", "new_text": "new"})));
+    let model = ScriptedModel::start([calls(&edits), say("Done.")]);
+    let project = Project::new("//- .git/HEAD\n//- a.txt\nold\n//- b.txt\nold\n//- c.txt\nold\n");
+    let gate = project.root.with_file_name("gate");
+    project.write(gate.join("shut"), "");
+    let check = format!(
+        "until test -e {}/open; do sleep 0.02; done; ! grep -q probed *.txt",
+        gate.display()
+    );
+    let settings = format!("[[check]]\ncommand = '{check}'\n[sandbox]\nread = [{gate:?}]");
+    play(&project.with_model(&model).with_user_settings(&settings), "undo", json!({}));
+}

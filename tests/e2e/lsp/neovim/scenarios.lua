@@ -266,6 +266,39 @@ function scenarios.typing()
   hear("applied; verified")
 end
 
+function scenarios.undo()
+  vim.api.nvim_create_autocmd("User", {
+    pattern = "ReinRun",
+    callback = function(event)
+      vim.g.rein_state = event.data.proposalState
+    end,
+  })
+  local buffers = { open("a.txt"), open("b.txt"), open("c.txt") }
+  local function texts()
+    return vim.tbl_map(text_of, buffers)
+  end
+  vim.cmd("Rein do Renew")
+  see("the tests are still running")
+  press("ga")
+  hear("applied; ")
+  expect(texts(), { "new", "new", "new" })
+  press("u")
+  hear("a part of the applied change was undone")
+  vim.fn.writefile({}, "../gate/open")
+  hear("the tests have ended, but a part of the applied change was undone")
+
+  press("<C-r>")
+  reach("applied", function()
+    return vim.g.rein_state
+  end)
+  vim.cmd("Rein show")
+  see_verified()
+  expect({ vim.fn.maparg("ga", "n"), texts() }, { "", { "new", "new", "new" } })
+  vim.cmd("Rein undo")
+  hear("undone in 3 files")
+  expect(texts(), { "old", "old", "old" })
+end
+
 vim.schedule(function()
   local passed, fault = xpcall(scenarios[vim.env.SCENARIO], debug.traceback)
   if not passed then

@@ -1,17 +1,18 @@
-//! A value that threads share, and can wait on. A panic on one thread does not spoil it.
+//! A value that threads share, and can wait on.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
 #[derive(Default)]
-pub struct Shared<T> {
+pub struct Monitor<T> {
     value: Mutex<T>,
     changed: Condvar,
 }
 
-impl<T> Shared<T> {
+impl<T> Monitor<T> {
     pub fn lock(&self) -> MutexGuard<'_, T> {
-        self.value.lock().unwrap_or_else(PoisonError::into_inner)
+        self.value.lock()
     }
 
     /// Changes the value, and wakes those who wait on it.
@@ -22,6 +23,6 @@ impl<T> Shared<T> {
     }
 
     pub fn wait_until(&self, limit: Duration, mut is_ready: impl FnMut(&mut T) -> bool) {
-        drop(self.changed.wait_timeout_while(self.lock(), limit, |value| !is_ready(value)));
+        self.changed.wait_while_for(&mut self.lock(), |value| !is_ready(value), limit);
     }
 }

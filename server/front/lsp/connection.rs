@@ -7,21 +7,21 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc::{Id, Response};
 use tower_lsp_server::ls_types::MessageType;
 
-use super::shared::Shared;
 use crate::text::Frame;
 
 /// The editor's result, or the message of its error.
 pub type Reply = Result<Value, String>;
 
-pub struct Editor {
+pub struct Connection {
     outbox: mpsc::Sender<Outgoing>,
-    requests: Shared<Requests>,
+    requests: Mutex<Requests>,
 }
 
 enum Outgoing {
@@ -37,7 +37,7 @@ struct Requests {
     is_closed: bool,
 }
 
-impl Editor {
+impl Connection {
     pub fn new(mut output: impl Write + Send + 'static) -> Self {
         let (outbox, queue) = mpsc::channel();
         thread::spawn(move || {
@@ -51,7 +51,7 @@ impl Editor {
                 }
             }
         });
-        Self { outbox, requests: Shared::default() }
+        Self { outbox, requests: Mutex::default() }
     }
 
     pub fn respond(&self, response: Response) {

@@ -1,4 +1,4 @@
-//! Turns a journal's records into a story, for the terminal and for the page alike.
+//! Turns a journal's records into a timeline, for the terminal and for the page alike.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::model::{Finish, Message, Reply, ToolCall};
 use crate::run::{Answer, Event, Outcome, Question, Verdict};
 use crate::text::count;
 
-pub struct Beat {
+pub struct Item {
     /// Since the run started.
     pub seconds: f64,
     pub tone: Tone,
@@ -40,9 +40,9 @@ pub enum Body {
 
 const NOTHING: Body = Body::Words(String::new());
 
-type Told = (Tone, String, Body);
+type Parts = (Tone, String, Body);
 
-pub struct Teller {
+pub struct Timeline {
     started: Timestamp,
     /// What each lane's model has been told since its last request.
     unread: BTreeMap<String, Vec<String>>,
@@ -50,27 +50,29 @@ pub struct Teller {
     steps: BTreeMap<u32, String>,
 }
 
-impl Teller {
+impl Timeline {
     pub fn new(started: Timestamp) -> Self {
         Self { started, unread: BTreeMap::new(), steps: BTreeMap::new() }
     }
 
-    pub fn tell(&mut self, entry: &Entry) -> Vec<Beat> {
+    pub fn add(&mut self, entry: &Entry) -> Vec<Item> {
         let seconds = entry.at.duration_since(self.started).as_secs_f64();
-        let beat = |(tone, title, body)| Beat { seconds, tone, title, body };
-        self.beats(&entry.record).into_iter().map(beat).collect()
+        let item = |(tone, title, body)| Item { seconds, tone, title, body };
+        self.items(&entry.record).into_iter().map(item).collect()
     }
 
-    fn beats(&mut self, record: &Record) -> Vec<Told> {
+    fn items(&mut self, record: &Record) -> Vec<Parts> {
         vec![match record {
-            Record::Original { .. } => return vec![],
+            Record::Original { .. } | Record::CommentRemoved(_) | Record::Undoing { .. } => {
+                return vec![];
+            }
             Record::Event(event) => return Vec::from_iter(of_event(event)),
             Record::Checkpoint { news, .. } => {
-                self.hear(news);
+                self.note_messages(news);
                 return vec![];
             }
             Record::Request { step, model, news, .. } => {
-                self.hear(news);
+                self.note_messages(news);
                 let told = self.unread.remove(&news.lane).unwrap_or_default().join("\n\n");
                 let name = format!("Step {step}{}", in_lane(&news.lane));
                 self.steps.insert(*step, name.clone());
@@ -103,7 +105,21 @@ impl Teller {
                 (Tone::Step, "Resumed".to_owned(), words)
             }
             Record::Finished(outcome) => return of_outcome(outcome),
-            Record::Applying { proposal, .. } => {
+            Record::OfferedEarly(_) => {
+                (Tone::Plain, "Offered while the tests were running".to_owned(), NOTHING)
+            }
+            Record::Discarded {} => (Tone::Warning, "Discarded".to_owned(), NOTHING),
+            Record::Reopened {} => (Tone::Plain, "Shown again".to_owned(), NOTHING),
+            Record::Observed { extent } => {
+                let amount = match extent {
+                    Some(Extent::Whole) => "all",
+                    Some(Extent::Part) => "only a part",
+                    None => "none",
+                };
+                (Tone::Warning, format!("After your edits, the files hold {amount} of it"), NOTHING)
+            }
+            Record::Applying(write) => {
+                let proposal = &write.proposal;
                 let title = format!("Writing {}", count(proposal.changes.len(), "file"));
                 (Tone::Plain, title, Body::Diff(proposal.diff()))
             }
@@ -124,8 +140,8 @@ impl Teller {
         }]
     }
 
-    /// The model's own turns and the tools' results have beats of their own.
-    fn hear(&mut self, news: &News) {
+    /// The model's own turns and the tools' results have items of their own.
+    fn note_messages(&mut self, news: &News) {
         let messages: Vec<_> = news.messages.iter().flat_map(Message::deserialize).collect();
         let latest = messages.rsplit(|it| matches!(it, Message::Assistant(_))).next();
         let unread = self.unread.entry(news.lane.clone()).or_default();
@@ -155,7 +171,7 @@ fn in_lane(lane: &str) -> String {
     if lane == "main" { String::new() } else { format!(" ({lane})") }
 }
 
-fn of_event(event: &Event) -> Option<Told> {
+fn of_event(event: &Event) -> Option<Parts> {
     let tone = match event {
         Event::ModelAsked { .. } | Event::ToolStarted { .. } | Event::ToolFinished { .. } => {
             return None;
@@ -172,7 +188,7 @@ fn of_event(event: &Event) -> Option<Told> {
     Some((tone, event.headline()?, NOTHING))
 }
 
-fn of_reply(step: &str, reply: &Value) -> Vec<Told> {
+fn of_reply(step: &str, reply: &Value) -> Vec<Parts> {
     let Ok(Reply { turn, finish, usage }) = Reply::deserialize(reply) else { return vec![] };
     let cost = match usage.requests {
         0 => "from the journal, at no cost".to_owned(),
@@ -188,7 +204,7 @@ fn of_reply(step: &str, reply: &Value) -> Vec<Told> {
 }
 
 /// Short arguments go in the title, and each long one below it.
-fn of_call(call: &ToolCall) -> Told {
+fn of_call(call: &ToolCall) -> Parts {
     let mut title = format!("It calls {}", call.name);
     let Ok(Value::Object(arguments)) = serde_json::from_str(&call.arguments) else {
         return (Tone::Plain, title, Body::Output(call.arguments.clone()));
@@ -205,7 +221,7 @@ fn of_call(call: &ToolCall) -> Told {
     (Tone::Plain, title, Body::Output(body))
 }
 
-fn of_question(question: &Question) -> Told {
+fn of_question(question: &Question) -> Parts {
     let (title, text) = match question {
         Question::Approve { text } => ("Rein asks for approval", text.clone()),
         Question::Plan { text } => ("Rein asks about this plan", text.clone()),
@@ -216,7 +232,7 @@ fn of_question(question: &Question) -> Told {
     (Tone::Warning, title.to_owned(), Body::Words(text))
 }
 
-fn of_outcome(outcome: &Outcome) -> Vec<Told> {
+fn of_outcome(outcome: &Outcome) -> Vec<Parts> {
     let evidence = &outcome.evidence;
     let flags = evidence.flags.iter().map(|flag| format!("flagged: {flag}"));
     let lines = flags.chain(evidence.notes.clone()).chain([report::spending(outcome.usage)]);

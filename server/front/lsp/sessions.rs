@@ -1,0 +1,218 @@
+//! The sessions that this server holds: its own, and past runs that the editor has asked about.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::bridge::Bridge;
+use super::client::Client;
+use super::presenter::Presenter;
+use super::snapshot::Snapshot;
+use super::view::{Info, Kind, Request, View};
+use crate::journal::{self, Record, StoredRun};
+use crate::run::{FileChange, Reporter, RunId};
+use crate::session::{self, Session, State, Status};
+
+const MAX_PAST_RUNS: usize = 20;
+/// So many pending proposals are kept, and as many other sessions. The journal has the rest.
+const MAX_KEPT: usize = 20;
+
+pub struct Sessions {
+    pub client: &'static Client,
+    /// Each with the time when it was last used.
+    open: Mutex<BTreeMap<RunId, (Entry, Instant)>>,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub session: Arc<Session>,
+    pub presenter: Arc<Presenter>,
+}
+
+impl Sessions {
+    pub fn new(client: &'static Client) -> Self {
+        Self { client, open: Mutex::default() }
+    }
+
+    /// Starts a session, and blocks until its first turn ends. `files` are the texts that the
+    /// request refers to.
+    pub fn run(
+        &self,
+        request: Request,
+        comment_removal: Option<FileChange>,
+        files: Snapshot,
+    ) -> Result<()> {
+        files.warnings().iter().for_each(|warning| self.client.connection.warn(warning));
+        let (bridge, reporter) = self.bridge(request.clone());
+        let session =
+            Session::start(request.task.clone(), comment_removal, bridge.clone(), &reporter)?;
+        let mut view = View::new(self.client, session.id(), request, session.status());
+        view.reviewed = (view.request.kind == Kind::Review).then_some(files);
+        view.is_offered = true;
+        if !self.client.capabilities().options.events {
+            self.client.connection.info(format!("{}…", view.title().trim_end_matches('.')));
+        }
+        let entry = self.add(session, &bridge, view);
+        entry.presenter.introduce();
+        entry.session.work().map(drop)
+    }
+
+    /// The session of this name, from the journal if this server does not hold it.
+    pub fn find(&self, name: &str) -> Result<Entry> {
+        let held = |id: &RunId| {
+            let mut open = self.open.lock();
+            let (entry, last_used) = open.get_mut(id)?;
+            *last_used = Instant::now();
+            Some(entry.clone())
+        };
+        if let Some(entry) = RunId::parse(name).as_ref().and_then(held) {
+            self.observe(&entry);
+            return Ok(entry);
+        }
+        let project = self.client.workspace.lock().projects().into_iter().next();
+        let stored = journal::find(&project.map(|it| it.root).unwrap_or_default(), name)?;
+        Ok(held(&stored.header.run).unwrap_or_else(|| {
+            let (bridge, reporter) = self.bridge(self.request_of(&stored));
+            let session = Session::open(&stored, bridge.clone(), &reporter);
+            let view = self.view_of(&stored, &bridge, session.status());
+            self.add(session, &bridge, view)
+        }))
+    }
+
+    pub fn newest_first(&self) -> Vec<Entry> {
+        self.open.lock().values().rev().map(|(entry, _)| entry.clone()).collect()
+    }
+
+    /// The newest that fits, among those that the user has started or been shown in this editor.
+    pub fn newest(&self, fits: impl Fn(&View) -> bool) -> Option<Entry> {
+        let fits = |view: &View| view.is_offered && fits(view);
+        self.newest_first().into_iter().find(|entry| entry.presenter.read(fits))
+    }
+
+    /// What a server that has run nothing shows: after a restart, the proposal that was pending.
+    pub fn last_past(&self) -> Option<RunId> {
+        let past = if self.newest(|_| true).is_none() { self.past_runs() } else { Vec::new() };
+        let has_outcome = |it: &StoredRun| session::past::status(it, None).outcome.is_some();
+        let last = past.into_iter().find(|it| it.header.parent.is_none() && has_outcome(it));
+        last.map(|stored| stored.header.run)
+    }
+
+    /// Newest first.
+    pub fn list(&self) -> Vec<Info> {
+        let (past, mut runs) = (self.past_runs(), BTreeMap::new());
+        for entry in self.newest_first() {
+            self.observe(&entry);
+            runs.insert(entry.session.id().clone(), entry.presenter.read(View::info));
+        }
+        for stored in past {
+            runs.entry(stored.header.run.clone()).or_insert_with(|| {
+                let (bridge, _) = self.bridge(self.request_of(&stored));
+                let status = session::past::status(&stored, Some(&*bridge));
+                self.view_of(&stored, &bridge, status).info()
+            });
+        }
+        runs.into_values().rev().collect()
+    }
+
+    /// A buffer has changed or closed, which may have undone an applied proposal.
+    pub fn on_change(&'static self, absolute_path: &Path) {
+        for entry in self.newest_first() {
+            if entry.presenter.read(|it| !it.is_observation_due && it.touches(absolute_path)) {
+                entry.presenter.update(|view| view.is_observation_due = true);
+                let session = Arc::downgrade(&entry.session);
+                entry.presenter.later(Duration::ZERO, move |presenter| {
+                    presenter.update(|view| view.is_observation_due = false);
+                    let entry = |session| Entry { session, presenter: presenter.clone() };
+                    session.upgrade().inspect(|it| self.observe(&entry(it.clone())));
+                    Ok(())
+                });
+            }
+        }
+    }
+
+    /// Whether there was anything to stop.
+    pub fn cancel_all(&self) -> bool {
+        self.newest_first().iter().filter(|entry| entry.session.cancel()).count() > 0
+    }
+
+    /// Gives the runs time to stop their commands.
+    pub fn end_all(&self) {
+        self.cancel_all();
+        let deadline = Instant::now() + Duration::from_secs(5);
+        for entry in self.newest_first() {
+            entry.session.wait_until_idle(deadline);
+            if entry.presenter.read(|view| view.is_observation_due) {
+                self.observe(&entry);
+            }
+        }
+    }
+
+    /// If an undone change is in the buffers again after another run's edit, it is that run's.
+    fn observe(&self, Entry { session, presenter }: &Entry) {
+        let is_undone = presenter.read(|view| view.status.state == Some(State::Undone));
+        if is_undone && self.client.last_edit.lock().as_ref() != Some(session.id()) {
+            session.catch_up();
+        } else {
+            session.observe();
+        }
+    }
+
+    /// Keeps the session, and lets go of the idle ones that were used longest ago.
+    fn add(&self, session: Session, bridge: &Bridge, view: View) -> Entry {
+        let session = Arc::new(session);
+        let presenter = Arc::new(Presenter::new(&session, view));
+        _ = bridge.presenter.set(presenter.clone());
+        let mut open = self.open.lock();
+        for is_pending in [false, true] {
+            let is_alike = |view: &View| {
+                !view.status.is_busy()
+                    && (view.is_offered && view.status.is_pending()) == is_pending
+            };
+            let alike = open.iter().filter(|(_, (entry, _))| entry.presenter.read(is_alike));
+            let mut uses: Vec<_> = alike.map(|(id, (_, used))| (*used, id.clone())).collect();
+            uses.sort();
+            for (old, _) in uses.iter().rev().skip(MAX_KEPT).filter_map(|it| open.remove(&it.1)) {
+                old.presenter.update(|view| view.is_dropped = is_pending);
+            }
+        }
+        let entry = Entry { session, presenter };
+        open.insert(entry.session.id().clone(), (entry.clone(), Instant::now()));
+        entry
+    }
+
+    fn bridge(&self, request: Request) -> (Arc<Bridge>, Reporter) {
+        let bridge = Arc::new(Bridge { client: self.client, request, presenter: OnceLock::new() });
+        (bridge.clone(), Reporter::default().with(bridge))
+    }
+
+    /// Open files count too: Helix names no folder to a server that is restarted from a page.
+    fn past_runs(&self) -> Vec<StoredRun> {
+        let uris = self.client.documents.lock().uris();
+        let workspace = self.client.workspace.lock();
+        let of_files = uris.iter().filter_map(|uri| workspace.project_of(uri).ok());
+        let roots: Vec<_> = of_files.chain(workspace.projects()).map(|it| it.root).collect();
+        drop(workspace);
+        journal::recent(&roots, MAX_PAST_RUNS)
+    }
+
+    fn request_of(&self, stored: &StoredRun) -> Request {
+        let project = self.client.workspace.lock().project_rooted_at(&stored.header.root);
+        let first_change = stored.ending().and_then(|outcome| outcome.proposal.changes.first());
+        let origin = first_change.map(|change| self.client.uri(&project, &change.path));
+        let task = stored.header.task.clone();
+        Request { kind: Kind::Do, task, project, origin, flags: Default::default() }
+    }
+
+    fn view_of(&self, stored: &StoredRun, bridge: &Bridge, status: Status) -> View {
+        let mut view = View::new(self.client, &stored.header.run, bridge.request.clone(), status);
+        view.log.extend(stored.records().filter_map(|record| match record {
+            Record::Event(event) => event.headline(),
+            _ => None,
+        }));
+        view
+    }
+}

@@ -1,0 +1,255 @@
+//! A session as the editor sees it: in words, and as the data of the custom messages.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use tokio::sync::oneshot;
+use tower_lsp_server::ls_types::{MessageType, Uri};
+
+use super::client::Client;
+use super::pages;
+use super::progress::Progress;
+use super::snapshot::Snapshot;
+use super::workspace::Project;
+use crate::run::{Evidence, FileChange, Outcome, RunId, Task, Verdict};
+use crate::session::{State, Status};
+use crate::verdict::{Circumstance, Judgement};
+
+/// The command that started a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Fix,
+    FixAll,
+    Do,
+    Explain,
+    Test,
+    Document,
+    Review,
+}
+
+/// What the user asked for, and from where.
+#[derive(Clone)]
+pub struct Request {
+    pub kind: Kind,
+    pub task: Task,
+    pub project: Project,
+    pub origin: Option<Uri>,
+    /// Settings for this run alone.
+    pub flags: Map<String, Value>,
+}
+
+pub struct View {
+    pub client: &'static Client,
+    pub id: RunId,
+    pub request: Request,
+    pub status: Status,
+    /// The user started it here, or has been shown it. Only then does a command with no run mean it.
+    pub is_offered: bool,
+    /// The server has let go of it while it was pending.
+    pub is_dropped: bool,
+    pub is_observation_due: bool,
+    /// Lets a timer or a waiting preview see that it has been overtaken.
+    pub state_changes: u64,
+    pub log: Vec<String>,
+    /// The pages that show the pending proposal. Only these offer Apply.
+    pub pages: Vec<PathBuf>,
+    pub question: Option<OpenQuestion>,
+    /// Of the turn, and of the apply.
+    pub progress: [Option<Progress>; 2],
+    /// The texts that a review's line numbers refer to.
+    pub reviewed: Option<Snapshot>,
+    /// How the review's findings were shown.
+    pub review: Option<Circumstance>,
+}
+
+/// A question that is answered with a code action.
+pub struct OpenQuestion {
+    pub text: String,
+    pub options: Vec<String>,
+    pub reply: oneshot::Sender<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Info {
+    run: RunId,
+    title: String,
+    state: &'static str,
+    proposal_state: Option<State>,
+    working: bool,
+    status: String,
+    evidence: Option<Evidence>,
+    summary: Vec<String>,
+    files: Vec<Uri>,
+    is_quick_fix: bool,
+    can_revise: bool,
+}
+
+impl View {
+    pub fn new(client: &'static Client, id: &RunId, request: Request, status: Status) -> Self {
+        let title = request.task.to_string();
+        let turn = status.is_working.then(|| Progress::begin(client, id, &title)).flatten();
+        Self {
+            client,
+            id: id.clone(),
+            request,
+            status,
+            is_offered: false,
+            is_dropped: false,
+            is_observation_due: false,
+            state_changes: 0,
+            log: Vec::new(),
+            pages: Vec::new(),
+            question: None,
+            progress: [turn, None],
+            reviewed: None,
+            review: None,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        self.request.task.to_string()
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        let outcome = self.status.outcome.clone()?;
+        let Some(review) = self.review.clone() else { return Some(outcome) };
+        let evidence = Judgement::recorded(outcome.evidence).with(review).evidence();
+        Some(Outcome { evidence, ..outcome })
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &FileChange> {
+        self.status.outcome.iter().flat_map(|outcome| &outcome.proposal.changes)
+    }
+
+    pub fn touches(&self, absolute_path: &Path) -> bool {
+        let path = absolute_path.strip_prefix(&self.request.project.root);
+        path.is_ok_and(|path| self.changes().any(|change| change.path == path))
+    }
+
+    pub fn is_page_in_front(&self) -> bool {
+        self.client.page_in_front().is_some_and(|page| self.pages.contains(&page))
+    }
+
+    pub fn info(&self) -> Info {
+        let (status, outcome) = (&self.status, self.outcome());
+        let step = self.log.last().filter(|_| outcome.is_none() || status.is_applying);
+        let line = step.cloned().or(outcome.as_ref().map(verdict_line));
+        Info {
+            run: self.id.clone(),
+            title: self.title(),
+            state: match status.state.filter(|_| !self.is_dropped) {
+                _ if status.is_applying => "applying",
+                Some(State::Checking) => "running",
+                Some(State::Pending) => "pending",
+                Some(State::Applied) => "applied",
+                Some(State::PartlyApplied) => "partly_applied",
+                Some(State::Discarded) => "discarded",
+                Some(State::Undone) | None => "done",
+            },
+            proposal_state: status.state,
+            working: status.is_working,
+            status: line.unwrap_or_else(|| "Starting".to_owned()),
+            summary: outcome.as_ref().map(summary).unwrap_or_default(),
+            files: self
+                .changes()
+                .map(|it| self.client.uri(&self.request.project, &it.path))
+                .collect(),
+            is_quick_fix: outcome.as_ref().is_some_and(|it| it.is_quick_fix),
+            evidence: outcome.map(|it| it.evidence),
+            can_revise: status.can_revise && !self.is_dropped,
+        }
+    }
+
+    pub fn details(&self) -> Value {
+        let (info, outcome) = (self.info(), self.status.outcome.as_ref());
+        let changes = self.changes().zip(&info.files).map(|(FileChange { path, before, after }, uri)| {
+            json!({"uri": uri, "path": path.to_string_lossy(), "before": before, "after": after})
+        });
+        let mut details = json!(info);
+        details["changes"] = changes.collect();
+        details["diff"] = outcome.iter().map(|it| it.proposal.diff()).collect::<String>().into();
+        details["answer"] = outcome.and_then(|it| it.answer.clone()).into();
+        details["log"] = self.log.clone().into();
+        details
+    }
+
+    /// Sends one message with the verdict. Where there is no diff to carry them, it has the notes too.
+    pub fn announce(&self, prefix: &str) {
+        let Some(outcome) = self.outcome() else { return };
+        let Evidence { verdict, reason, notes, .. } = &outcome.evidence;
+        let kind = match verdict {
+            _ if outcome.error.is_some() => MessageType::ERROR,
+            Verdict::Verified | Verdict::Clean | Verdict::Cancelled => MessageType::INFO,
+            Verdict::Unverified | Verdict::Failed => MessageType::WARNING,
+        };
+        let text = if *verdict == Verdict::Clean { reason.clone() } else { verdict_line(&outcome) };
+        let notes = notes.iter().filter(|_| outcome.proposal.is_empty());
+        let add = |text: String, note| format!("{}. {note}", text.trim_end_matches('.'));
+        self.client.connection.show(kind, notes.fold(format!("{prefix}{text}"), add));
+    }
+
+    /// Anything short of `verified` is in capitals, so that nobody applies it by habit.
+    pub fn label(&self, outcome: &Outcome) -> String {
+        match outcome.evidence.verdict {
+            _ if self.status.state == Some(State::Applied) => "applied".to_owned(),
+            _ if self.status.is_written() => "partly applied".to_owned(),
+            Verdict::Verified => "verified".to_owned(),
+            _ if self.status.is_provisional => "tests running".to_owned(),
+            verdict => verdict.to_string().to_uppercase(),
+        }
+    }
+
+    /// The diff, under its verdict.
+    pub fn page(&self, outcome: &Outcome) -> String {
+        let mut lines = summary(outcome);
+        lines.extend([String::new(), format!("Task: {}", self.title())]);
+        lines.extend(outcome.answer.iter().map(|it| format!("The model says: {}", it.trim())));
+        lines.push(String::new());
+        if self.status.is_written() {
+            lines.push(format!("This change is {}.", self.label(outcome)));
+        } else {
+            lines.extend(
+                [
+                    "Nothing has changed yet. Ask for code actions here to Apply or Discard.",
+                    "To revise it, add a line `# rein: WHAT TO CHANGE`, and ask for code actions there.",
+                ]
+                .map(str::to_owned),
+            );
+        }
+        format!("{}\n{}", pages::commented(&lines), outcome.proposal.diff())
+    }
+}
+
+pub fn shorten(text: &str) -> String {
+    const MAX_LETTERS: usize = 60;
+    let line = text.lines().next().unwrap_or_default();
+    match line.char_indices().nth(MAX_LETTERS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
+}
+
+fn verdict_line(outcome: &Outcome) -> String {
+    format!("{}: {}", outcome.evidence.verdict, outcome.evidence.reason)
+}
+
+fn summary(outcome: &Outcome) -> Vec<String> {
+    let Evidence { verdict, reason, checks, flags, notes } = &outcome.evidence;
+    let mut lines = vec![format!("{}: {reason}", verdict.to_string().to_uppercase())];
+    lines.extend(checks.iter().map(|check| {
+        let mark = match (check.passed, check.tolerated) {
+            (true, false) => '✓',
+            (true, true) => '!',
+            (false, _) => '✗',
+        };
+        format!("  {mark} {}: {}", check.command, check.summary)
+    }));
+    lines.extend(flags.iter().map(|flag| format!("  ! {flag}")));
+    lines.extend(
+        outcome.proposal.deletions().map(|it| format!("  ! Deletes {}", it.path.display())),
+    );
+    lines.extend(notes.iter().map(|note| format!("  {note}")));
+    lines.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
+}

@@ -1,0 +1,143 @@
+//! Applies a proposal: confirm its deletions, merge it with the files, write it, and record that.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::frontend::{Delivery, Editor, Refusal};
+use super::lifecycle::{State, judge_write};
+use super::merge::merge;
+use super::tracker::Tracker;
+use super::write;
+use crate::config::Config;
+use crate::journal::{Extent, Record, Traces, Write};
+use crate::run::{Outcome, Reporter};
+use crate::shadow;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ApplyMode {
+    /// The user has seen the proposal, and accepted it.
+    Whole,
+    /// The user has accepted these of its files.
+    Files(Vec<PathBuf>),
+    /// The editor shows the edit, and the user accepts or refuses it there.
+    Preview,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Applied {
+    /// The session's status tells how much was written, and with what verdict.
+    Written { was_merged: bool },
+    /// The user refused the preview, so the proposal is discarded.
+    Discarded,
+    /// The user did not agree to the deletion of these files, so the proposal stays as it was.
+    DeletionRefused(String),
+}
+
+/// `offered` is the outcome that the user decided on. See [`merge`] for `verified_since`.
+pub fn apply(
+    tracker: &Tracker,
+    offered: &Outcome,
+    mode: &ApplyMode,
+    mut verified_since: Option<Timestamp>,
+    reporter: &Reporter,
+) -> Result<Applied> {
+    let mut outcome = offered.clone();
+    if let ApplyMode::Files(paths) = mode {
+        outcome.proposal.changes.retain(|change| paths.contains(&change.path));
+    }
+    let is_subset = outcome.proposal.changes.len() < offered.proposal.changes.len();
+    if is_subset {
+        let part = Write { is_subset, ..Write::of(outcome.proposal.clone()) };
+        outcome.evidence = judge_write(offered, &part).evidence();
+    }
+    let is_preview = *mode == ApplyMode::Preview;
+    let (mut is_confirmed, mut refused, mut was_merged) = (is_preview, None, false);
+    let delivery = write::until_delivered(tracker, |config, files| {
+        // One look at the rest of the project is enough, however often the user types.
+        let since = verified_since.take();
+        let merged = merge(config, &tracker.header.task, &outcome, files, since, reporter)?;
+        if !std::mem::replace(&mut is_confirmed, true) {
+            refused = write::refused_deletions(tracker, &merged.proposal, reporter)?;
+        }
+        if refused.is_some() {
+            return Ok(Delivery::Declined);
+        }
+        was_merged = merged.rechecked.is_some();
+        let traces = shadow::traces(&config.root, &merged.proposal);
+        let write = Write { traces, is_subset, ..merged };
+        match tracker.frontend.editor() {
+            Some(editor) => {
+                in_editor(tracker, config, editor, offered, write, is_preview, reporter)
+            }
+            None => on_disk(tracker, config, write, reporter),
+        }
+    })?;
+    Ok(match refused {
+        Some(names) => Applied::DeletionRefused(names),
+        None if delivery == Delivery::Declined => Applied::Discarded,
+        None => Applied::Written { was_merged },
+    })
+}
+
+/// The intent is recorded first, so that an apply that is killed can be found and undone.
+fn on_disk(
+    tracker: &Tracker,
+    config: &Config,
+    write: Write,
+    reporter: &Reporter,
+) -> Result<Delivery> {
+    reporter.ensure_running()?;
+    let (changes, is_subset) = (write.proposal.clone(), write.is_subset);
+    let intent = Record::Applying(Box::new(Write { is_on_disk: true, ..write }));
+    if let Err(error) = tracker.update(|live| tracker.record(live, Some(config), intent)) {
+        reporter.notice(format!("This cannot be undone: {error:#}"));
+        if !reporter.approve("Apply it anyway?")? {
+            bail!(Refusal(format!("{error:#}")));
+        }
+    }
+    let extent = if is_subset { Extent::Part } else { Extent::Whole };
+    write::to_disk(tracker, config, &changes, &Traces::default(), |refusal| {
+        Some(Record::Applied { refusal, extent })
+    })
+}
+
+/// An edit that has been sent cannot be called back. So whatever arrives is recorded, even if the
+/// proposal has been withdrawn meanwhile.
+fn in_editor(
+    tracker: &Tracker,
+    config: &Config,
+    editor: &dyn Editor,
+    offered: &Outcome,
+    mut write: Write,
+    is_preview: bool,
+    reporter: &Reporter,
+) -> Result<Delivery> {
+    let preview = is_preview.then(|| {
+        // The tests may have ended during a merge, and the preview's heading cannot change later.
+        let latest = tracker.read(|live| live.lifecycle.outcome());
+        let latest = latest.filter(|it| it.proposal == offered.proposal);
+        let outcome = latest.unwrap_or_else(|| offered.clone());
+        Outcome { evidence: judge_write(&outcome, &write).evidence(), ..outcome }
+    });
+    let delivery = editor.write(&write.proposal, preview.as_ref(), reporter)?;
+    let extent = match delivery {
+        Delivery::Whole => Extent::Whole,
+        Delivery::Part => Extent::Part,
+        Delivery::Declined | Delivery::Outdated => return Ok(delivery),
+    };
+    tracker.update(|live| {
+        let proposed = live.lifecycle.proposed().map(|(outcome, _)| &outcome.proposal);
+        write.was_withdrawn =
+            live.lifecycle.state() == Some(State::Checking) || proposed != Some(&offered.proposal);
+        // The turn's own tests no longer say anything about the text in the editor.
+        if write.was_withdrawn || extent == Extent::Part {
+            live.stop_turn();
+        }
+        // The editor has an undo of its own, so a journal that cannot be written stops nothing.
+        _ = tracker.record(live, Some(config), Record::Applying(Box::new(write)));
+        _ = tracker.record(live, None, Record::Applied { refusal: None, extent });
+    });
+    Ok(delivery)
+}

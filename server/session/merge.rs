@@ -1,0 +1,70 @@
+//! Brings a proposal up to date with files that have changed since it was made.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::frontend::Refusal;
+use super::record;
+use crate::agent::rebase;
+use crate::config::Config;
+use crate::journal::Write;
+use crate::run::{Outcome, Reporter, Task, Verdict};
+use crate::shadow::{Listing, Shadow, View};
+use crate::verify::{Baseline, Depth, Verifier};
+
+/// The write that applies `outcome` to `files`, which has no edits. If one of the proposal's files
+/// has changed, or any file after `verified_since`, the merged text is checked again.
+///
+/// A conflict, or a worse verdict than the outcome's, is a [`Refusal`].
+pub fn merge(
+    config: &Arc<Config>,
+    task: &Task,
+    outcome: &Outcome,
+    mut files: View,
+    verified_since: Option<Timestamp>,
+    reporter: &Reporter,
+) -> Result<Write> {
+    let proposal = record::unmask(&outcome.run, config, &outcome.proposal)?;
+    let mut is_fresh = true;
+    for change in &proposal.changes {
+        let current = files.original(&change.path)?;
+        is_fresh &= current == change.before;
+        let Some(merged) = rebase::merge(change, current) else {
+            bail!(Refusal(format!(
+                "{} has changed since the run, and that conflicts with the proposal; run it again",
+                change.path.display()
+            )));
+        };
+        files.set(&change.path, merged)?;
+    }
+    record::ensure_unmasked(&outcome.run, &files.proposal())?;
+    let verdict = outcome.evidence.verdict;
+    let is_outdated =
+        |since| verdict == Verdict::Verified && Listing::has_changed_since(&config.root, since);
+    if is_fresh && !verified_since.is_some_and(is_outdated) {
+        return Ok(Write::of(proposal));
+    }
+    if files.proposal().is_empty() {
+        bail!(Refusal("the files already hold this change".to_owned()));
+    }
+
+    reporter.status("The files have changed since the run; checking the merged text");
+    let task = rebase::moved(task, &proposal, &files)?;
+    let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
+    let (mut verifier, baseline) = Verifier::start(shadow, &files.without_edits(), &task)?;
+    if let Baseline::NothingToFix(judgement) = baseline {
+        let reason = judgement.evidence().reason;
+        bail!(Refusal(format!("the files have changed since the run: {reason}")));
+    }
+    verifier.tidy(&mut files)?;
+    let evidence = verifier.judge(&files, Depth::Full)?.evidence();
+    if evidence.verdict.rank() < verdict.rank() {
+        bail!(Refusal(format!(
+            "the files have changed since the run, and the merged text does not pass: {}",
+            evidence.reason
+        )));
+    }
+    Ok(Write { rechecked: Some(evidence), ..Write::of(files.proposal()) })
+}
