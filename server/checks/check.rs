@@ -1,9 +1,11 @@
 //! The interface of a check: one tool, pointed at some files.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use super::report::Report;
@@ -31,9 +33,13 @@ pub trait Check: Send + Sync {
         false
     }
 
-    /// Whether it skips this line of a file that it reads, as a compiler does under a false `cfg`.
-    fn passes_over(&self, _path: &Path, _text: &str, _line: usize) -> bool {
-        false
+    /// The lines that it skips in a file that it reads, as a compiler does under a false `cfg`.
+    fn skipped_lines(&self, _path: &Path, _text: &str) -> Vec<RangeInclusive<usize>> {
+        Vec::new()
+    }
+
+    fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
+        self.skipped_lines(path, text).iter().any(|it| it.contains(&line))
     }
 
     /// Whether its findings in one input file stay the same, whichever other files it is given.
@@ -41,9 +47,13 @@ pub trait Check: Send + Sync {
         false
     }
 
-    /// Whether these tests cannot be built while a fast check has this error.
-    fn is_stopped_by(&self, _error: &Finding) -> bool {
-        false
+    /// The tools whose errors keep these tests from being built.
+    fn built_by(&self) -> &[&str] {
+        &[]
+    }
+
+    fn is_stopped_by(&self, error: &Finding) -> bool {
+        is_from(&error.diagnostic, self.built_by())
     }
 
     fn has_network(&self) -> bool {
@@ -56,7 +66,8 @@ pub trait Check: Send + Sync {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct About {
     /// Its name in a verdict's reason, such as `cargo check`.
     pub tool: String,
@@ -69,9 +80,11 @@ pub struct About {
     pub is_optional: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Role {
     /// A compiler, a linter or a type checker.
+    #[default]
     Fast,
     /// The command of `--check`.
     Goal,

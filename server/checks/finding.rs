@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::run::{Diagnostic, Severity, Span};
 use crate::text::Edit;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub diagnostic: Diagnostic,
     pub stage: Stage,
@@ -13,11 +15,12 @@ pub struct Finding {
     /// targets even when no path is named.
     pub is_required: bool,
     /// Alternatives, in the tool's own order.
+    #[serde(default)]
     pub suggestions: Vec<Suggestion>,
 }
 
 /// How far a tool had come. An error at one stage can hide those of the later ones.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Syntax,
@@ -29,7 +32,7 @@ pub enum Stage {
     Lint,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Suggestion {
     pub title: String,
     /// Against the texts that the check saw.

@@ -4,6 +4,7 @@
 //! its text or in the nonsense that it is shown afterwards.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -162,8 +163,8 @@ impl Check for ServerCheck {
             && !report.findings.iter().any(is_in_the_way)
     }
 
-    fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
-        self.compiled_lines.is_left_out(path, text, line)
+    fn skipped_lines(&self, path: &Path, text: &str) -> Vec<RangeInclusive<usize>> {
+        self.compiled_lines.left_out(path, text)
     }
 }
 

@@ -14,7 +14,8 @@ use crate::text::count;
 /// What a check may rewrite, since no check takes its verdict from them.
 const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "xml", "out", "d", "tsbuildinfo", "lcov"];
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Report {
     /// It exited with 0.
     pub succeeded: bool,
@@ -37,7 +38,8 @@ pub struct Report {
     pub seconds: f64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Coverage {
     /// For each line that holds code, whether it ran.
     Lines(BTreeMap<PathBuf, BTreeMap<usize, bool>>),
@@ -45,7 +47,8 @@ pub enum Coverage {
     Unknown(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Obstacle {
     NotInstalled {
         remedy: String,
@@ -179,6 +182,7 @@ impl Report {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TestRun {
     /// By an id whose last part, after `::`, is the test's own name.
     pub results: BTreeMap<String, TestResult>,

@@ -90,6 +90,16 @@ impl Verifier {
         Ok((verifier, baseline))
     }
 
+    /// Starts over for a session's next turn, and keeps the checks' results. They are about the
+    /// files as `start` found them, so once the user has changed any, call `start` instead.
+    pub fn restart(&mut self, shadow: Arc<Shadow>, task: &Task) -> Result<Baseline> {
+        let toolchains = std::mem::take(&mut self.plan.toolchains);
+        self.plan = Plan::new(&shadow.config, task);
+        (self.plan.toolchains, self.runner.shadow) = (toolchains, shadow);
+        (self.task, self.targets) = (task.clone(), Targets::default());
+        self.baseline()
+    }
+
     pub fn shadow(&self) -> &Arc<Shadow> {
         &self.runner.shadow
     }

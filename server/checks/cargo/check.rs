@@ -1,6 +1,7 @@
 //! Runs `cargo check`, `cargo clippy` or `cargo test`.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::invocation::{Features, Invocation, Targets};
 use super::messages::{self, Build};
 use super::{libtest, llvm_cov};
 use crate::checks::check::{About, Check, Role, SharedCheck, is_from};
-use crate::checks::finding::{Finding, Stage};
+use crate::checks::finding::Stage;
 use crate::checks::report::{Obstacle, Report};
 use crate::project::cargo::MANIFEST;
 use crate::project::{cfg, command, command_line, from_root, script, text_of};
@@ -213,14 +214,15 @@ impl Check for CargoCheck {
         (is_clippys || is_from(diagnostic, &["rustc"])) && !report.stopped_before(stage)
     }
 
-    fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
+    fn skipped_lines(&self, path: &Path, text: &str) -> Vec<RangeInclusive<usize>> {
         let features = self.invocation.features_at(path);
-        let is_off = |it: &cfg::Gate| it.lines.contains(&line) && !it.condition.holds(&features);
-        path.extension().is_some_and(|it| it == "rs") && cfg::gates(text).iter().any(is_off)
+        let is_rust = path.extension().is_some_and(|it| it == "rs");
+        let gates = if is_rust { cfg::gates(text) } else { Vec::new() };
+        gates.into_iter().filter(|it| !it.condition.holds(&features)).map(|it| it.lines).collect()
     }
 
-    fn is_stopped_by(&self, error: &Finding) -> bool {
-        is_from(&error.diagnostic, &["rustc", "cargo"])
+    fn built_by(&self) -> &[&str] {
+        &["rustc", "cargo"]
     }
 
     fn fetch(&self, shadow: &Shadow, _view: &View) -> Option<Command> {

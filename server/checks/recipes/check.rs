@@ -1,5 +1,6 @@
 //! Runs a recipe, and reads what it prints.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -177,8 +178,8 @@ impl Check for RecipeCheck {
             && !in_file.any(|it| it.code().is_empty() || it.covers_line(span.start.line))
     }
 
-    fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
-        self.compiled_lines.is_left_out(path, text, line)
+    fn skipped_lines(&self, path: &Path, text: &str) -> Vec<RangeInclusive<usize>> {
+        self.compiled_lines.left_out(path, text)
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {

@@ -1,6 +1,7 @@
 //! Learns from the C preprocessor's output which files and lines a compiler was given.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,12 +44,18 @@ impl CompiledLines {
         kept.into_iter().filter_map(learn).collect()
     }
 
-    /// Whether `line` is in a branch of an `#if` of which nothing was kept.
-    pub fn is_left_out(&self, path: &Path, text: &str, line: usize) -> bool {
+    /// The branches of `#if` of which nothing was kept.
+    pub fn left_out(&self, path: &Path, text: &str) -> Vec<RangeInclusive<usize>> {
         let known = self.0.lock();
-        let kept = known.get(&(path.to_owned(), blake3::hash(text.as_bytes())));
-        let Some((kept, (first, last))) = kept.zip(branch_around(text, line)) else { return false };
-        kept.range(first..last).next().is_none()
+        let Some(kept) = known.get(&(path.to_owned(), blake3::hash(text.as_bytes()))) else {
+            return Vec::new();
+        };
+        let is_empty = |(first, last): &(usize, usize)| kept.range(first..last).next().is_none();
+        branches(text)
+            .into_iter()
+            .filter(is_empty)
+            .map(|(first, last)| first + 1..=last - 1)
+            .collect()
     }
 }
 
@@ -58,20 +65,18 @@ fn line_marker(line: &str) -> Option<(usize, &str)> {
     Some((number.parse().ok()?, rest.rsplit_once('"')?.0))
 }
 
-/// The lines of the two directives that enclose `line` most closely.
-fn branch_around(text: &str, line: usize) -> Option<(usize, usize)> {
-    let mut starts = Vec::new();
+/// The lines of the two directives around each branch.
+fn branches(text: &str) -> Vec<(usize, usize)> {
+    let (mut starts, mut branches) = (Vec::new(), Vec::new());
     for (number, code) in (1..).zip(text.trim_start_matches(BYTE_ORDER_MARK).lines()) {
         let Some(directive) = code.trim_start().strip_prefix('#').map(str::trim_start) else {
             continue;
         };
         let goes_on = directive.starts_with("else") || directive.starts_with("elif");
-        if (goes_on || directive.starts_with("endif"))
-            && let Some(start) = starts.pop().filter(|start| *start < line && line < number)
-        {
-            return Some((start, number));
+        if goes_on || directive.starts_with("endif") {
+            branches.extend(starts.pop().map(|start| (start, number)));
         }
         starts.extend((goes_on || directive.starts_with("if")).then_some(number));
     }
-    None
+    branches
 }

@@ -64,9 +64,7 @@ fn damaged_preprocessor_output_never_leaves_out_a_line_that_no_condition_governs
     let left_out = |expanded: &str| {
         let compiled = CompiledLines::default();
         compiled.learn(&view, root(), expanded);
-        Vec::from_iter(
-            (1..8).filter(|&line| compiled.is_left_out(path, &text_of(&view, path), line)),
-        )
+        Vec::from_iter(compiled.left_out(path, &text_of(&view, path)).into_iter().flatten())
     };
     assert_eq!(left_out(sample), [5]);
     fuzz::for_mutants(600, &[sample], |bytes, _| {
