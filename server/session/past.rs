@@ -11,7 +11,9 @@ use crate::journal::{self, Extent, Header, Record, StoredRun, Write};
 
 pub fn status(stored: &StoredRun, editor: Option<&dyn Editor>) -> Status {
     let (lifecycle, presence) = load(stored, editor);
-    Status { is_unsaved: presence == Some(Presence::NotSaved), ..status_of(&lifecycle) }
+    let is_unsaved = presence == Some(Presence::NotSaved)
+        || (presence == Some(Presence::PartlySaved) && lifecycle.state() == Some(State::Applied));
+    Status { is_unsaved, ..status_of(&lifecycle) }
 }
 
 pub(super) fn load(

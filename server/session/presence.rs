@@ -17,6 +17,8 @@ pub enum Presence {
     Unknown,
     /// The disk lacks it, but an editor applied it and may still hold it in a buffer.
     NotSaved,
+    /// As `NotSaved`, for only some of its files.
+    PartlySaved,
 }
 
 impl Presence {
@@ -26,13 +28,13 @@ impl Presence {
             Self::Whole => Some(Some(Extent::Whole)),
             Self::Part => Some(Some(Extent::Part)),
             Self::Absent => Some(None),
-            Self::Unknown | Self::NotSaved => None,
+            Self::Unknown | Self::NotSaved | Self::PartlySaved => None,
         }
     }
 }
 
 pub fn of_write(root: &Path, write: &Write, editor: Option<&dyn Editor>) -> Presence {
-    use Presence::{Absent, NotSaved, Part, Unknown, Whole};
+    use Presence::{Absent, NotSaved, Part, PartlySaved, Unknown, Whole};
     let disk = View::new(root, Buffers::new());
     let in_file = |change: &FileChange| match editor.and_then(|it| it.shown(&change.path)) {
         Some(shown) => in_text(change, shown.as_deref()),
@@ -50,6 +52,7 @@ pub fn of_write(root: &Path, write: &Write, editor: Option<&dyn Editor>) -> Pres
         () if all(&[Whole]) => Whole,
         () if all(&[Absent]) => Absent,
         () if files.contains(&Absent) || files.contains(&Part) => Part,
+        () if files.contains(&NotSaved) && files.contains(&Whole) => PartlySaved,
         () if files.contains(&NotSaved) => NotSaved,
         () => Unknown,
     }
