@@ -3,14 +3,16 @@
 //! Invariant: a journal cut off at any byte still opens, with every line that was whole.
 
 pub mod case;
+mod files;
 mod mask;
 mod read;
 mod record;
 mod store;
 mod write;
 
+pub use files::private_file;
 pub use mask::Mask;
 pub use read::{StoredRun, find, load, recent};
 pub use record::{Entry, Extent, Fault, Header, News, Record, Traces, Write};
 pub use store::{Claim, is_live, prune, size};
-pub use write::{Journal, private_file};
+pub use write::Journal;

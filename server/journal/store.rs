@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::write::{explain, private_file};
+use super::files::{explain, private_file};
 use crate::config::folders;
 use crate::run::RunId;
 

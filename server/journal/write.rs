@@ -1,13 +1,14 @@
 //! Appends to a journal.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use jiff::Timestamp;
 
+use super::files::{explain, private_file};
 use super::mask::Mask;
 use super::record::{Entry, Header, Record};
 use super::store::{self, Claim};
@@ -78,21 +79,5 @@ impl Watcher for Journal {
             None => Record::Asked(question),
             Some(answer) => Record::Answered { question, answer },
         });
-    }
-}
-
-/// Creates a file that only its owner can read, or empties the one that is there.
-pub fn private_file(path: &Path) -> Result<File> {
-    let mut options = crate::platform::private_file_options();
-    options.write(true).create(true).truncate(true).open(path).map_err(|it| explain(it, path))
-}
-
-pub(super) fn explain(error: io::Error, path: &Path) -> anyhow::Error {
-    let path = path.display();
-    match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            anyhow!("cannot write {path}: the disk is full; free some space, then try again")
-        }
-        _ => anyhow!("cannot write {path}: {error}"),
     }
 }

@@ -13,11 +13,11 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use super::api::{Finish, Model, NoTools, Reply, Request, ToolCall, Turn};
-use super::discovery::{ModelInfo, discover};
+use super::discovery::discover;
 use super::endpoint::{Endpoint, Provider};
 use super::error::{ErrorResponse, Kind, RequestError};
 use super::http::{Http, parse};
-use super::protocol::{Outgoing, PartialReply, Protocol, Quirks, origin};
+use super::protocol::{ModelInfo, Outgoing, PartialReply, Protocol, Quirks, origin};
 use super::retry::with_retries;
 use super::secrets::Secrets;
 use super::{anthropic, chat, history, ollama, responses};

@@ -6,19 +6,9 @@ use serde_json::{Value, json};
 
 use super::endpoint::Provider;
 use super::http::Http;
-use super::protocol::{items, text};
+use super::protocol::{ModelInfo, items, text};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct ModelInfo {
-    pub window: Option<u32>,
-    pub output_limit: Option<u32>,
-    pub accepts_temperature: bool,
-    pub lacks_tools: bool,
-    /// An Anthropic model that takes a number of tokens to think with, and no effort.
-    pub thinks_by_budget: bool,
-}
 
 pub async fn discover(http: &Http) -> ModelInfo {
     let endpoint = &http.endpoint;

@@ -57,7 +57,7 @@ pub fn as_prose(history: &[Message]) -> Vec<Message> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::ToolResult;
+    use crate::model::api::ToolResult;
 
     #[test]
     fn prose_keeps_every_word_and_alternates() {

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::api::{Finish, Request, ToolCall, Turn};
-use super::discovery::ModelInfo;
 use super::endpoint::Endpoint;
 use super::error::RequestError;
 use super::http::Framing;
@@ -27,6 +26,17 @@ pub struct Outgoing<'a> {
     pub window: u32,
     pub info: ModelInfo,
     pub quirks: Quirks,
+}
+
+/// What a server reports about its model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ModelInfo {
+    pub window: Option<u32>,
+    pub output_limit: Option<u32>,
+    pub accepts_temperature: bool,
+    pub lacks_tools: bool,
+    /// An Anthropic model that takes a number of tokens to think with, and no effort.
+    pub thinks_by_budget: bool,
 }
 
 /// What a server has refused before, and is not sent again.
