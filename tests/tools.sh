@@ -5,6 +5,15 @@
 
 export REIN_TEST_CACHE=${REIN_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rein-tests}
 mkdir -p "$REIN_TEST_CACHE/bin"
+
+# `tests/run --quick` installs nothing, and leaves the type checkers off PATH: Rein would run one
+# on every Python project, at seconds for each start.
+if [[ ${REIN_TEST_QUICK-} ]]; then
+  mkdir -p "$REIN_TEST_CACHE/quick"
+  ln -sf ../bin/{ruff,pytest,strace} "$REIN_TEST_CACHE/quick/"
+  export PATH=$PATH:$REIN_TEST_CACHE/quick
+  return
+fi
 export PATH=$PATH:$REIN_TEST_CACHE/bin
 
 have() { command -v "$1" >/dev/null; }

@@ -50,37 +50,6 @@ fn keywords_find_split_and_inflected_names() {
 }
 
 #[test]
-fn embeddings_find_meaning_and_are_made_once() {
-    let name = "all-MiniLM-L6-v2";
-    let Some(server) = LocalModel::embeddings(name) else { return };
-    let project = with_embeddings(Project::new(SHOP), name, &server.url);
-    let query = ["--query", "shrink photo"];
-    let progress =
-        || project.rein(&["context", query[0], query[1], "--json"]).expect_exit(0).stderr;
-    assert_contains(&progress(), "0 of 6");
-    assert_eq!(best(&context(&project, &query)), "resize_image");
-    assert_eq!(best(&context(&project, &[query[0], query[1], "--ranking=keywords"])), "nothing");
-
-    project.sh("mv mail.py post.py; echo 'def add(a, b): return a + b' >> post.py");
-    assert_contains(&progress(), "0 of 1");
-    assert_eq!(progress(), "");
-}
-
-#[test]
-fn a_multilingual_model_understands_chinese() {
-    let name = "paraphrase-multilingual-MiniLM-L12-v2";
-    let Some(server) = LocalModel::embeddings(name) else { return };
-    let project = with_embeddings(Project::new(SHOP), name, &server.url);
-    for (query, name) in [
-        ("发送电子邮件", "send_email"),
-        ("调整图片大小", "resize_image"),
-        ("删除用户账户", "deleteUserAccount"),
-    ] {
-        assert_eq!(best(&context(&project, &["--query", query])), name, "{query}");
-    }
-}
-
-#[test]
 fn a_project_cannot_name_the_embedding_model_and_a_refusal_is_explained() {
     let model = ScriptedModel::start([Step::http(404, &[], r#"{"error": "no such model"}"#)]);
     let project = Project::new(SHOP);
@@ -95,4 +64,43 @@ fn a_project_cannot_name_the_embedding_model_and_a_refusal_is_explained() {
     let project = with_embeddings(project, "x", &model.url);
     let ran = project.rein(&["context", "--query", "email"]).expect_exit(2);
     assert_contains(&ran.stderr, "--ranking keywords");
+}
+
+/// With real embedding models.
+mod real {
+    use super::*;
+
+    #[test]
+    fn embeddings_find_meaning_and_are_made_once() {
+        let name = "all-MiniLM-L6-v2";
+        let Some(server) = LocalModel::embeddings(name) else { return };
+        let project = with_embeddings(Project::new(SHOP), name, &server.url);
+        let query = ["--query", "shrink photo"];
+        let progress =
+            || project.rein(&["context", query[0], query[1], "--json"]).expect_exit(0).stderr;
+        assert_contains(&progress(), "0 of 6");
+        assert_eq!(best(&context(&project, &query)), "resize_image");
+        assert_eq!(
+            best(&context(&project, &[query[0], query[1], "--ranking=keywords"])),
+            "nothing"
+        );
+
+        project.sh("mv mail.py post.py; echo 'def add(a, b): return a + b' >> post.py");
+        assert_contains(&progress(), "0 of 1");
+        assert_eq!(progress(), "");
+    }
+
+    #[test]
+    fn a_multilingual_model_understands_chinese() {
+        let name = "paraphrase-multilingual-MiniLM-L12-v2";
+        let Some(server) = LocalModel::embeddings(name) else { return };
+        let project = with_embeddings(Project::new(SHOP), name, &server.url);
+        for (query, name) in [
+            ("发送电子邮件", "send_email"),
+            ("调整图片大小", "resize_image"),
+            ("删除用户账户", "deleteUserAccount"),
+        ] {
+            assert_eq!(best(&context(&project, &["--query", query])), name, "{query}");
+        }
+    }
 }

@@ -51,7 +51,7 @@ impl LocalModel {
 
     /// llama.cpp with a sentence transformer of this name, for embeddings.
     pub fn embeddings(name: &str) -> Option<Self> {
-        let script = || Command::new(format!("{FOLDER}/embed.sh"));
+        let script = || script("embed.sh");
         let prepared = Ran::from(script().args([name, "--prepare"]).output().unwrap());
         if prepared.code != Some(0) {
             skip(&format!(
@@ -125,7 +125,13 @@ fn weights() -> Option<PathBuf> {
 }
 
 fn serve() -> Command {
-    Command::new(format!("{FOLDER}/serve.sh"))
+    script("serve.sh")
+}
+
+fn script(name: &str) -> Command {
+    let is_in_real = std::thread::current().name().is_some_and(|it| it.contains("::real::"));
+    assert!(is_in_real, "put this test in a module named `real`, which `tests/run --quick` skips");
+    Command::new(format!("{FOLDER}/{name}"))
 }
 
 fn ollama(host: &str, scratch: &TempDir) -> Command {
