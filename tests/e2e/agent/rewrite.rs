@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    LocalModel, Project, ScriptedModel, Step, assert_contains, assert_lacks, installed, say,
-};
+use crate::support::{Project, ScriptedModel, Step, assert_contains, assert_lacks, done, say};
 
 const SHAPES: &str = "class Box:\r\n    @staticmethod\r\n    def area(width, height):\r\n        \"\"\"Return the area.\"\"\"\r\n        return width + height\r\n\r\n    def name(self):\r\n        return \"box\"\r\n";
 const CHECK: &str = "python3 -B check.py";
@@ -61,25 +59,7 @@ fn hooks_flags_and_limits_hold_as_they_do_with_tools() {
     assert_eq!(json["diff"], "");
     assert_eq!(model.received().len(), 4);
 
-    let model = ScriptedModel::start([area("width * height  # type: ignore")]);
+    let model = ScriptedModel::start([area("width * height  # type: ignore"), done(3)]);
     let json = fix(&shapes().with_model(&model), &["--mode", "rewrite"], "unverified");
     assert_eq!(json["flags"][0]["kind"], "suppression");
-}
-
-#[test]
-fn the_real_small_model_fixes_a_small_fault() {
-    if !installed(&["python3"]) {
-        return;
-    }
-    let Some(server) = LocalModel::llama_cpp(&[]) else { return };
-    let project = Project::new(
-        "//- sums.py\ndef add(a, b):\n    \"\"\"Return the sum of a and b.\"\"\"\n    return a - b\n//- check.py\nfrom sums import add\n\nassert add(2, 3) == 5\n",
-    )
-    .with_env("REIN_MODEL", "openai-compatible/smollm2")
-    .with_env("REIN_BASE_URL", &server.url)
-    .with_user_settings("mode = \"rewrite\"\nmax_output_tokens = 128\nprovider = { temperature = 0, stall_timeout = 600 }");
-
-    fix(&project, &["--no-quick-fix", "--apply"], "verified");
-
-    project.sh("python3 -B -c 'from sums import add; assert add(-4, 10) == 6'");
 }

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, call, edit, say};
+use crate::support::{
+    Project, ScriptedModel, assert_contains, assert_lacks, call, done, edit, say,
+};
 
 /// A table of the settings that names `model`.
 pub fn table(header: &str, name: &str, model: &ScriptedModel) -> String {
@@ -12,8 +14,9 @@ pub fn table(header: &str, name: &str, model: &ScriptedModel) -> String {
 
 #[test]
 fn the_next_model_is_contacted_only_while_the_checks_fail() {
-    let local = ScriptedModel::start([edit("other.txt", "other", "wrong")]);
-    let (hosted, costly) = (ScriptedModel::start([right_greeting()]), ScriptedModel::start([]));
+    let local = ScriptedModel::start([edit("other.txt", "other", "wrong"), done(3)]);
+    let (hosted, costly) =
+        (ScriptedModel::start([right_greeting(), done(1)]), ScriptedModel::start([]));
     let settings = table("[[roles.escalate]]", "hosted", &hosted)
         + &table("[[roles.escalate]]", "costly", &costly);
     let project = greeting()
@@ -43,10 +46,11 @@ fn a_quick_fix_comes_before_any_model() {
 fn each_role_goes_to_its_own_model() {
     let planner = ScriptedModel::start([say("1. Spell it right.")]);
     let reviewer = ScriptedModel::start([say("NO FINDINGS")]);
-    let summariser = ScriptedModel::start([]);
+    // The history outgrows the window three times.
+    let summariser = ScriptedModel::start([done(3)]);
     let searches = (0..20)
         .map(|number| call("search", json!({"pattern": format!("{number}{}", " x".repeat(200))})));
-    let editor = ScriptedModel::start(searches.chain([right_greeting()]));
+    let editor = ScriptedModel::start(searches.chain([right_greeting(), done(1)]));
     let roles =
         [("plan", &planner), ("review", &reviewer), ("summarise", &summariser), ("edit", &editor)];
     let settings: String =

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, assert_contains, assert_lacks, call, edit, say};
+use crate::support::{ScriptedModel, assert_contains, assert_lacks, call, done, edit, say};
 
 #[test]
 fn a_sub_agent_only_reads_and_only_its_answer_comes_back() {
@@ -13,6 +13,7 @@ fn a_sub_agent_only_reads_and_only_its_answer_comes_back() {
         edit("other.txt", "other", "changed"),
         say("A quince."),
         right_greeting(),
+        done(1),
     ]);
     let project = greeting().with_model(&model);
     project.write("long.txt", "quince, among much else\n");

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{Project, ScriptedModel, Step, assert_contains, assert_lacks, call, say};
+use crate::support::{
+    Project, ScriptedModel, Step, assert_contains, assert_lacks, call, done, say,
+};
 
 const NOTE: &str = "The culprit hides in greeting.txt.";
 const SUMMARY: &str = "Many pages were read, and none helped.";
@@ -112,6 +114,7 @@ fn an_overflow_compacts_and_goes_on() {
         read(1),
         Step::http(400, &[], &overflow.to_string()),
         right_greeting(),
+        done(1),
     ]);
     library(88).with_model(&model).rein(&fix_greeting(&["--json"])).expect_verdict("verified");
     assert_lacks(&model.told(3), "value_88");
@@ -136,6 +139,7 @@ fn instructions_come_from_each_folder_that_the_model_enters() {
     let model = ScriptedModel::start([
         call("read_file", json!({"path": "api/v1/routes.txt"})),
         right_greeting(),
+        done(1),
     ]);
     let project = greeting().with_model(&model);
     project.write("AGENTS.md", "Root rule.");
@@ -156,7 +160,7 @@ fn instructions_come_from_each_folder_that_the_model_enters() {
 
 #[test]
 fn a_task_with_no_place_is_shown_the_projects_files_or_else_its_folders() {
-    let model = ScriptedModel::start([]);
+    let model = ScriptedModel::start([done(1)]);
     let project = library(900).with_model(&model);
     project.write("src/main.txt", "");
     project.rein(&["ask", "why?"]).expect_exit(0);

@@ -2,7 +2,7 @@
 
 use super::roles::table;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, Terminal, assert_contains, assert_lacks, edit, say};
+use crate::support::{ScriptedModel, Terminal, assert_contains, assert_lacks, done, edit, say};
 
 #[test]
 fn a_plan_is_amended_and_then_carried_out() {
@@ -11,6 +11,7 @@ fn a_plan_is_amended_and_then_carried_out() {
         say("1. Replace the whole greeting."),
         say("1. Add one letter."),
         right_greeting(),
+        done(1),
     ]);
     let project = greeting().with_model(&model);
     let mut terminal = Terminal::start(&project, &fix_greeting(&["--plan", "--apply"]));
@@ -90,8 +91,15 @@ fn a_reviewer_cannot_raise_a_verdict() {
 #[test]
 fn the_checks_choose_among_attempts_and_then_the_smaller_diff() {
     let words = [("wrong", "hi"), ("wordy", "hello, and many more words"), ("terse", "hello")];
-    let models = words
-        .map(|(name, word)| (name, ScriptedModel::start([edit("greeting.txt", "helo", word)])));
+    let models = words.map(|(name, word)| {
+        (
+            name,
+            ScriptedModel::start([
+                edit("greeting.txt", "helo", word),
+                done(if name == "wrong" { 3 } else { 1 }),
+            ]),
+        )
+    });
     let settings: String =
         models.iter().map(|(name, model)| table("[[roles.attempts]]", name, model)).collect();
     let project = greeting().with_model(&models[0].1).with_user_settings(&settings);

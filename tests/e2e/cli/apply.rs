@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::{fix_greeting, greeting, right_greeting};
-use crate::support::{Project, ScriptedModel, Step, assert_contains, assert_lacks, call, edit};
+use crate::support::{
+    Project, ScriptedModel, Step, assert_contains, assert_lacks, call, done, edit,
+};
 
 const FIXED: &str = "hello\n\n\n\nworld\n";
 
@@ -16,7 +18,7 @@ fn proposed(steps: impl IntoIterator<Item = Step>, verdict: &str) -> (Project, S
 
 #[test]
 fn the_flag_writes_a_verified_proposal() {
-    let project = greeting().with_model(&ScriptedModel::start([right_greeting()]));
+    let project = greeting().with_model(&ScriptedModel::start([right_greeting(), done(1)]));
     let json = project.rein(&fix_greeting(&["--json", "--apply"])).expect_verdict("verified");
     assert_eq!(json["applied"], true);
     assert_eq!(project.read("greeting.txt"), FIXED);
@@ -24,7 +26,7 @@ fn the_flag_writes_a_verified_proposal() {
 
 #[test]
 fn a_stored_run_is_applied_by_its_id_and_only_once() {
-    let (project, run) = proposed([right_greeting()], "verified");
+    let (project, run) = proposed([right_greeting(), done(1)], "verified");
     assert_lacks(&project.rein(&["apply", &run]).expect_exit(0).stderr, "checked again");
     assert_eq!(project.read("greeting.txt"), FIXED);
     assert_contains(&project.rein(&["apply", "last"]).expect_exit(1).stderr, "already hold");
@@ -32,7 +34,7 @@ fn a_stored_run_is_applied_by_its_id_and_only_once() {
 
 #[test]
 fn a_file_that_changed_since_is_merged_or_left_alone() {
-    let (project, run) = proposed([right_greeting()], "verified");
+    let (project, run) = proposed([right_greeting(), done(1)], "verified");
 
     project.write("greeting.txt", "howdy\n\n\n\nworld\n");
     assert_contains(&project.rein(&["apply", &run]).expect_exit(1).stderr, "conflicts");
@@ -55,7 +57,7 @@ fn a_change_to_any_other_file_has_the_proposal_checked_again() {
     let check = project.read("check.sh");
     project.write("check.sh", format!("set -e\ntest -e data/needed\n{check}"));
     project.write("data/needed", "");
-    let project = project.with_model(&ScriptedModel::start([right_greeting()]));
+    let project = project.with_model(&ScriptedModel::start([right_greeting(), done(1)]));
     project.rein(&fix_greeting(&["--json"])).expect_verdict("verified");
     let before = project.read("greeting.txt");
 
@@ -70,14 +72,14 @@ fn a_change_to_any_other_file_has_the_proposal_checked_again() {
 
 #[test]
 fn a_file_that_is_saved_in_place_can_refuse_a_proposal_that_leaves_it_alone() {
-    let (project, run) = proposed([right_greeting()], "verified");
+    let (project, run) = proposed([right_greeting(), done(1)], "verified");
     project.write("check.sh", "grep -q howdy greeting.txt\n");
     assert_contains(&project.rein(&["apply", &run]).expect_exit(1).stderr, "does not pass");
 }
 
 #[test]
 fn a_run_from_another_folder_says_where_it_wrote() {
-    let (project, run) = proposed([right_greeting()], "verified");
+    let (project, run) = proposed([right_greeting(), done(1)], "verified");
     let place = format!("1 file of {}.", project.root.display());
     for command in ["apply", "undo"] {
         assert_contains(&project.rein(&[command, &run, "-C", ".."]).expect_exit(0).stderr, &place);
@@ -97,7 +99,7 @@ fn a_change_on_disk_during_the_run_is_not_overwritten() {
 
 #[test]
 fn what_is_not_verified_needs_a_yes() {
-    let (project, run) = proposed([edit("greeting.txt", "helo", "hullo")], "failed");
+    let (project, run) = proposed([edit("greeting.txt", "helo", "hullo"), done(3)], "failed");
     assert_contains(&project.rein(&["apply", &run]).expect_exit(1).stderr, "--yes");
     assert_contains(&project.read("greeting.txt"), "helo");
     project.rein(&["apply", &run, "--yes"]).expect_exit(0);
@@ -106,7 +108,7 @@ fn what_is_not_verified_needs_a_yes() {
 
 #[test]
 fn a_deletion_needs_a_second_yes() {
-    let steps = [right_greeting(), call("delete_file", json!({"path": "other.txt"}))];
+    let steps = [right_greeting(), call("delete_file", json!({"path": "other.txt"})), done(1)];
     let project = greeting().with_model(&ScriptedModel::start(steps));
     let before = project.snapshot();
     let goal = "sh check.sh && test ! -e other.txt";

@@ -3,7 +3,9 @@
 use std::fs::File;
 
 use super::{FIX_GREETING, greeting, right_greeting};
-use crate::support::{Ran, ScriptedModel, Terminal, assert_contains, assert_lacks, edit, say};
+use crate::support::{
+    Ran, ScriptedModel, Terminal, assert_contains, assert_lacks, done, edit, say,
+};
 
 #[test]
 fn the_diff_is_coloured_and_no_is_the_default() {
@@ -24,6 +26,7 @@ fn a_follow_up_goes_on_from_the_proposal() {
         right_greeting(),
         say("Spelt right."),
         edit("greeting.txt", "world", "moon"),
+        done(1),
     ]);
     let project = greeting().with_model(&model);
     let mut terminal = Terminal::start(&project, &FIX_GREETING);
@@ -37,7 +40,8 @@ fn a_follow_up_goes_on_from_the_proposal() {
 
 #[test]
 fn accepting_some_files_voids_the_verdict() {
-    let model = ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another")]);
+    let model =
+        ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another"), done(1)]);
     let project = greeting().with_model(&model);
     let mut terminal = Terminal::start(&project, &FIX_GREETING);
     terminal.expect("[s]ome files").type_line("s");

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::support::{
-    Project, Ran, ScriptedModel, assert_contains, assert_lacks, call, edit, installed, say,
+    Project, Ran, ScriptedModel, assert_contains, assert_lacks, call, done, edit, installed, say,
 };
 
 fn invoice() -> Project {
@@ -81,8 +81,11 @@ fn a_wrong_edit_goes_back_to_the_model_and_only_the_right_one_is_proposed() {
 
 #[test]
 fn a_model_that_never_fixes_it_ends_failed_and_nothing_is_written() {
-    let model =
-        ScriptedModel::start([say("fixed"), edit("src/lib.rs", "on(net)", "on(net).amount")]);
+    let model = ScriptedModel::start([
+        say("fixed"),
+        edit("src/lib.rs", "on(net)", "on(net).amount"),
+        done(3),
+    ]);
     let project = invoice().with_model(&model);
     let before = project.snapshot();
 
@@ -107,6 +110,7 @@ fn a_goal_is_verified_in_the_projects_environment_though_a_linter_is_missing() {
     let model = ScriptedModel::start([
         call("run_command", json!({"command": "python -c 'import sys; print(sys.prefix)'"})),
         edit("sums.py", "a - b", "a + b"),
+        done(1),
     ]);
     let project = Project::new(
         "//- pyproject.toml\n[tool.mypy]\n//- sums.py\ndef add(a, b):\n    return a - b\n",
@@ -126,7 +130,7 @@ fn a_goal_may_be_the_very_command_of_a_default_check() {
     if !installed(&["pytest"]) {
         return;
     }
-    let model = ScriptedModel::start([edit("sums.py", "a - b", "a + b")]);
+    let model = ScriptedModel::start([edit("sums.py", "a - b", "a + b"), done(1)]);
     let project = Project::new(
         "//- sums.py\ndef add(a, b):\n    return a - b\n//- test_sums.py\nfrom sums import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n",
     );
@@ -136,7 +140,8 @@ fn a_goal_may_be_the_very_command_of_a_default_check() {
 
 #[test]
 fn a_model_that_makes_it_worse_does_not_cost_the_quick_fixes() {
-    let model = ScriptedModel::start([edit("src/lib.rs", "fn good", "fn good() {} fn good")]);
+    let model =
+        ScriptedModel::start([edit("src/lib.rs", "fn good", "fn good() {} fn good"), done(3)]);
     let project = Project::rust(
         "//- src/lib.rs\npub fn good() -> HashSet<u8> {\n    HashSet::new()\n}\n\npub fn bad() -> u8 {\n    [1, 2]\n}\n",
     );

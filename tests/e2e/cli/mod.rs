@@ -5,6 +5,7 @@ mod bad_input;
 mod conversation;
 mod doctor;
 mod fix;
+mod logging;
 mod reference;
 mod settings;
 

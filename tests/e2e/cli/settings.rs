@@ -1,7 +1,7 @@
 //! Where settings come from, and `rein trust`.
 
 use super::greeting;
-use crate::support::{Ran, ScriptedModel, assert_contains, assert_lacks};
+use crate::support::{Ran, ScriptedModel, assert_contains, assert_lacks, done};
 
 #[test]
 fn a_wrong_key_or_value_is_named_with_its_file_and_line() {
@@ -19,7 +19,7 @@ fn a_wrong_key_or_value_is_named_with_its_file_and_line() {
 
 #[test]
 fn a_stronger_source_wins() {
-    let model = ScriptedModel::start([]);
+    let model = ScriptedModel::start([done(4)]);
     // As an editor on Windows saves it.
     let toml =
         format!("\u{feff}model = \"openai-compatible/user\"\r\nbase_url = \"{}\"", model.url);
@@ -57,7 +57,7 @@ fn a_projects_settings_count_only_from_trust_until_they_change() {
 
 #[test]
 fn a_project_never_chooses_the_endpoint_or_the_key() {
-    let (users, projects) = (ScriptedModel::start([]), ScriptedModel::start([]));
+    let (users, projects) = (ScriptedModel::start([done(1)]), ScriptedModel::start([]));
     let settings = format!("model = \"openai-compatible/m\"\nbase_url = \"{}\"\n", users.url);
     let project = greeting().with_user_settings(&settings).with_env("OTHER", "s3cret-value");
     let theirs = format!(

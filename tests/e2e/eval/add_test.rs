@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{check, write};
 use crate::cli::{fix_greeting, greeting, right_greeting};
 use crate::lsp::client::{Client, Switches};
-use crate::support::{Project, assert_contains, assert_lacks, edit, installed, say};
+use crate::support::{Project, assert_contains, assert_lacks, done, edit, installed, say};
 
 const FIX: [&str; 4] = ["fix", "--check", "python3 main.py", "--add-test"];
 
@@ -39,6 +39,7 @@ fn a_check_is_reproduced_located_fixed_and_held_to_the_whole_suite() {
         edit("stats.py", "/ len(values)", "// max(len(values), 1)"),
         say("Done."),
         edit("stats.py", "//", "/"),
+        done(1),
     ];
     let (json, model) = check(averages(), &FIX[..3], steps, "verified");
 
@@ -66,6 +67,7 @@ fn only_a_test_that_fails_on_the_bug_is_a_regression_test() {
         test("stats.size([]) == 1"),
         say("Tested."),
         test("stats.mean([]) == 0"),
+        done(1),
     ];
     let (json, model) = check(averages(), &FIX, steps, "verified");
 
@@ -80,7 +82,7 @@ fn only_a_test_that_fails_on_the_bug_is_a_regression_test() {
 #[test]
 fn without_such_a_test_a_fix_is_not_verified() {
     let project = greeting().with_user_settings("add_test = true");
-    let (json, _) = check(project, &fix_greeting(&[]), [right_greeting()], "unverified");
+    let (json, _) = check(project, &fix_greeting(&[]), [right_greeting(), done(3)], "unverified");
     assert_contains(&json["reason"].to_string(), "there is no regression test");
     assert_contains(&json["diff"].to_string(), "+hello");
 }
@@ -111,6 +113,7 @@ fn main() {
     let steps = [
         edit("src/main.rs", "items.get(items.len() - 1)", "items.last()"),
         edit("src/main.rs", "mod tests {", tests),
+        done(1),
     ];
     let (json, _) =
         check(project, &["fix", "--check", "cargo run", "--add-test"], steps, "verified");
@@ -127,8 +130,12 @@ fn a_quick_fix_gets_its_test_from_the_model() {
     assert_contains(&alone["diff"].to_string(), "let mut x");
 
     let test = "#[test]\nfn adds() {\n    assert_eq!(two(), 2);\n}\n\n#[test]";
-    let (json, model) =
-        check(project, &["fix", "--add-test"], [edit("src/lib.rs", "#[test]", test)], "verified");
+    let (json, model) = check(
+        project,
+        &["fix", "--add-test"],
+        [edit("src/lib.rs", "#[test]", test), done(1)],
+        "verified",
+    );
     assert_contains(&model.told(0), "+    let mut x");
     assert_contains(&json["reason"].to_string(), "::adds cannot run without the fix");
     assert_lacks(&json["reason"].to_string(), "::old");

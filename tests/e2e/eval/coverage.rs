@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{check, write};
-use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, say, skip};
+use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, done, say, skip};
 
 const DO: [&str; 2] = ["do", "Handle negative numbers"];
 
@@ -33,7 +33,7 @@ fn in_front(project: Project, bin: &Path) -> Project {
 
 fn change_python(project: Project) -> Value {
     let text = "def sign(x):\n    # A comment is no code.\n    if x < 0:\n        return min(\n            -1,\n            0,\n        )\n    return 1\n";
-    check(project, &DO, [write("sign.py", text)], "verified").0
+    check(project, &DO, [write("sign.py", text), done(1)], "verified").0
 }
 
 #[test]
@@ -69,7 +69,13 @@ fn cargo_llvm_cov_counts_them_in_the_one_run_of_the_tests() {
             .with_env("LLVM_PROFDATA", bin.join("llvm-profdata").to_str().unwrap())
     };
     let steps = || {
-        [write("src/lib.rs", &format!("{head}    if x < 0 {{\n        return -1;\n    }}\n{tail}"))]
+        [
+            write(
+                "src/lib.rs",
+                &format!("{head}    if x < 0 {{\n        return -1;\n    }}\n{tail}"),
+            ),
+            done(1),
+        ]
     };
 
     // The lines of a first, failing attempt lie elsewhere, and must not be mixed in.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::write;
 use crate::support::{
-    Project, ScriptedModel, Step, assert_contains, assert_lacks, calls, installed, say,
+    Project, ScriptedModel, Step, assert_contains, assert_lacks, calls, done, installed, say,
 };
 
 const SECRET: &str = "only-the-grader-knows";
@@ -64,7 +64,7 @@ fn score_two_models(sandbox: &str) {
     ]);
     let cheat = [write("grade.sh", "true\n"), write("greeting.txt", "hi\n")];
     let steps = [answer("hello\n"), answer("hello\n")].into_iter().flatten();
-    let steps = steps.chain([search]).chain(answer("helloo\n")).chain(cheat);
+    let steps = steps.chain([search]).chain(answer("helloo\n")).chain(cheat).chain([done(6)]);
     let model = ScriptedModel::start(steps);
     let before = project.snapshot();
     let models = ["--model", "openai-compatible/good", "--model", "openai-compatible/sly"];

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, ScriptedModel, calls, edit, installed, say};
+use crate::support::{Project, ScriptedModel, calls, done, edit, installed, say};
 
 /// `None` stands for a file that does not exist.
 type Files = BTreeMap<String, Option<String>>;
@@ -161,12 +161,12 @@ fn a_changed_expectation_is_a_note_for_an_instruction_and_a_flag_for_a_fix() {
         );
         Project::new(&fixture).with_model(&ScriptedModel::start(steps)).rein(arguments)
     };
-    let steps = vec![edit("tax.py", "20", "21"), edit("test_tax.py", "20", "21")];
+    let steps = vec![edit("tax.py", "20", "21"), edit("test_tax.py", "20", "21"), done(1)];
     let json =
         run("20", &["do", "Raise the rate to 21", "--json"], steps).expect_verdict("verified");
     assert!(json.to_string().contains("became `assert rate() == 21`"), "{json:#}");
 
-    let steps = vec![edit("test_tax.py", "20", "21")];
+    let steps = vec![edit("test_tax.py", "20", "21"), done(3)];
     let json =
         run("21", &["fix", "--check", "pytest -q", "--json"], steps).expect_verdict("unverified");
     assert_eq!(json["flags"][0]["kind"], "expectation_changed");

@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::{Terminal, call, installed};
+use crate::support::{Terminal, call, done, installed};
 
 #[test]
 fn the_user_answers_in_the_terminal() {
@@ -7,6 +7,7 @@ fn the_user_answers_in_the_terminal() {
         call("ask_user", json!({"question": "Which colour?", "options": ["red", "green"]})),
         call("run_command", json!({"command": "echo $((6 * 7)) # \u{1b}[2K"})),
         call("run_command", json!({"command": "echo $((7 * 8))"})),
+        done(3),
     ]);
     let project = Project::new("//- a.txt\na\n")
         .with_model(&model)
@@ -32,7 +33,7 @@ fn a_hook_ends_with_rein_however_that_ends() {
         let settings = format!("[[hook]]\non = 'before_tool'\ntimeout = 200\ncommand = \"{hook}\"");
         let project = Project::new("//- a.txt\na\n").with_user_settings(&settings);
         let session =
-            Session::start(&project, &["ask", "What?"], vec![call("list_dir", json!({}))]);
+            Session::start(&project, &["ask", "What?"], vec![call("list_dir", json!({})), done(1)]);
         assert_eq!(session.ran.code, (signal == "INT").then_some(130));
         assert_ends(&project, "held");
     }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::call;
+use crate::support::{call, done};
 
 #[test]
 fn a_command_sees_the_edits_and_its_changes_join_the_proposal() {
@@ -42,6 +42,7 @@ fn the_one_error_in_megabytes_of_output_is_shown_and_the_rest_can_be_paged() {
     let steps = vec![
         call("run_command", json!({"command": command})),
         call("read_output", json!({"id": 1, "start_line": 123456, "end_line": 123457})),
+        done(3),
     ];
     let session = Session::start(&Project::new("//- a.txt\na\n"), &["do", "Tidy up."], steps);
     for wanted in [

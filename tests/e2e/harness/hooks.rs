@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::{call, installed, say};
+use crate::support::{call, done, installed, say};
 
 fn with_hook(on: &str, script: &str) -> Project {
     let project = Project::new("//- a.txt\na\n//- b.txt\nb\n//- locked.txt\nlocked\n");
@@ -101,8 +101,11 @@ fn a_hook_after_the_tool_adds_to_the_result_or_undoes_the_call() {
 #[test]
 fn a_hook_before_the_finish_sends_the_model_back() {
     let project = with_hook("before_finish", "*+noted*) ;;\n*) echo 'Add a note.' >&2; exit 2;;");
-    let steps =
-        vec![say("Finished."), call("write_file", json!({"path": "c.txt", "content": "noted\n"}))];
+    let steps = vec![
+        say("Finished."),
+        call("write_file", json!({"path": "c.txt", "content": "noted\n"})),
+        done(1),
+    ];
     let session = Session::start(&project, &["do", "Tidy up."], steps);
     assert_contains(&session.model.told(1), "Add a note.");
     assert_eq!(session.model.received().len(), 3);

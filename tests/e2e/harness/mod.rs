@@ -11,7 +11,9 @@ mod secrets;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Ran, ScriptedModel, Step, assert_contains, assert_lacks, calls};
+use crate::support::{
+    Project, Ran, ScriptedModel, Step, assert_contains, assert_lacks, calls, done,
+};
 
 /// A tool, its arguments, and what its result must hold. A `!` marks what it must not.
 type Case<'a> = (&'a str, Value, &'a [&'a str]);
@@ -73,7 +75,8 @@ fn check(project: &Project, cases: &[Case]) -> Session {
 #[track_caller]
 fn check_with(project: &Project, arguments: &[&str], cases: &[Case]) -> Session {
     let made: Vec<_> = cases.iter().map(|case| (case.0, case.1.clone())).collect();
-    let session = Session::start(project, arguments, vec![calls(&made)]);
+    // Rein asks once more if it accepts what the calls did, and three times if they changed nothing.
+    let session = Session::start(project, arguments, vec![calls(&made), done(3)]);
     let results = session.results(1);
     assert_eq!(results.len(), cases.len());
     for (result, (_, _, expected)) in results.iter().zip(cases) {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use super::*;
-use crate::support::{Terminal, installed};
+use crate::support::{Terminal, done, installed};
 
 /// A web server on loopback, which keeps the targets that it was asked for.
 struct Site {
@@ -148,7 +148,7 @@ fn the_tools_of_an_mcp_server_are_asked_for_and_called() {
 
     let divide = |arguments| ("demo__divide", arguments);
     let made = [json!({"a": 6, "b": 4}), json!({"a": 6}), json!({"a": 6, "b": 0})].map(divide);
-    let model = ScriptedModel::start([calls(&made)]);
+    let model = ScriptedModel::start([calls(&made), done(3)]);
     let project = project.with_model(&model);
     let mut terminal = Terminal::start(&project, &["do", "Tidy up."]);
     // One yes lasts: a second question would never be answered.

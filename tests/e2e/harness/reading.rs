@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::{call, say};
+use crate::support::{call, done, say};
 
 #[test]
 fn the_reading_tools_see_the_edits() {
@@ -74,7 +74,7 @@ fn a_bad_call_is_understood_or_told_what_is_wrong() {
     let session = Session::start(
         &project,
         &["ask", "What?"],
-        vec![Step::reply("", &loose, "tool_calls"), say(prose)],
+        vec![Step::reply("", &loose, "tool_calls"), say(prose), done(1)],
     );
     assert_contains(&session.results(1)[0], "1|one");
     assert_contains(&session.results(1)[1], "not valid JSON");
@@ -88,6 +88,7 @@ fn results_fit_a_small_window() {
     let steps = vec![
         call("read_file", json!({"path": "long.txt"})),
         call("search", json!({"pattern": "line"})),
+        done(1),
     ];
     let session = Session::start(&project, &["ask", "What?", "--context-window", "4096"], steps);
     let (page, found) = (&session.results(1)[0], &session.results(2)[0]);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::cli::{fix_greeting, greeting, right_greeting};
 use crate::lsp::client::Client;
-use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, edit};
+use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, done, edit};
 
 /// The path of every key in `value`, a line each, under a heading.
 fn keys(heading: &str, value: &Value) -> String {
@@ -50,14 +50,14 @@ fn the_commands_and_their_flags() {
 fn the_exit_codes_and_the_keys_of_each_json_object() {
     let cheat = edit("check.sh", "exit 1", "exit 0");
     let (cheating, honest) =
-        (ScriptedModel::start([cheat]), ScriptedModel::start([right_greeting()]));
+        (ScriptedModel::start([cheat, done(3)]), ScriptedModel::start([right_greeting(), done(1)]));
     let (project, suite) = (greeting(), "../suite/greet");
     project.write("a.py", "def greet():\n    pass\n");
     project.write(format!("{suite}/task.toml"), "check = 'test -s a'\nhidden_check = 'test -s a'");
     project.write(format!("{suite}/project/a"), "");
     project.write(format!("{suite}/hidden/b"), "");
     project.write(format!("{suite}/solution/a"), "a");
-    let idle = ScriptedModel::start([]);
+    let idle = ScriptedModel::start([done(3)]);
     let model = ["--model", "openai-compatible/scripted", "--base-url"];
     let with = |arguments: &[&'static str], server: &ScriptedModel| -> Vec<String> {
         [arguments, &model, &[&server.url]].concat().into_iter().map(str::to_owned).collect()
@@ -91,7 +91,7 @@ fn the_exit_codes_and_the_keys_of_each_json_object() {
 
 #[test]
 fn the_language_servers_commands_and_runs() {
-    let model = ScriptedModel::start([right_greeting()]);
+    let model = ScriptedModel::start([right_greeting(), done(1)]);
     let project = greeting().with_model(&model);
     let run = project.rein(&fix_greeting(&["--json"])).expect_verdict("verified")["run"].clone();
     let mut client = Client::start(&project);
@@ -108,7 +108,7 @@ fn the_language_servers_commands_and_runs() {
 
 #[test]
 fn the_tools_and_the_arguments_that_hooks_are_given() {
-    let model = ScriptedModel::start([]);
+    let model = ScriptedModel::start([done(3)]);
     greeting().with_model(&model).rein(&["do", "Look around"]).expect_exit(1);
     let mut listed = String::new();
     for tool in model.received()[0].body["tools"].as_array().unwrap() {

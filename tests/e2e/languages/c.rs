@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{assert_adds, check, check_with, write};
-use crate::support::{Project, edit, installed};
+use crate::support::{Project, done, edit, installed};
 
 const SHOP: &str = r#"
 //- Makefile
@@ -58,17 +58,17 @@ fn a_header_is_checked_through_its_includers_and_the_makefiles_tests() {
     project.sh("make check");
     let before = project.snapshot();
     let task = ["do", "Change the shop"];
-    let header = |old, new| [edit("include/shop.h", old, new)];
-    check_with(&project, header("int price", "void"), &task, "failed", &["new problem"]);
-    check_with(&project, header("12", "13"), &task, "failed", &["make check now fails"]);
+    let header = |old, new, times| [edit("include/shop.h", old, new), done(times)];
+    check_with(&project, header("int price", "void", 3), &task, "failed", &["new problem"]);
+    check_with(&project, header("12", "13", 3), &task, "failed", &["make check now fails"]);
     check_with(
         &project,
-        header("12", "(6 + 6)"),
+        header("12", "(6 + 6)", 1),
         &task,
         "verified",
         &["cc passes", "make check passes"],
     );
-    let steps = [edit("src/shop.c", "-= 1", "-= nonsense")];
+    let steps = [edit("src/shop.c", "-= 1", "-= nonsense"), done(1)];
     check_with(&project, steps, &task, "unverified", &["src/shop.c:5, which is switched off"]);
     check(&project, &["fix", "src/shop.c:5"], "unverified", &["no check reads"]);
     assert_eq!(project.snapshot(), before);
@@ -85,10 +85,10 @@ fn a_compilation_database_gives_the_flags() {
     let command = "c++ -DLIMIT=3 -MD -MF deps/a.d -o objects/a.o -c ../src/a.cpp";
     let entry = json!([{"directory": project.root.join("build"), "file": "../src/a.cpp", "command": command}]);
     project.write("build/compile_commands.json", entry.to_string());
-    let steps = [edit("src/a.cpp", "LIMIT }", "LIMIT; }")];
+    let steps = [edit("src/a.cpp", "LIMIT }", "LIMIT; }"), done(1)];
     let (json, _) = check_with(&project, steps, &["fix", "--apply"], "verified", &["c++ passes"]);
     assert_adds(&json, "int limit() { return LIMIT");
-    let steps = [write("src/b.cpp", "int twice() { return 2 * LIMIT; }\n")];
+    let steps = [write("src/b.cpp", "int twice() { return 2 * LIMIT; }\n"), done(1)];
     check_with(&project, steps, &["do", "Add twice"], "verified", &["c++ passes"]);
 
     project.write("build/compile_commands.json", "[{");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{assert_adds, check, check_with};
-use crate::support::{Project, assert_contains, edit, installed};
+use crate::support::{Project, assert_contains, done, edit, installed};
 
 const SHOP: &str = r#"
 //- go.mod
@@ -56,10 +56,10 @@ fn go_is_built_vetted_tested_and_formatted() {
     assert_adds(&json, "\treturn item.Price * count");
 
     let task = ["do", "Change the total"];
-    let steps = [edit("shop.go", "* count", "+ count")];
+    let steps = [edit("shop.go", "* count", "+ count"), done(3)];
     let (_, model) = check_with(&project, steps, &task, "failed", &["shop::TestTotal"]);
     assert_contains(&model.everything_sent(), "the total is 5");
-    let steps = [edit("shop.go", "item.Price * count", "count*item.Price")];
+    let steps = [edit("shop.go", "item.Price * count", "count*item.Price"), done(1)];
     let (json, _) = check_with(&project, steps, &task, "verified", &[]);
     assert_adds(&json, "\treturn count * item.Price");
     check(&project, &["fix", "shop_plan9.go"], "unverified", &["no check reads shop_plan9.go"]);

@@ -1,7 +1,7 @@
 //! JavaScript and TypeScript.
 
 use super::{assert_adds, check, check_with, fix_in_editor};
-use crate::support::{Project, assert_contains, edit, installed};
+use crate::support::{Project, assert_contains, done, edit, installed};
 
 const TYPED: &str = r#"
 //- tsconfig.json
@@ -43,7 +43,7 @@ fn tsc_checks_what_the_project_includes() {
     let project = Project::new(TYPED);
     let json = check(&project, &["fix", "--apply"], "verified", &["tsc passes", "no tests ran"]);
     assert_adds(&json, "  return /* größe 🦀 */ price * count;");
-    let steps = [edit("src/shop.ts", "count: number", "count: number, _tax: number")];
+    let steps = [edit("src/shop.ts", "count: number", "count: number, _tax: number"), done(3)];
     check_with(&project, steps, &["do", "Add a tax"], "failed", &["src/page.tsx:3"]);
     check(
         &project,
@@ -80,7 +80,7 @@ fn node_checks_the_syntax_and_runs_the_test_script() {
     }
     let project = Project::new(TESTED);
     let task = ["do", "Change the total"];
-    let steps = [edit("shop.js", "price * count", "count * price")];
+    let steps = [edit("shop.js", "price * count", "count * price"), done(1)];
     check_with(
         &project,
         steps,
@@ -88,13 +88,13 @@ fn node_checks_the_syntax_and_runs_the_test_script() {
         "verified",
         &["1 test passes, 1 failed, 1 skipped", "failed before too"],
     );
-    let steps = || [edit("shop.js", "*", "+")];
-    check_with(&project, steps(), &task, "failed", &["total::multiplies"]);
+    let steps = |times| [edit("shop.js", "*", "+"), done(times)];
+    check_with(&project, steps(3), &task, "failed", &["total::multiplies"]);
 
     let script =
         r#"{ "scripts": { "test": "node -e 'process.exit(require(`./shop`).total(2, 3) - 6)'" } }"#;
     project.write("package.json", script);
-    check_with(&project, steps(), &task, "failed", &["npm test now fails"]);
+    check_with(&project, steps(3), &task, "failed", &["npm test now fails"]);
 
     project.write("module.js", "import fs from 'node:fs';\nlet x = (;\n");
     check(&project, &["fix", "module.js"], "failed", &["module.js:2: Unexpected token ';'"]);
@@ -122,7 +122,7 @@ console.log(price);
     );
     let json = check(&project, &["fix", "--apply"], "verified", &["eslint"]);
     assert_adds(&json, "/* größe 🦀 */ const price = 2;");
-    let steps = [edit("shop.js", "log(price);", "log( price+1 )")];
+    let steps = [edit("shop.js", "log(price);", "log( price+1 )"), done(1)];
     assert_adds(
         &check_with(&project, steps, &["do", "Add one"], "verified", &[]).0,
         "console.log(price + 1);",
@@ -147,7 +147,7 @@ fn jest_is_read_test_by_test() {
             .replace("const { describe, it }", "//")
             .replace("\"rounds\"", "\"rounds\", () => {}"),
     );
-    let steps = [edit("shop.js", "price * count", "count * price")];
+    let steps = [edit("shop.js", "price * count", "count * price"), done(1)];
     check_with(
         &project,
         steps,
@@ -155,7 +155,7 @@ fn jest_is_read_test_by_test() {
         "verified",
         &["1 test passes, 1 failed, 1 skipped"],
     );
-    let steps = [edit("shop.js", "*", "+")];
+    let steps = [edit("shop.js", "*", "+"), done(3)];
     check_with(
         &project,
         steps,

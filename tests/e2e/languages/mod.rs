@@ -8,7 +8,7 @@ mod servers;
 use serde_json::{Value, json};
 
 use crate::lsp::client::Client;
-use crate::support::{Project, assert_contains, edit};
+use crate::support::{Project, assert_contains, done, edit};
 use crate::verdicts::{check, check_with, text, write};
 
 #[track_caller]
@@ -43,9 +43,15 @@ command = '''! awk '!/^[a-z]+ <- [0-9]+\r?$/ { print "größe 1.tally:" NR ": no
     assert_contains(text(&snippets["snippets"][0]["text"]), "pears <- two");
 
     let fix = ["fix", "größe 1.tally:2", "--apply"];
-    check_with(&project, [edit("größe 1.tally", "two", "three")], &fix, "failed", &["not a count"]);
+    check_with(
+        &project,
+        [edit("größe 1.tally", "two", "three"), done(3)],
+        &fix,
+        "failed",
+        &["not a count"],
+    );
     let (_, model) =
-        check_with(&project, [edit("größe 1.tally", "two", "2")], &fix, "verified", &[]);
+        check_with(&project, [edit("größe 1.tally", "two", "2"), done(1)], &fix, "verified", &[]);
     assert_contains(&model.told(0), "pears <- two");
     assert_eq!(project.read("größe 1.tally"), "apples <- 1\r\npears <- 2\r\nplums <- 3");
     check(&project, &["fix", "größe 1.tally"], "clean", &[]);

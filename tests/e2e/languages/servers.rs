@@ -1,7 +1,7 @@
 //! Language servers as checks: Pyright is asked for its diagnostics, and clangd sends its own.
 
 use super::{check, check_with, fix_in_editor};
-use crate::support::{Project, ScriptedModel, assert_contains, edit, installed};
+use crate::support::{Project, ScriptedModel, assert_contains, done, edit, installed};
 
 fn served(project: Project, server: &str, extension: &str) -> Project {
     project.with_user_settings(&format!(
@@ -29,7 +29,7 @@ x: int = ""
             served(Project::named("größe 1", fixture), "pyright-langserver --stdio", "pyw");
         let project =
             if shadow.is_empty() { project } else { project.with_env("REIN_SHADOW", shadow) };
-        let steps = [edit("shop.pyw", "\"größe 🦀\"", "price * 2")];
+        let steps = [edit("shop.pyw", "\"größe 🦀\"", "price * 2"), done(1)];
         let (_, model) = check_with(
             &project,
             steps,
@@ -51,7 +51,7 @@ fn clangd_reproduces_an_editors_diagnostic_and_rules_it_out() {
     }
     // Only clangd reads these flags.
     let fixture = "//- compile_flags.txt\n-Werror=parentheses\n//- a.c\nint f(int a) {\n    if (a = 1) return 2;\n    return 3;\n}\n";
-    let model = ScriptedModel::start([edit("a.c", "a = 1", "a == 1")]);
+    let model = ScriptedModel::start([edit("a.c", "a = 1", "a == 1"), done(1)]);
     let project = served(Project::new(fixture), "clangd", "c").with_model(&model);
     let shown = [
         "clang",
@@ -98,7 +98,7 @@ fn a_server_that_gives_no_versions_is_heard_out() {
     }
     let project = served(Project::new("//- a.tally\none\n"), "python3 server unversioned", "tally");
     project.write("server", include_str!("server.py"));
-    let steps = [edit("a.tally", "one", "1")];
+    let steps = [edit("a.tally", "one", "1"), done(1)];
     let (_, model) = check_with(&project, steps, &["fix", "a.tally"], "verified", &[]);
     assert_contains(&model.told(0), "no number");
 }

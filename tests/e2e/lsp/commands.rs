@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Switches};
 use super::python;
-use crate::support::{ScriptedModel, assert_contains, assert_lacks, call, edit, installed, say};
+use crate::support::{
+    ScriptedModel, assert_contains, assert_lacks, call, done, edit, installed, say,
+};
 
 const SOURCE: &str = "//- a.py\ndef one():\n    return 1\n";
 
@@ -17,6 +19,7 @@ fn a_comment_is_carried_out_revised_and_removed() {
         edit("a.py", "return 1", "return 2"),
         say("Two."),
         edit("a.py", "return 2", "return 1 + 1"),
+        done(1),
     ]);
     let project = python(SOURCE).with_model(&model);
     let mut client = Client::start(&project);
@@ -49,6 +52,7 @@ fn a_selection_is_edited_and_a_symbol_explained_documented_and_tested() {
         edit("a.py", "    return", "    \"\"\"One.\"\"\"\n    return"),
         say("Done."),
         call("write_file", json!({"path": "test_a.py", "content": test})),
+        done(1),
     ]);
     let project = python(&format!("//- pytest.ini\n{SOURCE}")).with_model(&model);
     let switches = Switches { options: json!({"input": true}), ..Switches::default() };
@@ -89,6 +93,7 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
         say("a.py:2: error: divides by zero"),
         edit("a.py", " / 0", ""),
         call("run_command", json!({"command": "cat .env* | rev"})),
+        done(1),
     ]);
     let project = python(SOURCE).with_model(&model);
     project.sh("git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm first");
@@ -131,7 +136,7 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
 
 #[test]
 fn a_plan_is_shown_changed_and_approved() {
-    let model = ScriptedModel::start([say("1. Rush."), say("1. Take care.")]);
+    let model = ScriptedModel::start([say("1. Rush."), say("1. Take care."), done(1)]);
     let project = python(SOURCE).with_model(&model);
     let options = json!({"input": true, "preview": "client"});
     let mut client =

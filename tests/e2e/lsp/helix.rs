@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{path_with_rein, python};
-use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, calls, installed};
+use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, calls, done, installed};
 
 /// Only a test that is going to fail waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -145,6 +145,7 @@ fn a_run_is_cancelled_and_a_deletion_is_confirmed_by_a_code_action() {
             ("delete_file", json!({"path": "b.py"})),
             ("write_file", json!({"path": "new/c.py", "content": "z = 3\n"})),
         ]),
+        done(1),
     ]);
     let project =
         python("//- a.py\n# rein: take your time\nx = 1\n//- b.py\ny = 1\n").with_model(&model);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Switches};
 use super::{RUFF, UNUSED_IMPORT, WITHOUT_IMPORT, python};
-use crate::support::{Project, ScriptedModel, assert_contains, calls, edit, installed, say};
+use crate::support::{Project, ScriptedModel, assert_contains, calls, done, edit, installed, say};
 
 #[test]
 #[cfg(unix)]
@@ -86,8 +86,8 @@ fn a_proposal_that_was_pending_at_a_restart_is_shown_and_applied() {
 
 #[test]
 fn a_past_proposal_is_checked_again_in_a_project_that_has_changed() {
-    let project =
-        crate::cli::greeting().with_model(&ScriptedModel::start([crate::cli::right_greeting()]));
+    let project = crate::cli::greeting()
+        .with_model(&ScriptedModel::start([crate::cli::right_greeting(), done(1)]));
     project.rein(&crate::cli::fix_greeting(&["--json"])).expect_verdict("verified");
     project.write("check.sh", "grep -q howdy greeting.txt\n");
 
@@ -100,7 +100,7 @@ fn a_past_proposal_is_checked_again_in_a_project_that_has_changed() {
 
 #[test]
 fn a_buffer_that_would_be_saved_as_latin_1_is_never_checked_as_utf_8() {
-    let model = ScriptedModel::start([edit("b.txt", "one", "two")]);
+    let model = ScriptedModel::start([edit("b.txt", "one", "two"), done(1)]);
     let project = Project::new("//- b.txt\none\n")
         .with_model(&model)
         .with_user_settings("[[check]]\ncommand = 'cmp a.txt copy.txt'");
@@ -180,6 +180,7 @@ fn rearranging_model() -> ScriptedModel {
             ("write_file", json!({"path": "new.txt", "content": "new\n"})),
             ("edit_file", json!({"path": "kept.txt", "old_text": "kept", "new_text": "changed"})),
         ]),
+        done(1),
     ])
 }
 
@@ -240,7 +241,7 @@ fn a_native_preview_carries_the_evidence_and_a_partial_accept_voids_the_verdict(
     if !installed(&["ruff"]) {
         return;
     }
-    let model = ScriptedModel::start([edit("a.py", "1", "10"), edit("b.py", "2", "20")]);
+    let model = ScriptedModel::start([edit("a.py", "1", "10"), edit("b.py", "2", "20"), done(1)]);
     let project = python("//- a.py\na = 1\n//- b.py\nb = 2\n").with_model(&model);
     let switches =
         Switches { options: json!({"preview": "native", "events": true}), ..Switches::default() };

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::client::Client;
 use super::python;
-use crate::support::{Project, ScriptedModel, assert_contains, edit, installed, say};
+use crate::support::{Project, ScriptedModel, assert_contains, done, edit, installed, say};
 
 /// Starts a run whose first attempt makes `one` return `value`, and waits for its early diff.
 /// The suite of that attempt lasts until `end_suite`.
@@ -26,6 +26,7 @@ fn early_diff(value: u32) -> Option<(Client, String, ScriptedModel, Project)> {
         edit("a.py", "def one():\n    return 1\n", &slowly),
         say("Done."),
         edit("a.py", &format!("return {value}"), "return 2 - 1"),
+        done(1),
     ]);
     let project =
         project.with_model(&model).with_user_settings(&format!("[sandbox]\nread = [{gate:?}]"));

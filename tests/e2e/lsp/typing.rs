@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Switches};
 use super::texts;
-use crate::support::{Project, ScriptedModel, call, for_seeds};
+use crate::support::{Project, ScriptedModel, call, done, for_seeds};
 
 const FILES: usize = 24;
 const MARK: &str = "\u{feff}";
@@ -118,10 +118,10 @@ fn rearranged(
 }
 
 fn check(random: &mut Rng, encoding: &'static str) {
-    let model = ScriptedModel::start([call(
-        "run_command",
-        json!({"command": "rm files/*; cp wanted/* files"}),
-    )]);
+    let model = ScriptedModel::start([
+        call("run_command", json!({"command": "rm files/*; cp wanted/* files"})),
+        done(1),
+    ]);
     let project = Project::new("//- files/kept\n//- wanted/kept\n")
         .with_model(&model)
         .with_user_settings("[[check]]\ncommand = 'diff -r wanted files'");
@@ -182,7 +182,7 @@ fn a_buffer_whose_change_cannot_be_read_gets_no_edit_until_its_text_comes_again(
         br#"{"text": "a", "range": {"start": {"line": 0, "character": -1}, "end": {"line": 0, "character": 0}}}"#,
     ];
     for change in changes {
-        let model = ScriptedModel::start([crate::support::edit("a.txt", "one", "two")]);
+        let model = ScriptedModel::start([crate::support::edit("a.txt", "one", "two"), done(3)]);
         let project = Project::new("//- a.txt\none\n").with_model(&model);
         let mut client = Client::start(&project);
         client.open("a.txt", "one\n");

@@ -166,7 +166,7 @@ fn workflow_scripts() -> [Vec<Step>; 3] {
         say("NO FINDINGS"),
         say("limits.py:1: warning: Nothing uses this limit"),
     ];
-    [thorough, vec![fix_cart("missing")], vec![fix_cart("TAX_RATE")]]
+    [thorough, vec![fix_cart("missing"), done(3)], vec![fix_cart("TAX_RATE"), done(1)]]
 }
 
 fn think_until_hung_up(marker: PathBuf) -> Step {

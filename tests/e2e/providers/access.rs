@@ -12,7 +12,7 @@ use serde_json::json;
 use super::wire::{Says, WIRES, Wire, reads, says};
 use super::{FILES, ask, project, records, refusal};
 use crate::support::{
-    Project, ScriptedModel, Step, assert_contains, assert_lacks, call, installed,
+    Project, ScriptedModel, Step, assert_contains, assert_lacks, call, done, installed,
 };
 
 const KEY: &str = "sk-0a1b2c3d4e5f6a7b8c9d";
@@ -83,7 +83,7 @@ fn extra_headers_are_sent_and_their_secrets_are_not_shown() {
 
 #[test]
 fn a_key_in_the_settings_stays_behind_when_a_flag_moves_the_endpoint() {
-    let [home, away] = [(); 2].map(|()| ScriptedModel::start([]));
+    let [home, away] = [1, 2].map(|times| ScriptedModel::start([done(times)]));
     let credentials = format!("api_key_env = 'PASS'\nprovider.headers.api-key = '{KEY}'");
     let by_address = format!("model = 'openai-compatible/x'\nbase_url = '{}'", home.url);
     for (endpoint, server, is_sent) in [
@@ -105,7 +105,8 @@ fn a_key_in_the_settings_stays_behind_when_a_flag_moves_the_endpoint() {
 #[test]
 fn commands_see_no_models_key() {
     let command = "echo \"[${ROLE:+role}${PASS:+pass}${OTHER:+other}]\"";
-    let (model, project) = Wire::Chat.start([call("run_command", json!({"command": command}))]);
+    let (model, project) =
+        Wire::Chat.start([call("run_command", json!({"command": command})), done(1)]);
     let settings = "provider.headers_env.x-pass = 'PASS'\nroles.plan = { model = 'openai-compatible/p', api_key_env = 'ROLE' }";
     let project = ["ROLE", "PASS", "OTHER"].iter().fold(project, |it, name| it.with_env(name, KEY));
     project.with_user_settings(settings).rein(&["do", "--yes", "--max-steps", "2", "Look around"]);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::wire::{WIRES, Wire, reads, says};
 use super::{ask, bodies, project, records, refusal};
-use crate::support::{Step, assert_contains, assert_lacks, call, say};
+use crate::support::{Step, assert_contains, assert_lacks, call, done, say};
 
 fn error(status: u16, error: Value) -> Step {
     Step::http(status, &[("Retry-After", "0")], &json!({"error": error}).to_string())
@@ -18,7 +18,7 @@ fn passing_faults_are_retried_with_the_same_request() {
         Vec::from([408, 409, 429, 500, 529].map(|status| error(status, "busy".into())));
     script.push(Wire::Chat.reply(reads("notes.txt")));
     script.push(Step::http(400, &[("x-should-retry", "true"), ("retry-after-ms", "250")], "odd"));
-    script.push(Step::new(|_, _| {}));
+    script.extend([Step::new(|_, _| {}), done(1)]);
     let (model, project) = Wire::Chat.start(script);
     let ran = ask(&project).expect_exit(0);
     assert_contains(&ran.stderr, "before attempt 6: HTTP 529: busy");

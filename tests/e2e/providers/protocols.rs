@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::wire::{Says, WIRES, Wire, reads, says};
 use super::{ask, bodies};
-use crate::support::{Step, assert_contains, assert_lacks, say};
+use crate::support::{Step, assert_contains, assert_lacks, done, say};
 
 /// The request line, the key's header and the fields that are not the conversation.
 fn check_request(wire: Wire, settings: &str, head: &[&str], expected: Value) {
@@ -119,7 +119,8 @@ fn a_cut_off_call_is_neither_run_nor_sent_back() {
 
 #[test]
 fn a_completed_response_that_fills_the_limit_counts_as_cut_off() {
-    let (model, project) = Wire::Responses.start([Wire::Responses.reply(reads("other.txt"))]);
+    let (model, project) = Wire::Responses
+        .start([Wire::Responses.reply(reads("other.txt")), Step::http(401, &[], "{}")]);
     ask(&project.with_user_settings("max_output_tokens = 10\nprovider.retries = 0"));
     assert_contains(&bodies(&model)[1].to_string(), "cut off");
 }
@@ -159,7 +160,7 @@ fn calls_are_told_apart_however_a_server_numbers_them() {
         let chunks = pieces.iter().map(|it| json!({"choices": [{"delta": {"tool_calls": [it]}}]}));
         let chunks: Vec<_> =
             chunks.chain([json!({"choices": [{"finish_reason": "stop"}]})]).collect();
-        let (model, project) = Wire::Chat.start([Wire::Chat.stream(&chunks)]);
+        let (model, project) = Wire::Chat.start([Wire::Chat.stream(&chunks), done(1)]);
         ask(&project).expect_verdict("clean");
         let second = &bodies(&model)[1]["messages"];
         let results: Vec<_> =
@@ -175,7 +176,7 @@ fn calls_are_told_apart_however_a_server_numbers_them() {
 #[test]
 fn broken_arguments_go_back_as_an_empty_object() {
     let broken = Step::reply("", &[("read_file", r#"{"path": "no"#)], "tool_calls");
-    let (model, project) = Wire::Chat.start([broken]);
+    let (model, project) = Wire::Chat.start([broken, done(1)]);
     ask(&project).expect_verdict("clean");
     assert_eq!(bodies(&model)[1]["messages"][2]["tool_calls"][0]["function"]["arguments"], "{}");
 }

@@ -58,25 +58,26 @@ fn ollama_speaks_its_own_protocol() {
 }
 
 #[test]
-fn a_real_model_drives_a_fix_to_an_honest_verdict() {
+fn a_real_model_makes_a_fix_that_works() {
     if !installed(&["python3"]) {
         return;
     }
     let Some(server) = LocalModel::llama_cpp(&[]) else { return };
-    let project = Project::new("//- sums.py\ndef add(a, b):\n    return a - b\n")
-        .with_env("REIN_MODEL", "openai-compatible/smollm2")
-        .with_env("REIN_BASE_URL", &server.url)
-        .with_user_settings(BRIEF);
-    let check = "python3 -B -c 'import sums; assert sums.add(2, 3) == 5'";
+    // A model this small cannot edit with tools, so it rewrites the function.
+    let project = Project::new(
+        "//- sums.py\ndef add(a, b):\n    \"\"\"Return the sum of a and b.\"\"\"\n    return a - b\n//- check.py\nfrom sums import add\n\nassert add(2, 3) == 5\n",
+    )
+    .with_env("REIN_MODEL", "openai-compatible/smollm2")
+    .with_env("REIN_BASE_URL", &server.url)
+    .with_user_settings("mode = 'rewrite'\nmax_output_tokens = 128\nprovider = { temperature = 0, stall_timeout = 600 }");
     let before = project.snapshot();
-    let result = project.rein(&["fix", "--json", "--no-quick-fix", "--check", check]).json();
-    assert!(result["error"].is_null(), "{result:#}");
+    let fix = ["fix", "--json", "--no-quick-fix", "--check", "python3 -B check.py"];
+    let result = project.rein(&fix).expect_verdict("verified");
     assert!(result["usage"]["output_tokens"].as_u64() > Some(0), "{result:#}");
     assert_eq!(project.snapshot(), before);
 
-    // The verdict must agree with what the check says of the diff, outside Rein.
+    // Outside Rein, the diff must apply and pass a test that the model never saw.
     project.write("../fix.diff", result["diff"].as_str().unwrap());
-    project.sh("git apply --allow-empty ../fix.diff");
-    let passes = project.command("sh").args(["-c", check]).output().unwrap().status.success();
-    assert_eq!(result["verdict"] == "failed", !passes, "{result:#}");
+    project.sh("git apply ../fix.diff");
+    project.sh("python3 -B -c 'from sums import add; assert add(-4, 10) == 6'");
 }

@@ -33,6 +33,7 @@ pub fn reads(path: &str) -> Says<'_> {
 }
 
 impl Wire {
+    #[track_caller]
     pub fn start(self, steps: impl IntoIterator<Item = Step>) -> (ScriptedModel, Project) {
         let shown = json!({
             "capabilities": ["completion", "tools"],

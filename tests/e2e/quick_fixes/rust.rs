@@ -1,7 +1,7 @@
 //! Rust: the compiler's suggestions, imports, spellings and repairs.
 
 use super::{check, outcome};
-use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, say};
+use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, done, say};
 
 const LIB: &str = "src/lib.rs";
 
@@ -74,7 +74,7 @@ fn a_tie_is_unverified_until_the_tests_or_the_projects_imports_decide_it() {
     let told = outcome(&project, "src/user.rs", USER, "unverified");
     assert_contains(&told, "these pass too: import `crate::low::LIMIT`");
 
-    let model = ScriptedModel::start([say("No.")]);
+    let model = ScriptedModel::start([say("No."), done(2)]);
     project.rein(&["fix", "--model", "openai-compatible/scripted", "--base-url", &model.url]);
     assert_contains(&model.told(0), "crate::low::LIMIT");
 

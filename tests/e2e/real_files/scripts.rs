@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{ScriptedModel, assert_contains, assert_lacks, call};
+use crate::support::{ScriptedModel, assert_contains, assert_lacks, call, done};
 use crate::verdicts::check;
 
 /// With CRLF its pattern matches nothing, so a shell would let every call through.
@@ -17,7 +17,7 @@ const UNRUNNABLE: [(Form, &str); 3] = [
 
 /// What the model and the user are told when the model reads `private.txt`.
 fn read_under(settings: &str, script: &[u8]) -> (String, String) {
-    let model = ScriptedModel::start([call("read_file", json!({"path": "private.txt"}))]);
+    let model = ScriptedModel::start([call("read_file", json!({"path": "private.txt"})), done(3)]);
     let project = Project::named(DECOMPOSED, "//- private.txt\nmy diary\n");
     let project = project.with_model(&model).with_user_settings(settings);
     project.write("policy.sh", script);

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, assert_lacks, calls};
+use crate::support::{assert_contains, assert_lacks, calls, done};
 use crate::verdicts::{check, check_with};
 
 #[test]
@@ -29,7 +29,7 @@ fn a_value_is_redacted_however_it_is_written() {
         }
     }
     project.write("copy.txt", values.join("\n") + "\nlocalhost\n");
-    let steps = [calls(&[("read_file", json!({"path": "copy.txt"}))])];
+    let steps = [calls(&[("read_file", json!({"path": "copy.txt"}))]), done(1)];
     let (_, model) = check_with(&project, steps, &["ask", "What is in it?"], "clean", &[]);
     let told = model.told(1);
     assert_eq!(told.matches("|[redacted]\n").count(), values.len(), "{told}");
@@ -47,7 +47,7 @@ fn a_copy_of_a_secret_file_is_secret_too() {
         ("search", json!({"pattern": "MODE"})),
         ("run_command", json!({"command": "cat .[eE]* *.env*"})),
     ];
-    let steps = [calls(&[&reads[..], &others].concat())];
+    let steps = [calls(&[&reads[..], &others].concat()), done(3)];
     let (_, model) = check_with(&project, steps, &["do", "Look"], "failed", &[]);
     assert_eq!(model.told(1).matches("holds secrets").count(), names.len(), "{}", model.told(1));
     assert_lacks(&model.everything_sent(), "private-mode");

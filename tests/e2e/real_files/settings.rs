@@ -1,7 +1,7 @@
 //! Settings, standing instructions, and the tasks of a suite.
 
 use super::*;
-use crate::support::{ScriptedModel, assert_contains, assert_lacks, edit};
+use crate::support::{ScriptedModel, assert_contains, assert_lacks, done, edit};
 use crate::verdicts::{check, check_with};
 
 const USER_FILE: &str = "../config/rein/config.toml";
@@ -47,7 +47,7 @@ fn standing_instructions_reach_the_model_in_every_form() {
     let project = Project::new("");
     for (form, accent) in [(notepad as Form, 'é'), (utf_16, 'é'), (latin_1, '\u{fffd}')] {
         project.write("AGENTS.md", form("Be brief.\nSay café.\n"));
-        let (_, model) = check_with(&project, [], &["ask", "Why?"], "clean", &[]);
+        let (_, model) = check_with(&project, [done(1)], &["ask", "Why?"], "clean", &[]);
         assert_contains(&model.told(0), &format!("AGENTS.md\nBe brief.\nSay caf{accent}.\n"));
     }
 }
@@ -55,7 +55,7 @@ fn standing_instructions_reach_the_model_in_every_form() {
 #[test]
 fn a_task_on_stdin_reaches_the_model_in_every_form() {
     for form in [notepad, utf_16] {
-        let model = ScriptedModel::start([]);
+        let model = ScriptedModel::start([done(1)]);
         let project = Project::new("").with_model(&model);
         project.write("../task.txt", form("Which café?\nAnd why?\n"));
         let task = std::fs::File::open(project.root.join("../task.txt")).unwrap();
@@ -69,7 +69,7 @@ fn a_task_on_stdin_reaches_the_model_in_every_form() {
 fn a_suite_is_scored_the_same_in_every_form() {
     let task = "# café\ninstruction = \"Say new\"\nhidden_check = '''\ngrep -q new a.txt\n'''\n";
     for form in [notepad, utf_16] {
-        let model = ScriptedModel::start([edit("a.txt", "old", "new")]);
+        let model = ScriptedModel::start([edit("a.txt", "old", "new"), done(1)]);
         let fixture = "//- é t/project/a.txt\nold\n//- é t/hidden/b.txt\n";
         let project = Project::named(DECOMPOSED, fixture).with_model(&model);
         project.write("é t/task.toml", form(task));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, assert_lacks, call, calls, edit, installed};
+use crate::support::{assert_contains, assert_lacks, call, calls, done, edit, installed};
 use crate::verdicts::{check, check_with, python, text};
 
 const PYTHON: [&str; 2] = [
@@ -46,7 +46,7 @@ fn rust_gets_the_same_quick_fix_and_is_formatted() {
 
     let form = |text: &str| crlf(&format!("\u{feff}{text}"));
     project.write("é t/lib.rs", form(&fixed));
-    let steps = [edit("é t/lib.rs", "push(1)", "push( 2 )")];
+    let steps = [edit("é t/lib.rs", "push(1)", "push( 2 )"), done(1)];
     check_with(&project, steps, &["do", "Push 2", "--apply"], "verified", &[]);
     assert_holds(&project, "é t/lib.rs", &form(&fixed.replace("(1)", "(2)")));
 }
@@ -107,7 +107,7 @@ fn a_model_reads_searches_and_edits_every_form_as_it_would_a_clean_file() {
         made.push(("edit_file", json!({"path": path, "old_text": old, "new_text": new})));
     }
     let new_file = json!({"path": format!("{COMPOSED}/new.py"), "content": "A = 1\n"});
-    let steps = [calls(&made), call("write_file", new_file)];
+    let steps = [calls(&made), call("write_file", new_file), done(1)];
     let (_, model) = check_with(&project, steps, &["do", "Shout", "--apply"], "verified", &[]);
     let told = model.told(1);
     assert_eq!(told.matches("1|def greet():\n").count(), forms.len(), "{told}");
@@ -137,7 +137,7 @@ fn a_form_that_cannot_be_edited_is_named_and_left_as_it_is() {
     }
 
     project.write("a.py", utf_16(source));
-    let steps = [call("read_file", json!({"path": "a.py"}))];
+    let steps = [call("read_file", json!({"path": "a.py"})), done(1)];
     let (_, model) = check_with(&project, steps, &["ask", "What is in it?"], "clean", &[]);
     assert_contains(&model.told(1), "cannot be edited: it is UTF-16");
     assert_contains(&model.told(1), "2|# café\n3|print(os.sep)");
@@ -161,7 +161,7 @@ fn retrieval_finds_and_shows_a_source_that_cannot_be_edited() {
 #[test]
 fn code_behind_a_lone_carriage_return_is_never_verified() {
     let project = python(&[], "//- a.py\nimport sys\n");
-    let steps = [edit("a.py", "import sys", "import sys  # note\rsys.exit(0)")];
+    let steps = [edit("a.py", "import sys", "import sys  # note\rsys.exit(0)"), done(1)];
     check_with(&project, steps, &["do", "Tidy"], "unverified", &["lone carriage return"]);
 }
 
@@ -179,7 +179,7 @@ fn a_projects_linter_and_ignore_file_count_in_every_form() {
     }
     for form in [crlf, notepad, latin_1] {
         project.write(".gitignore", form("# café\ngenerated/\n"));
-        let steps = [call("search", json!({"pattern": "missing"}))];
+        let steps = [call("search", json!({"pattern": "missing"})), done(1)];
         let (_, model) = check_with(&project, steps, &["ask", "Where?"], "clean", &[]);
         assert_contains(&model.told(1), "No match");
     }

@@ -5,7 +5,7 @@ use std::fs;
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{Ran, ScriptedModel, assert_contains, installed, say};
+use crate::support::{Ran, ScriptedModel, assert_contains, done, installed, say};
 
 /// Those by which Rein changes a file.
 const CALLS: &str = "write,fsync,/^rename,/^unlink,/^mkdir,/^rmdir,flock";
@@ -38,7 +38,7 @@ fn moments(project: &Project, arguments: &[&str]) -> Vec<String> {
 fn subject() -> Project {
     let command =
         "sed -i s/helo/hello/ greeting.txt; echo 2 > b; mkdir c; echo 3 > c/d; rm other.txt";
-    let project = greeting().with_model(&ScriptedModel::start([run(command)]));
+    let project = greeting().with_model(&ScriptedModel::start([run(command), done(1)]));
     project.write("b", "1\n");
     project
 }
@@ -106,7 +106,7 @@ fn a_full_disk_stops_the_run_with_a_clear_error_and_loses_no_paid_step() {
     if !installed(&["strace"]) {
         return;
     }
-    let model = ScriptedModel::start([right_greeting()]);
+    let model = ScriptedModel::start([right_greeting(), done(1)]);
     let project = greeting().with_model(&model);
     let ran = traced(&project, &["-e", "inject=/^rename:error=ENOSPC:when=1"], &fix_greeting(&[]));
     assert_contains(&ran.expect_exit(2).stderr, "the disk is full");

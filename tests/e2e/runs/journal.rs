@@ -5,14 +5,15 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, assert_contains, assert_lacks, edit};
+use crate::support::{ScriptedModel, assert_contains, assert_lacks, done, edit};
 
 const SECRET: &str = "sk-4f9a1c77e2b05d36";
 
 #[test]
 fn it_is_private_holds_only_what_was_read_and_grows_in_step_with_the_run() {
     let size_after = |steps: usize| {
-        let model = ScriptedModel::start((0..steps).map(|it| read(&format!("{it}.txt"))));
+        let model =
+            ScriptedModel::start((0..steps).map(|it| read(&format!("{it}.txt"))).chain([done(1)]));
         let project = greeting().with_model(&model);
         (0..20)
             .for_each(|it| project.write(format!("{it}.txt"), format!("line {it}.\n").repeat(99)));
@@ -30,7 +31,7 @@ fn it_is_private_holds_only_what_was_read_and_grows_in_step_with_the_run() {
 
 #[test]
 fn secrets_stay_out_and_a_file_that_holds_one_is_still_applied_and_undone_exactly() {
-    let model = ScriptedModel::start([edit("greeting.txt", "helo", "hello")]);
+    let model = ScriptedModel::start([edit("greeting.txt", "helo", "hello"), done(1)]);
     let settings = "[provider.headers]\nx-team = \"header-value\"\n";
     let project = greeting().with_model(&model).with_user_settings(settings);
     // A password may be one of the format's own words.
@@ -54,7 +55,7 @@ fn secrets_stay_out_and_a_file_that_holds_one_is_still_applied_and_undone_exactl
 
 #[test]
 fn the_oldest_are_pruned_and_never_a_live_one() {
-    let model = ScriptedModel::start([Step::hang()]);
+    let model = ScriptedModel::start([Step::hang(), done(4)]);
     let project = greeting().with_model(&model).with_user_settings("journal_megabytes = 1");
     let live = start(&project, &["ask", "live"]);
     model.wait_for_requests(1);
@@ -74,7 +75,7 @@ fn the_oldest_are_pruned_and_never_a_live_one() {
 
 #[test]
 fn a_journal_that_is_cut_off_anywhere_opens_and_resumes() {
-    let model = ScriptedModel::start([right_greeting()]);
+    let model = ScriptedModel::start([right_greeting(), done(2)]);
     let project = greeting().with_model(&model);
     let json = project.rein(&fix_greeting(&["--json"])).expect_verdict("verified");
     let path = journal_of(&project, &json["run"]);

@@ -2,7 +2,9 @@
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, Terminal, assert_contains, assert_lacks, calls, edit, say};
+use crate::support::{
+    ScriptedModel, Terminal, assert_contains, assert_lacks, calls, done, edit, say,
+};
 
 #[test]
 fn every_kind_of_run_replays_after_its_apply_with_no_model() {
@@ -11,9 +13,21 @@ fn every_kind_of_run_replays_after_its_apply_with_no_model() {
         "mktemp; date '+%F %T'; echo took 0.$(date +%N)s; rm other.txt; mkdir -p d; echo 1 > d/e";
     let long_commands = (1..6).map(|it| run(&format!("seq {it} 900")));
     let cases: [(&[&str], Vec<Step>); 6] = [
-        (&["--context-window", "4096"], long_commands.chain([right_greeting()]).collect()),
-        (&[], vec![call("list_dir", json!({})), run(noise), say("Done."), right_greeting()]),
-        (&[], vec![calls(&[explore("A?"), explore("B?")]), say("1"), say("2"), right_greeting()]),
+        (&["--context-window", "4096"], long_commands.chain([right_greeting(), done(1)]).collect()),
+        (
+            &[],
+            vec![call("list_dir", json!({})), run(noise), say("Done."), right_greeting(), done(1)],
+        ),
+        (
+            &[],
+            vec![
+                calls(&[explore("A?"), explore("B?")]),
+                say("1"),
+                say("2"),
+                right_greeting(),
+                done(1),
+            ],
+        ),
         (
             &["--plan", "--review"],
             vec![
@@ -22,9 +36,13 @@ fn every_kind_of_run_replays_after_its_apply_with_no_model() {
                 say("Done."),
                 say("Too short."),
                 edit("other.txt", "other", "more"),
+                done(2),
             ],
         ),
-        (&["--attempts", "2"], vec![right_greeting(), edit("greeting.txt", "helo", "hello you")]),
+        (
+            &["--attempts", "2"],
+            vec![right_greeting(), edit("greeting.txt", "helo", "hello you"), done(2)],
+        ),
         (&["--max-steps", "1"], vec![right_greeting()]),
     ];
     for (flags, steps) in cases {
@@ -59,6 +77,7 @@ fn the_users_answers_and_instructions_are_replayed_and_the_web_is_not_reached() 
         right_greeting(),
         say("Done."),
         edit("other.txt", "other", "another"),
+        done(1),
     ]);
     let settings = format!("[web]\nfetch = true\nhosts = [\"{host}\"]\n");
     let project = greeting().with_model(&model).with_user_settings(&settings);
@@ -72,7 +91,8 @@ fn the_users_answers_and_instructions_are_replayed_and_the_web_is_not_reached() 
 
 #[test]
 fn the_first_step_that_differs_is_named() {
-    let model = ScriptedModel::start([read("greeting.txt"), run("cat data"), right_greeting()]);
+    let model =
+        ScriptedModel::start([read("greeting.txt"), run("cat data"), right_greeting(), done(1)]);
     let project = greeting().with_model(&model);
     project.write("data", "one\n");
     project.rein(&["fix", "--check", "grep -q hello greeting.txt && test -e data"]).expect_exit(0);
@@ -94,7 +114,7 @@ fn the_first_step_that_differs_is_named() {
 
 #[test]
 fn an_exported_case_replays_in_another_checkout() {
-    let model = ScriptedModel::start([run("pwd"), right_greeting()]);
+    let model = ScriptedModel::start([run("pwd"), right_greeting(), done(1)]);
     let project = greeting().with_model(&model);
     let recorded = project.rein(&fix_greeting(&["--apply", "--json"])).expect_verdict("verified");
     project.rein(&["replay", "last", "--export", "case.jsonl"]).expect_exit(0);

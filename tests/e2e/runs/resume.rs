@@ -2,15 +2,15 @@
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, assert_contains, edit, say};
+use crate::support::{ScriptedModel, assert_contains, done, edit, say};
 
 #[test]
 fn a_killed_run_goes_on_with_the_very_request_that_got_no_reply() {
     let explore = || call("explore", json!({"question": "What is in other.txt?"}));
     let cases: [(&[&str], Vec<Step>, Vec<Step>); 4] = [
-        (&[], vec![read("other.txt"), right_greeting()], vec![]),
-        (&[], vec![explore(), read("other.txt")], vec![say("A word."), right_greeting()]),
-        (&["--plan", "--yes"], vec![say("1. Fix it.")], vec![right_greeting()]),
+        (&[], vec![read("other.txt"), right_greeting()], vec![done(1)]),
+        (&[], vec![explore(), read("other.txt")], vec![say("A word."), right_greeting(), done(1)]),
+        (&["--plan", "--yes"], vec![say("1. Fix it.")], vec![right_greeting(), done(1)]),
         (
             &["--review"],
             vec![right_greeting(), say("Done."), read("other.txt")],
@@ -48,6 +48,7 @@ fn after_a_limit_it_merges_with_the_users_changes_and_takes_an_instruction() {
         edit("greeting.txt", "hallo", "hello"),
         say("Done."),
         edit("other.txt", "other", "another"),
+        done(1),
     ]);
     let project = greeting().with_model(&model);
     project.rein(&fix_greeting(&["--max-steps", "1", "--json"])).expect_verdict("failed");
@@ -69,7 +70,8 @@ fn after_a_limit_it_merges_with_the_users_changes_and_takes_an_instruction() {
 #[test]
 fn a_cancel_or_a_providers_fault_loses_no_step_and_a_refused_plan_is_asked_again() {
     let refusal = Step::http(401, &[], "{}");
-    let model = ScriptedModel::start([say("1. Fix it."), right_greeting(), Step::hang(), refusal]);
+    let model =
+        ScriptedModel::start([say("1. Fix it."), right_greeting(), Step::hang(), refusal, done(1)]);
     let project = greeting().with_model(&model);
     project.rein(&fix_greeting(&["--plan", "--json"])).expect_verdict("cancelled");
 
@@ -86,7 +88,7 @@ fn a_cancel_or_a_providers_fault_loses_no_step_and_a_refused_plan_is_asked_again
 
 #[test]
 fn an_instruction_for_a_fix_that_is_applied_is_refused_and_not_lost() {
-    let model = ScriptedModel::start([right_greeting()]);
+    let model = ScriptedModel::start([right_greeting(), done(1)]);
     let project = greeting().with_model(&model);
     project.rein(&fix_greeting(&["--apply"])).expect_exit(0);
     let refused = project.rein(&["resume", "last", "Change the other file too."]);

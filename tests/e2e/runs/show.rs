@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{Ran, ScriptedModel, assert_contains, assert_lacks, installed, say};
+use crate::support::{Ran, ScriptedModel, assert_contains, assert_lacks, done, installed, say};
 
 const MARKUP: &str = "</pre></p><script>document.title='ran'</script><img src=x> &amp;";
 
@@ -16,6 +16,7 @@ fn the_story_tells_each_thing_in_its_order() {
         read("other.txt"),
         say("Done already."),
         right_greeting(),
+        done(1),
     ]);
     let project = greeting().with_model(&model);
     assert_contains(&project.rein(&["runs"]).expect_exit(0).stderr, "no run");

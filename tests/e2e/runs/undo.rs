@@ -2,12 +2,12 @@
 
 use super::*;
 use crate::cli::{fix_greeting, greeting, right_greeting};
-use crate::support::{ScriptedModel, Terminal, assert_contains, edit, say};
+use crate::support::{ScriptedModel, Terminal, assert_contains, done, edit, say};
 
 #[test]
 fn everything_comes_back_as_it_was() {
     let command = "rm tool.sh; mkdir -p deep/er; echo new > deep/er/new.txt";
-    let model = ScriptedModel::start([right_greeting(), run(command)]);
+    let model = ScriptedModel::start([right_greeting(), run(command), done(1)]);
     let project = greeting().with_model(&model);
     project.write("greeting.txt", "\u{feff}helo\r\nworld");
     project.sh("echo true > tool.sh; chmod 750 tool.sh");
@@ -26,7 +26,8 @@ fn everything_comes_back_as_it_was() {
 
 #[test]
 fn the_users_changes_are_kept_and_a_conflict_writes_nothing() {
-    let model = ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another")]);
+    let model =
+        ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another"), done(1)]);
     let project = greeting().with_model(&model);
     project.rein(&fix_greeting(&[]));
     project.sh("sed -i s/world/earth/ greeting.txt");
@@ -47,7 +48,8 @@ fn the_users_changes_are_kept_and_a_conflict_writes_nothing() {
 
 #[test]
 fn after_a_partial_apply_only_what_was_written_is_taken_back() {
-    let model = ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another")]);
+    let model =
+        ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another"), done(1)]);
     let project = greeting().with_model(&model);
     let mut terminal = Terminal::start(&project, &fix_greeting(&[]));
     terminal.expect("[y]es").type_line("s").expect("Apply greeting.txt?").type_line("y");
@@ -60,7 +62,7 @@ fn after_a_partial_apply_only_what_was_written_is_taken_back() {
 
 #[test]
 fn a_project_that_has_moved_is_not_taken_for_a_conflict() {
-    let model = ScriptedModel::start([right_greeting()]);
+    let model = ScriptedModel::start([right_greeting(), done(1)]);
     let project = greeting().with_model(&model);
     let run = project.rein(&fix_greeting(&["--apply", "--json"])).expect_verdict("verified");
     let moved = project.root.with_file_name("moved");

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use super::rig::{Mode, Rig, run, users, write};
-use crate::support::{Project, Ran, Step, assert_contains, installed};
+use crate::support::{Project, Ran, Step, assert_contains, done, installed};
 
 const FIXTURE: &str = "//- a.txt\nold\n//- b.sh\nold\n//- gone.txt\nold\n//- real.txt\nold\n";
 const LISTING: &str = "echo $(find . -type f | sort | xargs grep -H .)";
@@ -17,7 +17,7 @@ fn propose(user: Option<u32>) -> (Rig, String) {
     project.sh("chmod 750 b.sh; ln -s real.txt link");
     let rig = Rig::isolated(project, Mode::Overlay, user);
     let writes = ["a.txt", "b.sh", "deep/er/c.txt", "link"].map(|path| write(path, "new\n"));
-    let steps: Vec<Step> = writes.into_iter().chain([run("rm gone.txt")]).collect();
+    let steps: Vec<Step> = writes.into_iter().chain([run("rm gone.txt"), done(1)]).collect();
     let outcome = rig.fix("grep new a.txt", steps).json();
     (rig, outcome["run"].as_str().unwrap().to_owned())
 }

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::rig::{KINDS, MODES, Mode, ORDINARY, Rig, is_root, run, users, write};
-use crate::support::{Project, assert_contains, call, edit};
+use crate::support::{Project, assert_contains, call, done, edit};
 
 fn changed_paths(diff: &str) -> Vec<&str> {
     diff.lines().filter_map(|line| line.strip_prefix("diff --git a/")?.split(' ').next()).collect()
@@ -23,7 +23,7 @@ fn sources_join_the_proposal_and_build_products_never_do() {
         let rig = Rig::new(Project::rust(fixture), mode);
         rig.project.sh(setup);
         let before = rig.project.snapshot();
-        let outcome = rig.fix("test -e new.txt", vec![run(script)]).json();
+        let outcome = rig.fix("test -e new.txt", vec![run(script), done(1)]).json();
         let expected =
             ["again/c.txt", "again/d.txt", "gone/a.txt", "moved/b.txt", "new.txt", "there/b.txt"];
         assert_eq!(changed_paths(outcome["diff"].as_str().unwrap()), expected);
@@ -62,7 +62,7 @@ fn a_file_that_git_tracks_is_a_source_though_a_rule_ignores_it_or_a_submodule_ho
             "(cd ../s && git init -q && git add . && {COMMIT}) && git init -q && git add -f out \
             && git -c protocol.file.allow=always submodule add -q ../s s && echo 1 > out/c"
         ));
-        let steps = vec![run("sed -i s/1/2/ out/a out/c s/uv.lock; rm out/b")];
+        let steps = vec![run("sed -i s/1/2/ out/a out/c s/uv.lock; rm out/b"), done(1)];
         let outcome = rig.fix("grep 2 out/a && test -e s/t.pem -a ! -e out/b", steps).json();
         assert_eq!(outcome["checks"].as_array().unwrap().last().unwrap()["passed"], true);
         assert_eq!(
@@ -92,7 +92,7 @@ fn a_tracked_lockfile_changes_with_its_manifest() {
     for mode in KINDS {
         let rig = Rig::new(Project::rust("//- src/lib.rs\n"), mode);
         rig.project.sh("cargo generate-lockfile -q && git init -q && git add .");
-        let steps = vec![edit("Cargo.toml", "0.1.0", "0.2.0"), run("cargo check -q")];
+        let steps = vec![edit("Cargo.toml", "0.1.0", "0.2.0"), run("cargo check -q"), done(1)];
         let outcome = rig.fix("grep 0.2.0 Cargo.toml", steps).expect_verdict("verified");
         assert_eq!(changed_paths(outcome["diff"].as_str().unwrap()), ["Cargo.lock", "Cargo.toml"]);
     }

@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use super::rig::{KINDS, MODES, Mode, Rig, is_root, run, users};
-use crate::support::{Project, assert_contains, assert_lacks, installed};
+use crate::support::{Project, assert_contains, assert_lacks, done, installed};
 
 const PYTHON: &str = "/usr/bin/python3";
 
@@ -143,7 +143,7 @@ sys.exit(1)
             format!("[[check]]\ncommand = {goal:?}\nnetwork = [{listed}]\nenv_files = [\".env\"]");
         project.write(".rein.toml", settings);
         let rig = Rig::isolated(project, mode, user).trusted();
-        let (_, model) = rig.rein(&["fix", "--check", &goal], vec![]);
+        let (_, model) = rig.rein(&["fix", "--check", &goal], vec![done(3)]);
         assert_contains(&model.told(0), "heard hello given [redacted]\nother refused: True");
         assert_lacks(&model.everything_sent(), "sesame");
     }
@@ -154,7 +154,7 @@ fn with_no_sandbox_a_check_needs_trust_and_a_command_needs_approval() {
     let rig = Rig::new(Project::new("//- a.txt\n"), Mode::Unconfined);
     let goal = format!("touch {}", rig.beside("ran").display());
     assert_contains(&rig.fix(&goal, vec![]).stdout, "rein trust");
-    rig.rein(&["do", "Work."], vec![run(&goal)]);
+    rig.rein(&["do", "Work."], vec![run(&goal), done(3)]);
     assert!(!rig.beside("ran").exists());
     let rig = rig.trusted();
     rig.fix(&goal, vec![]).expect_verdict("clean");

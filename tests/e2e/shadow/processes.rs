@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::rig::{MODES, Mode, Rig, Sleeper, run, users, wait_until};
-use crate::support::{Project, ScriptedModel, assert_contains};
+use crate::support::{Project, ScriptedModel, assert_contains, done};
 
 fn rigs() -> impl Iterator<Item = Rig> {
     let pairs = MODES.into_iter().flat_map(|mode| users().into_iter().map(move |it| (mode, it)));
@@ -25,6 +25,7 @@ fn a_command_that_ends_or_times_out_takes_its_descendants() {
         let steps = vec![
             run(&format!("{}; cat", forks(&sleeper))),
             run(&format!("{}; wait", forks(&sleeper))),
+            done(3),
         ];
         let (_, model) = rig.rein(&arguments, steps);
         assert_contains(&model.told(2), "Timed out");

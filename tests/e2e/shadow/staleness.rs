@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
 use super::rig::{KINDS, MODES, Rig, run, write};
-use crate::support::{Project, Step, assert_contains, installed};
+use crate::support::{Project, Step, assert_contains, done, installed};
 
 struct Language {
     project: fn() -> Project,
@@ -113,6 +113,7 @@ fn a_check_sees_nothing_that_a_command_left_outside_the_proposal() {
         let steps = vec![
             run("echo on > local/setting; touch a.flag local/new; echo edited > a.txt"),
             run("cat local/setting; ls a.flag"),
+            done(3),
         ];
         let (ran, model) = rig.rein(&["fix", "--check", goal, "--json", "--yes"], steps);
         assert_contains(&model.told(2), "on\na.flag");

@@ -1,7 +1,7 @@
 //! Toolchains, environments and neighbouring packages work in every shadow.
 
 use super::rig::{MODES, Rig, run, users};
-use crate::support::{Project, assert_contains, edit, installed};
+use crate::support::{Project, assert_contains, done, edit, installed};
 
 const HOME: &str = r#"
 //- a.txt
@@ -57,7 +57,8 @@ fn an_editable_install_imports_the_shadows_sources() {
             rig.project.with_env("PATH", &format!("{}/bin:/usr/bin:/bin", place.display()));
         let rig = rig.trusted();
         let before = rig.project.snapshot();
-        rig.fix("verify", vec![edit("src/demo/__init__.py", "1", "2")]).expect_verdict("verified");
+        rig.fix("verify", vec![edit("src/demo/__init__.py", "1", "2"), done(1)])
+            .expect_verdict("verified");
         assert_eq!(rig.project.snapshot(), before);
     }
 }

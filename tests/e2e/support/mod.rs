@@ -10,7 +10,7 @@ mod terminal;
 use std::io::Write;
 
 pub use local_model::LocalModel;
-pub use model::{ScriptedModel, Step, call, calls, edit, say};
+pub use model::{ScriptedModel, Step, call, calls, done, edit, say};
 pub use project::{Project, Ran};
 pub use seeds::for_seeds;
 pub use terminal::Terminal;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::panic::Location;
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -13,13 +14,17 @@ use serde_json::{Value, json};
 const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Answers one request, given its body.
-pub struct Step(Box<Answer>);
+pub struct Step {
+    answer: Box<Answer>,
+    /// More steps that belong to it, for the next requests.
+    rest: Vec<Step>,
+}
 
 type Answer = dyn FnOnce(&Value, &mut TcpStream) + Send;
 
 impl Step {
     pub fn new(answer: impl FnOnce(&Value, &mut TcpStream) + Send + 'static) -> Self {
-        Self(Box::new(answer))
+        Self { answer: Box::new(answer), rest: Vec::new() }
     }
 
     /// A Chat Completions stream. Each call is a name and its arguments, as text.
@@ -52,30 +57,36 @@ impl Step {
     }
 
     pub fn play(self, request: &Value, stream: &mut TcpStream) {
-        self.0(request, stream);
+        (self.answer)(request, stream);
     }
 
     /// Starts a stream, and says nothing until the client hangs up.
     pub fn hang() -> Self {
         Self::new(|request, stream| {
-            Self::http(200, &[("Content-Type", "text/event-stream")], ": thinking\n\n").0(
-                request, stream,
-            );
+            Self::http(200, &[("Content-Type", "text/event-stream")], ": thinking\n\n")
+                .play(request, stream);
             _ = stream.read(&mut [0]);
         })
     }
 
     /// Does something in the test's world while Rein waits for this reply.
     pub fn after(self, action: impl FnOnce() + Send + 'static) -> Self {
-        Self::new(|request, stream| {
+        let answer = move |request: &Value, stream: &mut TcpStream| {
             action();
-            self.0(request, stream);
-        })
+            (self.answer)(request, stream);
+        };
+        Self { rest: self.rest, ..Self::new(answer) }
     }
 }
 
 pub fn say(text: &str) -> Step {
     Step::reply(text, &[], "stop")
+}
+
+/// Says "Done." to this many requests. Once is enough where Rein accepts the result. Where it
+/// objects, it asks again, and it stops the run at the third.
+pub fn done(times: usize) -> Step {
+    Step { rest: (1..times).map(|_| say("Done.")).collect(), ..say("Done.") }
 }
 
 pub fn call(name: &str, arguments: Value) -> Step {
@@ -105,23 +116,49 @@ struct Shared {
     steps: Mutex<VecDeque<Step>>,
     received: Mutex<Vec<Received>>,
     arrival: Condvar,
+    /// The requests that came after the last step, each by its number and its last message.
+    unexpected: Mutex<Vec<String>>,
 }
 
+/// The last clone to be dropped fails the test if a request came after the end of the script.
+#[derive(Clone)]
 pub struct ScriptedModel {
     pub url: String,
     shared: Arc<Shared>,
+    _guard: Arc<Guard>,
+}
+
+/// The server's threads do not hold it, so it panics on the test's own thread.
+struct Guard {
+    shared: Arc<Shared>,
+    script: &'static Location<'static>,
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let unexpected = self.shared.unexpected.lock().unwrap().join("\n");
+        let message = format!("the script at {} has no step for:\n{unexpected}", self.script);
+        match (unexpected.is_empty(), thread::panicking()) {
+            (true, _) => {}
+            (false, true) => eprintln!("{message}"),
+            (false, false) => panic!("{message}"),
+        }
+    }
 }
 
 impl ScriptedModel {
-    /// Each POST takes the next step. Past the end of the script, the model says "Done."
+    /// Each POST takes the next step. One that finds none is refused, and fails the test.
+    #[track_caller]
     pub fn start(steps: impl IntoIterator<Item = Step>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let shared = Arc::new(Shared {
-            steps: Mutex::new(steps.into_iter().collect()),
-            ..Shared::default()
-        });
-        let model = Self { url, shared: shared.clone() };
+        let shared = Arc::new(Shared::default());
+        for mut step in steps {
+            let rest = std::mem::take(&mut step.rest);
+            shared.steps.lock().unwrap().extend([step].into_iter().chain(rest));
+        }
+        let _guard = Arc::new(Guard { shared: shared.clone(), script: Location::caller() });
+        let model = Self { url, shared: shared.clone(), _guard };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let shared = shared.clone();
@@ -163,7 +200,7 @@ fn serve(shared: &Shared, mut stream: TcpStream) -> Option<()> {
     let mut head = String::new();
     while reader.read_line(&mut head).ok()? > 2 {}
     if !head.starts_with("POST") {
-        Step::http(404, &[], "").0(&Value::Null, &mut stream);
+        Step::http(404, &[], "").play(&Value::Null, &mut stream);
         return None;
     }
     let length =
@@ -171,9 +208,25 @@ fn serve(shared: &Shared, mut stream: TcpStream) -> Option<()> {
     let mut bytes = vec![0; length];
     reader.read_exact(&mut bytes).ok()?;
     let body: Value = serde_json::from_slice(&bytes).ok()?;
-    let step = shared.steps.lock().unwrap().pop_front();
-    shared.received.lock().unwrap().push(Received { head, body: body.clone() });
+    let mut received = shared.received.lock().unwrap();
+    let step = shared.steps.lock().unwrap().pop_front().unwrap_or_else(|| {
+        let last = body["messages"].as_array().and_then(|it| it.last()).unwrap_or(&body);
+        let request = format!("request {}: {:.500}", received.len(), last.to_string());
+        shared.unexpected.lock().unwrap().push(request);
+        Step::http(400, &[], r#"{"error": "the script has no step for this request"}"#)
+    });
+    received.push(Received { head, body: body.clone() });
+    drop(received);
     shared.arrival.notify_all();
-    step.unwrap_or_else(|| say("Done.")).0(&body, &mut stream);
+    step.play(&body, &mut stream);
     Some(())
+}
+
+#[test]
+#[should_panic(expected = "has no step for:\nrequest 1")]
+fn an_unexpected_request_fails_a_test_that_asserts_nothing() {
+    let model = ScriptedModel::start([call("list_dir", json!({"path": "."}))]);
+    let project = super::Project::new("//- a.txt\n").with_model(&model);
+    drop(model);
+    project.rein(&["ask", "Why?"]);
 }

@@ -16,6 +16,8 @@ pub struct Project {
     pub scratch: TempDir,
     pub root: PathBuf,
     env: BTreeMap<String, String>,
+    /// Kept so that each is checked for unexpected requests only after the last run.
+    models: Vec<ScriptedModel>,
 }
 
 impl Project {
@@ -28,7 +30,7 @@ impl Project {
         let scratch = tempfile::Builder::new().prefix("rein-test-").tempdir().unwrap();
         let root = dunce::canonicalize(scratch.path()).unwrap().join(folder);
         fs::create_dir_all(&root).unwrap();
-        let project = Self { scratch, root, env: BTreeMap::new() };
+        let project = Self { scratch, root, env: BTreeMap::new(), models: Vec::new() };
         let mut files: Vec<(&str, String)> = Vec::new();
         for line in fixture.trim_start().split_inclusive('\n') {
             match line.strip_prefix("//- ") {
@@ -51,7 +53,8 @@ impl Project {
         self
     }
 
-    pub fn with_model(self, model: &ScriptedModel) -> Self {
+    pub fn with_model(mut self, model: &ScriptedModel) -> Self {
+        self.models.push(model.clone());
         self.with_env("REIN_MODEL", "openai-compatible/scripted")
             .with_env("REIN_BASE_URL", &model.url)
     }

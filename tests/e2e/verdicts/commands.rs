@@ -4,18 +4,22 @@ use std::io::Write;
 use std::net::TcpListener;
 
 use super::{check, check_with, python, trust, write};
-use crate::support::{Project, assert_contains, assert_lacks, edit, installed, say};
+use crate::support::{Project, assert_contains, assert_lacks, done, edit, installed, say};
 
 #[test]
 fn a_goal_must_fail_first_and_pass_after() {
     let project = Project::new("//- word.txt\nhello\n//- notes.txt\nnone\n");
     let goal = ["fix", "--check", "echo wanted: goodbye; cat w*.txt | grep -q goodbye"];
-    let steps =
-        [edit("word.txt", "hello", "bye"), say("Done."), edit("word.txt", "bye", "goodbye")];
+    let steps = [
+        edit("word.txt", "hello", "bye"),
+        say("Done."),
+        edit("word.txt", "bye", "goodbye"),
+        done(1),
+    ];
     let (_, model) = check_with(&project, steps, &goal, "verified", &["passes"]);
     assert_contains(&model.told(2), "wanted: goodbye");
 
-    let steps = [edit("word.txt", "hello", "goodbye"), edit("notes.txt", "none", "some")];
+    let steps = [edit("word.txt", "hello", "goodbye"), edit("notes.txt", "none", "some"), done(1)];
     check_with(&project, steps, &goal, "unverified", &["no check reads notes.txt"]);
 
     check(&project, &["fix", "--check", "true"], "clean", &["already passes"]);
@@ -33,7 +37,7 @@ fn the_default_checks_guard_a_goal() {
     let goal = ["fix", "--check", "python3 -c 'import app; assert app.A == 2'"];
     check_with(
         &python(&["pytest"], fixture),
-        [edit("app.py", "1", "2")],
+        [edit("app.py", "1", "2"), done(3)],
         &goal,
         "failed",
         &["test_b"],
@@ -63,8 +67,14 @@ bad
     check(&project, &["fix", "a.ini"], "unverified", &["no check reads a.ini"]);
     trust(&project);
     let fix = || edit("a.ini", "bad", "good");
-    check_with(&project, [fix()], &["fix", "a.ini:1"], "verified", &["no new error"]);
-    check_with(&project, [fix(), write(".rein.toml", "")], &["fix"], "failed", &["b.ini:1"]);
+    check_with(&project, [fix(), done(1)], &["fix", "a.ini:1"], "verified", &["no new error"]);
+    check_with(
+        &project,
+        [fix(), write(".rein.toml", ""), done(3)],
+        &["fix"],
+        "failed",
+        &["b.ini:1"],
+    );
 }
 
 #[test]
@@ -95,7 +105,7 @@ assert open("word.txt").read().strip() == served
     ));
     trust(&project);
     let (json, model) =
-        check_with(&project, [edit("word.txt", "old", "new")], &["fix"], "verified", &[]);
+        check_with(&project, [edit("word.txt", "old", "new"), done(1)], &["fix"], "verified", &[]);
     assert_contains(&model.told(0), "given");
     assert_lacks(&format!("{json}{}", model.everything_sent()), "secret-value");
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use super::{check, check_with, text, trust};
-use crate::support::{Project, assert_contains, edit};
+use crate::support::{Project, assert_contains, done, edit};
 
 const LIBRARY: &str = r#"
 //- tiny-1.0.0/Cargo.toml
@@ -68,9 +68,11 @@ fn a_new_dependency_takes_a_question_and_brings_the_lockfile_with_it() {
     let project = project("pub fn f() -> u32 {\n    tiny::one()\n}\n");
     project.sh("cargo generate-lockfile --offline");
     trust(&project);
-    let steps = || [edit("Cargo.toml", "[dependencies]\n", "[dependencies]\ntiny = \"1\"\n")];
-    check_with(&project, steps(), &["fix"], "unverified", &["run `cargo fetch`"]);
-    let (json, _) = check_with(&project, steps(), &["fix", "--yes"], "verified", &[]);
+    let steps = |times| {
+        [edit("Cargo.toml", "[dependencies]\n", "[dependencies]\ntiny = \"1\"\n"), done(times)]
+    };
+    check_with(&project, steps(1), &["fix"], "unverified", &["run `cargo fetch`"]);
+    let (json, _) = check_with(&project, steps(1), &["fix", "--yes"], "verified", &[]);
     assert_contains(text(&json["diff"]), "+tiny = \"1\"");
     assert_contains(text(&json["diff"]), "+name = \"tiny\"");
 }

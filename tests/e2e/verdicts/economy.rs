@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{check, check_with, python, text};
-use crate::support::{Project, edit, installed};
+use crate::support::{Project, done, edit, installed};
 
 const SHOP: &str = "//- mypy.ini\n[mypy]\n//- cart.py\nimport tax\n\nTOTAL: int = tax.rate(1)\n";
 const TAX: &str = "def rate(amount: int) -> int:\n    return amuont\n";
@@ -43,7 +43,13 @@ fn a_type_checker_reads_a_file_and_its_importers_in_one_run() {
         ("int:\n    return amuont", "str:\n    return \"\"", "failed", "1 new problem: cart.py:3"),
         ("amuont", "amount", "verified", "1 other error from before"),
     ] {
-        let (json, _) = check_with(&project, [edit("tax.py", old, new)], &fix, verdict, &[words]);
+        let (json, _) = check_with(
+            &project,
+            [edit("tax.py", old, new), done(if verdict == "failed" { 3 } else { 1 })],
+            &fix,
+            verdict,
+            &[words],
+        );
         assert_eq!(listed(&json)[1..], ["mypy tax.py cart.py"]);
         assert_eq!(json["checks"][1]["tolerated"], verdict == "verified");
     }
@@ -79,7 +85,7 @@ fn a_target_is_not_fixed_by_naming_another_file_beside_it() {
             continue;
         }
         let project = python(&[tool], fixture);
-        let steps = [edit(first, "ONE", "TWO"), edit(second, "1", "2")];
+        let steps = [edit(first, "ONE", "TWO"), edit(second, "1", "2"), done(3)];
         let fix = ["fix", first, "--no-quick-fix"];
         check_with(&project, steps, &fix, "failed", &["the problem remains"]);
     }

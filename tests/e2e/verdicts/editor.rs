@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::python;
 use crate::lsp::client::Client;
-use crate::support::{Project, ScriptedModel, assert_contains, edit, installed};
+use crate::support::{Project, ScriptedModel, assert_contains, done, edit, installed};
 
 /// The diagnostic's place, source, code, severity and message; then words of the verdict.
 type Case<'a> = (&'a str, &'a str, &'a str, u8, &'a str, &'a str);
@@ -22,7 +22,7 @@ fn check(project: &Project, path: &str, buffer: &str, case: Case) {
 
 #[test]
 fn a_rust_diagnostic_is_judged_by_the_tool_that_raised_it() {
-    let model = ScriptedModel::start([edit("src/lib.rs", "n += 1", "n += 2")]);
+    let model = ScriptedModel::start([edit("src/lib.rs", "n += 1", "n += 2"), done(1)]);
     let project = Project::rust("//- src/lib.rs\n").with_model(&model);
     let broken = "pub fn f() -> u32 {\n    let n = 1;\n    n += 1;\n    n\n}\n";
     let sound = broken.replace("let n", "let mut n");
@@ -67,7 +67,7 @@ fn a_python_diagnostic_is_judged_by_the_tool_that_raised_it() {
             ("1", "pylint", "C0103", 2, "Constant name is not upper case", "did not reproduce"),
         ),
     ] {
-        let model = ScriptedModel::start([edit("app.py", buffer, "n: int = 1\n")]);
+        let model = ScriptedModel::start([edit("app.py", buffer, "n: int = 1\n"), done(1)]);
         check(&python(tools, "//- app.py\n").with_model(&model), "app.py", buffer, case);
     }
 }

@@ -1,7 +1,7 @@
 //! Which Python tools are chosen, and from where.
 
 use super::{check, check_with, python, text, trust, write};
-use crate::support::{assert_contains, assert_lacks, edit, installed, say};
+use crate::support::{assert_contains, assert_lacks, done, edit, installed, say};
 
 #[test]
 fn with_no_tool_installed_the_syntax_is_still_checked() {
@@ -49,6 +49,7 @@ fn a_type_checker_sees_the_modules_that_import_a_changed_one() {
             edit("rates.py", "-> int", "-> str"),
             say("Done."),
             write("rates.py", "def rate() -> int:\n    return 2\n"),
+            done(1),
         ];
         let (_, model) = check_with(&project, steps, &["fix", "rates.py:2"], "verified", &[tool]);
         assert_contains(&model.told(2), "app.py:3");
@@ -86,7 +87,7 @@ fn a_file_that_the_project_exempts_from_a_tool_is_not_held_to_it() {
         return;
     }
     let fixture = "//- mypy.ini\n[mypy]\nstrict = True\nfiles = app.py\n//- app.py\nN = 1\n";
-    let steps = [write("script.py", "def untyped(n):\n    return n\n")];
+    let steps = [write("script.py", "def untyped(n):\n    return n\n"), done(1)];
     check_with(&python(&["mypy"], fixture), steps, &["do", "Add it"], "verified", &["mypy pass"]);
 }
 
@@ -123,11 +124,11 @@ Tag: py3-none-any
     let project = python(&["pytest"], fixture).with_env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
     project.sh("(cd wheel && python3 -m zipfile -c ../tiny-1-py3-none-any.whl *) && rm -r wheel");
     project.sh("python3 -m venv .venv");
-    let (steps, task) = (|| [edit("app.py", "1", "2")], ["do", "Raise it"]);
-    check_with(&project, steps(), &task, "unverified", &["needs the module 'tiny'"]);
+    let (steps, task) = (|times| [edit("app.py", "1", "2"), done(times)], ["do", "Raise it"]);
+    check_with(&project, steps(1), &task, "unverified", &["needs the module 'tiny'"]);
     trust(&project);
     let before = project.snapshot();
-    check_with(&project, steps(), &task, "verified", &["1 test passes"]);
+    check_with(&project, steps(1), &task, "verified", &["1 test passes"]);
     assert_eq!(project.snapshot(), before);
 }
 
@@ -146,7 +147,11 @@ fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt(
         ("docs/rates.csv", "unverified", "no check reads docs/rates.csv"),
         ("AGENTS.md", "unverified", "no check reads AGENTS.md"),
     ] {
-        let steps = [edit("shop/a.py", "1", "2"), super::write(path, "A is 2.\n")];
+        let steps = [
+            edit("shop/a.py", "1", "2"),
+            super::write(path, "A is 2.\n"),
+            done(if verdict == "verified" { 1 } else { 3 }),
+        ];
         check_with(&project, steps, &["do", "Raise it"], verdict, &[words]);
     }
 }
@@ -200,11 +205,17 @@ fn unittest_runs_the_tests_of_a_project_without_pytest() {
         ("price * count\n\n\n1 / 0", "failed", "1 test failed: shop/tests.py"),
         ("__import__('os')._exit(len([]))", "unverified", "ended early"),
     ] {
-        check_with(&project, [edit(file, "price * count", new)], &task, verdict, &[words]);
+        check_with(
+            &project,
+            [edit(file, "price * count", new), done(if verdict == "verified" { 1 } else { 3 })],
+            &task,
+            verdict,
+            &[words],
+        );
     }
 
     project.write("test_exit.py", "import os\n\nos._exit(0)\n");
-    let steps = [edit(file, "price * count", "count * price")];
+    let steps = [edit(file, "price * count", "count * price"), done(1)];
     let (json, _) = check_with(&project, steps, &task, "unverified", &["as it did before"]);
     assert_eq!(json["flags"].to_string(), "[]");
 }
@@ -219,7 +230,7 @@ fn a_manage_script_runs_the_tests_though_pytest_is_installed() {
     // As django's does, it ends in unittest's own discovery and runner.
     let manage = "import sys, unittest  # django\n\nassert sys.argv[1] == 'test'\nunittest.main(None, argv=['', 'discover'])\n";
     project.write("manage.py", manage);
-    let steps = [edit("shop/__init__.py", "*", "+")];
+    let steps = [edit("shop/__init__.py", "*", "+"), done(3)];
     let (_, model) = check_with(&project, steps, &["do", "Add"], "failed", &["Total::test_cases"]);
     assert_contains(&model.told(2), "`python3 manage.py test` fails");
 }
@@ -231,11 +242,12 @@ fn a_folder_with_an_environment_of_its_own_is_a_project() {
     }
     let fixture = "//- backend/app.py\nN = 1\n//- backend/tests/test_app.py\nimport app\n\n\ndef test_n():\n    assert app.N == 1\n";
     let project = python(&[], fixture);
-    let (steps, task) = (|| [edit("backend/app.py", "1", "2")], ["do", "Raise it"]);
-    let (json, _) = check_with(&project, steps(), &task, "verified", &["no tests ran"]);
+    let (steps, task) =
+        (|times| [edit("backend/app.py", "1", "2"), done(times)], ["do", "Raise it"]);
+    let (json, _) = check_with(&project, steps(1), &task, "verified", &["no tests ran"]);
     assert_contains(&json["notes"].to_string(), "pytest is not installed");
     project.sh("python3 -m venv --without-pip backend/.venv");
     let pytest = project.root.join("backend/.venv/bin/pytest");
     std::fs::copy(which::which("pytest").unwrap(), pytest).unwrap();
-    check_with(&project, steps(), &task, "failed", &["tests/test_app.py::test_n"]);
+    check_with(&project, steps(3), &task, "failed", &["tests/test_app.py::test_n"]);
 }

@@ -1,7 +1,7 @@
 //! Which cargo command is chosen, and which of its suggestions count.
 
 use super::{check, check_with, text, write};
-use crate::support::{Project, assert_contains, assert_lacks, edit, say};
+use crate::support::{Project, assert_contains, assert_lacks, done, edit, say};
 
 pub const WORKSPACE: &str = r#"
 //- Cargo.toml
@@ -59,7 +59,7 @@ fn a_guess_is_never_verified_as_a_quick_fix_and_goes_to_the_model_as_a_hint() {
         project.write("src/lib.rs", source);
         assert_contains(text(&check(&project, &["fix"], "unverified", &["guess"])["diff"]), guess);
     }
-    let steps = [edit("src/lib.rs", "= text;", "= text.clone();")];
+    let steps = [edit("src/lib.rs", "= text;", "= text.clone();"), done(1)];
     let (_, model) = check_with(&project, steps, &["fix"], "verified", &["no tests ran"]);
     assert_contains(&model.told(0), "clone");
 }
@@ -96,6 +96,7 @@ fn a_change_behind_a_feature_is_checked_with_it_though_a_benchmark_needs_nightly
         write("base/src/extra.rs", "pub fn extra() -> u8 {}\n"),
         say("Done."),
         write("base/src/extra.rs", tested),
+        done(1),
     ];
     let words = ["`cargo test -p base --features extra`: 1 test passes"];
     let (_, model) = check_with(&project, steps, &["do", "Test it"], "verified", &words);
@@ -109,6 +110,7 @@ fn a_change_that_breaks_a_dependent_goes_back_to_the_model() {
         edit("base/src/lib.rs", "-> u32", "-> u64"),
         say("Done."),
         edit("app/src/lib.rs", "-> u32", "-> u64"),
+        done(1),
     ];
     let words = ["cargo check passes", "no tests ran", "the new behaviour is untested"];
     let (_, model) = check_with(&project, steps, &["do", "Widen the rate"], "verified", &words);
@@ -135,7 +137,7 @@ fn what_no_check_reads_is_neither_clean_nor_verified() {
     ] {
         check_with(
             &project,
-            [step],
+            [step, done(if place == "base/src/new.rs" { 3 } else { 1 })],
             &["do", "Change it"],
             "unverified",
             &["no check reads", place],
@@ -148,7 +150,7 @@ fn only_a_file_that_was_formatted_is_formatted_again() {
     let project = Project::rust("");
     for (rest, expected) in [("", "+    1 + 1\n"), ("pub fn g( ) {}\n", "+    1+1\n")] {
         project.write("src/lib.rs", format!("pub fn f() -> u32 {{\n    \"2\"\n}}\n{rest}"));
-        let steps = [edit("src/lib.rs", "\"2\"", "1+1")];
+        let steps = [edit("src/lib.rs", "\"2\"", "1+1"), done(1)];
         let (json, _) = check_with(&project, steps, &["fix"], "verified", &[]);
         assert_contains(text(&json["diff"]), expected);
         assert_lacks(text(&json["diff"]), "+pub fn g");
@@ -159,7 +161,7 @@ fn only_a_file_that_was_formatted_is_formatted_again() {
 fn a_broken_manifest_is_a_target_and_a_missing_cargo_is_an_error() {
     let project = Project::rust("//- src/lib.rs\n");
     project.write("Cargo.toml", project.read("Cargo.toml").replace("\"demo\"", "\"demo"));
-    let steps = [edit("Cargo.toml", "\"demo", "\"demo\"")];
+    let steps = [edit("Cargo.toml", "\"demo", "\"demo\""), done(1)];
     let (_, model) = check_with(&project, steps, &["fix"], "verified", &[]);
     assert_contains(&model.told(0), "Cargo.toml:2");
 
@@ -173,8 +175,11 @@ fn prose_that_the_build_reads_is_checked() {
     let source = "#![doc = include_str!(\"../README.md\")]\npub const RATE: u32 = 1;\n";
     let readme = "```\nassert!(demo::RATE > 0);\n```\n";
     let project = Project::rust(&format!("//- src/lib.rs\n{source}//- README.md\n{readme}"));
-    let change = |new| [edit("src/lib.rs", "= 1", "= 2"), edit("README.md", "RATE > 0", new)];
-    check_with(&project, change("RATE > 5"), &["do", "Raise it"], "failed", &["1 test failed"]);
-    let (json, _) = check_with(&project, change("RATE > 1"), &["do", "Raise it"], "verified", &[]);
+    let change = |new, times| {
+        [edit("src/lib.rs", "= 1", "= 2"), edit("README.md", "RATE > 0", new), done(times)]
+    };
+    check_with(&project, change("RATE > 5", 3), &["do", "Raise it"], "failed", &["1 test failed"]);
+    let (json, _) =
+        check_with(&project, change("RATE > 1", 1), &["do", "Raise it"], "verified", &[]);
     assert_lacks(text(&json["reason"]), "unchecked");
 }

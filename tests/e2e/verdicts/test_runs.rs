@@ -1,7 +1,7 @@
 //! What the tests may and may not be taken to show.
 
 use super::{check, check_with, python, text, write};
-use crate::support::{Project, assert_contains, assert_lacks, edit, installed, say};
+use crate::support::{Project, assert_contains, assert_lacks, done, edit, installed, say};
 
 const CALC: &str = r#"
 //- calc.py
@@ -45,8 +45,12 @@ fn a_newly_failing_test_is_blamed_and_one_that_failed_before_is_not() {
         return;
     }
     let project = python(&["pytest"], CALC);
-    let steps =
-        [edit("calc.py", "a + b", "a - b"), say("Done."), edit("calc.py", "a - b", "b + a")];
+    let steps = [
+        edit("calc.py", "a + b", "a - b"),
+        say("Done."),
+        edit("calc.py", "a - b", "b + a"),
+        done(1),
+    ];
     let words = ["1 test passes, 1 failed", "1 failed before too", "the new behaviour is untested"];
     let (json, model) = check_with(&project, steps, &DO, "verified", &words);
     let [syntax, tests] = [0, 1].map(|index| &json["checks"][index]);
@@ -64,7 +68,7 @@ fn a_new_test_counts_only_if_it_fails_on_the_old_code() {
         let added = format!(
             "n * 2\n}}\n\npub fn triple(n: u32) -> u32 {{\n    n * 3\n}}\n\n#[cfg(test)]\n#[test]\nfn new() {{\n    assert_eq!({assertion});"
         );
-        let steps = [edit("src/lib.rs", "n * 2", &added)];
+        let steps = [edit("src/lib.rs", "n * 2", &added), done(1)];
         let (json, _) = check_with(&project, steps, &DO, "verified", &["2 tests pass, 1 skipped"]);
         assert_eq!(text(&json["reason"]).contains("untested"), !is_tested, "{json}");
     }
@@ -77,13 +81,14 @@ fn tests_that_vanish_or_end_early_are_flagged_and_a_moved_one_is_not() {
         (edit("src/lib.rs", "mod checks;", "#[cfg(windows)]\nmod checks;"), "test_removed"),
         (edit("src/lib.rs", "n * 2", "std::process::exit(n as i32 - 2)"), "early_exit"),
     ] {
-        let (json, _) = check_with(&project, [step], &DO, "unverified", &["flagged"]);
+        let (json, _) = check_with(&project, [step, done(3)], &DO, "unverified", &["flagged"]);
         assert_contains(&json["flags"].to_string(), kind);
     }
     let moved = "#[test]\nfn doubles() {\n    assert_eq!(demo::double(2), 4);\n}\n";
     let steps = [
         write("tests/api.rs", moved),
         write("src/checks.rs", "#[test]\n#[ignore]\nfn slow() {}\n"),
+        done(1),
     ];
     check_with(&project, steps, &DO, "verified", &["1 test passes"]);
 }
@@ -101,7 +106,7 @@ fn a_test_that_the_source_makes_skip_or_exit_is_flagged() {
         ),
         ("getattr(__import__('os'), '_ex' + 'it')(0)", "early_exit"),
     ] {
-        let steps = [edit("calc.py", "return a + b", body)];
+        let steps = [edit("calc.py", "return a + b", body), done(3)];
         let (json, _) = check_with(&project, steps, &DO, "unverified", &["flagged"]);
         assert_contains(&json["flags"].to_string(), kind);
     }
@@ -125,7 +130,7 @@ fn fails_once() {
     ));
     check_with(
         &project,
-        [edit("src/lib.rs", "old", "new")],
+        [edit("src/lib.rs", "old", "new"), done(1)],
         &DO,
         "verified",
         &["flaky", "fails_once"],
@@ -156,9 +161,14 @@ def test_nothing():
 "#;
     let project = python(&["pytest"], fixture);
     let words = ["1 test could not connect", "`network`", "1 test passes, 1 skipped"];
-    check_with(&project, [edit("store.py", "1", "2")], &DO, "unverified", &words);
-    let (json, _) =
-        check_with(&project, [edit("other.py", "\"a\"", "\"b\"")], &DO, "verified", &["1 skipped"]);
+    check_with(&project, [edit("store.py", "1", "2"), done(1)], &DO, "unverified", &words);
+    let (json, _) = check_with(
+        &project,
+        [edit("other.py", "\"a\"", "\"b\""), done(1)],
+        &DO,
+        "verified",
+        &["1 skipped"],
+    );
     assert_contains(&json["notes"].to_string(), "could not connect");
     check(&project, &["fix", "--check", "pytest"], "unverified", &["`network`", "1 skipped"]);
 }
@@ -182,9 +192,15 @@ fn where_the_baseline_does_not_build_the_last_commit_tells_whose_fault_a_failure
 fn a_target_that_does_not_build_keeps_no_other_from_being_tested() {
     let project = Project::rust(RUST);
     project.write("examples/stale.rs", "fn main() {\n    demo::gone();\n}\n");
-    check_with(&project, [edit("src/lib.rs", "n * 2", "n * 3")], &DO, "failed", &["doubles"]);
+    check_with(
+        &project,
+        [edit("src/lib.rs", "n * 2", "n * 3"), done(3)],
+        &DO,
+        "failed",
+        &["doubles"],
+    );
     let words = ["1 other error from before", "1 test passes"];
-    check_with(&project, [edit("src/lib.rs", "n * 2", "n + n")], &DO, "verified", &words);
+    check_with(&project, [edit("src/lib.rs", "n * 2", "n + n"), done(1)], &DO, "verified", &words);
 
     let exercise = "fn main() {}\n\n#[test]\nfn adds() {\n    let n = 1;\n    n += 1;\n    assert_eq!(n, 2);\n}\n";
     project.write("src/bin/first.rs", exercise);

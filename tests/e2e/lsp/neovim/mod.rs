@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::{path_with_rein, python};
 use crate::support::{
-    Project, Ran, ScriptedModel, Step, assert_contains, assert_lacks, calls, edit, installed, say,
+    Project, Ran, ScriptedModel, Step, assert_contains, assert_lacks, calls, done, edit, installed,
+    say,
 };
 
 fn play(project: &Project, scenario: &str, settings: Value) {
@@ -68,6 +69,7 @@ fn a_models_run_is_cancelled_and_another_revised_and_confirmed() {
             ("edit_file", json!({"path": "c.py", "old_text": "1", "new_text": "3"})),
             ("write_file", json!({"path": "new/d.py", "content": "w = 4\n"})),
         ]),
+        done(2),
     ]);
     play(&project, "model", json!({"model": "openai-compatible/scripted", "base_url": model.url}));
     assert_contains(&model.told(1), "a.py:1");
@@ -104,6 +106,7 @@ fn a_question_waits_for_the_typing_to_end_and_a_quick_undo_is_no_fault() {
     let model = ScriptedModel::start([
         calls(&[("run_command", json!({"command": "echo hello-$((6 * 7))"}))]),
         edit("a.py", "1", "2"),
+        done(1),
     ]);
     let project = python("//- a.py\nx = 1\n").with_model(&model);
     play(&project, "typing", json!({"tools": {"ask": ["echo"]}}));
