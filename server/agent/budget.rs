@@ -1,10 +1,10 @@
-//! The limits on steps, tokens, cost and time, shared by every conversation of a run.
+//! The limits on steps, tokens, cost and time, shared by every conversation of a turn.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use crate::config::{Price, Settings};
 use crate::model::{Model, Reply, Request};
@@ -46,10 +46,6 @@ impl Budget {
         }
     }
 
-    pub fn usage(&self) -> Usage {
-        *self.lock()
-    }
-
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }
@@ -83,7 +79,7 @@ impl Budget {
             Ok(reply) => {
                 let cost = self.prices.get(model.name()).map(|price| cost(price, reply.usage));
                 reply.usage = Usage { requests: 1, cost, ..reply.usage };
-                *self.lock() += reply.usage;
+                *self.usage.lock() += reply.usage;
             }
             Err(error) if error.is::<Cancelled>() => {
                 reporter.ensure_running()?;
@@ -99,7 +95,7 @@ impl Budget {
     }
 
     fn ensure_left(&self) -> Result<(), Exhausted> {
-        let usage = self.usage();
+        let usage = *self.usage.lock();
         let spent_tokens = usage.input_tokens.saturating_add(usage.output_tokens);
         if let Some(limit) = self.max_tokens.filter(|&limit| spent_tokens >= limit) {
             return Err(Exhausted(format!(
@@ -119,10 +115,6 @@ impl Budget {
             )));
         }
         Ok(())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Usage> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -6,10 +6,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::briefing::section;
-use super::conversation::Conversation;
-use super::job::Job;
-use super::steps::Agent;
+use super::first_request::section;
+use super::run::Run;
 use super::window::{Share, Window, clip_to_tokens};
 use crate::context::estimate_tokens;
 use crate::model::{Message, Request};
@@ -19,9 +17,9 @@ const SUMMARISER: &str = include_str!("prompts/summariser.md");
 const OLD_ARGUMENT_BYTES: usize = 160;
 const OLD_TEXT_BYTES: usize = 400;
 
-pub fn compact(agent: &Agent, conversation: &mut Conversation, job: &Job) -> Result<()> {
-    job.reporter().status("Making room in the model's window");
-    let window = &agent.window;
+pub fn compact(run: &mut Run, window: &Window) -> Result<()> {
+    run.reporter.status("Making room in the model's window");
+    let conversation = &run.conversation;
     let messages = conversation.messages().get(1..).unwrap_or_default();
     let last_turn =
         messages.iter().rposition(|it| matches!(it, Message::Assistant(_))).unwrap_or(0);
@@ -29,16 +27,16 @@ pub fn compact(agent: &Agent, conversation: &mut Conversation, job: &Job) -> Res
 
     let mut earlier = conversation.earlier.clone() + &outline(old);
     if estimate_tokens(&earlier) > window.share(Share::History) {
-        earlier = summarise(agent, job, &conversation.task, &earlier)?;
+        earlier = summarise(run, window, &earlier)?;
     }
     let changed: Vec<_> =
-        job.view.proposal().changes.iter().map(|it| it.path.display().to_string()).collect();
+        run.view.proposal().changes.iter().map(|it| it.path.display().to_string()).collect();
 
     let instructions = window.clip(Share::Instructions, &conversation.instructions.text);
     let survivors = [
         section("The latest failure", &window.clip(Share::Failure, &conversation.latest_failure)),
         section("Your notes", &conversation.notes),
-        section("Task", &conversation.task),
+        section("Task", &run.assignment.text),
     ]
     .concat();
     let spare_tokens = window
@@ -60,10 +58,10 @@ pub fn compact(agent: &Agent, conversation: &mut Conversation, job: &Job) -> Res
     ]
     .concat();
 
-    conversation.earlier = earlier + &outline(latest);
-    conversation.restart(instructions + &past + &survivors);
+    run.conversation.earlier = earlier + &outline(latest);
+    run.conversation.restart(instructions + &past + &survivors);
     ensure!(
-        window.fits(conversation.messages()),
+        window.fits(run.conversation.messages()),
         "the task does not fit the model's window, which leaves about {} tokens for it; shorten it, or raise `--context-window`",
         window.room()
     );
@@ -72,19 +70,19 @@ pub fn compact(agent: &Agent, conversation: &mut Conversation, job: &Job) -> Res
 
 /// A line for each step, with its output dropped.
 fn outline(messages: &[Message]) -> String {
-    let brief = |whole: &str, max_bytes| text::clip(whole.trim(), max_bytes).replace('\n', " ");
+    let short = |whole: &str, max_bytes| text::clip(whole.trim(), max_bytes).replace('\n', " ");
     let mut lines = String::new();
     for message in messages {
         match message {
             Message::Assistant(turn) => {
                 if !turn.text.trim().is_empty() {
-                    lines += &format!("- You said: {}\n", brief(&turn.text, OLD_TEXT_BYTES));
+                    lines += &format!("- You said: {}\n", short(&turn.text, OLD_TEXT_BYTES));
                 }
                 for call in &turn.calls {
                     lines += &format!(
                         "- You used {} with {}\n",
                         call.name,
-                        brief(&call.arguments, OLD_ARGUMENT_BYTES)
+                        short(&call.arguments, OLD_ARGUMENT_BYTES)
                     );
                 }
             }
@@ -92,12 +90,12 @@ fn outline(messages: &[Message]) -> String {
                 lines += &format!(
                     "  {} failed: {}\n",
                     result.name,
-                    brief(&result.text, OLD_ARGUMENT_BYTES)
+                    short(&result.text, OLD_ARGUMENT_BYTES)
                 );
             }
             Message::Tool(_) => {}
             Message::User { text } => {
-                lines += &format!("- You were told: {}\n", brief(text, OLD_TEXT_BYTES))
+                lines += &format!("- You were told: {}\n", short(text, OLD_TEXT_BYTES))
             }
         }
     }
@@ -127,16 +125,14 @@ fn in_full(messages: &[Message], max_tokens: usize) -> String {
     }
 }
 
-fn summarise(agent: &Agent, job: &Job, task: &str, history: &str) -> Result<String> {
-    let window = &agent.window;
+fn summarise(run: &Run, window: &Window, history: &str) -> Result<String> {
     // Half the share, so that the next compactions can add to it without another request.
     let max_tokens = window.share(Share::History) / 2;
-    let chosen = job.shared.cast.as_ref().and_then(|cast| cast.summariser.as_ref());
-    let model = chosen.unwrap_or(&agent.model);
+    let model = run.models()?.summariser.clone().map_or_else(|| run.model(), Ok)?;
     let own_window =
-        Window::new(&job.shadow.config.settings, model.window(job.reporter()), SUMMARISER, &[])?;
+        Window::new(&run.config.settings, model.window(&run.reporter), SUMMARISER, &[])?;
     let window = if own_window.room() < window.room() { &own_window } else { window };
-    let text = section("Task", &window.clip(Share::Notes, task))
+    let text = section("Task", &window.clip(Share::Notes, &run.assignment.text))
         + &section("History", &clip_to_tokens(history, window.room() * 3 / 4))
         + &format!("Summarise the history in at most {} words.", max_tokens / 2);
     let request = Request {
@@ -145,7 +141,9 @@ fn summarise(agent: &Agent, job: &Job, task: &str, history: &str) -> Result<Stri
         tools: &[],
         max_output_tokens: window.output_tokens(),
     };
-    let reply = job.shared.branch("summaries").request(job.reporter(), &**model, &request)?;
+    let mut summariser = run.fork(run.role, None);
+    summariser.recorder.branch("summaries");
+    let reply = summariser.request(&*model, &request)?;
     let summary = Some(reply.turn.text.trim()).filter(|it| !it.is_empty()).unwrap_or(history);
     Ok(clip_to_tokens(summary, max_tokens) + "\n")
 }

@@ -11,37 +11,29 @@ use super::window::{Share, Window};
 use crate::model::{Message, ToolCall, ToolResult, Turn};
 use crate::shadow::View;
 
-/// What a conversation starts from.
-pub struct Opening {
-    pub text: String,
-    pub task: String,
-    pub failure: String,
-    pub instructions: Instructions,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Conversation {
-    /// The journal keeps these apart, as they grow.
+    /// The journal stores these separately, as they grow.
     #[serde(skip)]
     messages: Vec<Message>,
-    pub task: String,
+    /// False in a conversation that was restored for a new turn, until the model replies.
+    #[serde(skip)]
+    has_new_reply: bool,
     pub latest_failure: String,
     pub notes: String,
     pub instructions: Instructions,
-    /// What happened before the first message, where that is not the first of the run.
+    /// A summary of the messages that compactions have dropped.
     pub earlier: String,
 }
 
 impl Conversation {
-    pub fn new(opening: Opening) -> Self {
-        Self {
-            messages: vec![Message::User { text: opening.text }],
-            task: opening.task,
-            latest_failure: opening.failure,
-            instructions: opening.instructions,
-            notes: String::new(),
-            earlier: String::new(),
-        }
+    pub fn new(text: String, latest_failure: String, instructions: Instructions) -> Self {
+        let messages = vec![Message::User { text }];
+        Self { messages, latest_failure, instructions, ..Self::default() }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.messages.is_empty()
     }
 
     pub fn with_messages(self, messages: Vec<Message>) -> Self {
@@ -63,6 +55,7 @@ impl Conversation {
             // Providers refuse an empty message.
             turn = Turn { text: "(nothing)".to_owned(), ..Turn::default() };
         }
+        self.has_new_reply = true;
         self.messages.push(Message::Assistant(turn));
         self.messages.extend(results.into_iter().map(Message::Tool));
     }
@@ -93,18 +86,13 @@ impl Conversation {
         }
     }
 
+    /// A conversation that has not begun is told nothing: its first request has the latest state.
     pub fn tell_as_user(&mut self, text: &str) {
         match self.messages.last() {
-            // The user's words do not belong inside a tool's result, which grants nothing.
+            None => {}
+            // A model treats a tool's result as data, and would not follow an instruction in it.
             Some(Message::Tool(_)) => self.messages.push(Message::User { text: text.to_owned() }),
-            _ => self.tell(text),
-        }
-    }
-
-    /// Notes outlive the toolbox that took them, so a new one's empty page replaces nothing.
-    pub fn keep_notes(&mut self, notes: String) {
-        if !notes.is_empty() {
-            self.notes = notes;
+            Some(_) => self.tell(text),
         }
     }
 
@@ -112,9 +100,9 @@ impl Conversation {
         self.messages = vec![Message::User { text }];
     }
 
-    /// The text of the last turn, if that was meant as the end.
-    pub fn last_words(&self) -> Option<String> {
-        let turn = self.last_turn().filter(|turn| turn.calls.is_empty())?;
+    /// The model's last reply, if it called no tool. A reply from an earlier turn is never the answer.
+    pub fn answer(&self) -> Option<String> {
+        let turn = self.last_turn().filter(|turn| self.has_new_reply && turn.calls.is_empty())?;
         Some(turn.text.trim().to_owned())
     }
 

@@ -8,8 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
-use super::HOW_TO_NAME_A_MODEL;
-use super::cast::Cast;
+use super::models::{HOW_TO_NAME_A_MODEL, Models};
 use super::role::Role;
 use super::window::Window;
 use crate::config::{Config, Mode};
@@ -55,8 +54,8 @@ impl Finding {
 /// `folder` is relative to the root.
 pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Result<Vec<Finding>> {
     let mut findings = settings(config)?;
-    match Cast::new(config) {
-        Ok(Some(cast)) => findings.extend(cast.all().into_iter().map(|model| {
+    match Models::new(config) {
+        Ok(Some(models)) => findings.extend(models.all().into_iter().map(|model| {
             reporter.status(format!("Trying {}", model.name()));
             try_model(config, reporter, &**model)
                 .unwrap_or_else(|error| Finding::broken("model", &error))

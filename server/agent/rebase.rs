@@ -1,5 +1,7 @@
 //! Carries a run's edits, and the place that its task names, over the user's own later changes.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::run::{FileChange, Proposal, Scope, Task};
@@ -15,13 +17,21 @@ pub fn merge(change: &FileChange, current: Content) -> Option<Content> {
     Some(Some(merged.into()))
 }
 
-/// The task, with the place that it names carried through the user's own edits.
+/// The task, with the place that it names moved by the user's changes since `proposal` was made.
 pub fn moved(task: &Task, proposal: &Proposal, view: &View) -> Result<Task> {
+    let before = |path: &Path| proposal.changes.iter().find(|it| it.path == path)?.before.clone();
+    moved_from(task, before, view)
+}
+
+/// As `moved`, where `before` gives the text of a file that the task's positions refer to.
+pub fn moved_from(task: &Task, before: impl Fn(&Path) -> Content, view: &View) -> Result<Task> {
     let mut task = task.clone();
     let Task::Fix { scope, .. } = &mut task else { return Ok(task) };
-    let change = proposal.changes.iter().find(|change| change.path == scope.path());
-    let Some(FileChange { path, before: Some(before), .. }) = change else { return Ok(task) };
-    let current = view.original(path)?.unwrap_or_default();
+    let Some(before) = &before(scope.path()) else { return Ok(task) };
+    let current = view.original(scope.path())?.unwrap_or_default();
+    if current == *before {
+        return Ok(task);
+    }
     let edits = text::minimal_edits(before, &current);
     let (old_lines, new_lines) = (Lines::new(before), Lines::new(&current));
     let carry = |point| new_lines.point(text::map_offset(&edits, old_lines.offset(point)));

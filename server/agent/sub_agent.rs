@@ -1,16 +1,14 @@
 //! The `explore` tool: a second conversation, with read-only tools and a window of its own.
 
-use std::sync::Arc;
-
+use anyhow::Result;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::briefing::Brief;
-use super::dialogue::Dialogue;
-use super::job::Job;
+use super::assignment::Assignment;
+use super::client::Ending;
 use super::role::Role;
-use super::steps::Ending;
-use crate::model::Model;
+use super::run::Run;
 use crate::run::Task;
 use crate::tools::{Effect, Tool, ToolError};
 
@@ -21,15 +19,18 @@ struct Arguments {
     question: String,
 }
 
-pub fn tool(parent: &Job, model: Arc<dyn Model>) -> Tool {
-    let shared = parent.shared.clone();
+/// `run_model` is the loop that offers this tool, which a sub-agent runs in turn.
+pub fn tool(parent: &Run, run_model: fn(&mut Run) -> Result<Ending>) -> Tool {
+    let model = parent.model.clone();
+    let parent = Mutex::new(parent.fork(Role::SubAgent, None));
     Tool::new("explore", DESCRIPTION, Effect::Reads, move |workspace, Arguments { question }| {
-        let lane = format!("sub-agent {}", &blake3::hash(question.as_bytes()).to_hex()[..4]);
-        let mut job =
-            Job::new(shared.branch(&lane), workspace.shadow.clone(), workspace.view.clone());
-        let mut dialogue = Dialogue::new(Role::SubAgent, &model);
-        match dialogue.go_on(&mut job, &Brief::new(&Task::Ask { question, selection: None }))? {
-            Ending::Done => Ok(dialogue.last_words().unwrap_or_default()),
+        let mut run = parent.lock().fork(Role::SubAgent, model.as_ref());
+        let hash = blake3::hash(question.as_bytes()).to_hex();
+        run.recorder.branch(&format!("sub-agent {}", &hash[..4]));
+        run.assignment = Assignment::new(Task::Ask { question, selection: None });
+        run.view = workspace.view.clone();
+        match run_model(&mut run)? {
+            Ending::Done => Ok(run.conversation.answer().unwrap_or_default()),
             Ending::Stopped(why) => Err(ToolError::Rejected(format!(
                 "The sub-agent found no answer: {why}. Ask a narrower question, or look yourself."
             ))),

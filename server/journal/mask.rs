@@ -35,6 +35,12 @@ impl Mask {
         Self(values.iter().map(secret).collect())
     }
 
+    pub(super) fn extend(&mut self, mut other: Self) {
+        other.0.retain(|new| self.0.iter().all(|known| known.value != new.value));
+        self.0.append(&mut other.0);
+        self.0.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
+    }
+
     /// Whether `text` holds a mark from this run's journal.
     pub fn shows_in(run: &RunId, text: &str) -> bool {
         text.contains(&opening(run))

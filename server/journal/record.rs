@@ -78,6 +78,9 @@ pub enum Record {
         arguments: String,
         output: String,
         is_error: bool,
+        /// All of an output that was shortened, for `read_output` after a resume.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        whole_output: Option<Arc<str>>,
     },
     Asked(Question),
     Answered {
@@ -97,6 +100,8 @@ pub enum Record {
     /// The user gave a further instruction, and the run went on.
     Revised {
         instruction: String,
+        /// Older journals have none: their revisions kept the settings and the files.
+        setup: Option<Value>,
     },
     /// Another process took the run up, on the files as they were then.
     Resumed {
@@ -132,6 +137,14 @@ pub enum Record {
 }
 
 impl Record {
+    /// The settings of the round that this record begins, if it has its own.
+    pub fn setup(&self) -> Option<&Value> {
+        match self {
+            Self::Resumed { setup, .. } | Self::Revised { setup: Some(setup), .. } => Some(setup),
+            _ => None,
+        }
+    }
+
     pub fn begins_a_round(&self) -> bool {
         matches!(self, Self::Revised { .. } | Self::Resumed { .. })
     }

@@ -3,10 +3,10 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::files::{explain, private_file};
 use super::mask::Mask;
@@ -16,7 +16,7 @@ use crate::run::{Answer, Event, Question, RunId, Watcher};
 
 pub struct Journal {
     path: PathBuf,
-    mask: Mask,
+    mask: Mutex<Mask>,
     file: Mutex<File>,
     _claim: Option<Claim>,
 }
@@ -38,12 +38,17 @@ impl Journal {
         let path = store::path_of(run)?;
         let file = File::options().read(true).append(true).open(&path);
         let file = Mutex::new(file.map_err(|error| explain(error, &path))?);
-        Ok(Self { path, mask, file, _claim: claim })
+        Ok(Self { path, mask: Mutex::new(mask), file, _claim: claim })
+    }
+
+    /// For secrets that the user has added since the journal was opened.
+    pub fn mask_too(&self, mask: Mask) {
+        self.mask.lock().extend(mask);
     }
 
     pub fn append(&self, record: Record) -> Result<()> {
-        let line = self.mask.encode(&Entry { at: Timestamp::now(), record })? + "\n";
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let line = self.mask.lock().encode(&Entry { at: Timestamp::now(), record })? + "\n";
+        let mut file = self.file.lock();
         let mut write = || {
             // A kill or a full disk may have left half a line, which must not spoil this one.
             let mut last = [0];

@@ -122,6 +122,11 @@ impl Shadow {
         output
     }
 
+    /// Gives the slot back. The next command takes one again.
+    pub fn release(&self) {
+        self.worker.lock().take();
+    }
+
     /// Starts a long-lived command, which sees `view` as it is now. It has a slot of its own,
     /// because a layer must not change while it is mounted.
     pub fn spawn(&self, view: &View, command: &Command) -> Result<Process> {

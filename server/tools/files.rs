@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ToolError;
-use super::tool::{reject, rejected};
+use super::error::{ToolError, reject, rejected};
 use crate::run::{FileChange, Proposal};
 use crate::shadow::View;
 

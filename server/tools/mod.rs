@@ -4,23 +4,30 @@
 //! and hooks have passed it.
 
 mod builtin;
+mod call;
+mod dispatch;
+mod error;
 mod excerpt;
+mod external;
 mod files;
+mod guards;
 mod hooks;
 mod host;
 mod lenient;
 mod matching;
 mod output;
 mod paths;
-mod reach;
 mod schema;
 mod shell;
 mod syntax;
 mod tool;
 mod toolbox;
-mod turn;
 mod wildcard;
 
+pub use dispatch::run_calls;
+pub use error::ToolError;
 pub use hooks::before_finish;
-pub use tool::{Effect, Tool, ToolError, Workspace};
-pub use toolbox::{Access, Toolbox};
+pub use lenient::recover_calls;
+pub use output::{Outputs, output_id};
+pub use tool::{Access, Effect, Memory, Tool, Workspace};
+pub use toolbox::Toolbox;

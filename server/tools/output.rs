@@ -1,8 +1,8 @@
 //! Fits text into a result: numbers lines, shortens what is long, and keeps the rest for paging.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -29,40 +29,56 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// The whole texts of the results that were shortened. The first has the id 1.
-#[derive(Default)]
+const HOW_TO_PAGE: &str = "For the rest: read_output with id ";
+
+/// The whole texts of the results that were shortened. No id is given out twice in a run.
+#[derive(Clone, Default)]
 pub struct Outputs {
-    texts: Vec<Option<String>>,
+    texts: BTreeMap<usize, Arc<str>>,
+    last_id: usize,
 }
 
 impl Outputs {
-    pub fn bound(&mut self, text: String, max_bytes: usize) -> String {
+    /// Shortens a text that is too long, and keeps all of it under a new id.
+    pub(super) fn fit(&mut self, text: String, max_bytes: usize) -> String {
         if text.len() <= max_bytes {
             return text;
         }
         let lines: Vec<&str> = text.lines().flat_map(fold).collect();
         let (shown, errors_left) = shorten(&lines, max_bytes.saturating_sub(FOOTER_BYTES));
-        self.keep(lines.join("\n"));
+        let (count, id) = (text::count(lines.len(), "line"), self.last_id.saturating_add(1));
+        self.insert(id, Some(lines.join("\n").into()));
         let left = match errors_left {
             0 => String::new(),
             _ => format!(" {} with errors did not fit.", text::count(errors_left, "more line")),
         };
-        let (count, id) = (text::count(lines.len(), "line"), self.texts.len());
-        format!("{shown}[{count} in all.{left} For the rest: read_output with id {id}.]")
+        format!("{shown}[{count} in all.{left} {HOW_TO_PAGE}{id}.]")
     }
 
-    pub fn get(&self, id: usize) -> Option<&str> {
-        self.texts.get(id.checked_sub(1)?)?.as_deref()
+    pub fn get(&self, id: usize) -> Option<Arc<str>> {
+        self.texts.get(&id).cloned()
     }
 
-    fn keep(&mut self, text: String) {
-        let mut kept_bytes = text.len();
-        for older in self.texts.iter_mut().rev() {
-            kept_bytes += older.as_ref().map_or(0, String::len);
-            older.take_if(|_| kept_bytes > MAX_KEPT_BYTES);
+    pub fn last_id(&self) -> usize {
+        self.last_id
+    }
+
+    /// Uses up `id` even without a text. The oldest texts are dropped to make room.
+    pub fn insert(&mut self, id: usize, text: Option<Arc<str>>) {
+        self.last_id = self.last_id.max(id);
+        self.texts.extend(text.map(|text| (id, text)));
+        while self.texts.len() > 1
+            && self.texts.values().map(|it| it.len()).sum::<usize>() > MAX_KEPT_BYTES
+        {
+            self.texts.pop_first();
         }
-        self.texts.push(Some(text));
     }
+}
+
+/// The id in the last line of a result that was shortened.
+pub fn output_id(result: &str) -> Option<usize> {
+    let id: u32 = result.strip_suffix(".]")?.rsplit_once(HOW_TO_PAGE)?.1.parse().ok()?;
+    Some(id as usize)
 }
 
 /// As many of the lines from `first` to `last` as fit, numbered, and how to get the next ones.

@@ -5,8 +5,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::ToolError;
-use super::tool::reject;
+use super::error::{ToolError, reject};
 use crate::config::as_spelt_on_disk;
 
 const MAX_LINKS: usize = 40;

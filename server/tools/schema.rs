@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::ToolError;
-use super::tool::reject;
+use super::error::{ToolError, reject};
 use crate::model::ToolSpec;
 
 /// The smallest schema that says it all, as every request carries it.
@@ -25,7 +24,7 @@ pub fn of<Arguments: JsonSchema>() -> Value {
 }
 
 /// Refuses arguments that do not fit, with every fault at once. A number or a truth value in
-/// quotes, and a null for an optional argument, can only mean one thing, and are mended.
+/// quotes, and a null for an optional argument, can only mean one thing, and are corrected.
 pub fn validate(spec: &ToolSpec, arguments: &mut Value) -> Result<(), ToolError> {
     let mut faults = Vec::new();
     check(&spec.parameters, arguments, "", &mut faults);

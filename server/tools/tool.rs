@@ -1,42 +1,49 @@
-//! What a tool is, what it works on, and how it fails.
+//! What a tool is, and what it works on.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::error::{Reply, rejected};
 use super::output::Outputs;
 use super::schema;
+use crate::config::Config;
 use crate::model::ToolSpec;
-use crate::run::Cancelled;
+use crate::run::Reporter;
 use crate::shadow::{Shadow, View};
-
-pub type Reply = Result<String, ToolError>;
 
 type Action = dyn Fn(&mut Workspace, Value) -> Reply + Send + Sync;
 
 pub struct Tool {
     pub(super) spec: ToolSpec,
     pub(super) effect: Effect,
-    pub(super) reach: Reach,
+    pub(super) target: Target,
     pub(super) action: Box<Action>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
-    /// Changes nothing, so its calls run side by side.
+    /// Changes nothing, so its calls run in parallel.
     Reads,
     /// Changes no file, but the order of its calls matters.
-    Converses,
+    Sequential,
     /// May change something, so a question does not get it.
     Writes,
 }
 
-/// What a tool's arguments lead to, which decides the guard that looks at them.
+/// What a tool's arguments point at, which decides the guard that looks at them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum Target {
     Nothing,
     /// `path` is a file or a folder of the project.
     Path,
@@ -64,66 +71,43 @@ impl Tool {
             let fault = |error| rejected(format!("Not run: {error}. Correct that argument."));
             action(workspace, serde_json::from_value(arguments).map_err(fault)?)
         };
-        Self { spec, effect, reach: Reach::Nothing, action: Box::new(action) }
+        Self { spec, effect, target: Target::Nothing, action: Box::new(action) }
     }
 
-    pub(super) fn reaching(self, reach: Reach) -> Self {
-        Self { reach, ..self }
+    pub(super) fn with_target(self, target: Target) -> Self {
+        Self { target, ..self }
     }
 }
 
-/// What one call works on.
-pub struct Workspace<'a> {
-    pub shadow: &'a Arc<Shadow>,
+/// What a call works on. Each call gets a copy.
+#[derive(Clone)]
+pub struct Workspace {
+    pub config: Arc<Config>,
+    pub reporter: Reporter,
+    pub shadow: Arc<Shadow>,
+    pub memory: Arc<Memory>,
     pub view: View,
+    /// The model's own notes on its task.
+    pub notes: String,
     /// The most that the result may hold. A longer one is shortened, and can be paged.
     pub max_bytes: usize,
-    pub(super) memory: &'a Mutex<Memory>,
 }
 
-/// What the tools of one conversation keep between calls.
-#[derive(Default)]
-pub(super) struct Memory {
-    pub notes: String,
-    pub outputs: Outputs,
-    /// What the user has approved for good.
-    pub grants: HashSet<String>,
-}
-
-impl Workspace<'_> {
-    pub(super) fn memory(&self) -> std::sync::MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+impl Workspace {
+    pub(super) fn redact(&self, text: &str) -> String {
+        self.shadow.secrets().redact(text)
     }
 }
 
-#[derive(Debug)]
-pub enum ToolError {
-    /// The model can try again, so the text says what to change.
-    Rejected(String),
-    /// The run cannot go on, so the user sees the cause.
-    Fatal(anyhow::Error),
+/// What the tools keep for a whole run, across its turns and its conversations.
+pub struct Memory {
+    pub outputs: Mutex<Outputs>,
+    /// The hosts and the MCP tools that the user has approved. They are never stored.
+    pub(super) grants: Mutex<HashSet<String>>,
 }
 
-/// An error that the model can mend, with its causes.
-pub fn rejected(cause: impl std::fmt::Display) -> ToolError {
-    ToolError::Rejected(format!("{cause:#}"))
-}
-
-macro_rules! reject {
-    ($($message:tt)*) => {
-        return Err($crate::tools::ToolError::Rejected(format!($($message)*)))
-    };
-}
-pub(super) use reject;
-
-impl From<anyhow::Error> for ToolError {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Fatal(error)
-    }
-}
-
-impl From<Cancelled> for ToolError {
-    fn from(cancelled: Cancelled) -> Self {
-        Self::Fatal(cancelled.into())
+impl Memory {
+    pub fn new(outputs: Outputs) -> Self {
+        Self { outputs: Mutex::new(outputs), grants: Mutex::default() }
     }
 }

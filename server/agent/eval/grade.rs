@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::suite::{Copy, Exercise, Part};
+use super::suite::{Exercise, Part, ProjectCopy};
 use crate::config::Config;
 use crate::platform;
 use crate::run::{Buffers, Proposal, Reporter, Task};
@@ -32,7 +32,7 @@ pub struct Grader<'a> {
 
 impl Grader<'_> {
     /// Tries to read the answers as the model's commands would, from the project that it gets.
-    pub fn ensure_hidden(&self, project: &Copy) -> Result<()> {
+    pub fn ensure_hidden(&self, project: &ProjectCopy) -> Result<()> {
         let script = r#"for file; do cat "$file" >/dev/null 2>&1 && exit 0; done; exit 3"#;
         let mut argv =
             vec![PathBuf::from(platform::shell("sh")), "-c".into(), script.into(), "sh".into()];
@@ -97,7 +97,7 @@ impl Grader<'_> {
         Ok(faults)
     }
 
-    fn passes(&self, copy: &Copy, view: &View, script: &str) -> Result<bool> {
+    fn passes(&self, copy: &ProjectCopy, view: &View, script: &str) -> Result<bool> {
         let command = Command {
             argv: vec![platform::shell("sh"), "-c".into(), script.into()],
             timeout: Duration::from_secs(self.config.settings.check_timeout.get()),
@@ -111,11 +111,11 @@ impl Grader<'_> {
         Ok(ending == Ending::Exited(0))
     }
 
-    pub fn config_in(&self, copy: &Copy) -> Arc<Config> {
+    pub fn config_in(&self, copy: &ProjectCopy) -> Arc<Config> {
         Arc::new(Config { root: copy.root.clone(), ..self.config.clone() })
     }
 
-    fn shadow(&self, copy: &Copy) -> Result<Shadow> {
+    fn shadow(&self, copy: &ProjectCopy) -> Result<Shadow> {
         Shadow::open(self.config_in(copy), self.reporter.clone())
     }
 }

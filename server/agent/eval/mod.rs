@@ -10,8 +10,8 @@ mod suite;
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Map, Value};
 
-use super::cast::Cast;
-use super::{Run, needs_a_model};
+use super::models::{Models, needs_a_model};
+use super::run::Run;
 use crate::config::{Config, Overrides, RoleSettings, WebSettings, folders};
 use crate::run::{Buffers, Reporter};
 use grade::Grader;
@@ -33,8 +33,8 @@ pub fn config(flags: Map<String, Value>) -> Result<Config> {
 
 /// Checks the model's settings, and contacts nothing.
 pub fn model_name(config: &Config) -> Result<String> {
-    let cast = Cast::new(config)?.with_context(needs_a_model)?;
-    Ok(cast.editor.name().to_owned())
+    let models = Models::new(config)?.with_context(needs_a_model)?;
+    Ok(models.editor.name().to_owned())
 }
 
 /// The score that an earlier call of [`score`] gave.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Exercise;
+use super::suite::Exercise;
 use crate::config::{Config, folders};
 use crate::run::{Outcome, RunId, Usage, Verdict};
 

@@ -41,7 +41,7 @@ struct TaskFile {
 }
 
 /// A scratch project, which is removed when this is dropped.
-pub struct Copy {
+pub struct ProjectCopy {
     pub root: PathBuf,
     _scratch: TempDir,
 }
@@ -145,7 +145,7 @@ impl Exercise {
     }
 
     /// Every copy has a root of its own, and so shares no shadow and no build with another.
-    pub fn copy(&self, parts: &[Part]) -> Result<Copy> {
+    pub fn copy(&self, parts: &[Part]) -> Result<ProjectCopy> {
         let scratch = tempfile::tempdir_in(folders::cache("eval")?)?;
         let root = dunce::canonicalize(scratch.path())?.join("project");
         for &part in parts {
@@ -157,6 +157,6 @@ impl Exercise {
                 fs::copy(&from, &to).with_context(|| format!("cannot copy {}", from.display()))?;
             }
         }
-        Ok(Copy { root, _scratch: scratch })
+        Ok(ProjectCopy { root, _scratch: scratch })
     }
 }

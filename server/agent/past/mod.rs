@@ -1,17 +1,9 @@
-//! A run's past: writing it to the journal, and going on from it or playing it again.
-//!
-//! Invariant: a request is in the journal before it is sent, and a reply before it is acted on.
+//! Continues a stored run, or plays it again.
 
-mod history;
-mod likeness;
-mod recorder;
 mod replay;
 mod resume;
-mod setup;
-mod tape;
 
-pub use history::usage_of;
-pub(super) use recorder::{Progress, Recorder};
+pub use super::recording::history::usage_of;
+pub use super::recording::playback::Difference;
 pub use replay::{Replayed, replay};
 pub use resume::resume;
-pub use tape::Difference;

@@ -1,20 +1,21 @@
 //! Plays a run again, with its recorded replies and today's tools and checks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::history::History;
-use super::likeness::first_difference;
-use super::recorder::Recorder;
-use super::setup::Setup;
-use super::tape::{Difference, Tape};
-use crate::agent::Run;
+use crate::agent::recording::compare::first_difference;
+use crate::agent::recording::history::History;
+use crate::agent::recording::playback::{Difference, Playback};
+use crate::agent::recording::recorder::Recorder;
+use crate::agent::recording::setup::Setup;
+use crate::agent::run::Run;
+use crate::agent::turn::{self, Inputs};
 use crate::config::Config;
 use crate::journal::{Mask, Record, StoredRun};
-use crate::run::{Cancelled, Outcome, Reporter, Verdict};
+use crate::run::{Cancelled, Outcome, Reporter, Usage, Verdict};
 use crate::shadow::{Content, Sandbox, Secrets, Shadow, View};
 
 pub struct Replayed {
@@ -50,45 +51,35 @@ pub fn replay(
     let mut rounds: Vec<_> = records.chunk_by(|_, next| !next.begins_a_round()).collect();
     rounds.resize(rounds.len().max(1), &[]);
 
-    let (mut history, mut run, mut seen) = (History::default(), None::<Run>, 0);
-    let (mut last, mut difference) = (None, None);
-    for round in rounds {
-        let earlier = history.clone();
-        history.take_in(round.iter().copied())?;
-        let recorded = ending(round);
-        let tape = Tape::for_replay(&history, recorded.is_none());
-        let outcome = match (round.first(), &mut run) {
-            (Some(Record::Revised { instruction }), Some(run)) => {
-                run.shared.recorder.tape = Arc::new(tape);
-                run.go_on(instruction, reporter)
-            }
-            (first, run) => {
-                let (setup, instruction) = match first {
-                    Some(Record::Resumed { setup, instruction }) => (setup, instruction.as_deref()),
-                    _ => (&stored.header.setup, None),
-                };
-                let setup = Setup::read(setup)?;
-                let view = View::rewound(&today.root, originals(&records, seen));
-                let recorder = Recorder::new(None, secrets.clone(), &view, tape, 0);
-                let (id, task) = (header.run.clone(), &stored.header.task);
-                let (config, cast) = (setup.for_replay(&today)?, setup.stand_ins(&history.windows));
-                let run = run.insert(Run::assemble(
-                    id,
-                    config.into(),
-                    task,
-                    view,
-                    cast,
-                    recorder,
-                    reporter,
-                ));
-                run.restore(&earlier, instruction)?;
-                run.work()
-            }
+    let (mut history, mut setup) = (History::default(), &stored.header.setup);
+    let (mut previous, mut last, mut difference) = (None::<Run>, None, None);
+    for (index, round) in rounds.iter().enumerate() {
+        let mut start = history.clone();
+        let view = View::rewound(&today.root, originals(&start, &rounds[index..]));
+        history.add_all(round.iter().copied())?;
+        setup = round.first().and_then(|record| record.setup()).unwrap_or(setup);
+        let setup = Setup::read(setup)?;
+        let (config, models) =
+            (setup.for_replay(&today)?.into(), setup.stand_ins(&history.windows));
+        // A revision with no setup is from an older Rein, which saved no checkpoint before it.
+        if let (Some(Record::Revised { setup: None, .. }), Some(run)) = (round.first(), &previous) {
+            run.save_checkpoint()?;
+            start = run.recorder.history().clone();
+        }
+        let instruction = match round.first().filter(|_| models.is_some()) {
+            Some(Record::Revised { instruction, .. }) => Some(instruction.as_str()),
+            Some(Record::Resumed { instruction, .. }) => instruction.as_deref(),
+            _ => None,
         };
+        let recorded = ending(round);
+        let playback = Playback::for_replay(&history, recorded.is_none());
+        let recorder = Recorder::new(stored.header.clone(), None, start, playback);
+        let inputs = Inputs { config, models, secrets: secrets.clone(), view };
+        let run = previous.insert(turn::begin(inputs, recorder, instruction, reporter)?);
+        let outcome = Outcome { usage: Usage::default(), ..run.work() };
         reporter.ensure_running()?;
-        seen += round.len();
         let at_the_end = recorded.and_then(|it| compare(it, &outcome, history.steps));
-        let on_the_way = run.as_ref().and_then(|it| it.shared.recorder.tape.first_difference());
+        let on_the_way = run.recorder.playback.first_difference();
         let ends_alike = at_the_end.is_none();
         difference = difference.or(on_the_way).or(at_the_end);
         last = Some((outcome, recorded.is_none(), ends_alike));
@@ -112,19 +103,22 @@ fn ending<'a>(round: &[&'a Record]) -> Option<&'a Outcome> {
     (!was_stopped).then_some(outcome)
 }
 
-/// The files as the process whose records begin at `start` found them. A file that only a later
-/// process read is as that one found it.
-fn originals(records: &[&Record], start: usize) -> BTreeMap<PathBuf, Content> {
-    let (mut originals, mut is_later) = (BTreeMap::new(), false);
-    for (index, record) in records.iter().enumerate() {
-        is_later |= index > start && matches!(record, Record::Resumed { .. });
-        if let Record::Original { path, text } = record
-            && path.components().all(|part| matches!(part, Component::Normal(_)))
-            && !(is_later && originals.contains_key(path))
-        {
-            originals.insert(path.clone(), text.clone());
+/// The files as the first of `rounds` found them. A file that only a later round read is as that
+/// round found it.
+fn originals(earlier: &History, rounds: &[&[&Record]]) -> BTreeMap<PathBuf, Content> {
+    let mut originals = earlier.originals.clone();
+    for (index, round) in rounds.iter().enumerate() {
+        let mut seen = HashSet::new();
+        for record in *round {
+            if let Record::Original { path, text } = record
+                && seen.insert(path)
+                && (index == 0 || !originals.contains_key(path))
+            {
+                originals.insert(path.clone(), text.clone());
+            }
         }
     }
+    originals.retain(|path, _| path.components().all(|it| matches!(it, Component::Normal(_))));
     originals
 }
 

@@ -10,10 +10,10 @@ mod subject;
 use anyhow::Result;
 use serde_json::json;
 
-use super::briefing::{self, Brief, Problem};
-use super::budget::Exhausted;
-use super::job::Job;
-use super::steps::{Agent, Ending};
+use super::assignment::Problem;
+use super::client::{Client, Ending, REFUSED};
+use super::run::Run;
+use super::{checking, first_request};
 use crate::model::{Finish, Message, ToolCall};
 use crate::text::count;
 use prompt::Body;
@@ -22,13 +22,13 @@ use subject::Subject;
 /// A small model that has not found it by then does not find it later.
 const MAX_FRUITLESS_TRIES: u32 = 4;
 
-pub fn take(agent: &mut Agent, job: &mut Job, brief: &Brief) -> Result<Ending> {
-    let start = job.view.clone();
-    let mut problem = brief.problem.clone();
+pub fn rewrite_loop(run: &mut Run, client: &Client) -> Result<Ending> {
+    let start = run.view.clone();
+    let mut problem = run.assignment.problem.clone();
     let mut fruitless = 0;
-    for step in 1..=job.shared.budget.max_steps {
-        let places = briefing::places(job, &brief.task, &problem);
-        let mut subjects = subject::candidates(&job.view, &places, brief)?;
+    for step in 1..=run.budget.max_steps {
+        let places = first_request::places(run, &problem);
+        let mut subjects = subject::candidates(&run.view, &places, &run.assignment)?;
         if subjects.is_empty() {
             let why =
                 "without tools, the model needs a place to work on; name a file, or select code";
@@ -37,27 +37,28 @@ pub fn take(agent: &mut Agent, job: &mut Job, brief: &Brief) -> Result<Ending> {
         // Each symbol gets both ways of asking before the next has its turn.
         let subject = subjects.swap_remove(fruitless as usize / 2 % subjects.len());
         let body = if fruitless % 2 == 0 { Body::Shown } else { Body::Withheld };
-        let text = prompt::write(job, &agent.window, brief, &problem, &subject, body)?;
-        let reply = match agent.request(job, prompt::SYSTEM, &[Message::User { text }], step) {
+        let text = prompt::write(run, &client.window, &problem, &subject, body)?;
+        let reply = match client.request(run, prompt::SYSTEM, &[Message::User { text }], step) {
             Ok(reply) => reply,
-            Err(error) => return error.downcast().map(|Exhausted(why)| Ending::Stopped(why)),
+            Err(error) => return Ending::at_limit(error),
         };
         if reply.finish == Finish::Refused {
-            return Ok(Ending::Stopped("the model refused to go on".to_owned()));
+            return Ok(Ending::Stopped(REFUSED.to_owned()));
         }
 
-        let before = job.view.clone();
+        let before = run.view.clone();
         let mut has_advanced = false;
-        if splice(agent, job, &subject, &reply.turn.text, reply.finish)? {
-            let Some(objection) = agent.finish(job, "")? else { return Ok(Ending::Done) };
-            let view = job.view.clone();
-            let (targets, _) = job.verifier()?.remaining(&view)?;
+        if splice(run, client, &subject, &reply.turn.text, reply.finish)? {
+            let Some(objection) = checking::try_to_finish(run, "")? else {
+                return Ok(Ending::Done);
+            };
+            let (targets, _) = run.checks.verifier()?.remaining(&run.view)?;
             has_advanced = targets.len() < problem.targets.len();
             // A second rewrite of a wrong rewrite drifts from what the author meant.
-            let is_astray =
+            let has_drifted =
                 !has_advanced && (fruitless > 0 || before.fingerprint() != start.fingerprint());
-            if is_astray {
-                job.view = before;
+            if has_drifted {
+                run.view = before;
             } else {
                 problem = Problem { targets, report: objection, hints: Vec::new() };
             }
@@ -70,27 +71,27 @@ pub fn take(agent: &mut Agent, job: &mut Job, brief: &Brief) -> Result<Ending> {
             )));
         }
     }
-    Ok(Ending::Stopped(job.shared.budget.out_of_steps()))
+    Ok(Ending::Stopped(run.budget.out_of_steps()))
 }
 
 /// Whether the reply held new code, and the hooks and guards let it in.
 fn splice(
-    agent: &mut Agent,
-    job: &mut Job,
+    run: &mut Run,
+    client: &Client,
     subject: &Subject,
     reply: &str,
     finish: Finish,
 ) -> Result<bool> {
     let Some(content) = reply::spliced(subject, reply, finish) else {
-        job.reporter().status(format!("The reply holds no usable version of {}", subject.title));
+        run.reporter.status(format!("The reply holds no usable version of {}", subject.title));
         return Ok(false);
     };
-    let before = job.view.fingerprint();
+    let before = run.view.fingerprint();
     let arguments =
         json!({ "path": subject.path.to_string_lossy(), "content": content }).to_string();
-    agent.call_tools(
-        job,
+    client.call_tools(
+        run,
         &[ToolCall { id: "rewrite".into(), name: "write_file".into(), arguments }],
     )?;
-    Ok(job.view.fingerprint() != before)
+    Ok(run.view.fingerprint() != before)
 }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::subject::{Subject, reindented};
-use crate::agent::briefing::{Brief, Problem};
-use crate::agent::job::Job;
+use crate::agent::assignment::Problem;
+use crate::agent::run::Run;
 use crate::agent::window::{Share, Window, clip_to_tokens};
 use crate::context;
 use crate::run::Task;
@@ -22,9 +22,8 @@ pub enum Body {
 }
 
 pub fn write(
-    job: &Job,
+    run: &Run,
     window: &Window,
-    brief: &Brief,
     problem: &Problem,
     subject: &Subject,
     body: Body,
@@ -35,16 +34,17 @@ pub fn write(
         format!("{fence}{language}\n{}{fence}\n\n", reindented(code, subject.indentation(), ""))
     };
     let title = &subject.title;
-    let mut text = related(job, subject, window.share(Share::Failure).min(MAX_RELATED_TOKENS))?;
+    let mut text = related(run, subject, window.share(Share::Failure).min(MAX_RELATED_TOKENS))?;
     let error = clip_to_tokens(
         &error(problem, subject),
         window.share(Share::Failure).min(MAX_ERROR_TOKENS),
     );
-    let is_plain_fix = matches!(brief.task, Task::Fix { .. }) && brief.is_as_given();
+    let is_plain_fix =
+        matches!(run.assignment.task, Task::Fix { .. }) && run.assignment.is_as_given();
     let task = if is_plain_fix {
         String::new()
     } else {
-        window.clip(Share::Instructions, &brief.text) + "\n\n"
+        window.clip(Share::Instructions, &run.assignment.text) + "\n\n"
     };
     match subject.description().filter(|_| body == Body::Withheld && is_plain_fix) {
         Some(description) => {
@@ -75,10 +75,10 @@ pub fn write(
 }
 
 /// The definitions that the subject uses.
-fn related(job: &Job, subject: &Subject, budget_tokens: usize) -> Result<String> {
+fn related(run: &Run, subject: &Subject, budget_tokens: usize) -> Result<String> {
     let own_tokens = context::estimate_tokens(subject.code());
     let snippets = context::around(
-        &job.view,
+        &run.view,
         std::slice::from_ref(&subject.place),
         own_tokens + budget_tokens,
     )?;

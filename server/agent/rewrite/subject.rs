@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::agent::briefing::Brief;
+use crate::agent::assignment::Assignment;
 use crate::context;
 use crate::context::syntax::{Language, Symbol};
 use crate::run::{Span, Task};
@@ -30,13 +30,13 @@ pub struct Subject {
 }
 
 /// The likeliest first. A failing test is evidence, so the code that it calls stands in for it.
-pub fn candidates(view: &View, places: &[Span], brief: &Brief) -> Result<Vec<Subject>> {
+pub fn candidates(view: &View, places: &[Span], assignment: &Assignment) -> Result<Vec<Subject>> {
     let at_places = places.iter().filter_map(|place| Subject::at(view, place));
     let (mut chosen, evidence): (Vec<_>, Vec<_>) = at_places.partition(|subject| {
-        let has_goal = matches!(brief.task, Task::Fix { goal: Some(_), .. });
-        let is_target = brief.problem.targets.iter().any(|it| it.span == subject.place);
+        let has_goal = matches!(assignment.task, Task::Fix { goal: Some(_), .. });
+        let is_target = assignment.problem.targets.iter().any(|it| it.span == subject.place);
         let is_function = subject.symbol.as_ref().is_some_and(is_function_under_test);
-        is_function || is_target && !has_goal || !matches!(brief.task, Task::Fix { .. })
+        is_function || is_target && !has_goal || !matches!(assignment.task, Task::Fix { .. })
     });
     if chosen.is_empty() {
         chosen = called_by(view, places, &evidence)?;

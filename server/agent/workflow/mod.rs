@@ -1,4 +1,4 @@
-//! The order of a run: the baseline, quick fixes, a plan, the editing models, and a review.
+//! The order of a turn: the baseline, quick fixes, a plan, the editing models, and a review.
 
 mod attempts;
 mod plan;
@@ -7,120 +7,89 @@ mod review;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::briefing::Problem;
-use super::cast::Cast;
-use super::dialogue::Dialogue;
-use super::job::Job;
-use super::role::Role;
-use super::steps::Ending;
-use super::{Run, needs_a_model};
-use crate::run::{Task, Verdict};
-use crate::shadow::{Shadow, View};
+use super::assignment::Problem;
+use super::client::Ending;
+use super::conversation::Conversation;
+use super::run::Run;
+use super::{agent_loop, checking};
+use crate::run::Task;
 use crate::verdict::{Circumstance, Judgement};
 use crate::verify::Baseline;
+use quick_fixes::Found;
 
 const ADD_TEST: &str = include_str!("../prompts/add_test.md");
 
-pub fn carry_out(run: &mut Run) -> Result<Judgement> {
-    let mut job = Job::new(run.shared.clone(), open_shadow(run)?, run.view.clone());
-    let judgement = match run.brief.task {
-        Task::Ask { .. } => answer(run, &mut job),
-        Task::Fix { .. } | Task::Do { .. } => change(run, &mut job),
-    };
-    // Whatever ended the run, the work so far is kept.
-    run.is_quick_fix = job.is_quick_fix();
-    run.view = job.view;
-    judgement
-}
-
-fn open_shadow(run: &Run) -> Result<Arc<Shadow>> {
-    let shadow = Shadow::open(run.config.clone(), run.reporter.clone())?;
-    Ok(Arc::new(shadow.knowing(run.shared.recorder.secrets())))
-}
-
-fn answer(run: &mut Run, job: &mut Job) -> Result<Judgement> {
-    let cast = cast(run)?;
-    let reader = run.dialogue.get_or_insert_with(|| Dialogue::new(Role::Reader, &cast.editor));
-    Ok(match reader.go_on(job, &run.brief)? {
-        Ending::Done => Judgement::of(Circumstance::Answered),
-        Ending::Stopped(why) => Judgement::of(Circumstance::Broke(why)),
-    })
-}
-
-fn change(run: &mut Run, job: &mut Job) -> Result<Judgement> {
-    run.brief.problem = match job.run_baseline(&run.brief.task)? {
-        Baseline::NothingToFix(judgement) => return Ok(judgement),
+pub fn run(run: &mut Run) -> Result<Judgement> {
+    if let Task::Ask { .. } = run.task() {
+        return Ok(Judgement::of(match agent_loop::run_model(run)? {
+            Ending::Done => Circumstance::Answered,
+            Ending::Stopped(why) => Circumstance::Broke(why),
+        }));
+    }
+    let has_follow_up = run.assignment.has_follow_up;
+    run.assignment.problem = match checking::run_baseline(run)? {
         Baseline::Work { targets, report } => Problem { targets, report, hints: Vec::new() },
+        Baseline::NothingToFix(judgement) => {
+            let note = "Nothing is left to fix, so the instruction was not carried out. Give it to `rein do`.";
+            return Ok(judgement.with_notes(has_follow_up.then(|| note.to_owned())));
+        }
     };
-    let is_first_round = run.dialogue.is_none();
-    let mut is_settled = false;
-    if is_first_round && matches!(run.brief.task, Task::Fix { .. }) {
+    let is_first_turn = run.model.is_none();
+    let mut needs_a_model = true;
+    if is_first_turn && matches!(run.task(), Task::Fix { .. }) {
         if run.config.settings.add_test {
-            run.brief.text = format!("{}\n\n{}", run.brief.text, ADD_TEST.trim_end());
+            run.add_to_task(ADD_TEST.trim_end());
         }
-        let guessed = quick_fixes::apply(job, &mut run.brief.problem)?;
-        is_settled = job.is_settled()?;
-        if run.shared.cast.is_none() {
-            return quick_fixes::conclude(job, guessed, &run.brief.problem);
+        let found = quick_fixes::apply(run)?;
+        if !run.has_model() {
+            return quick_fixes::conclude_without_model(run, found);
         }
+        needs_a_model = has_follow_up || !matches!(found, Found::Fix);
     }
 
-    let (cast, config) = (cast(run)?, run.config.clone());
     let mut ending = Ending::Done;
-    if !is_settled {
-        if is_first_round
-            && config.settings.plan
-            && let Some(refusal) = plan::agree(run, job, &cast)?
+    if needs_a_model {
+        if is_first_turn
+            && run.config.settings.plan
+            && let Some(refusal) = plan::make_plan(run)?
         {
             return Ok(refusal);
         }
-        ending = edit(run, job, &cast)?;
+        ending = edit(run)?;
     }
-    if config.settings.review && matches!(ending, Ending::Done) {
-        ending = review::hold(run, job, &cast)?;
+    if run.config.settings.review && matches!(ending, Ending::Done) {
+        ending = review::review(run)?;
     }
-    match ending {
-        Ending::Done => job.judgement(),
-        Ending::Stopped(why) => end_early(job, &run.brief.task, &why),
-    }
+    checking::conclude(run, &ending)
 }
 
 /// The editing model, and then each stronger one for as long as the checks fail.
-fn edit(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
-    let start = job.view.clone();
-    let mut ending = match run.dialogue {
-        None if run.config.settings.attempts.get() > 1 => attempts::race(run, job, cast)?,
-        _ => editor(&mut run.dialogue, cast).go_on(job, &run.brief)?,
+fn edit(run: &mut Run) -> Result<Ending> {
+    let start = run.view.clone();
+    let mut ending = match run.model {
+        None if run.config.settings.attempts.get() > 1 => attempts::run_attempts(run)?,
+        _ => agent_loop::run_model(run)?,
     };
-    let current = editor(&mut run.dialogue, cast).model.clone();
-    let tried = cast.escalation.iter().position(|model| Arc::ptr_eq(model, &current));
-    for model in &cast.escalation[tried.map_or(0, |index| index + 1)..] {
-        if job.shared.is_spent() || job.judge()?.is_none() {
+    let (current, escalation) = (run.model()?, run.models()?.escalation.clone());
+    let tried = escalation.iter().position(|model| Arc::ptr_eq(model, &current));
+    for model in escalation.into_iter().skip(tried.map_or(0, |index| index + 1)) {
+        if !can_ask_again(run) || checking::check(run)?.feedback().is_none() {
             break;
         }
-        job.reporter().notice(format!("The checks still fail, so {} takes over", model.name()));
-        job.view = View::clone(&start);
-        ending = run.dialogue.insert(Dialogue::new(Role::Editor, model)).go_on(job, &run.brief)?;
+        run.reporter.notice(format!("The checks still fail, so {} takes over", model.name()));
+        (run.model, run.mode, run.conversation) = (Some(model), None, Conversation::default());
+        run.view = start.clone();
+        ending = agent_loop::run_model(run)?;
     }
     Ok(ending)
 }
 
-fn editor<'a>(dialogue: &'a mut Option<Dialogue>, cast: &Cast) -> &'a mut Dialogue {
-    dialogue.get_or_insert_with(|| Dialogue::new(Role::Editor, &cast.editor))
-}
-
-/// The model did not get to finish. What it left is judged, and the best attempt is kept.
-fn end_early(job: &mut Job, task: &Task, why: &str) -> Result<Judgement> {
-    job.keep_best_attempt()?;
-    if !job.is_held_back && job.judgement()?.verdict() == Verdict::Verified {
-        job.consult_hooks("")?;
+fn can_ask_again(run: &Run) -> bool {
+    if run.recorder.is_replay() {
+        run.recorder.has_recorded_reply()
+    } else {
+        !run.budget.is_spent()
     }
-    let is_instruction = !matches!(task, Task::Fix { .. });
-    Ok(job.judgement()?.with(Circumstance::StoppedEarly { why: why.to_owned(), is_instruction }))
-}
-
-fn cast(run: &Run) -> Result<Cast> {
-    run.shared.cast.clone().with_context(needs_a_model)
 }

@@ -2,39 +2,32 @@
 
 use anyhow::Result;
 
-use crate::agent::Run;
-use crate::agent::cast::Cast;
-use crate::agent::dialogue::Dialogue;
-use crate::agent::job::Job;
+use crate::agent::agent_loop;
+use crate::agent::client::Ending;
 use crate::agent::role::Role;
-use crate::agent::steps::Ending;
+use crate::agent::run::Run;
 use crate::run::{Answer, Question};
 use crate::verdict::{Circumstance, Judgement};
 
 /// Adds the approved plan to the task. Without one, gives the judgement that the run ends with.
-pub fn agree(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Option<Judgement>> {
-    let mut planner = Dialogue::new(Role::Planner, &cast.planner);
-    let mut brief = run.brief.clone();
+pub fn make_plan(run: &mut Run) -> Result<Option<Judgement>> {
+    let mut planner = run.fork(Role::Planner, Some(&run.models()?.planner));
     loop {
-        job.reporter().status("Planning");
-        if let Ending::Stopped(why) = planner.go_on(job, &brief)? {
-            return Ok(Some(Judgement::of(Circumstance::Broke(format!(
-                "there is no plan: {why}"
-            )))));
+        run.reporter.status("Planning");
+        if let Ending::Stopped(why) = agent_loop::run_model(&mut planner)? {
+            let why = format!("there is no plan: {why}");
+            return Ok(Some(Judgement::of(Circumstance::Broke(why))));
         }
-        let plan = planner.last_words().unwrap_or_default();
-        match job.reporter().ask(&Question::Plan { text: plan.clone() })? {
-            Answer::Text(amendment) => {
-                planner.add_to_task(
-                    &mut brief,
-                    &format!("The user wants the plan changed: {amendment}"),
-                );
+        let plan = planner.conversation.answer().unwrap_or_default();
+        match run.reporter.ask(&Question::Plan { text: plan.clone() })? {
+            Answer::Text(change) => {
+                planner.add_to_task(&format!("The user wants the plan changed: {change}"));
             }
             Answer::Yes => {
-                run.brief.text = format!(
-                    "{}\n\nThe user approved this plan. Work through it, and keep in your notes which steps are done.\n{plan}",
-                    brief.text
-                );
+                run.assignment.text = planner.assignment.text;
+                run.add_to_task(&format!(
+                    "The user approved this plan. Work through it, and keep in your notes which steps are done.\n{plan}"
+                ));
                 return Ok(None);
             }
             Answer::No => {

@@ -2,69 +2,73 @@
 
 use anyhow::Result;
 
-use crate::agent::HOW_TO_NAME_A_MODEL;
-use crate::agent::briefing::Problem;
-use crate::agent::job::Job;
+use crate::agent::assignment::Problem;
+use crate::agent::checking;
+use crate::agent::models::HOW_TO_NAME_A_MODEL;
+use crate::agent::run::Run;
 use crate::fixes;
 use crate::shadow::View;
 use crate::verdict::{Circumstance, Judgement};
 
-/// Puts the quick fixes that pass into the view, and narrows `problem` to what they leave. Gives
-/// the view with the guesses too, if there are any.
-pub fn apply(job: &mut Job, problem: &mut Problem) -> Result<Option<View>> {
-    if !job.shadow.config.settings.quick_fix {
-        return Ok(None);
+pub enum Found {
+    /// The quick fixes leave nothing for a model to do.
+    Fix,
+    /// They would, but a `before_finish` hook refuses them.
+    RefusedFix,
+    /// Problems remain. This is the view with the guesses too, if there are any.
+    Unsolved { guessed: Option<View> },
+}
+
+/// Puts the quick fixes that pass into the view, and narrows the problem to what they leave.
+pub fn apply(run: &mut Run) -> Result<Found> {
+    if !run.config.settings.quick_fix {
+        return Ok(Found::Unsolved { guessed: None });
     }
-    let view = job.view.clone();
-    let mut fixes = fixes::search(job.verifier()?, &view)?;
-    job.take_quick_fixes(fixes.fixed.clone(), fixes.notes.clone());
-    if fails_only_tests(job)?
-        && let Some(runner_up) = fixes::runner_up(job.verifier()?, &view, &fixes)?
-    {
-        fixes = runner_up;
-        job.forget_quick_fixes();
-        job.take_quick_fixes(fixes.fixed.clone(), fixes.notes);
-    }
-    problem.hints = fixes.hints;
-    if fixes.fixed.fingerprint() != view.fingerprint()
-        && let Some(feedback) = job.judge()?
-    {
-        let view = job.view.clone();
-        (problem.targets, problem.report) = job.verifier()?.remaining(&view)?;
-        if problem.targets.is_empty() {
-            problem.report = feedback;
+    let start = run.view.clone();
+    let mut fixes = fixes::search(run.checks.verifier()?, &start)?;
+    if !fixes.fixed.proposal().is_empty() {
+        let mut judgement = check_quick_fix(run, &fixes.fixed, fixes.notes.clone())?;
+        let fails_only_tests = judgement.feedback().is_some()
+            && judgement.evidence().has_failing_check()
+            && run.checks.verifier()?.open_problems(&run.view)? == 0;
+        if fails_only_tests
+            && let Some(runner_up) = fixes::runner_up(run.checks.verifier()?, &start, &fixes)?
+        {
+            fixes = runner_up;
+            judgement = check_quick_fix(run, &fixes.fixed, fixes.notes)?;
         }
+        let Some(feedback) = judgement.feedback() else {
+            checking::run_hooks_once(run)?;
+            let Some(report) = run.checks.hook_refusal.clone() else { return Ok(Found::Fix) };
+            run.assignment.problem = Problem { report, ..Problem::default() };
+            return Ok(Found::RefusedFix);
+        };
+        let (targets, report) = run.checks.verifier()?.remaining(&run.view)?;
+        let report = if targets.is_empty() { feedback } else { report };
+        run.assignment.problem = Problem { targets, report, hints: Vec::new() };
     }
-    if job.is_settled()?
-        && let Some(reason) = job.consult_hooks("")?
-    {
-        *problem = Problem { report: reason, ..Problem::default() };
-    }
-    Ok(fixes.guessed)
+    run.assignment.problem.hints = fixes.hints;
+    Ok(Found::Unsolved { guessed: fixes.guessed })
 }
 
-fn fails_only_tests(job: &mut Job) -> Result<bool> {
-    if !job.is_quick_fix() || job.judge()?.is_none() {
-        return Ok(false);
-    }
-    let view = job.view.clone();
-    Ok(job.judgement()?.evidence().has_failing_check()
-        && job.verifier()?.open_problems(&view)? == 0)
-}
-
-/// Ends a run that has no model to turn to.
-pub fn conclude(job: &mut Job, guessed: Option<View>, problem: &Problem) -> Result<Judgement> {
-    if job.is_held_back || job.is_settled()? {
-        return job.judgement();
-    }
-    let is_guess = guessed.is_some();
-    if let Some(view) = guessed {
-        job.take_quick_fixes(view, problem.hints.clone());
-    }
-    let mut judgement = job.judgement()?;
-    if is_guess {
-        judgement = judgement.with(Circumstance::Guess);
-    }
+pub fn conclude_without_model(run: &mut Run, found: Found) -> Result<Judgement> {
+    let judgement = match found {
+        Found::Fix | Found::RefusedFix => return checking::check(run),
+        Found::Unsolved { guessed: None } => checking::check(run)?,
+        Found::Unsolved { guessed: Some(view) } => {
+            let earlier = run.checks.quick_fix.take().map(|it| it.1).unwrap_or_default();
+            let notes = [earlier, run.assignment.problem.hints.clone()].concat();
+            check_quick_fix(run, &view, notes)?.with(Circumstance::Guess)
+        }
+    };
     let advice = format!("A model can go further: {HOW_TO_NAME_A_MODEL}.");
     Ok(judgement.with(Circumstance::NoModelLeft).with_notes([advice]))
+}
+
+fn check_quick_fix(run: &mut Run, view: &View, notes: Vec<String>) -> Result<Judgement> {
+    (run.view, run.checks.quick_fix) = (view.clone(), Some((view.fingerprint(), notes)));
+    let judgement = checking::check(run)?;
+    // The run moves on from a text that fails, and the hooks judge the next one afresh.
+    run.checks.hook_refusal.take_if(|_| judgement.feedback().is_some());
+    Ok(judgement)
 }

@@ -4,52 +4,55 @@
 
 use anyhow::Result;
 
-use crate::agent::Run;
-use crate::agent::briefing::Brief;
-use crate::agent::cast::Cast;
-use crate::agent::dialogue::Dialogue;
-use crate::agent::job::Job;
+use crate::agent::client::Ending;
 use crate::agent::role::Role;
-use crate::agent::steps::Ending;
-use crate::run::{Span, Verdict};
+use crate::agent::run::Run;
+use crate::agent::{agent_loop, checking};
+use crate::run::{Proposal, Span, Verdict};
 use crate::text::{self, Lines};
 
 const ALL_CLEAR: &str = "NO FINDINGS";
 
-pub fn hold(run: &mut Run, job: &mut Job, cast: &Cast) -> Result<Ending> {
+pub fn review(run: &mut Run) -> Result<Ending> {
     let mut rounds_left = run.config.settings.review_rounds;
     let note = loop {
-        if job.judgement()?.verdict() == Verdict::Failed {
+        let evidence = checking::check(run)?.evidence();
+        if evidence.verdict == Verdict::Failed {
             return Ok(Ending::Done);
         }
-        job.reporter().status("Reviewing");
-        let mut reviewer = Dialogue::new(Role::Reviewer, &cast.reviewer);
-        let brief = brief_for_reviewer(&run.brief, job)?;
-        if let Ending::Stopped(why) = reviewer.go_on(job, &brief)? {
+        run.reporter.status("Reviewing");
+        let mut reviewer = run.fork(Role::Reviewer, Some(&run.models()?.reviewer));
+        reviewer.assignment.places = changed_places(&run.view.proposal());
+        reviewer.assignment.text = format!(
+            "Review the change that was made for this task:\n{}\n\nThe checks say: {}: {}",
+            run.assignment.text, evidence.verdict, evidence.reason
+        );
+        if let Ending::Stopped(why) = agent_loop::run_model(&mut reviewer)? {
             break format!("The review did not finish: {why}.");
         }
-        let findings = reviewer.last_words().unwrap_or_default();
+        let findings = reviewer.conversation.answer().unwrap_or_default();
         if is_all_clear(&findings) {
             break "The reviewer found no fault.".to_owned();
         }
-        let reviewed = job.view.fingerprint();
+        let reviewed = run.view.fingerprint();
         if rounds_left > 0 {
             rounds_left -= 1;
-            let editor = super::editor(&mut run.dialogue, cast);
             let request = format!(
                 "A reviewer read the change. Mend the findings that are right, and say why any is wrong.\n{findings}"
             );
-            editor.add_to_task(&mut run.brief, &request);
-            if let stopped @ Ending::Stopped(_) = editor.go_on(job, &run.brief)? {
-                job.notes.push(format!("The reviewer's findings may still hold: {findings}"));
+            run.add_to_task(&request);
+            if let stopped @ Ending::Stopped(_) = agent_loop::run_model(run)? {
+                run.checks
+                    .notes
+                    .push(format!("The reviewer's findings may still hold: {findings}"));
                 return Ok(stopped);
             }
         }
-        if job.view.fingerprint() == reviewed {
+        if run.view.fingerprint() == reviewed {
             break format!("The reviewer's findings are still open: {findings}");
         }
     };
-    job.notes.push(note);
+    run.checks.notes.push(note);
     Ok(Ending::Done)
 }
 
@@ -59,8 +62,7 @@ fn is_all_clear(reply: &str) -> bool {
     last_line.trim_matches(|letter: char| !letter.is_alphanumeric()).eq_ignore_ascii_case(ALL_CLEAR)
 }
 
-fn brief_for_reviewer(editors: &Brief, job: &mut Job) -> Result<Brief> {
-    let proposal = job.view.proposal();
+fn changed_places(proposal: &Proposal) -> Vec<Span> {
     let mut places = Vec::new();
     for change in &proposal.changes {
         let (before, after) =
@@ -73,10 +75,5 @@ fn brief_for_reviewer(editors: &Brief, job: &mut Job) -> Result<Brief> {
             starts.filter(|_| change.after.is_some()).map(|it| Span::line(&change.path, it.line)),
         );
     }
-    let evidence = job.judgement()?.evidence();
-    let text = format!(
-        "Review the change that was made for this task:\n{}\n\nThe checks say: {}: {}",
-        editors.text, evidence.verdict, evidence.reason
-    );
-    Ok(Brief { text, places, ..editors.clone() })
+    places
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::run::{Answer, Question};
-use crate::tools::tool::Reply;
-use crate::tools::{Effect, Tool, Workspace};
+use crate::tools::error::Reply;
+use crate::tools::tool::{Effect, Tool, Workspace};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -16,12 +16,12 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     let description = "Ask the user, only if the task is ambiguous and the code cannot settle it.";
-    Tool::new("ask_user", description, Effect::Converses, run)
+    Tool::new("ask_user", description, Effect::Sequential, run)
 }
 
 fn run(workspace: &mut Workspace, Arguments { question, options }: Arguments) -> Reply {
     let question = Question::Choose { text: question, options: options.unwrap_or_default() };
-    Ok(match workspace.shadow.reporter.ask(&question)? {
+    Ok(match workspace.reporter.ask(&question)? {
         Answer::Text(text) if !text.trim().is_empty() => format!("The user answers: {text}"),
         _ => "Nobody answered. Take the most reasonable reading, and say which in your last reply."
             .into(),

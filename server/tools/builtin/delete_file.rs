@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::tool::{Reach, Reply, reject, rejected};
-use crate::tools::{Effect, Tool, Workspace, files, paths};
+use crate::tools::error::{Reply, reject, rejected};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{files, paths};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -12,7 +13,7 @@ struct Arguments {
 }
 
 pub fn tool() -> Tool {
-    Tool::new("delete_file", "Delete a file.", Effect::Writes, run).reaching(Reach::Entry)
+    Tool::new("delete_file", "Delete a file.", Effect::Writes, run).with_target(Target::Entry)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::text::{self, Lines};
+use crate::tools::error::{Reply, reject, rejected};
 use crate::tools::matching::{self, Places};
-use crate::tools::tool::{Reach, Reply, reject, rejected};
-use crate::tools::{Effect, Tool, Workspace, files, paths};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{files, paths};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -20,7 +21,7 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     Tool::new("edit_file", "Replace a passage of a file.", Effect::Writes, run)
-        .reaching(Reach::Path)
+        .with_target(Target::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {

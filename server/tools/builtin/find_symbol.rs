@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::context;
-use crate::tools::tool::{Reply, rejected};
-use crate::tools::{Effect, Tool, Workspace};
+use crate::tools::error::{Reply, rejected};
+use crate::tools::tool::{Effect, Tool, Workspace};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {

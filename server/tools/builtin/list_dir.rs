@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::shadow::View;
-use crate::tools::tool::{Reach, Reply, reject, rejected};
-use crate::tools::{Effect, Tool, Workspace, files, paths};
+use crate::tools::error::{Reply, reject, rejected};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{files, paths};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -20,7 +21,7 @@ struct Arguments {
 }
 
 pub fn tool() -> Tool {
-    Tool::new("list_dir", "List a folder.", Effect::Reads, run).reaching(Reach::Path)
+    Tool::new("list_dir", "List a folder.", Effect::Reads, run).with_target(Target::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {

@@ -12,7 +12,7 @@ mod search;
 mod task_notes;
 mod write_file;
 
-use super::Tool;
+use super::tool::Tool;
 
 pub fn all() -> Vec<Tool> {
     vec![

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::tool::{Reach, Reply, reject};
-use crate::tools::{Effect, Tool, Workspace, files, output, paths};
+use crate::tools::error::{Reply, reject};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{files, output, paths};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -16,7 +17,7 @@ struct Arguments {
 pub fn tool() -> Tool {
     let description =
         "Read a file, or some of its lines. Each line starts with its number and `|`.";
-    Tool::new("read_file", description, Effect::Reads, run).reaching(Reach::Path)
+    Tool::new("read_file", description, Effect::Reads, run).with_target(Target::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
@@ -28,7 +29,7 @@ fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
         }
         None => (files::read(view, &path)?, String::new()),
     };
-    let text = workspace.shadow.secrets().redact(&text);
+    let text = workspace.redact(&text);
     if text.contains('\0') {
         reject!("{} is a binary file, and only text can be read.", path.display());
     }

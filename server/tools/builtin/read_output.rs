@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::tool::{Reply, reject};
-use crate::tools::{Effect, Tool, Workspace, output};
+use crate::tools::error::{Reply, reject};
+use crate::tools::output;
+use crate::tools::tool::{Effect, Tool, Workspace};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -18,10 +19,9 @@ pub fn tool() -> Tool {
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
-    let memory = workspace.memory();
-    let Some(text) = memory.outputs.get(arguments.id) else {
+    let Some(text) = workspace.memory.outputs.lock().get(arguments.id) else {
         reject!("No output {} is kept. Make the call that gave it again.", arguments.id);
     };
     let (first, last) = (arguments.start_line.unwrap_or(1), arguments.end_line);
-    Ok(output::page(text, first, last.unwrap_or(usize::MAX), workspace.max_bytes))
+    Ok(output::page(&text, first, last.unwrap_or(usize::MAX), workspace.max_bytes))
 }

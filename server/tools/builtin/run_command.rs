@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use crate::platform;
 use crate::shadow::{Command, Ending, MAX_FILE_BYTES, MAX_PRINTED_GIB, Purpose};
-use crate::tools::tool::{Reach, Reply, reject};
-use crate::tools::{Effect, Tool, Workspace};
+use crate::tools::error::{Reply, reject};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
 
 /// Models write for bash.
 static SHELL: LazyLock<&str> =
@@ -23,11 +23,11 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     let description = "Run a shell command in the project's root, in a sandbox with no input. Nothing that it starts outlives it. Source files that it changes count as your edits.";
-    Tool::new("run_command", description, Effect::Writes, run).reaching(Reach::Command)
+    Tool::new("run_command", description, Effect::Writes, run).with_target(Target::Command)
 }
 
 fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
-    let seconds = workspace.shadow.config.settings.timeout.get();
+    let seconds = workspace.config.settings.timeout.get();
     let command = Command {
         // One pipe keeps the two streams in their order.
         argv: vec![platform::shell(*SHELL), "-c".into(), format!("exec 2>&1; {command}").into()],

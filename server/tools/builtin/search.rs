@@ -13,8 +13,9 @@ use serde::Deserialize;
 
 use crate::shadow::{Content, Secrets};
 use crate::text;
-use crate::tools::tool::{Reach, Reply, rejected};
-use crate::tools::{Effect, Tool, ToolError, Workspace, files, output, paths};
+use crate::tools::error::{Reply, ToolError, rejected};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{files, output, paths};
 
 const MAX_LINES_PER_FILE: usize = 200;
 const MAX_LINE_BYTES: usize = 240;
@@ -31,7 +32,7 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     Tool::new("search", "Find lines in the project's files.", Effect::Reads, run)
-        .reaching(Reach::Path)
+        .with_target(Target::Path)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
@@ -46,7 +47,7 @@ fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
         candidates.retain(|path| is_named(&glob, path));
     }
     let (matcher, remark) = matcher(&arguments.pattern)?;
-    let (known, reporter) = (view.known(), &workspace.shadow.reporter);
+    let (known, reporter) = (view.known(), &workspace.reporter);
     let secrets = workspace.shadow.secrets();
     let search = |path: &PathBuf| {
         reporter.ensure_running().ok()?;

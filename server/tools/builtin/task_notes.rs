@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::tool::{Reply, reject};
-use crate::tools::{Effect, Tool, Workspace};
+use crate::tools::error::{Reply, reject};
+use crate::tools::tool::{Effect, Tool, Workspace};
 
 const MAX_NOTES_BYTES: usize = 4000;
 
@@ -17,12 +17,12 @@ struct Arguments {
 pub fn tool() -> Tool {
     let description =
         "Keep your plan and findings on a long task. They stay when older messages are dropped.";
-    Tool::new("task_notes", description, Effect::Converses, run)
+    Tool::new("task_notes", description, Effect::Sequential, run)
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let limit = MAX_NOTES_BYTES.min(workspace.max_bytes);
-    let notes = &mut workspace.memory().notes;
+    let notes = &mut workspace.notes;
     match arguments.text {
         None if notes.is_empty() => Ok("(empty)".into()),
         None => Ok(notes.clone()),

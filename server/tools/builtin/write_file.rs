@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::text::{self, BYTE_ORDER_MARK, Lines};
-use crate::tools::tool::{Reach, Reply, reject, rejected};
-use crate::tools::{Effect, Tool, Workspace, files, matching, paths};
+use crate::tools::error::{Reply, reject, rejected};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{files, matching, paths};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -15,7 +16,7 @@ struct Arguments {
 
 pub fn tool() -> Tool {
     let description = "Create a file, or replace all of one. For a part, use edit_file.";
-    Tool::new("write_file", description, Effect::Writes, run).reaching(Reach::Path)
+    Tool::new("write_file", description, Effect::Writes, run).with_target(Target::Path)
 }
 
 fn run(workspace: &mut Workspace, Arguments { path, content }: Arguments) -> Reply {

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use crate::text::{BYTE_ORDER_MARK, Lines};
-use crate::tools::ToolError;
-use crate::tools::tool::reject;
+use crate::tools::error::{ToolError, reject};
 
 const TAB_WIDTH: usize = 4;
 
@@ -42,7 +41,7 @@ pub fn fit(
     }
     let trail = &old[old.trim_end().len()..];
     if trail.contains('\n') && new.is_empty() && starts_line {
-        range.end = super::line_end(text, range.end);
+        range.end = line_end(text, range.end);
         return Ok((range, String::new()));
     }
     // The file keeps its own whitespace after the match.
@@ -148,4 +147,12 @@ fn width(line: &str) -> usize {
 fn render(width: usize, uses_tabs: bool) -> String {
     let tabs = if uses_tabs { width / TAB_WIDTH } else { 0 };
     "\t".repeat(tabs) + &" ".repeat(width - tabs * TAB_WIDTH)
+}
+
+/// Just past the end of the line that holds the byte before `offset`.
+pub fn line_end(text: &str, offset: usize) -> usize {
+    match text[..offset].ends_with('\n') {
+        true => offset,
+        false => text[offset..].find('\n').map_or(text.len(), |it| offset + it + 1),
+    }
 }

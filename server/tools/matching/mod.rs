@@ -9,8 +9,7 @@ mod placeholder;
 
 use std::ops::Range;
 
-use super::ToolError;
-use super::tool::reject;
+use super::error::{ToolError, reject};
 use crate::shadow::MAX_FILE_BYTES;
 use crate::text::{self, BYTE_ORDER_MARK, Edit, Lines};
 
@@ -54,7 +53,7 @@ pub fn edits(text: &str, old: &str, new: &str, places: Places) -> Result<Vec<Edi
             false => indent::fit(text, range, &old, &new)?,
         };
         let own_lines =
-            &text[Range { start: byte_range.start, end: line_end(text, byte_range.end) }];
+            &text[Range { start: byte_range.start, end: indent::line_end(text, byte_range.end) }];
         let ending = if own_lines.contains('\n') { text::line_ending(own_lines) } else { ending };
         let new_text = text::with_endings_of(&text[byte_range.clone()], &new_text, ending);
         Ok(Edit { byte_range, new_text })
@@ -72,14 +71,6 @@ fn with_accents_of(text: &str, old: String, new: String) -> [String; 2] {
     }
     let mut forms = text::accent_forms(&old).into_iter().zip(text::accent_forms(&new));
     forms.find(|(old, _)| is_found(old)).unwrap_or((old, new)).into()
-}
-
-/// Just past the end of the line that holds the byte before `offset`.
-fn line_end(text: &str, offset: usize) -> usize {
-    match text[..offset].ends_with('\n') {
-        true => offset,
-        false => text[offset..].find('\n').map_or(text.len(), |it| offset + it + 1),
-    }
 }
 
 /// Whitespace around `old` says that a word or a line ends there, so it must in the file too.

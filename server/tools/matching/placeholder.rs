@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::tools::ToolError;
-use crate::tools::tool::reject;
+use crate::tools::error::{ToolError, reject};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let opener = r"(?://+|#|/\*+|\{/\*|<!--|--|;+)[ \t(\[]*";

@@ -1,12 +1,12 @@
 //! The built-in list of what no task needs a command to do.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use super::syntax::Simple;
+use super::command::{SimpleCommand, locate};
 use super::wrappers::{Code, code, has_flag, past_options};
 
 /// What harm the command would do, as the rest of a sentence.
-pub fn harm(root: &Path, command: &Simple) -> Option<&'static str> {
+pub fn harm(root: &Path, command: &SimpleCommand) -> Option<&'static str> {
     let arguments = command.arguments();
     let has = |wanted: &str| arguments.iter().any(|word| word == wanted);
     let operands = || arguments.iter().filter(|word| !word.starts_with('-'));
@@ -75,7 +75,7 @@ fn git_harm(words: &[String]) -> Option<&'static str> {
     })
 }
 
-fn runs_download(command: &Simple) -> bool {
+fn runs_download(command: &SimpleCommand) -> bool {
     let downloads = |programs: &[String]| programs.iter().any(|it| it == "curl" || it == "wget");
     let is_output = |word: &str| word.starts_with(['$', '`', '<']);
     match code(command) {
@@ -104,20 +104,4 @@ fn is_outside(root: &Path, folder: &Path, word: &str) -> bool {
 fn is_whole_project(root: &Path, folder: &Path, word: &str) -> bool {
     let path = locate(folder, word);
     path == root || path == root.join("*") || path.starts_with(root.join(".git"))
-}
-
-/// Where `word` leads from `folder`, by its spelling alone.
-pub fn locate(folder: &Path, word: &str) -> PathBuf {
-    let mut path = folder.to_owned();
-    for (index, component) in Path::new(word).components().enumerate() {
-        match component {
-            Component::ParentDir => _ = path.pop(),
-            _ if index == 0 && word.starts_with('~') => {
-                path = etcetera::home_dir().unwrap_or_else(|_| "/".into())
-            }
-            _ if index == 0 && component.as_os_str() == "$PWD" => {}
-            _ => path.push(component),
-        }
-    }
-    path
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
+use super::command::{SimpleCommand, locate};
 use super::wrappers::{self, Inner};
 
 const MAX_DEPTH: usize = 120;
@@ -12,37 +13,9 @@ const MAX_COMMANDS: usize = 2000;
 const MAX_VALUE_BYTES: usize = 4096;
 
 pub struct Script {
-    pub commands: Vec<Simple>,
+    pub commands: Vec<SimpleCommand>,
     /// It has no variable, expansion or redirection to a file, so its words say all that it does.
     pub is_plain: bool,
-}
-
-#[derive(Clone, Default)]
-pub struct Simple {
-    /// Never empty. What only the shell can know stays as written, such as `$OUT`.
-    pub words: Vec<String>,
-    /// Where it runs, after any `cd`.
-    pub folder: PathBuf,
-    /// The programs whose output it gets on stdin.
-    pub piped_from: Vec<String>,
-    /// The programs whose output is among its words.
-    pub substituted: Vec<String>,
-    /// The function that it is part of.
-    pub function: Option<String>,
-}
-
-impl Simple {
-    pub fn program(&self) -> &str {
-        file_name(&self.words[0])
-    }
-
-    pub fn arguments(&self) -> &[String] {
-        &self.words[1..]
-    }
-}
-
-pub fn file_name(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
 }
 
 /// `None` if the script, or one inside it, is not valid or is nested too deeply. A redirection to
@@ -115,9 +88,10 @@ impl Reader {
                 let is_file = |it: &String| it != "/dev/null" && it.parse::<u32>().is_err();
                 if let Some(file) = field("destination").filter(|it| is_output && is_file(it)) {
                     self.script.is_plain = false;
-                    self.script
-                        .commands
-                        .push(Simple { words: vec![">".into(), file], ..Simple::default() });
+                    self.script.commands.push(SimpleCommand {
+                        words: vec![">".into(), file],
+                        ..SimpleCommand::default()
+                    });
                 }
             }
             "declaration_command" | "for_statement" => self.script.is_plain = false,
@@ -200,7 +174,7 @@ impl Reader {
         }
         place.depth += 8;
         (place.depth < MAX_DEPTH && self.script.commands.len() < MAX_COMMANDS).then_some(())?;
-        let command = Simple {
+        let command = SimpleCommand {
             words,
             folder: self.folder.clone(),
             piped_from: place.piped_from.clone(),
@@ -209,7 +183,7 @@ impl Reader {
         };
         if matches!(command.program(), "cd" | "pushd") {
             let target = command.arguments().iter().find(|word| !word.starts_with('-'));
-            self.folder = super::danger::locate(&self.folder, target.map_or("~", String::as_str));
+            self.folder = locate(&self.folder, target.map_or("~", String::as_str));
         }
         let inner = wrappers::inner(&command, place.stdin.as_deref());
         self.script.commands.push(command);

@@ -1,6 +1,6 @@
 //! The programs that run other commands, and how each takes them.
 
-use super::syntax::Simple;
+use super::command::SimpleCommand;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash", "fish"];
 
@@ -16,7 +16,7 @@ pub enum Code<'a> {
     Word(&'a str),
 }
 
-pub fn inner(command: &Simple, stdin: Option<&str>) -> Vec<Inner> {
+pub fn inner(command: &SimpleCommand, stdin: Option<&str>) -> Vec<Inner> {
     let arguments = command.arguments();
     let after = |valued: &[&str], operands: usize| -> Vec<String> {
         past_options(arguments, valued).iter().skip(operands).cloned().collect()
@@ -65,7 +65,7 @@ pub fn inner(command: &Simple, stdin: Option<&str>) -> Vec<Inner> {
 }
 
 /// `None` for a program that runs no code.
-pub fn code(command: &Simple) -> Option<Code<'_>> {
+pub fn code(command: &SimpleCommand) -> Option<Code<'_>> {
     let program = command.program();
     let is_shell = SHELLS.contains(&program);
     let interpreters = ["python", "perl", "ruby", "node", "php", "eval", "source", ""];

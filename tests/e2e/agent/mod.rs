@@ -4,5 +4,6 @@ mod limits;
 mod rewrite;
 mod roles;
 mod sub_agent;
+mod turns;
 mod window;
 mod workflows;

@@ -41,7 +41,7 @@ fn runs(project: &Project) -> Vec<Value> {
 
 /// The last run replays to its own diff and verdict, with no step that differs.
 #[track_caller]
-fn assert_replays(project: &Project) {
+pub fn assert_replays(project: &Project) {
     let recorded = project.rein(&["show", "last", "--json"]).json();
     let replayed = project.rein(&["replay", "last", "--json", "--strict"]).expect_exit(0).json();
     assert_eq!(

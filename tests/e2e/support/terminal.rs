@@ -54,6 +54,10 @@ impl Terminal {
         }
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn type_line(&mut self, line: &str) -> &mut Self {
         writeln!(self.screen_and_keys, "{line}").unwrap();
         self

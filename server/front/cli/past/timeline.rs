@@ -97,7 +97,7 @@ impl Timeline {
                 };
                 (Tone::Step, format!("The answer: {answer}"), NOTHING)
             }
-            Record::Revised { instruction } => {
+            Record::Revised { instruction, .. } => {
                 (Tone::Step, "You added".to_owned(), Body::Words(instruction.clone()))
             }
             Record::Resumed { instruction, .. } => {

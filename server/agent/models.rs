@@ -3,23 +3,45 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, ModelSettings};
 use crate::model::{self, Model};
 
-#[derive(Clone)]
-pub struct Cast {
-    pub editor: Arc<dyn Model>,
-    pub planner: Arc<dyn Model>,
-    pub reviewer: Arc<dyn Model>,
-    /// Unset, each model summarises its own history.
-    pub summariser: Option<Arc<dyn Model>>,
-    /// Never empty.
-    pub attempts: Vec<Arc<dyn Model>>,
-    pub escalation: Vec<Arc<dyn Model>>,
+pub const HOW_TO_NAME_A_MODEL: &str =
+    "name one with `--model PROVIDER/NAME`, with REIN_MODEL, or with `model` in your settings";
+
+pub fn needs_a_model() -> String {
+    format!("this needs a model; {HOW_TO_NAME_A_MODEL}")
 }
 
-impl Cast {
+/// A journal stores it with names in place of the models.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Models<M = Arc<dyn Model>> {
+    pub editor: M,
+    pub planner: M,
+    pub reviewer: M,
+    /// If unset, each model summarises its own history.
+    pub summariser: Option<M>,
+    /// Never empty.
+    pub attempts: Vec<M>,
+    pub escalation: Vec<M>,
+}
+
+impl<M> Models<M> {
+    pub fn map<N>(&self, convert: impl Fn(&M) -> N) -> Models<N> {
+        Models {
+            editor: convert(&self.editor),
+            planner: convert(&self.planner),
+            reviewer: convert(&self.reviewer),
+            summariser: self.summariser.as_ref().map(&convert),
+            attempts: self.attempts.iter().map(&convert).collect(),
+            escalation: self.escalation.iter().map(&convert).collect(),
+        }
+    }
+}
+
+impl Models {
     /// Each model once, by name.
     pub fn all(&self) -> Vec<&Arc<dyn Model>> {
         let single =

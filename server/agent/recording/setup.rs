@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::agent::cast::Cast;
+use crate::agent::models::Models;
 use crate::config::{CheckSettings, Config, Mode, ModelSettings, Overrides, Settings};
 use crate::model::{Model, Reply, Request};
 use crate::run::Reporter;
@@ -29,7 +29,8 @@ pub struct Setup {
     settings: Table,
     /// The commands of the `[[check]]` tables.
     checks: Vec<String>,
-    cast: Option<Names>,
+    #[serde(rename = "cast")]
+    models: Option<Names>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -41,17 +42,13 @@ struct Layers {
 
 #[derive(Serialize, Deserialize)]
 struct Names {
-    editor: String,
-    planner: String,
-    reviewer: String,
-    summariser: Option<String>,
-    attempts: Vec<String>,
-    escalation: Vec<String>,
+    #[serde(flatten)]
+    roles: Models<String>,
     modes: BTreeMap<String, Mode>,
 }
 
 impl Setup {
-    pub fn describe(config: &Config, cast: Option<&Cast>) -> Result<Value> {
+    pub fn describe(config: &Config, models: Option<&Models>) -> Result<Value> {
         let mut settings = table(&config.settings)?;
         settings.retain(|_, value| !value.is_object() && !value.is_array() && !value.is_null());
         let mut overrides = Layers::default();
@@ -69,8 +66,12 @@ impl Setup {
         }
         settings.retain(|key, _| !ENDPOINT.contains(&key.as_str()));
         let checks = config.settings.check.iter().map(|it| it.command.clone()).collect();
-        let cast = cast.map(|cast| Names::of(cast, &config.settings));
-        Ok(serde_json::to_value(Self { overrides, settings, checks, cast })?)
+        let mode = |it: &Arc<dyn Model>| (it.name().to_owned(), config.settings.mode_of(it.name()));
+        let models = models.map(|models| Names {
+            roles: models.map(|model| model.name().to_owned()),
+            modes: models.all().into_iter().map(mode).collect(),
+        });
+        Ok(serde_json::to_value(Self { overrides, settings, checks, models })?)
     }
 
     pub fn read(value: &Value) -> Result<Self> {
@@ -110,7 +111,7 @@ impl Setup {
         };
         settings.check = self.checks.iter().map(check).collect();
         // The first role that names a model with a mode decides its mode.
-        let modes = self.cast.iter().flat_map(|cast| &cast.modes).map(|(model, mode)| {
+        let modes = self.models.iter().flat_map(|models| &models.modes).map(|(model, mode)| {
             ModelSettings { model: model.clone(), mode: Some(*mode), ..ModelSettings::default() }
         });
         let others = std::mem::take(&mut settings.roles);
@@ -120,39 +121,12 @@ impl Setup {
     }
 
     /// Models with the names and the windows of the run's, which cannot be reached.
-    pub fn stand_ins(&self, windows: &BTreeMap<String, u32>) -> Option<Cast> {
-        let names = self.cast.as_ref()?;
+    pub fn stand_ins(&self, windows: &BTreeMap<String, u32>) -> Option<Models> {
         let model = |name: &String| -> Arc<dyn Model> {
             let window = windows.get(name).copied().unwrap_or(u32::MAX);
             Arc::new(StandIn { name: name.clone(), window })
         };
-        Some(Cast {
-            editor: model(&names.editor),
-            planner: model(&names.planner),
-            reviewer: model(&names.reviewer),
-            summariser: names.summariser.as_ref().map(model),
-            attempts: names.attempts.iter().map(model).collect(),
-            escalation: names.escalation.iter().map(model).collect(),
-        })
-    }
-}
-
-impl Names {
-    fn of(cast: &Cast, settings: &Settings) -> Self {
-        let name = |model: &Arc<dyn Model>| model.name().to_owned();
-        Self {
-            editor: name(&cast.editor),
-            planner: name(&cast.planner),
-            reviewer: name(&cast.reviewer),
-            summariser: cast.summariser.as_ref().map(name),
-            attempts: cast.attempts.iter().map(name).collect(),
-            escalation: cast.escalation.iter().map(name).collect(),
-            modes: cast
-                .all()
-                .into_iter()
-                .map(|it| (name(it), settings.mode_of(it.name())))
-                .collect(),
-        }
+        Some(self.models.as_ref()?.roles.map(model))
     }
 }
 

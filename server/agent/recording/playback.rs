@@ -3,24 +3,29 @@
 //! A resumed run takes one only for the very request that it was given to. A replay takes them all
 //! in turn, and notes where today's run differs.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
 use serde::Serialize;
+use serde_json::Value;
 
+use super::compare::{first_difference, text_of};
 use super::history::{Exchange, History, Recording};
-use super::likeness::{first_difference, text_of};
 use crate::agent::budget::Exhausted;
 use crate::journal::Fault;
 use crate::model::{Message, NoTools, Overflow, Reply, ToolCall, ToolResult, ToolSpec};
 use crate::run::{Answer, Cancelled, Event, Question, Reporter, Usage, Watcher};
+use crate::tools::output_id;
 
 #[derive(Default)]
-pub struct Tape {
+pub struct Playback {
     purpose: Purpose,
-    outside_tools: Vec<ToolSpec>,
+    external_tools: Vec<ToolSpec>,
     left: Mutex<Recording>,
     differences: Mutex<Vec<Difference>>,
+    /// Today's id for each lane's recorded output id. They differ where lanes ran in another order.
+    output_ids: Mutex<HashMap<(String, usize), usize>>,
     /// The round's last step.
     end: u32,
 }
@@ -30,7 +35,7 @@ enum Purpose {
     #[default]
     Resume,
     Replay,
-    /// The round was cancelled or killed, so its tape is expected to run out.
+    /// The round was cancelled or killed, so its recording is expected to run out.
     ReplayUntilCut,
 }
 
@@ -42,8 +47,8 @@ pub struct Difference {
     pub replayed: String,
 }
 
-impl Tape {
-    pub(super) fn for_resume(history: &History) -> Self {
+impl Playback {
+    pub fn for_resume(history: &History) -> Self {
         let mut left = history.since_checkpoint.clone();
         left.exchanges.retain(|exchange| exchange.reply.is_ok());
         // What needed approval happens again, so it is asked again. So is what got no answer.
@@ -51,33 +56,34 @@ impl Tape {
         Self { left: Mutex::new(left), ..Self::default() }
     }
 
-    pub(super) fn for_replay(history: &History, was_cut: bool) -> Self {
-        let is_outside =
+    pub fn for_replay(history: &History, was_cut: bool) -> Self {
+        let is_external =
             |tool: &&ToolSpec| tool.name.starts_with("web_") || tool.name.contains("__");
         Self {
             purpose: if was_cut { Purpose::ReplayUntilCut } else { Purpose::Replay },
-            outside_tools: history.tools.values().filter(is_outside).cloned().collect(),
+            external_tools: history.tools.values().filter(is_external).cloned().collect(),
             left: Mutex::new(history.this_round.clone()),
-            differences: Mutex::default(),
             end: history.steps,
+            ..Self::default()
         }
     }
 
-    pub(super) fn outside_tools(&self) -> &[ToolSpec] {
-        &self.outside_tools
+    /// The tools that the run had and that a replay must not reach: the web's, and MCP servers'.
+    pub fn external_tools(&self) -> &[ToolSpec] {
+        &self.external_tools
     }
 
-    pub(super) fn has_more(&self, lane: &str) -> bool {
-        lock(&self.left).exchanges.iter().any(|it| it.lane == lane)
+    pub fn has_reply(&self, lane: &str) -> bool {
+        self.left.lock().exchanges.iter().any(|it| it.lane == lane)
     }
 
-    pub(super) fn reply(&self, lane: &str, messages: &[Message]) -> Option<Result<Reply>> {
-        let exchanges = &mut lock(&self.left).exchanges;
+    pub fn reply(&self, lane: &str, messages: &[Message]) -> Option<Result<Reply>> {
+        let exchanges = &mut self.left.lock().exchanges;
         let same =
             exchanges.iter().position(|it| it.lane == lane && compare(it, messages).is_none());
         if self.purpose == Purpose::Resume {
             let reply = exchanges.remove(same?).reply.ok()?;
-            // With no request to its name, it counts against no limit and in no total.
+            // With `requests: 0` it counts against no limit and in no total.
             return Some(Ok(Reply { usage: Usage { requests: 0, ..reply.usage }, ..reply }));
         }
         let Some(index) = same.or_else(|| exchanges.iter().position(|it| it.lane == lane)) else {
@@ -102,15 +108,16 @@ impl Tape {
 
     /// Runs the calls that stay on this machine, and compares what they give with the recording.
     /// The conversation gets the recorded results, so that it grows and is compacted as it was.
-    pub(super) fn call_tools(
+    pub fn call_tools(
         &self,
         lane: &str,
         calls: &[ToolCall],
         run: impl FnOnce(&[ToolCall]) -> Result<Vec<ToolResult>>,
     ) -> Result<Vec<ToolResult>> {
-        let is_local = |call: &&ToolCall| self.outside_tools.iter().all(|it| it.name != call.name);
-        let mut todays = run(&Vec::from_iter(calls.iter().filter(is_local).cloned()))?.into_iter();
-        let left = &mut lock(&self.left).calls;
+        let is_local = |call: &&ToolCall| self.external_tools.iter().all(|it| it.name != call.name);
+        let local = calls.iter().filter(is_local).map(|call| self.with_todays_id(lane, call));
+        let mut todays = run(&Vec::from_iter(local))?.into_iter();
+        let left = &mut self.left.lock().calls;
         let answer = |call: &ToolCall| {
             let today = is_local(&call).then(|| todays.next()).flatten();
             let (call_id, name) = (call.id.clone(), call.name.clone());
@@ -121,6 +128,10 @@ impl Tape {
                 let text = "The recording has no result for this call.".to_owned();
                 return today.unwrap_or(ToolResult { call_id, name, text, is_error: true });
             };
+            let todays_id = today.as_ref().and_then(|it| output_id(&it.text));
+            if let Some((id, todays_id)) = output_id(&recorded.output).zip(todays_id) {
+                self.output_ids.lock().insert((lane.to_owned(), id), todays_id);
+            }
             if let Some(today) = today
                 && !differs_by_quick_errors(&name, &recorded.output, &today.text)
                 && let Some(lines) = first_difference(&recorded.output, &today.text)
@@ -132,28 +143,39 @@ impl Tape {
         Ok(calls.iter().map(answer).collect())
     }
 
+    fn with_todays_id(&self, lane: &str, call: &ToolCall) -> ToolCall {
+        let mut arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let id = arguments["id"].as_u64().filter(|_| call.name == "read_output");
+        let ids = self.output_ids.lock();
+        let Some(&id) = id.and_then(|id| ids.get(&(lane.to_owned(), id as usize))) else {
+            return call.clone();
+        };
+        arguments["id"] = id.into();
+        ToolCall { arguments: arguments.to_string(), ..call.clone() }
+    }
+
     /// The earliest difference, once the round has been played.
-    pub(super) fn first_difference(&self) -> Option<Difference> {
-        if let Some(unused) = lock(&self.left).exchanges.first()
+    pub fn first_difference(&self) -> Option<Difference> {
+        if let Some(unused) = self.left.lock().exchanges.first()
             && self.purpose == Purpose::Replay
         {
             let told = unused.messages.last().map(|it| text_of(it)).unwrap_or_default();
             self.note(unused.step, "the run ends before it asks the model this", (told, ""));
         }
-        lock(&self.differences).iter().min_by_key(|it| it.step).cloned()
+        self.differences.lock().iter().min_by_key(|it| it.step).cloned()
     }
 
     fn note(&self, step: u32, what: &str, (recorded, replayed): (&str, &str)) {
         let [what, recorded, replayed] = [what, recorded, replayed].map(str::to_owned);
-        lock(&self.differences).push(Difference { step, what, recorded, replayed });
+        self.differences.lock().push(Difference { step, what, recorded, replayed });
     }
 }
 
-impl Watcher for Tape {
+impl Watcher for Playback {
     fn on_event(&self, _: &Event) {}
 
     fn ask(&self, _: &Reporter, question: &Question) -> Option<Answer> {
-        let answers = &mut lock(&self.left).answers;
+        let answers = &mut self.left.lock().answers;
         let index = answers.iter().position(|(asked, _)| asked == question);
         let answer = index.map(|index| answers.remove(index).1);
         answer.or((self.purpose != Purpose::Resume).then_some(Answer::No))
@@ -172,8 +194,4 @@ fn differs_by_quick_errors(tool: &str, one: &str, other: &str) -> bool {
     let rest = one.strip_prefix(other).or(other.strip_prefix(one));
     matches!(tool, "edit_file" | "write_file" | "delete_file" | "run_command")
         && rest.is_some_and(|rest| rest.starts_with('\n'))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

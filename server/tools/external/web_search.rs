@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::http::{self, Addresses};
-use crate::tools::tool::{Reply, reject};
-use crate::tools::{Effect, Tool, Workspace, output};
+use crate::tools::error::{Reply, reject};
+use crate::tools::output;
+use crate::tools::tool::{Effect, Tool, Workspace};
 
 const MAX_RESULTS: usize = 8;
 
@@ -28,12 +29,11 @@ pub fn tool(endpoint: &str) -> Result<Tool> {
 
 fn run(workspace: &Workspace, mut url: Url, Arguments { query }: Arguments) -> Reply {
     url.query_pairs_mut().append_pair("q", &query).append_pair("format", "json");
-    let page = http::get(workspace.shadow, &url, Addresses::Any)?;
+    let page = http::get(workspace, &url, Addresses::Any)?;
     let answer: Value = serde_json::from_str(&page.text).unwrap_or_default();
     let Some(results) = answer["results"].as_array().filter(|_| page.status.is_success()) else {
         let fault = format!("The search endpoint answered {} with no JSON results.", page.status);
         workspace
-            .shadow
             .reporter
             .notice(format!("{fault} Check `web.search_url`, and that it allows format=json."));
         reject!("{fault} Go on without it.");

@@ -19,6 +19,8 @@ const VOLATILE: &[&str] = &[
     r"\b0x[0-9a-f]{8,}\b",
     r"' \(\d+\) panicked",
     r"-[0-9a-f]{16}\b",
+    // Outputs are numbered in the order in which parallel calls happen to end.
+    r"read_output with id \d+",
 ];
 
 /// What Cargo says of its progress depends on what it has built before.

@@ -17,9 +17,9 @@ use tokio::time::timeout;
 use crate::config::{Config, McpSettings, ensure_runnable};
 use crate::model::ToolSpec;
 use crate::platform::BASIC_VARIABLES;
-use crate::shadow::Shadow;
-use crate::tools::tool::{Reach, Reply, reject};
-use crate::tools::{Effect, Tool, ToolError, Workspace, host, output, wildcard};
+use crate::tools::error::{Reply, ToolError, reject};
+use crate::tools::tool::{Effect, Target, Tool, Workspace};
+use crate::tools::{host, output, wildcard};
 
 /// The providers' limit.
 const MAX_NAME_BYTES: usize = 64;
@@ -28,26 +28,26 @@ const MAX_MESSAGE_MIB: usize = 16;
 /// It ends with the last of its tools.
 struct Server {
     client: RunningService<RoleClient, ClientConfig>,
-    patience: Duration,
+    time_limit: Duration,
     _process: host::Process,
 }
 
-/// Starts all servers side by side. The run goes on without one that fails, and the user is told.
-pub fn tools(shadow: &Shadow) -> Result<Vec<Tool>> {
-    let listed = &shadow.config.settings.mcp;
+/// Starts all servers in parallel. The run goes on without one that fails, and the user is told.
+pub fn tools(workspace: &Workspace) -> Result<Vec<Tool>> {
+    let listed = &workspace.config.settings.mcp;
     if listed.is_empty() {
         return Ok(Vec::new());
     }
-    shadow.reporter.status("Starting the MCP servers");
+    workspace.reporter.status("Starting the MCP servers");
     let started =
-        shadow.reporter.wait(join_all(listed.iter().map(|it| start(&shadow.config, it))))?;
+        workspace.reporter.wait(join_all(listed.iter().map(|it| start(&workspace.config, it))))?;
     let mut tools = Vec::new();
     for (settings, started) in listed.iter().zip(started) {
         match started {
             Ok((server, offered)) => {
                 tools.extend(offered.into_iter().map(|it| tool(settings, server.clone(), it)))
             }
-            Err(error) => shadow.reporter.notice(shadow.secrets().redact(&format!(
+            Err(error) => workspace.reporter.notice(workspace.redact(&format!(
                 "The MCP server {} did not start, so its tools are left out: {error:#}",
                 settings.name
             ))),
@@ -65,8 +65,8 @@ async fn start(config: &Config, settings: &McpSettings) -> Result<(Arc<Server>, 
         .envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))))
         .envs(&settings.env);
     let (process, stdin, stdout, stderr) = host::spawn(command)?;
-    let last_words = tokio::spawn(last_line(stderr));
-    let patience = Duration::from_secs(settings.timeout.unwrap_or(config.settings.timeout).get());
+    let last_error = tokio::spawn(last_line(stderr));
+    let time_limit = Duration::from_secs(settings.timeout.unwrap_or(config.settings.timeout).get());
     let connect = async {
         let identity = Implementation::new("rein", env!("CARGO_PKG_VERSION"));
         let transport =
@@ -74,16 +74,16 @@ async fn start(config: &Config, settings: &McpSettings) -> Result<(Arc<Server>, 
         let client = ClientConfig::new(Default::default(), identity).serve(transport).await?;
         anyhow::Ok((client.list_all_tools().await?, client))
     };
-    match timeout(patience, connect).await {
+    match timeout(time_limit, connect).await {
         Ok(Ok((tools, client))) => {
-            Ok((Arc::new(Server { client, patience, _process: process }), tools))
+            Ok((Arc::new(Server { client, time_limit, _process: process }), tools))
         }
         Ok(Err(error)) => {
             drop(process);
-            let said = timeout(Duration::from_secs(1), last_words).await.ok().and_then(Result::ok);
+            let said = timeout(Duration::from_secs(1), last_error).await.ok().and_then(Result::ok);
             Err(said.flatten().map_or(error, |line| anyhow!(line)))
         }
-        Err(_) => Err(anyhow!("it gave no answer in {} s", patience.as_secs())),
+        Err(_) => Err(anyhow!("it gave no answer in {} s", time_limit.as_secs())),
     }
 }
 
@@ -108,19 +108,22 @@ fn tool(settings: &McpSettings, server: Arc<Server>, offered: model::Tool) -> To
     }
     let description = output::clip(offered.description.as_deref().unwrap_or_default(), 1000);
     let spec = ToolSpec { name, description, parameters: json!(offered.input_schema) };
-    let reach =
-        if wildcard::any(&settings.allow, &offered.name) { Reach::Nothing } else { Reach::Server };
+    let target = if wildcard::any(&settings.allow, &offered.name) {
+        Target::Nothing
+    } else {
+        Target::Server
+    };
     let action = move |workspace: &mut Workspace, arguments| {
         call(workspace, &server, &offered.name, arguments)
     };
-    Tool { spec, effect: Effect::Writes, reach, action: Box::new(action) }
+    Tool { spec, effect: Effect::Writes, target, action: Box::new(action) }
 }
 
 fn call(workspace: &Workspace, server: &Server, name: &str, arguments: Value) -> Reply {
     let arguments = arguments.as_object().cloned().unwrap_or_default();
     let request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
-    let answer = async { timeout(server.patience, server.client.call_tool(request)).await };
-    match workspace.shadow.reporter.wait(answer)? {
+    let answer = async { timeout(server.time_limit, server.client.call_tool(request)).await };
+    match workspace.reporter.wait(answer)? {
         Ok(Ok(result)) if result.is_error == Some(true) => {
             Err(ToolError::Rejected(text_of(&result)))
         }
@@ -131,7 +134,7 @@ fn call(workspace: &Workspace, server: &Server, name: &str, arguments: Value) ->
         Ok(Err(error)) => reject!("The server failed: {error}. Go on without it."),
         Err(_) => reject!(
             "The server gave no answer in {} s. The call may still have taken effect.",
-            server.patience.as_secs()
+            server.time_limit.as_secs()
         ),
     }
 }

@@ -6,20 +6,24 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::recorder::Progress;
-use crate::agent::conversation::Conversation;
 use crate::journal::{Fault, News, Record, StoredRun};
-use crate::model::{Message, Reply, ToolSpec};
+use crate::model::{Message, Reply, Request, ToolSpec};
 use crate::run::{Answer, FileChange, Proposal, Question, Usage};
 use crate::shadow::Content;
+use crate::tools::{self, Outputs};
 
 type Messages = Vec<Arc<Message>>;
 
 #[derive(Clone, Default)]
 pub struct History {
     pub steps: u32,
+    pub usage: Usage,
+    /// The files as the latest turn found them, and as the run first did.
     pub originals: BTreeMap<PathBuf, Content>,
+    pub first_originals: BTreeMap<PathBuf, Content>,
+    pub outputs: Outputs,
     pub windows: BTreeMap<String, u32>,
     pub tools: BTreeMap<String, ToolSpec>,
     pub checkpoint: Option<Checkpoint>,
@@ -34,17 +38,19 @@ pub struct History {
 #[derive(Clone, Default)]
 struct Lane {
     step: u32,
+    system: String,
+    tools: Vec<ToolSpec>,
     messages: Messages,
 }
 
 #[derive(Clone)]
 pub struct Checkpoint {
-    pub progress: Progress<Conversation>,
+    pub progress: Value,
     pub messages: Messages,
     pub proposal: Proposal,
 }
 
-/// All that came into a run from outside it, over some stretch.
+/// The replies, tool results and answers that a run got during some period.
 #[derive(Clone, Default)]
 pub struct Recording {
     pub exchanges: Vec<Exchange>,
@@ -71,29 +77,54 @@ pub struct Call {
 }
 
 impl History {
-    pub fn take_in<'a>(&mut self, mut records: impl Iterator<Item = &'a Record>) -> Result<()> {
-        records.try_for_each(|record| self.take_one(record)).context("the journal is damaged")
+    pub fn add_all<'a>(&mut self, records: impl Iterator<Item = &'a Record>) -> Result<()> {
+        records.cloned().try_for_each(|record| self.add(record)).context("the journal is damaged")
     }
 
-    fn take_one(&mut self, record: &Record) -> Result<()> {
+    /// `messages`, as what they add to those that the lane has.
+    pub fn news(&self, lane: &str, messages: &[Message]) -> Result<News> {
+        let known = self.lanes.get(lane).into_iter().flat_map(|lane| &lane.messages);
+        let kept = known.zip(messages).take_while(|(known, new)| known.as_ref() == *new).count();
+        let added = messages[kept..].iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+        Ok(News { lane: lane.to_owned(), kept, messages: added })
+    }
+
+    /// Whether the lane's last request had the same system prompt and tools.
+    pub fn has_prompt(&self, lane: &str, request: &Request) -> bool {
+        self.lanes
+            .get(lane)
+            .is_some_and(|it| it.system == request.system && it.tools == request.tools)
+    }
+
+    pub fn add(&mut self, record: Record) -> Result<()> {
         if record.begins_a_round() {
             self.this_round = Recording::default();
         }
-        match record.clone() {
-            Record::Original { path, text } => _ = self.originals.insert(path, text),
-            Record::Request { step, model, window, tools, news, .. } => {
+        self.usage += paid_usage(&record);
+        match record {
+            Record::Original { path, text } => {
+                self.first_originals.entry(path.clone()).or_insert_with(|| text.clone());
+                self.originals.insert(path, text);
+            }
+            Record::Request { step, model, window, system, tools, news } => {
                 let tools: Vec<ToolSpec> = tools.map_or(Ok(Vec::new()), serde_json::from_value)?;
-                self.tools.extend(tools.into_iter().map(|tool| (tool.name.clone(), tool)));
+                self.tools.extend(tools.iter().map(|tool| (tool.name.clone(), tool.clone())));
                 self.windows.insert(model, window);
                 let lane = self.follow(&news)?;
                 lane.step = step;
+                if let Some(system) = system {
+                    (lane.system, lane.tools) = (system, tools);
+                }
                 let messages = lane.messages.clone();
                 self.unanswered.insert(step, (news.lane, messages));
                 self.steps = self.steps.max(step);
             }
             Record::Reply { step, reply } => self.answer(step, Ok(serde_json::from_value(reply)?)),
             Record::NoReply { step, fault } => self.answer(step, Err(fault)),
-            Record::Tool { lane, name, arguments, output, is_error } => {
+            Record::Tool { lane, name, arguments, output, is_error, whole_output } => {
+                if let Some(id) = tools::output_id(&output) {
+                    self.outputs.insert(id, whole_output);
+                }
                 let step = self.lanes.get(&lane).map_or(0, |lane| lane.step);
                 self.this_round.calls.push(Call { step, lane, name, arguments, output, is_error });
             }
@@ -105,7 +136,7 @@ impl History {
                 let (messages, last) =
                     (self.follow(&news)?.messages.clone(), self.checkpoint.take());
                 let (last_progress, last_edits) = last.map(|it| (it.progress, it.proposal)).unzip();
-                let progress = progress.map(serde_json::from_value).transpose()?.or(last_progress);
+                let progress = progress.or(last_progress);
                 for change in last_edits.unwrap_or_default().changes {
                     texts.entry(change.path).or_insert(change.after);
                 }
@@ -120,7 +151,7 @@ impl History {
                     Some(Checkpoint { progress, messages, proposal: Proposal { changes } });
                 (self.instructions, self.since_checkpoint) = Default::default();
             }
-            Record::Revised { instruction } => self.instructions.push(instruction),
+            Record::Revised { instruction, .. } => self.instructions.push(instruction),
             Record::Resumed { instruction, .. } => self.instructions.extend(instruction),
             _ => {}
         }
@@ -149,14 +180,14 @@ impl History {
 /// All that a run has spent, whether or not it ended.
 pub fn usage_of(stored: &StoredRun) -> Usage {
     let mut total = Usage::default();
-    for record in stored.records() {
-        if let Record::Reply { reply, .. } = record
-            && let Ok(usage @ Usage { requests: 1.., .. }) = Usage::deserialize(&reply["usage"])
-        {
-            total += usage;
-        }
-    }
+    stored.records().for_each(|record| total += paid_usage(record));
     total
+}
+
+/// A reply that a resumed run took from its journal counts as no request, and is left out.
+fn paid_usage(record: &Record) -> Usage {
+    let Record::Reply { reply, .. } = record else { return Usage::default() };
+    Usage::deserialize(&reply["usage"]).ok().filter(|it| it.requests > 0).unwrap_or_default()
 }
 
 #[test]
@@ -166,7 +197,7 @@ fn a_damaged_journal_is_refused_or_gives_a_checkpoint_of_files_that_it_holds() {
         let entries = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice);
         let records: Vec<_> = entries.map(|it: crate::journal::Entry| it.record).collect();
         let mut history = History::default();
-        history.take_in(records.iter()).map(|()| history)
+        history.add_all(records.iter()).map(|()| history)
     };
     assert_eq!(history(sample.as_bytes()).unwrap().checkpoint.unwrap().proposal.changes.len(), 1);
     crate::fuzz::for_mutants(100, &[sample], |bytes, _| match history(bytes) {

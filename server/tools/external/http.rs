@@ -11,9 +11,8 @@ use reqwest::redirect::Policy;
 use reqwest::{StatusCode, Url};
 
 use crate::model;
-use crate::shadow::Shadow;
-use crate::tools::ToolError;
-use crate::tools::tool::rejected;
+use crate::tools::error::{ToolError, rejected};
+use crate::tools::tool::Workspace;
 
 const MAX_BODY_BYTES: usize = 5 << 20;
 pub const PRIVATE: &str = "it is a private address, which only the user can open, with `web.hosts`";
@@ -32,9 +31,9 @@ pub enum Addresses {
     Any,
 }
 
-pub fn get(shadow: &Shadow, url: &Url, addresses: Addresses) -> Result<Page, ToolError> {
-    let timeout = Duration::from_secs(shadow.config.settings.timeout.get());
-    let page = shadow.reporter.wait(fetch(url, addresses, timeout))?;
+pub fn get(workspace: &Workspace, url: &Url, addresses: Addresses) -> Result<Page, ToolError> {
+    let timeout = Duration::from_secs(workspace.config.settings.timeout.get());
+    let page = workspace.reporter.wait(fetch(url, addresses, timeout))?;
     let host = url.host_str().unwrap_or_default();
     page.map_err(|error| {
         rejected(format!("Cannot fetch from {host}: {}. Go on without it.", error.root_cause()))

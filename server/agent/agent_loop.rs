@@ -1,0 +1,100 @@
+//! The loop: ask the model, run its tools, and let the checks answer when it says that it is done.
+
+use anyhow::Result;
+
+use super::client::{Client, Ending, REFUSED};
+use super::conversation::Conversation;
+use super::role::Role;
+use super::run::Run;
+use super::watchdog::{Alert, Watchdog};
+use super::{checking, first_request, rewrite, sub_agent};
+use crate::config::Mode;
+use crate::model::{Finish, NoTools, Turn};
+
+const CUT_OFF: &str = include_str!("prompts/cut_off.md");
+
+/// Lets the run's model work until it is done or is stopped. A model that turns out to have no
+/// tool calls starts again in rewrite mode.
+pub fn run_model(run: &mut Run) -> Result<Ending> {
+    let model = run.model()?;
+    let mode = *run.mode.get_or_insert_with(|| run.config.settings.mode_of(model.name()));
+    run.model = Some(model);
+    let explore = (run.role != Role::SubAgent).then(|| sub_agent::tool(run, run_model));
+    let ending = Client::new(run, explore).and_then(|mut client| match (mode, run.role) {
+        (Mode::Rewrite, Role::Editor) => rewrite::rewrite_loop(run, &client),
+        _ => tool_loop(run, &mut client),
+    });
+    match ending.as_ref().err().and_then(|error| error.downcast_ref::<NoTools>()) {
+        Some(cause) if mode == Mode::Auto => {
+            run.reporter.notice(format!("Going on without tools (`mode = \"rewrite\"`): {cause}"));
+            (run.mode, run.conversation) = (Some(Mode::Rewrite), Conversation::default());
+            run_model(run)
+        }
+        _ => ending,
+    }
+}
+
+fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
+    if !run.conversation.has_begun() {
+        run.conversation = first_request::write(run, &client.window)?;
+    }
+    let mut watchdog = Watchdog::new(&run.config.settings, &run.view);
+    let (mut step, mut paid_steps) = (0, 0);
+    while paid_steps < run.budget.max_steps {
+        step += 1;
+        if run.role.ends_the_run() && run.recorder.is_main() {
+            run.save_checkpoint()?;
+        }
+        let reply = match client.ask(run, step) {
+            Ok(reply) => reply,
+            Err(error) => return Ending::at_limit(error),
+        };
+        // A reply that a resumed run takes from its journal is free.
+        paid_steps += u32::from(reply.usage.requests > 0);
+        if run.conversation.is_fresh() {
+            watchdog.forget_calls();
+        }
+        let turn = reply.turn;
+        let alert = match reply.finish {
+            Finish::Refused => return Ok(Ending::Stopped(REFUSED.to_owned())),
+            Finish::CutOff => {
+                run.conversation.record(Turn { text: turn.text, ..Turn::default() }, Vec::new());
+                run.conversation.tell(CUT_OFF);
+                watchdog.after_cut_off()
+            }
+            Finish::Complete if turn.calls.is_empty() => {
+                if step == 1 && has_written_code_as_text(run, &turn) {
+                    let name = run.model()?.name().to_owned();
+                    let message = format!("{name} wrote code as text, and called no tool");
+                    return Err(NoTools { message }.into());
+                }
+                let objection = checking::try_to_finish(run, &turn.text);
+                run.conversation.record(turn, Vec::new());
+                let Some(objection) = objection? else { return Ok(Ending::Done) };
+                run.conversation.tell_failure(&client.window, &objection);
+                watchdog.after_objection(&run.view)
+            }
+            Finish::Complete => {
+                let results = client.call_tools(run, &turn.calls)?;
+                let alert = watchdog.after_calls(&run.view, &turn.calls, &results);
+                run.conversation.record(turn, results);
+                run.conversation.tell_new_instructions(&client.window, &run.view);
+                alert
+            }
+        };
+        match alert {
+            Some(Alert::Warn(warning)) => run.conversation.tell(&warning),
+            Some(Alert::Stop(why)) => return Ok(Ending::Stopped(why)),
+            None => {}
+        }
+    }
+    Ok(Ending::Stopped(run.budget.out_of_steps()))
+}
+
+fn has_written_code_as_text(run: &Run, turn: &Turn) -> bool {
+    let is_untouched = run.is_quick_fix() || run.view.proposal().is_empty();
+    run.mode == Some(Mode::Auto)
+        && run.role == Role::Editor
+        && is_untouched
+        && turn.text.contains("```")
+}

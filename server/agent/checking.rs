@@ -1,0 +1,154 @@
+//! Runs the `before_finish` hooks and the checks on a run's text, and emits its preview.
+//!
+//! Invariant: a text is previewed only after the hooks have accepted that very text.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::client::Ending;
+use super::run::{Checked, Run};
+use crate::run::{Event, Task, Verdict};
+use crate::tools::{self, Access};
+use crate::verdict::{Circumstance, Judgement};
+use crate::verify::{Baseline, Depth, Verifier};
+
+/// A verifier that was kept from the last turn reuses its results.
+pub fn run_baseline(run: &mut Run) -> Result<Baseline> {
+    if let Some(verifier) = &mut run.checks.verifier {
+        return verifier.restart(run.shadow.clone(), &run.assignment.task);
+    }
+    run.checks.started = Timestamp::now();
+    let (verifier, baseline) =
+        Verifier::start(run.shadow.clone(), &run.view.without_edits(), &run.assignment.task)?;
+    run.checks.verifier = Some(verifier);
+    Ok(baseline)
+}
+
+/// The model says that it is done. Gives what to tell it if it is not: a hook's refusal, or a
+/// failing check.
+pub fn try_to_finish(run: &mut Run, answer: &str) -> Result<Option<String>> {
+    let (as_written, is_editor) = (run.view.clone(), run.role.access() == Access::ReadWrite);
+    if is_editor {
+        tidy(run)?;
+    }
+    if run.role.ends_the_run()
+        && let Some(reason) = run_hooks(run, answer)?
+    {
+        run.view = as_written;
+        return Ok(Some(reason));
+    }
+    match is_editor {
+        true => Ok(check_tidied(run)?.feedback()),
+        false => Ok(answer.trim().is_empty().then(|| "Give your answer.".to_owned())),
+    }
+}
+
+/// Formats the run's text and runs the checks on it, unless they have run on that very text.
+pub fn check(run: &mut Run) -> Result<Judgement> {
+    tidy(run)?;
+    check_tidied(run)
+}
+
+/// The judgement that the run ends with. If the model was stopped, the run goes back to the text
+/// with the best verdict, then the fewest problems, then the latest.
+pub fn conclude(run: &mut Run, ending: &Ending) -> Result<Judgement> {
+    let judgement = check(run)?;
+    let Ending::Stopped(why) = ending else { return Ok(judgement) };
+    let best = run.checks.checked.iter().max_by_key(|it| {
+        (!it.view.proposal().is_empty(), it.judgement.verdict().rank(), Reverse(it.open_problems))
+    });
+    run.view = best.map_or(&run.view, |it| &it.view).clone();
+    if check(run)?.verdict() == Verdict::Verified {
+        run_hooks_once(run)?;
+    }
+    let is_instruction = !matches!(run.task(), Task::Fix { .. });
+    Ok(check(run)?.with(Circumstance::StoppedEarly { why: why.clone(), is_instruction }))
+}
+
+/// Runs the hooks on a text that no model has finished with, unless their answer is known.
+pub fn run_hooks_once(run: &mut Run) -> Result<()> {
+    let is_accepted = run.checks.accepted_by_hooks.contains(&run.view.fingerprint());
+    if !is_accepted && run.checks.hook_refusal.is_none() {
+        run_hooks(run, "")?;
+    }
+    Ok(())
+}
+
+fn run_hooks(run: &mut Run, answer: &str) -> Result<Option<String>> {
+    let refusal = tools::before_finish(&run.workspace(), answer)?;
+    match &refusal {
+        Some(reason) => run.reporter.notice(reason),
+        None => _ = run.checks.accepted_by_hooks.insert(run.view.fingerprint()),
+    }
+    run.checks.hook_refusal.clone_from(&refusal);
+    Ok(refusal)
+}
+
+/// Applies the project's formatter and its lockfile updates. A quick fix remains one.
+fn tidy(run: &mut Run) -> Result<()> {
+    if position_of_result(run).is_none() {
+        let (was_quick_fix, mut view) = (run.is_quick_fix(), run.view.clone());
+        run.checks.verifier()?.tidy(&mut view)?;
+        if let Some((fingerprint, _)) = run.checks.quick_fix.as_mut().filter(|_| was_quick_fix) {
+            *fingerprint = view.fingerprint();
+        }
+        run.view = view;
+    }
+    Ok(())
+}
+
+fn position_of_result(run: &Run) -> Option<usize> {
+    let fingerprint = run.view.fingerprint();
+    run.checks.checked.iter().position(|it| it.view.fingerprint() == fingerprint)
+}
+
+fn check_tidied(run: &mut Run) -> Result<Judgement> {
+    let checked = match position_of_result(run) {
+        Some(index) => run.checks.checked.remove(index),
+        None => run_checks(run)?,
+    };
+    let judgement = run.checks.checked.push_mut(checked).judgement.clone();
+    Ok(with_notes_and_refusal(run, judgement))
+}
+
+fn run_checks(run: &mut Run) -> Result<Checked> {
+    let view = run.view.clone();
+    let mut judgement = run.checks.verifier()?.judge(&view, Depth::Fast)?;
+    if judgement.feedback().is_none() && judgement.verdict() != Verdict::Failed {
+        preview(run, judgement)?;
+        judgement = run.checks.verifier()?.judge(&view, Depth::Full)?;
+        if judgement.feedback().is_some() {
+            run.reporter.emit(Event::Withdrawn { reason: judgement.evidence().reason });
+        }
+    } else {
+        judgement = judgement.with(Circumstance::TestsNotRun);
+    }
+    Ok(Checked { open_problems: run.checks.verifier()?.open_problems(&view)?, view, judgement })
+}
+
+/// The user may apply a preview, so a text that a later step may replace gets none.
+fn preview(run: &mut Run, fast: Judgement) -> Result<()> {
+    let settings = &run.config.settings;
+    let may_be_replaced = settings.review || settings.add_test || settings.attempts.get() > 1;
+    if may_be_replaced || run.view.proposal().is_empty() {
+        return Ok(());
+    }
+    run_hooks_once(run)?;
+    if run.checks.hook_refusal.is_none() {
+        let judgement = with_notes_and_refusal(run, fast.with(Circumstance::TestsRunning));
+        run.reporter.emit(Event::Preview { outcome: Box::new(run.outcome(&judgement)) });
+    }
+    Ok(())
+}
+
+fn with_notes_and_refusal(run: &Run, mut judgement: Judgement) -> Judgement {
+    if run.checks.hook_refusal.is_some() {
+        judgement = judgement.with(Circumstance::HookRefused);
+    }
+    if let Some((_, notes)) = run.checks.quick_fix.as_ref().filter(|_| run.is_quick_fix()) {
+        judgement = judgement.with_leading_notes(notes.clone());
+    }
+    judgement.with_notes(run.checks.notes.clone())
+}

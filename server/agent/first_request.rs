@@ -1,0 +1,110 @@
+//! The first request: the task, the problem, and the code that a good engineer would open.
+
+use anyhow::Result;
+
+use super::assignment::{Assignment, Problem};
+use super::conversation::Conversation;
+use super::instructions::Instructions;
+use super::layout;
+use super::run::Run;
+use super::window::{Share, Window};
+use crate::config::as_spelt_on_disk;
+use crate::context::{self, Patience, Snippet};
+use crate::run::{Span, Task};
+use crate::text::{self, Point};
+
+/// Past this many, the targets would each get too little code to be of use.
+const MAX_TARGETS_SHOWN: usize = 8;
+
+pub fn write(run: &Run, window: &Window) -> Result<Conversation> {
+    let Assignment { text: task_text, problem, places: given, .. } = &run.assignment;
+    let changes = run.view.proposal().diff();
+    let is_about_changes = !given.is_empty();
+    let places = if is_about_changes { given.clone() } else { places(run, problem) };
+    // The larger share goes to whichever matters more: the diff, or the code.
+    let (diff_share, code_share) =
+        if is_about_changes { (Share::Code, Share::Failure) } else { (Share::Notes, Share::Code) };
+    let snippets = code(run, &places, task_text, window.share(code_share))?;
+    let mut instructions = Instructions::default();
+    let paths = places.iter().map(|place| place.path.as_path());
+    instructions.gather(&run.view, paths.chain(snippets.first().map(|it| it.path.as_path())));
+
+    let failure = text::without_repeats(&problem.report);
+    let mut text = window.clip(Share::Instructions, &instructions.text);
+    text += &section("Task", task_text);
+    text += &section("The problem", &window.clip(Share::Failure, &failure));
+    let hints = window.clip(Share::Notes, &problem.hints.join("\n"));
+    text += &section("Guesses that compile, but may not be what the author meant", &hints);
+    text += &section("Changes already made", &window.clip(diff_share, &changes));
+    if places.is_empty() {
+        text +=
+            &section("The project's files", &layout::of(&run.view, window.share(Share::Notes) / 3));
+    }
+    text += &section("Code", &context::render(&snippets));
+    // A model heeds the end of a long message best.
+    text += &section("Task, again", &window.clip(Share::Notes, task_text));
+    Ok(Conversation::new(text, failure, instructions))
+}
+
+pub fn section(title: &str, body: &str) -> String {
+    match body.trim_end() {
+        "" => String::new(),
+        body => format!("# {title}\n{body}\n\n"),
+    }
+}
+
+pub fn places(run: &Run, problem: &Problem) -> Vec<Span> {
+    match run.task() {
+        Task::Do { instruction: words, selection } | Task::Ask { question: words, selection } => {
+            selection.iter().cloned().chain(mentions(run, words)).collect()
+        }
+        Task::Fix { goal, .. } => {
+            let targets = problem.targets.iter().take(MAX_TARGETS_SHOWN);
+            let notes =
+                targets.clone().flat_map(|target| &target.notes).map(|note| note.span.clone());
+            let mut places: Vec<Span> =
+                targets.map(|target| target.span.clone()).chain(notes).collect();
+            if goal.is_some() || places.is_empty() {
+                places.extend(context::places_in(&run.view, &problem.report));
+            }
+            places
+        }
+    }
+}
+
+/// The files named as `@path` or `@path:line`. Any other `@word` may be a decorator, and is left.
+fn mentions(run: &Run, words: &str) -> Vec<Span> {
+    let names = words
+        .split_whitespace()
+        .filter_map(|word| word.trim_start_matches(['(', '`']).strip_prefix('@'));
+    let resolve = |name: &str| {
+        let name = name.trim_end_matches([',', '.', ';', ':', '?', '!', ')', '`']);
+        let (path, line) = match name.rsplit_once(':').map(|(path, line)| (path, line.parse())) {
+            Some((path, Ok(line))) => (path, Some(line)),
+            _ => (name, None),
+        };
+        let found = as_spelt_on_disk(&run.view.root().join(path.trim_start_matches("./")));
+        let path = found.strip_prefix(run.view.root()).unwrap_or(&found);
+        if !run.view.root().join(path).is_file() {
+            if name.contains('/') && !run.view.root().join(path).exists() {
+                run.reporter
+                    .notice(format!("@{name} names no file; paths start at the project's root"));
+            }
+            return None;
+        }
+        let whole = Span { end: Point { line: usize::MAX, byte_column: 0 }, ..Span::line(path, 1) };
+        Some(line.map_or(whole, |line| Span::line(path, line)))
+    };
+    names.filter_map(resolve).collect()
+}
+
+fn code(run: &Run, places: &[Span], words: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {
+    if places.is_empty() {
+        // Words are weaker evidence than a place, so they get less of the window.
+        let (tokens, patience) = (budget_tokens / 3, Patience::Background);
+        Ok(context::matching(&run.config, &run.reporter, &run.view, words, tokens, patience)?
+            .snippets)
+    } else {
+        context::around(&run.view, places, budget_tokens)
+    }
+}

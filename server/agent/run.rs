@@ -1,0 +1,192 @@
+//! The state of a run. The loop, the checks and the workflows are functions over it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::assignment::Assignment;
+use super::budget::Budget;
+use super::conversation::Conversation;
+use super::models::{Models, needs_a_model};
+use super::recording::recorder::Recorder;
+use super::role::Role;
+use crate::config::{Config, Mode};
+use crate::model::{Model, Reply, Request};
+use crate::run::{Outcome, Reporter, RunId, Task};
+use crate::shadow::{Shadow, View};
+use crate::tools::{Memory, Workspace};
+use crate::verdict::Judgement;
+use crate::verify::Verifier;
+
+/// `work` and `revise` block, so a front end gives each run a thread. Between turns it holds no slot.
+pub struct Run {
+    // A fork shares these.
+    pub(super) config: Arc<Config>,
+    pub(super) reporter: Reporter,
+    pub(super) models: Option<Models>,
+    pub(super) budget: Arc<Budget>,
+    pub(super) recorder: Recorder,
+    pub(super) shadow: Arc<Shadow>,
+    pub(super) tool_memory: Arc<Memory>,
+    // A fork has its own.
+    pub(super) assignment: Assignment,
+    pub(super) view: View,
+    pub(super) role: Role,
+    /// `None` until the run gets past its quick fixes and its plan.
+    pub(super) model: Option<Arc<dyn Model>>,
+    /// `None` until the first request.
+    pub(super) mode: Option<Mode>,
+    pub(super) conversation: Conversation,
+    pub(super) checks: Checks,
+}
+
+/// What the checks and the `before_finish` hooks have said in this turn.
+#[derive(Default)]
+pub(super) struct Checks {
+    /// A question has none.
+    pub verifier: Option<Verifier>,
+    /// The verifier's results are about the project as it was at this time.
+    pub started: Timestamp,
+    /// Each text that was checked, the most recent last.
+    pub checked: Vec<Checked>,
+    /// The fingerprints of the texts that the hooks have accepted.
+    pub accepted_by_hooks: HashSet<blake3::Hash>,
+    /// Why a hook refused, until the hooks accept a text.
+    pub hook_refusal: Option<String>,
+    /// The fingerprint of the text that the quick fixes made, and their notes for the user.
+    pub quick_fix: Option<(blake3::Hash, Vec<String>)>,
+    /// Notes for the user that come from the workflow.
+    pub notes: Vec<String>,
+}
+
+pub(super) struct Checked {
+    pub view: View,
+    pub judgement: Judgement,
+    pub open_problems: usize,
+}
+
+impl Checks {
+    pub fn verifier(&mut self) -> Result<&mut Verifier> {
+        self.verifier.as_mut().context("a question runs no checks")
+    }
+}
+
+/// What a checkpoint holds besides the messages and the edits.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Progress<C> {
+    pub task: String,
+    pub model: Option<String>,
+    pub mode: Option<Mode>,
+    pub conversation: Option<C>,
+    #[serde(default)]
+    pub last_output_id: usize,
+}
+
+impl Run {
+    pub fn id(&self) -> &RunId {
+        &self.recorder.header().run
+    }
+
+    pub fn config(&self) -> &Arc<Config> {
+        &self.config
+    }
+
+    pub fn task(&self) -> &Task {
+        &self.assignment.task
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.models.is_some()
+    }
+
+    pub(super) fn models(&self) -> Result<&Models> {
+        self.models.as_ref().with_context(needs_a_model)
+    }
+
+    /// The model that the conversation is with.
+    pub(super) fn model(&self) -> Result<Arc<dyn Model>> {
+        self.model.clone().map_or_else(|| Ok(self.models()?.editor.clone()), Ok)
+    }
+
+    /// A new conversation about the same text: an attempt, a planner, a reviewer or a sub-agent.
+    pub(super) fn fork(&self, role: Role, model: Option<&Arc<dyn Model>>) -> Self {
+        Self {
+            config: self.config.clone(),
+            reporter: self.reporter.clone(),
+            models: self.models.clone(),
+            budget: self.budget.clone(),
+            recorder: self.recorder.clone(),
+            shadow: self.shadow.clone(),
+            tool_memory: self.tool_memory.clone(),
+            assignment: self.assignment.clone(),
+            view: self.view.clone(),
+            role,
+            model: model.cloned(),
+            mode: None,
+            conversation: Conversation::default(),
+            checks: Checks::default(),
+        }
+    }
+
+    /// Adds to the task, and tells the model if the conversation has begun.
+    pub(super) fn add_to_task(&mut self, addition: &str) {
+        self.assignment.text = format!("{}\n\n{addition}", self.assignment.text);
+        self.conversation.tell_as_user(addition);
+    }
+
+    pub(super) fn workspace(&self) -> Workspace {
+        Workspace {
+            config: self.config.clone(),
+            reporter: self.reporter.clone(),
+            shadow: self.shadow.clone(),
+            memory: self.tool_memory.clone(),
+            view: self.view.clone(),
+            notes: self.conversation.notes.clone(),
+            max_bytes: usize::MAX,
+        }
+    }
+
+    /// The only way to a model's reply, which it limits and records. At a limit it fails with
+    /// `Exhausted`.
+    pub(super) fn request(&self, model: &dyn Model, request: &Request) -> Result<Reply> {
+        self.reporter.ensure_running()?;
+        self.recorder.record_originals(&self.view, self.shadow.secrets())?;
+        let send = || self.budget.request(&self.reporter, model, request);
+        self.recorder.exchange(model.name(), model.window(&self.reporter), request, send)
+    }
+
+    /// Records all that a later turn starts from.
+    pub(super) fn save_checkpoint(&self) -> Result<()> {
+        let progress = Progress {
+            task: self.assignment.text.clone(),
+            model: self.model.as_ref().map(|model| model.name().to_owned()),
+            mode: self.mode,
+            conversation: self.conversation.has_begun().then_some(&self.conversation),
+            last_output_id: self.tool_memory.outputs.lock().last_id(),
+        };
+        self.recorder.record_originals(&self.view, self.shadow.secrets())?;
+        let (progress, messages) = (serde_json::to_value(progress)?, self.conversation.messages());
+        self.recorder.record_checkpoint(progress, messages, self.view.proposal())
+    }
+
+    pub(super) fn is_quick_fix(&self) -> bool {
+        self.checks.quick_fix.as_ref().is_some_and(|it| it.0 == self.view.fingerprint())
+            && !self.view.proposal().is_empty()
+    }
+
+    pub(super) fn outcome(&self, judgement: &Judgement) -> Outcome {
+        Outcome {
+            run: self.id().clone(),
+            evidence: judgement.evidence(),
+            proposal: self.view.proposal(),
+            answer: None,
+            is_quick_fix: self.is_quick_fix(),
+            error: None,
+            usage: self.recorder.history().usage,
+            seconds: self.budget.elapsed().as_secs_f64(),
+        }
+    }
+}
