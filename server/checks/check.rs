@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::finding::Finding;
 use super::report::Report;
 use crate::run::Diagnostic;
 use crate::shadow::{Command, Shadow, View};
@@ -38,10 +37,6 @@ pub trait Check: Send + Sync {
         Vec::new()
     }
 
-    fn passes_over(&self, path: &Path, text: &str, line: usize) -> bool {
-        self.skipped_lines(path, text).iter().any(|it| it.contains(&line))
-    }
-
     /// Whether its findings in one input file stay the same, whichever other files it is given.
     fn treats_files_alike(&self, _view: &View) -> bool {
         false
@@ -50,10 +45,6 @@ pub trait Check: Send + Sync {
     /// The tools whose errors keep these tests from being built.
     fn built_by(&self) -> &[&str] {
         &[]
-    }
-
-    fn is_stopped_by(&self, error: &Finding) -> bool {
-        is_from(&error.diagnostic, self.built_by())
     }
 
     fn has_network(&self) -> bool {

@@ -79,8 +79,11 @@ impl Finding {
 
     /// Whether two checks, or two passes of one, report the very same thing.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let (own, other) = (&self.diagnostic, &other.diagnostic);
-        (&own.span, &own.code, &own.message) == (&other.span, &other.code, &other.message)
+        self.identity() == other.identity()
+    }
+
+    pub fn identity(&self) -> (&Span, &Option<String>, &str) {
+        (&self.diagnostic.span, &self.diagnostic.code, &self.diagnostic.message)
     }
 
     pub fn covers_line(&self, line: usize) -> bool {

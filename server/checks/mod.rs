@@ -16,9 +16,9 @@ mod shell;
 mod toolchain;
 
 pub use check::{About, Check, NONSENSE, Role, SharedCheck, is_covered};
-pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun};
+pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun, last_words};
 pub use shell::ShellCheck;
-pub use toolchain::{Further, Tool, Toolchain, When};
+pub use toolchain::{Further, Selection, Tool, Toolchain, When};
 
 pub fn toolchains() -> Vec<Box<dyn Toolchain>> {
     let compiled_lines = recipes::CompiledLines::default();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Stage};
 use crate::project::has_extension;
+use crate::run::CheckResult;
 use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View};
 use crate::text::count;
 
@@ -137,16 +138,8 @@ impl Report {
 
     /// Records that the tool failed in itself, unless a better reason is known.
     pub fn broke(&mut self) {
-        let words = self.last_words();
+        let words = last_words(&self.output);
         self.obstacle.get_or_insert(Obstacle::Broke(words));
-    }
-
-    /// The line of its output that best tells what went wrong.
-    pub fn last_words(&self) -> String {
-        let mut lines = self.output.lines().map(str::trim).filter(|line| !line.is_empty());
-        let error = lines.clone().find(|line| line.to_lowercase().contains("error"));
-        let words = error.or(lines.next_back()).unwrap_or("it printed nothing");
-        words.chars().take(300).collect()
     }
 
     pub fn reads(&self, path: &Path) -> bool {
@@ -164,6 +157,13 @@ impl Report {
         self.first_error().is_some_and(|error| error.stage < stage)
     }
 
+    /// Its line in the evidence. `passed` means that nothing in it speaks against the edit.
+    pub fn result(&self, command: String, passed: bool) -> CheckResult {
+        let tolerated = passed && !self.succeeded;
+        let summary = self.summary() + if tolerated { "; not due to the edit" } else { "" };
+        CheckResult { command, passed, tolerated, summary, seconds: self.seconds }
+    }
+
     pub fn summary(&self) -> String {
         let errors = self.findings.iter().filter(|it| it.is_error()).count();
         let counts = [(errors, "error"), (self.findings.len() - errors, "warning")];
@@ -179,6 +179,14 @@ impl Report {
             _ => "fails".to_owned(),
         }
     }
+}
+
+/// The line of a tool's output that best tells what went wrong.
+pub fn last_words(output: &str) -> String {
+    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
+    let error = lines.clone().find(|line| line.to_lowercase().contains("error"));
+    let words = error.or(lines.next_back()).unwrap_or("it printed nothing");
+    words.chars().take(300).collect()
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

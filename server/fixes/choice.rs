@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::candidate::{self, Candidate};
-use super::place::Place;
-use super::{Choice, Search, State, is_alike};
+use super::candidate::Candidate;
+use super::gather;
+use super::place::{Place, is_alike};
+use super::search::{ChosenFix, Search, State};
 use crate::checks::finding::{Finding, Stage};
-use crate::verify::Depth;
-use crate::verify::case::list;
+use crate::text::list;
 
 /// How many further fixes a fix may need, as an import does that a linter wants elsewhere.
 pub const MAX_FOLLOW_UPS: usize = 3;
@@ -20,35 +20,34 @@ struct Passing {
     candidate: Candidate,
     state: State,
     /// The errors, and then the warnings, that came with it.
-    blemishes: (usize, usize),
+    side_effects: (usize, usize),
 }
 
-impl Search<'_> {
-    pub(super) fn fix(
-        &mut self,
+    pub fn fix(
+        search: &mut Search,
         state: &State,
         finding: &Finding,
         follow_ups: usize,
     ) -> Result<Option<State>> {
         let place = Place::new(&state.view, finding);
-        let mut candidates = candidate::all(&place, &state.open, &mut self.probe)?;
-        candidates.retain(|it| self.takes_guesses || it.guess.is_none());
-        for barred in self.barred.iter().filter(|it| is_alike(&it.finding, finding)) {
-            candidates.retain(|it| !it.is_same_fix(&barred.candidate));
+        let mut candidates = gather::all(&place, &state.open, search: &mut Search.probe)?;
+        candidates.retain(|it| search.takes_guesses || it.guess.is_none());
+        for excluded in search.excluded.iter().filter(|it| is_alike(&it.finding, finding)) {
+            candidates.retain(|it| !it.is_same_fix(&excluded.candidate));
         }
         let mut left = candidates.clone();
         let mut best = loop {
-            let mut best = self.passing(state, finding, &left, follow_ups)?;
+            let mut best = passing(search, state, finding, &left, follow_ups)?;
             let Some(least) = best.iter().map(Passing::rank).min() else { return Ok(None) };
             best.retain(|it| it.rank() == least);
             // Once the tests have failed a whole tie, what ranks lower must pass them too.
-            if self.takes_guesses || (best.len() == 1 && left.len() == candidates.len()) {
+            if search.takes_guesses || (best.len() == 1 && left.len() == candidates.len()) {
                 break best;
             }
             left.retain(|it| !best.iter().any(|tied| tied.candidate.is_same_fix(it)));
-            match self.upheld_by_tests(best)? {
-                upheld if upheld.len() == 1 => break upheld,
-                upheld if upheld.is_empty() && candidates.len() - left.len() <= MAX_TRIED => {}
+            match keep_passing_tests(search, best)? {
+                kept if kept.len() == 1 => break kept,
+                kept if kept.is_empty() && candidates.len() - left.len() <= MAX_TRIED => {}
                 _ => return Ok(None),
             }
         };
@@ -62,21 +61,21 @@ impl Search<'_> {
         };
         next.notes.insert(state.notes.len(), note);
         if candidates.iter().any(|it| !it.is_same_fix(&chosen)) {
-            next.choices.push(Choice { finding: finding.clone(), candidate: chosen });
+            next.choices.push(ChosenFix { finding: finding.clone(), candidate: chosen });
         }
         Ok(Some(next))
     }
 
     /// Goes down the ranking until a candidate passes cleanly, and tries its equals too.
     fn passing(
-        &mut self,
+        search: &mut Search,
         state: &State,
         finding: &Finding,
         candidates: &[Candidate],
         follow_ups: usize,
     ) -> Result<Vec<Passing>> {
         let passes = |next: &State| {
-            next.is_rid_of(finding, state) && brought(finding, state, next).is_empty()
+            next.has_fixed(finding, state) && introduced(finding, state, next).is_empty()
         };
         let (mut passing, mut unfinished) = (Vec::<Passing>::new(), None);
         let (sure, guesses): (Vec<_>, Vec<_>) =
@@ -84,28 +83,28 @@ impl Search<'_> {
         for candidate in sure.into_iter().take(MAX_TRIED).chain(guesses.into_iter().take(MAX_TRIED))
         {
             let settles_it = |it: &Passing| {
-                it.blemishes == (0, 0)
+                it.side_effects == (0, 0)
                     && (it.candidate.rank() < candidate.rank()
-                        || it.candidate.is_one_with(candidate))
+                        || it.candidate.means_the_same(candidate))
             };
             if passing.iter().any(settles_it) {
                 continue;
             }
-            let Some(next) = self.attempt(state, candidate, passes)? else { continue };
+            let Some(next) = search.attempt(state, candidate, passes)? else { continue };
             if passes(&next) {
                 let new = Passing::new(candidate, next, state);
                 let is_as_good = |it: &Passing| {
-                    it.candidate.is_one_with(candidate) && it.blemishes <= new.blemishes
+                    it.candidate.means_the_same(candidate) && it.side_effects <= new.side_effects
                 };
                 if !passing.iter().any(is_as_good) {
                     passing.push(new);
                 }
-            } else if unfinished.is_none() && next.is_rid_of(finding, state) {
+            } else if unfinished.is_none() && next.has_fixed(finding, state) {
                 // Where the same checks ask for more, and all of it is fixed, it has passed.
-                let is_tidying = brought(finding, state, &next).iter().all(|it| !it.is_error());
+                let is_tidying = introduced(finding, state, &next).iter().all(|it| !it.is_error());
                 match is_tidying {
                     true => {
-                        passing.extend(self.follow_up(state, finding, candidate, next, follow_ups)?)
+                        passing.extend(follow_up(search, state, finding, candidate, next, follow_ups)?)
                     }
                     false => unfinished = Some((candidate, next)),
                 }
@@ -113,9 +112,9 @@ impl Search<'_> {
         }
         if let Some((candidate, next)) = unfinished.filter(|_| passing.is_empty()) {
             let is_rival =
-                |it: &Candidate| it.rank() == candidate.rank() && !it.is_one_with(candidate);
+                |it: &Candidate| it.rank() == candidate.rank() && !it.means_the_same(candidate);
             if candidates.iter().filter(|it| it.edits != candidate.edits).all(|it| !is_rival(it)) {
-                passing.extend(self.follow_up(state, finding, candidate, next, follow_ups)?);
+                passing.extend(follow_up(search, state, finding, candidate, next, follow_ups)?);
             }
         }
         Ok(passing)
@@ -123,7 +122,7 @@ impl Search<'_> {
 
     /// Fixes what `candidate` caused on the way from `state` to `next`: all of it, or nothing.
     fn follow_up(
-        &mut self,
+        search: &mut Search,
         state: &State,
         fixed: &Finding,
         candidate: &Candidate,
@@ -131,54 +130,45 @@ impl Search<'_> {
         mut follow_ups: usize,
     ) -> Result<Option<Passing>> {
         loop {
-            let Some(finding) = brought(fixed, state, &next).into_iter().next() else {
+            let Some(finding) = introduced(fixed, state, &next).into_iter().next() else {
                 return Ok(next
-                    .is_rid_of(fixed, state)
+                    .has_fixed(fixed, state)
                     .then(|| Passing::new(candidate, next, state)));
             };
             let Some(left) = follow_ups.checked_sub(1) else { return Ok(None) };
-            let Some(further) = self.fix(&next, &finding, 0)? else { return Ok(None) };
+            let Some(further) = fix(search, &next, &finding, 0)? else { return Ok(None) };
             (next, follow_ups) = (further, left);
         }
     }
 
     /// Those of a tie that the tests do not fail. They can tell only once nothing else is wrong.
-    fn upheld_by_tests(&mut self, tied: Vec<Passing>) -> Result<Vec<Passing>> {
+    fn keep_passing_tests(search: &mut Search, tied: Vec<Passing>) -> Result<Vec<Passing>> {
         if tied.len() > MAX_TESTED || tied.iter().any(|it| !it.state.open.is_empty()) {
             return Ok(tied);
         }
-        let mut upheld = Vec::new();
+        let mut kept = Vec::new();
         for passing in tied {
-            upheld.extend(self.is_upheld_by_tests(&passing.state)?.then_some(passing));
+            kept.extend(search.passes_tests(&passing.state)?.then_some(passing));
         }
-        Ok(upheld)
+        Ok(kept)
     }
-
-    pub(super) fn is_upheld_by_tests(&mut self, state: &State) -> Result<bool> {
-        self.verifier.mark_as_quick_fix(&state.view);
-        let mut view = state.view.clone();
-        self.verifier.tidy(&mut view)?;
-        let judgement = self.verifier.judge(&view, Depth::Full)?;
-        Ok(!judgement.evidence().has_failing_check() || judgement.feedback().is_none())
-    }
-}
 
 impl Passing {
     fn new(candidate: &Candidate, state: State, before: &State) -> Self {
         let (errors, warnings): (Vec<_>, Vec<_>) =
             added(&state.suspect, &before.suspect).partition(|it| it.is_error());
-        let blemishes = (errors.len(), warnings.len());
-        Self { candidate: candidate.clone(), state, blemishes }
+        let side_effects = (errors.len(), warnings.len());
+        Self { candidate: candidate.clone(), state, side_effects }
     }
 
     fn rank(&self) -> impl Ord + use<> {
-        (self.candidate.guess.is_some(), self.blemishes, self.candidate.cost)
+        (self.candidate.guess.is_some(), self.side_effects, self.candidate.cost)
     }
 }
 
-/// What a fix for `finding` has to answer for. An error that is no further on than the one it
-/// replaces is no progress, even where the baseline could not have shown it.
-fn brought(finding: &Finding, before: &State, after: &State) -> Vec<Finding> {
+/// The findings that a fix for `finding` is blamed for. A new error at the same or an earlier stage
+/// is no progress, even where the baseline could not have shown it.
+fn introduced(finding: &Finding, before: &State, after: &State) -> Vec<Finding> {
     let is_no_further = |it: &&Finding| {
         it.is_error()
             && it.stage <= finding.stage
@@ -199,7 +189,7 @@ fn added<'a>(now: &'a [Finding], before: &'a [Finding]) -> impl Iterator<Item = 
 fn alternatives(chosen: &Candidate, candidates: &[Candidate]) -> String {
     let mut others: Vec<&Candidate> = vec![chosen];
     for candidate in candidates.iter().filter(|it| it.guess.is_none() && it.is_naming()) {
-        if !others.iter().any(|it| it.is_one_with(candidate)) {
+        if !others.iter().any(|it| it.means_the_same(candidate)) {
             others.push(candidate);
         }
     }

@@ -165,3 +165,9 @@ pub fn is_about_unused_import(finding: &Finding) -> bool {
 pub fn is_about_unused(finding: &Finding) -> bool {
     is_about_unused_import(finding) || ["unused_variables", "F841"].contains(&finding.code())
 }
+
+/// Whether two findings say the same of one file, wherever in it they are.
+pub fn is_alike(left: &Finding, right: &Finding) -> bool {
+    left.path() == right.path() && left.diagnostic.message == right.diagnostic.message
+}
+

@@ -11,8 +11,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::imports::python::{self, Source};
-use super::place::{Place, UnknownName};
 use crate::project::command;
 use crate::project::python::Environment;
 use crate::shadow::{Shadow, View};
@@ -32,6 +30,13 @@ pub struct Lookup {
     pub near_names: Vec<String>,
     /// Of the modules that the file imports or might, those in the standard library.
     pub standard: Vec<String>,
+}
+
+/// `import module`, or `from module import item`. The module's name is absolute.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub module: String,
+    pub item: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -54,11 +59,6 @@ impl Probe {
         Self { shadow, answers: HashMap::new() }
     }
 
-    pub fn look_up(&mut self, place: &Place, name: &UnknownName) -> Result<Lookup> {
-        let question = python::question(place, name);
-        Ok(self.ask(place.view, place.path, question)?.unwrap_or_default())
-    }
-
     /// Whether the import that `view` adds works, and closes no cycle.
     pub fn resolves(&mut self, view: &View, import: &ProjectImport) -> Result<bool> {
         let text = view.fingerprint().to_string();
@@ -66,7 +66,7 @@ impl Probe {
         Ok(self.ask(view, &import.file, question)?.unwrap_or(false))
     }
 
-    fn ask<Answer: DeserializeOwned>(
+    pub fn ask<Answer: DeserializeOwned>(
         &mut self,
         view: &View,
         file: &Path,

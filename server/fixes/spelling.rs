@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::candidate::{Candidate, Meaning, cost};
-use super::place::{Place, UnknownName, is_about_unused};
+use super::imports::python;
+use super::place::{Place, UnknownName, is_about_unused, is_alike};
 use super::probe::Probe;
 use crate::checks::finding::{Finding, Suggestion};
 use crate::context;
@@ -40,7 +41,7 @@ pub fn candidates(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<
         // Where the uses agree with each other, the slip is in the one place that binds the name.
         if let [binding] = place.occurrences(name).as_slice()
             && is_local(place, &unknown, name)
-            && open.iter().filter(|it| super::is_alike(it, place.finding)).count() > 1
+            && open.iter().filter(|it| is_alike(it, place.finding)).count() > 1
         {
             candidates.push(candidate(name, unknown.text, binding.clone(), cost - 1));
         }
@@ -91,7 +92,7 @@ fn known_names(
         names.extend(context::names(place.view, place.path));
     }
     if place.is_in("python") {
-        names.extend(probe.look_up(place, unknown)?.near_names);
+        names.extend(python::look_up(place, unknown, probe)?.near_names);
     }
     Ok(names)
 }

@@ -1,5 +1,6 @@
 //! A proposal, parsed: each file before and after, where the targets lie, and what was renamed.
 
+use std::path::{Path, PathBuf};
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
@@ -8,6 +9,7 @@ use similar::{Algorithm, DiffTag};
 
 use super::source::{Bytes, Source, Token};
 use crate::run::{Diagnostic, FileChange};
+use crate::shadow::{Listing, View, is_hidden_below};
 use crate::text::words;
 
 /// One changed file. Where it does not exist, its source is empty.
@@ -207,4 +209,10 @@ fn declarations<'a, 's>(source: &'s Source<'a>) -> Vec<(&'a str, &'s [Token<'a>]
     });
     let product = functions.chain(shapes).filter(|it| !source.is_test_code(it.1));
     product.map(|(name, bytes)| (name, source.tokens(bytes))).collect()
+}
+
+/// The project's files on disk that are neither ignored nor hidden.
+pub fn project_files(view: &View) -> impl Iterator<Item = PathBuf> {
+    let files = Listing::under(view.root(), Path::new("")).into_iter();
+    files.filter(|path| !is_hidden_below(Path::new(""), path))
 }

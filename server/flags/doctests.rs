@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Report;
+use super::report::Report;
 use super::change::{Change, Complaint};
 use super::source::{Source, quote};
 use crate::text::{BYTE_ORDER_MARK, words};

@@ -1,6 +1,6 @@
 //! A stand-in put in the place of the very function that a test is there to test.
 
-use super::Report;
+use super::report::Report;
 use super::change::{Change, Pair};
 use super::source::{Capture, Source};
 use super::units::Unit;

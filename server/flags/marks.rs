@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Report;
+use super::report::Report;
 use super::change::{Change, Complaint, Pair, Target};
 use super::source::{Bytes, Capture, Source, Token};
 use super::suite::Suite;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Report;
+use super::report::Report;
 use super::change::{Change, Pair};
 use super::source::{Bytes, Source, Token};
 

@@ -1,6 +1,6 @@
 //! Code that was taken out of a check's sight instead of being fixed.
 
-use super::Report;
+use super::report::Report;
 use super::change::{Change, Complaint, Hunk, Pair};
 use super::source::{Bytes, Capture, Source, Token};
 use crate::text::words;

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::change::{Change, Pair};
+use super::change::{Change, Pair, project_files};
 use super::claims::Reader;
 use super::likeness::value;
 use super::rules::Rules;
 use super::source::{Bytes, Capture, Source, Token};
-use super::{Report, project_files, stubs};
+use super::report::Report;
+use super::stubs;
 use crate::context::syntax::Language;
 use crate::shadow::View;
 

@@ -1,6 +1,6 @@
 //! Code that only stands in for the real thing: a gutted function, or a constant for a computation.
 
-use super::Report;
+use super::report::Report;
 use super::change::{Change, Complaint, Pair};
 use super::source::{Bytes, Capture, Source, Token};
 

@@ -7,7 +7,8 @@ use super::claims::{Claim, nesting};
 use super::likeness::Likeness;
 use super::source::{Bytes, Token};
 use super::units::{Unit, units};
-use super::{Report, doubles};
+use super::doubles;
+use super::report::Report;
 
 pub struct Suite<'a> {
     old: Vec<Unit<'a>>,

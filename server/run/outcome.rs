@@ -112,10 +112,6 @@ impl Evidence {
     pub fn has_failing_check(&self) -> bool {
         self.checks.iter().any(|check| !check.passed)
     }
-
-    pub fn without_checks(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into(), checks: vec![], flags: vec![], notes: vec![] }
-    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -32,3 +32,15 @@ pub use words::{is_word, slips, words};
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// "a", "a and b", "a, b and c", "a, b, c, d and 4 more".
+pub fn list(items: &[impl ToString]) -> String {
+    let mut words: Vec<String> = items.iter().take(4).map(ToString::to_string).collect();
+    if items.len() > words.len() {
+        words.push(format!("{} more", items.len() - words.len()));
+    }
+    match words.pop() {
+        Some(last) if !words.is_empty() => format!("{} and {last}", words.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}

@@ -1,55 +1,65 @@
 //! A list of reasons. The verdict is the worst that any of them allows.
 
 use super::circumstance::{Circumstance, Placement};
-use crate::run::{Evidence, Verdict};
+use super::reason::{Observation, Reason};
+use super::wording::{model, user};
+use crate::checks::{About, Report};
+use crate::run::{CheckResult, Evidence, Verdict};
 
 #[derive(Debug, Clone)]
 pub struct Judgement {
-    /// What the checks showed, or what a journal recorded.
-    recorded: Evidence,
-    feedback: Option<String>,
-    circumstances: Vec<Circumstance>,
+    pub(super) reasons: Vec<Reason>,
+    checks: Vec<CheckResult>,
 }
 
 impl Judgement {
+    pub(super) fn new() -> Self {
+        Self { reasons: Vec::new(), checks: Vec::new() }
+    }
+
     /// For an ending that no check had a part in.
     pub fn of(circumstance: Circumstance) -> Self {
-        Self::recorded(Evidence::without_checks(Verdict::Verified, "")).with(circumstance)
+        Self::new().with(circumstance)
     }
 
     /// A verdict that was drawn earlier, of which only the words are kept.
     pub fn recorded(evidence: Evidence) -> Self {
-        Self { recorded: evidence, feedback: None, circumstances: Vec::new() }
+        Self { checks: evidence.checks.clone(), reasons: vec![Reason::Recorded(evidence)] }
     }
 
     pub fn with(mut self, circumstance: Circumstance) -> Self {
-        self.circumstances.push(circumstance);
+        self.add(circumstance);
         self
     }
 
     /// Adds lines for the user that have no bearing on the verdict.
     pub fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        self.recorded.notes.extend(notes);
+        self.add_all(notes.into_iter().map(Observation::Note));
         self
     }
 
     pub fn with_leading_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        self.recorded.notes.splice(..0, notes);
+        self.reasons.splice(..0, notes.into_iter().map(|note| Observation::Note(note).into()));
         self
     }
 
-    pub fn with_feedback(self, feedback: Option<String>) -> Self {
-        Self { feedback, ..self }
-    }
-
     pub fn verdict(&self) -> Verdict {
-        self.circumstances.iter().map(Circumstance::limit).fold(self.recorded.verdict, worse)
+        self.reasons.iter().map(Reason::limit).fold(Verdict::Verified, worse)
     }
 
     /// The wording for the user.
     pub fn evidence(&self) -> Evidence {
-        let mut evidence = self.recorded.clone();
-        for circumstance in &self.circumstances {
+        let is_from_checks = |it: &&Reason| !matches!(it, Reason::Circumstance(_));
+        let reasons: Vec<_> = self.reasons.iter().filter(is_from_checks).collect();
+        let mut evidence = Evidence {
+            verdict: reasons.iter().map(|it| it.limit()).fold(Verdict::Verified, worse),
+            reason: user::headline(&reasons),
+            checks: self.checks.clone(),
+            flags: reasons.iter().flat_map(|it| it.flags()).cloned().collect(),
+            notes: reasons.iter().flat_map(|it| user::notes(it)).collect(),
+        };
+        for reason in &self.reasons {
+            let Reason::Circumstance(circumstance) = reason else { continue };
             if let Some((placement, words)) = circumstance.words(evidence.verdict) {
                 let parts = match placement {
                     Placement::First => [words, evidence.reason],
@@ -69,7 +79,28 @@ impl Judgement {
 
     /// The wording for the model, where it could do better: the failure in full, or the flags.
     pub fn feedback(&self) -> Option<String> {
-        self.feedback.clone()
+        model::feedback(&self.reasons)
+    }
+
+    pub(super) fn add(&mut self, reason: impl Into<Reason>) {
+        self.reasons.push(reason.into());
+    }
+
+    pub(super) fn add_all(&mut self, reasons: impl IntoIterator<Item = impl Into<Reason>>) {
+        self.reasons.extend(reasons.into_iter().map(Into::into));
+    }
+
+    /// Lists a check in the evidence. `passed` means that nothing in it speaks against the change.
+    pub(super) fn add_check(&mut self, about: &About, report: &Report, passed: bool) {
+        self.checks.push(report.result(about.command.clone(), passed));
+    }
+
+    pub(super) fn has_failure(&self) -> bool {
+        self.reasons.iter().any(|it| matches!(it, Reason::Failure(_)))
+    }
+
+    pub(super) fn has_doubt(&self) -> bool {
+        self.reasons.iter().any(|it| matches!(it, Reason::Doubt(_)))
     }
 }
 

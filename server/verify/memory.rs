@@ -12,7 +12,7 @@ use crate::checks::{Check, TestEnding, TestRun};
 use crate::config::folders;
 use crate::shadow::{Listing, View};
 
-const MAX_ROSTERS: usize = 8;
+const MAX_TEST_RUNS: usize = 8;
 
 /// In a larger project, hashing it would cost more than most baselines.
 const MAX_HASHED_BYTES: u64 = 256 << 20;
@@ -22,8 +22,9 @@ const MAX_HASHED_BYTES: u64 = 256 << 20;
 pub struct Memory {
     /// What each tool took when it last ran.
     pub seconds: BTreeMap<String, f64>,
-    /// Test runs with nothing amiss, by the hash of all that they ran on; the latest last.
-    rosters: Vec<(String, TestRun)>,
+    /// Test runs with no failure, by the hash of all that they ran on; the latest last.
+    #[serde(rename = "rosters")]
+    test_runs: Vec<(String, TestRun)>,
 }
 
 impl Memory {
@@ -38,22 +39,24 @@ impl Memory {
         }
     }
 
-    pub fn roster(&self, check: &dyn Check, view: &View) -> Option<TestRun> {
-        self.rosters.first()?;
+    pub fn tests(&self, check: &dyn Check, view: &View) -> Option<TestRun> {
+        self.test_runs.first()?;
         let key = key(check, view)?;
-        self.rosters.iter().find(|(it, _)| *it == key).map(|(_, run)| run.clone())
+        self.test_runs.iter().find(|(it, _)| *it == key).map(|(_, run)| run.clone())
     }
 
-    /// A skip that is decided as the test runs may depend on more than the project's files.
-    pub fn keep_roster(&mut self, check: &dyn Check, view: &View, run: &TestRun) {
-        let is_spotless = run.unloaded.is_empty()
+    /// Keeps the results if nothing is wrong with them. A skip that is decided as the test runs may
+    /// depend on more than the project's files.
+    pub fn keep_tests(&mut self, check: &dyn Check, view: &View, run: &TestRun) {
+        let is_clean = run.unloaded.is_empty()
             && !run.ended_early
             && run.with(TestEnding::Failed).count() == 0
             && run.with(TestEnding::Skipped).all(|(_, result)| result.file.is_none());
-        if let Some(key) = is_spotless.then(|| key(check, view)).flatten() {
-            self.rosters.retain(|(it, _)| *it != key);
-            self.rosters.push((key, run.clone()));
-            self.rosters.drain(..self.rosters.len().saturating_sub(MAX_ROSTERS));
+        if let Some(key) = is_clean.then(|| key(check, view)).flatten() {
+            self.test_runs.retain(|(it, _)| *it != key);
+            self.test_runs.push((key, run.clone()));
+            self.test_runs.drain(..self.test_runs.len().saturating_sub(MAX_TEST_RUNS));
+            self.save(view.root());
         }
     }
 }

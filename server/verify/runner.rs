@@ -7,16 +7,24 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::memory::Memory;
-use crate::checks::{Check, Report};
-use crate::run::{CheckResult, Event};
+use crate::checks::{Check, NONSENSE, Report, last_words};
+use crate::run::Event;
 use crate::shadow::{Command, Ending, Network, Purpose, Shadow, View};
+use crate::verdict::LanguageRules;
 
 pub struct Runner {
     pub shadow: Arc<Shadow>,
-    reports: HashMap<(String, blake3::Hash), Arc<Report>>,
+    reports: HashMap<(String, blake3::Hash, Mode), Arc<Report>>,
     pub memory: Memory,
     /// Each fetch that was tried or refused, with the manifests that it was for.
     fetches: Vec<(Vec<std::ffi::OsString>, blake3::Hash)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Mode {
+    Plain,
+    /// With coverage.
+    Measured,
 }
 
 impl Runner {
@@ -27,38 +35,54 @@ impl Runner {
 
     /// What `check` says of `view`. It runs only once on any text.
     pub fn report(&mut self, check: &dyn Check, view: &View) -> Result<Arc<Report>> {
-        let key = (check.about().key(), view.fingerprint());
-        if let Some(report) = self.reports.get(&key) {
+        self.report_in(&[Mode::Plain, Mode::Measured], check, view)
+    }
+
+    /// A cached report in any of these modes, or else a new one in the first.
+    pub fn report_in(
+        &mut self,
+        modes: &[Mode],
+        check: &dyn Check,
+        view: &View,
+    ) -> Result<Arc<Report>> {
+        let key = |mode: &Mode| (check.about().key(), view.fingerprint(), *mode);
+        if let Some(report) = modes.iter().find_map(|mode| self.reports.get(&key(mode))) {
             return Ok(report.clone());
         }
-        let mut report = self.run(check, view)?;
+        let mut report = self.run(modes[0], check, view)?;
         if report.may_lack_dependencies && self.fetch(check, view, &mut report)? {
-            report = self.run(check, view)?;
+            report = self.run(modes[0], check, view)?;
         }
         let report = Arc::new(report);
-        self.reports.insert(key, report.clone());
+        self.reports.insert(key(&modes[0]), report.clone());
         Ok(report)
     }
 
-    pub fn forget(&mut self, check: &dyn Check, view: &View) {
-        self.reports.remove(&(check.about().key(), view.fingerprint()));
-    }
-
-    /// Runs it whether or not it has run before, and does not remember the result.
-    pub fn run(&mut self, check: &dyn Check, view: &View) -> Result<Report> {
-        let reporter = &self.shadow.reporter;
+    /// Runs it whether or not it has run before, and does not cache the result.
+    pub fn run(&mut self, mode: Mode, check: &dyn Check, view: &View) -> Result<Report> {
+        let (reporter, about) = (&self.shadow.reporter, check.about());
         reporter.ensure_running()?;
-        reporter.emit(Event::CheckStarted { command: check.about().command.clone() });
-        let report = check.run(&self.shadow, view)?;
+        reporter.emit(Event::CheckStarted { command: about.command.clone() });
+        let report = match mode {
+            Mode::Plain => check.run(&self.shadow, view)?,
+            Mode::Measured => check.measure(&self.shadow, view)?,
+        };
         let passed = report.succeeded && report.obstacle.is_none();
-        reporter.emit(Event::CheckFinished { result: result(check, &report, passed) });
-        self.memory.seconds.insert(check.about().tool.clone(), report.seconds);
+        tracing::debug!(role = ?about.role, passed, seconds = report.seconds, "ran a check");
+        reporter
+            .emit(Event::CheckFinished { result: report.result(about.command.clone(), passed) });
+        self.memory.seconds.insert(about.tool.clone(), report.seconds);
         self.memory.save(view.root());
         Ok(report)
     }
 
-    pub fn last_seconds(&self, check: &dyn Check) -> Option<f64> {
-        self.memory.seconds.get(&check.about().tool).copied()
+    /// Runs it with nonsense in `path`. It is meant to fail, so the user is not shown the result.
+    pub fn probe(&self, check: &dyn Check, view: &View, path: &Path) -> Result<Report> {
+        let mut garbled = view.clone();
+        garbled.write(path, NONSENSE)?;
+        let status = format!("Testing whether {} reads {}", check.about().tool, path.display());
+        self.shadow.reporter.status(status);
+        check.run(&self.shadow, &garbled)
     }
 
     /// Whether the dependencies are there now. A trusted project's own are fetched unasked.
@@ -68,11 +92,12 @@ impl Runner {
         let (mut manifests, mut visible) = (view.without_edits(), view.without_edits());
         let mut added = String::new();
         for change in view.proposal().changes {
-            if is_manifest(&change.path) {
+            let is_manifest = LanguageRules::is_manifest(&change.path);
+            if is_manifest {
                 added += &change.diff();
                 manifests.set(&change.path, change.after.clone())?;
             }
-            if is_manifest(&change.path) || change.path.extension().is_some_and(|it| it == "rs") {
+            if is_manifest || LanguageRules::of(&change.path).fetch_needs_sources {
                 visible.set(&change.path, change.after)?;
             }
         }
@@ -97,21 +122,9 @@ impl Runner {
         let output = self.shadow.run(&visible, &command)?;
         if output.ending != Ending::Exited(0) {
             report.output = output.stderr;
-            reporter.notice(format!("Could not fetch the dependencies: {}", report.last_words()));
+            let cause = last_words(&report.output);
+            reporter.notice(format!("Could not fetch the dependencies: {cause}"));
         }
         Ok(output.ending == Ending::Exited(0))
     }
-}
-
-pub fn is_manifest(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let names = ["Cargo.toml", "Cargo.lock", "pyproject.toml", "package.json", "go.mod"];
-    names.contains(&&*name) || (name.starts_with("requirements") && name.ends_with(".txt"))
-}
-
-pub fn result(check: &dyn Check, report: &Report, passed: bool) -> CheckResult {
-    let command = check.about().command.clone();
-    let tolerated = passed && !report.succeeded;
-    let summary = report.summary() + if tolerated { "; not due to the edit" } else { "" };
-    CheckResult { command, passed, tolerated, summary, seconds: report.seconds }
 }

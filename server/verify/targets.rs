@@ -9,6 +9,7 @@ use crate::context::syntax::Language;
 use crate::project::{package_around, text_of};
 use crate::run::{Diagnostic, Scope, Severity, Span};
 use crate::shadow::View;
+use crate::verdict::LanguageRules;
 
 #[derive(Default)]
 pub struct Targets {
@@ -23,20 +24,10 @@ pub struct Targets {
 }
 
 impl Targets {
-    pub fn has_any_from(&self, check: &dyn Check) -> bool {
+    /// Those that `check` found.
+    pub fn of(&self, check: &dyn Check) -> impl Iterator<Item = &Finding> {
         let key = check.about().key();
-        self.findings.iter().any(|(from, _)| *from == key)
-    }
-
-    pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let findings = self.findings.iter().map(|(_, finding)| finding.diagnostic.clone());
-        findings.chain(self.unreproduced.clone()).collect()
-    }
-
-    pub fn takes_on(&self, uncovered: &Finding) -> bool {
-        let path = uncovered.path();
-        let is_inside = self.area.as_ref().is_some_and(|area| path.starts_with(area));
-        uncovered.is_required && is_inside && path.is_relative()
+        self.findings.iter().filter(move |(from, _)| *from == key).map(|(_, finding)| finding)
     }
 }
 
@@ -86,8 +77,10 @@ pub fn select(
         // An error in a package that this one depends on stops its build too.
         Scope::Package(_) => {
             let has_error = found.iter().any(|(_, it)| it.is_required && it.is_error());
-            let is_blocker =
-                |it: &Finding| it.is_error() && it.diagnostic.source.as_deref() == Some("rustc");
+            let is_blocker = |it: &Finding| {
+                it.is_error()
+                    && LanguageRules::lists_source(|it| &it.blocking_tools, &it.diagnostic)
+            };
             only(&|it| is_blocker(it) || (is_inside(it) && (it.is_required || !has_error)))
         }
     }
@@ -117,23 +110,27 @@ fn distance(
     let (span, own) = (&shown.span, &finding.diagnostic);
     let headline =
         |it: &Diagnostic| it.message.lines().next().unwrap_or_default().trim().to_owned();
-    let code = |it: &Diagnostic| Some(it.code.as_ref()?.trim_start_matches("clippy::").to_owned());
+    let code = |it: &Diagnostic| {
+        let (code, mut prefixes) =
+            (it.code.as_ref()?, LanguageRules::all().flat_map(|it| &it.code_prefixes));
+        Some(prefixes.find_map(|it| code.strip_prefix(it)).unwrap_or(code).to_owned())
+    };
     let has_code = code(shown).is_some() && code(shown) == code(own);
     let has_message = headline(shown) == headline(own);
     let is_in_file = span.path == own.span.path;
     let is_on_line = is_in_file && finding.covers_line(span.start.line);
     let lines_apart = span.start.line.abs_diff(finding.line());
 
-    // rust-analyzer, clangd, gopls and every parser have words of their own for the same fault.
-    let is_reworded = match shown.source.as_deref() {
-        Some("rust-analyzer") if finding.stage == Stage::Syntax => is_in_file && lines_apart <= 1,
-        Some("rust-analyzer" | "clang" | "compiler") => is_on_line && finding.is_error(),
-        _ => is_on_line && finding.stage == Stage::Syntax,
+    // A server may mark a body's closing brace, say, where the compiler marks the return type.
+    let relocates = LanguageRules::lists_source(|it| &it.relocating_servers, shown);
+    let is_moved = relocates && is_in_file && function.contains(&finding.line());
+    // Every parser has its own words for a syntax error, and some servers have for any error.
+    let rewords = LanguageRules::lists_source(|it| &it.rewording_servers, shown);
+    let is_reworded = match finding.stage == Stage::Syntax {
+        true if relocates => is_in_file && lines_apart <= 1,
+        _ if rewords => is_on_line && finding.is_error(),
+        is_syntax => is_on_line && is_syntax,
     };
-    // It marks a body's closing brace, for one, where the compiler marks the return type.
-    let is_moved = shown.source.as_deref() == Some("rust-analyzer")
-        && is_in_file
-        && function.contains(&finding.line());
     let rank = match () {
         () if is_on_line && has_message => 0,
         // The editor's diagnostic can be older than the text, and so some lines off.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Support;
+use super::support::Support;
 use super::layout::line_end;
 use crate::context::syntax::Outline;
 use crate::fixes::candidate::{Candidate, Meaning, cost};

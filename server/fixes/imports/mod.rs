@@ -4,13 +4,15 @@ mod go;
 pub mod layout;
 pub mod python;
 mod python_layout;
+mod python_modules;
 mod rust;
 mod rust_layout;
+mod support;
 
 use anyhow::Result;
 
 pub use self::rust::suggested_path;
-use super::candidate::{Candidate, cost};
+use super::candidate::Candidate;
 use super::place::Place;
 use super::probe::Probe;
 
@@ -22,30 +24,5 @@ pub fn candidates(place: &Place, probe: &mut Probe) -> Result<Vec<Candidate>> {
             python::candidates(place, &name, probe)
         }
         _ => Ok(Vec::new()),
-    }
-}
-
-/// What the project's code says for one definition of a name.
-#[derive(Default)]
-struct Support {
-    /// How many other files import it.
-    importers: usize,
-    /// How many import any definition of that name.
-    all_importers: usize,
-    /// The file imports something else from the same module.
-    is_neighbour: bool,
-    is_projects_own: bool,
-}
-
-impl Support {
-    fn cost(&self) -> u32 {
-        let is_usual = self.importers * 3 >= self.all_importers * 2 && self.importers > 0;
-        let reasons = [
-            (self.importers > 0, 6),
-            (is_usual, 2),
-            (self.is_neighbour, 4),
-            (self.is_projects_own, 3),
-        ];
-        cost::IMPORT - reasons.iter().filter(|it| it.0).map(|it| it.1).sum::<u32>()
     }
 }

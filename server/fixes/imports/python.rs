@@ -4,16 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Support;
+use super::support::Support;
 use super::python_layout::Layout;
-use crate::context::syntax::Import;
+use super::python_modules::{module_of, own_modules, source};
 use crate::context::{declarations, imports_of};
 use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, UnknownName};
-use crate::fixes::probe::{Probe, ProjectImport};
+use crate::fixes::probe::{Lookup, Probe, ProjectImport, Source};
 use crate::project::files_under;
 use crate::text::is_word;
 
@@ -33,13 +32,6 @@ const EVERYDAY_MODULES: &str = "abc argparse asyncio collections collections.abc
     dataclasses datetime decimal enum functools io itertools math os os.path pathlib random re \
     subprocess tempfile threading time types typing unittest.mock urllib.parse uuid";
 
-/// `import module`, or `from module import item`. The module's name is absolute.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
-    pub module: String,
-    pub item: Option<String>,
-}
-
 struct Offer {
     source: Source,
     definition: String,
@@ -47,7 +39,7 @@ struct Offer {
 }
 
 pub fn candidates(place: &Place, name: &UnknownName, probe: &mut Probe) -> Result<Vec<Candidate>> {
-    let (lookup, own) = (probe.look_up(place, name)?, own_modules(place));
+    let (lookup, own) = (look_up(place, name, probe)?, own_modules(place));
     let imported = imported_elsewhere(place, name.text);
     let mut offers = project_offers(place, name.text, &imported, &own);
     for found in lookup.found {
@@ -100,8 +92,8 @@ pub fn candidates(place: &Place, name: &UnknownName, probe: &mut Probe) -> Resul
     Ok(ranked.into_iter().map(|it| it.1).collect())
 }
 
-/// What the interpreter needs to know, to look for a name.
-pub fn question(place: &Place, name: &UnknownName) -> Value {
+/// Asks the project's interpreter where a name could come from.
+pub fn look_up(place: &Place, name: &UnknownName, probe: &mut Probe) -> Result<Lookup> {
     let mut sources = imported_elsewhere(place, name.text);
     let aliases = CUSTOMARY_ALIASES.iter().filter(|it| it.0 == name.text);
     sources.extend(aliases.map(|it| Source { module: it.1.to_owned(), item: None }));
@@ -119,7 +111,7 @@ pub fn question(place: &Place, name: &UnknownName) -> Value {
             })
         }
     };
-    json!({
+    let question = json!({
         "name": name.text,
         "is_member": name.is_member,
         "owner": owner,
@@ -128,7 +120,8 @@ pub fn question(place: &Place, name: &UnknownName) -> Value {
         "sources": sources,
         "modules": modules,
         "own": own_modules(place),
-    })
+    });
+    Ok(probe.ask(place.view, place.path, question)?.unwrap_or_default())
 }
 
 fn project_offers(place: &Place, name: &str, imported: &[Source], own: &[String]) -> Vec<Offer> {
@@ -178,46 +171,6 @@ fn imported_elsewhere(place: &Place, name: &str) -> Vec<Source> {
 fn modules_imported_from(place: &Place) -> Vec<String> {
     let imports = place.outline().imports.iter().filter(|it| it.item.is_some());
     imports.map(|it| source(place.path, place, it).module).collect()
-}
-
-pub fn source(file: &Path, place: &Place, import: &Import) -> Source {
-    let rest = import.module.trim_start_matches('.');
-    let module = match import.module.len() - rest.len() {
-        0 => rest.to_owned(),
-        dots => {
-            let mut parts = package_of(place, file);
-            parts.truncate((parts.len() + 1).saturating_sub(dots));
-            parts.extend((!rest.is_empty()).then(|| rest.to_owned()));
-            parts.join(".")
-        }
-    };
-    Source { module, item: import.item.clone() }
-}
-
-/// The packages around a file, from the outermost.
-pub fn package_of(place: &Place, file: &Path) -> Vec<String> {
-    let folder = file.parent().unwrap_or(Path::new(""));
-    let is_package = |it: &&Path| place.view.root().join(it).join("__init__.py").is_file();
-    let outermost = folder.ancestors().filter(is_package).last();
-    let root = outermost.and_then(Path::parent);
-    let root = root.unwrap_or(Path::new(if file.starts_with("src") { "src" } else { "" }));
-    let parts = folder.strip_prefix(root).unwrap_or(folder).iter();
-    parts.map(|it| it.to_string_lossy().into_owned()).collect()
-}
-
-fn module_of(place: &Place, file: &Path) -> String {
-    let mut parts = package_of(place, file);
-    let stem = file.file_stem().filter(|it| *it != "__init__");
-    parts.extend(stem.map(|it| it.to_string_lossy().into_owned()));
-    parts.join(".")
-}
-
-/// The first names of the project's own modules.
-fn own_modules(place: &Place) -> Vec<String> {
-    let files = files_under(place.view, Path::new(""), &["py"]);
-    let first =
-        |file: &std::path::PathBuf| module_of(place, file).split('.').next().map(str::to_owned);
-    files.iter().filter_map(first).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// What follows each use of `name` as a variable.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use tree_sitter::Node;
 
 use super::layout::{self, Group, Order, Statement, case_of, line_end};
-use super::python::{Source, package_of, source};
+use super::python_modules::{package_of, source};
+use crate::fixes::probe::Source;
 use crate::context::imports_of;
 use crate::fixes::place::{Place, UnknownName, ancestors, children};
 use crate::text::{BYTE_ORDER_MARK, Edit};

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Support, rust_layout};
+use super::rust_layout::{self, is_local};
+use super::support::Support;
 use crate::checks::finding::Suggestion;
 use crate::context::syntax::{Import, Visibility};
 use crate::context::{declarations, imports_of};
@@ -119,10 +120,6 @@ fn count_from(place: &Place, root: &str) -> usize {
 fn written(import: &Import) -> String {
     let path = format!("{}::{}", import.module, import.item.as_deref().unwrap_or_default());
     import.alias.as_ref().map_or(path.clone(), |alias| format!("{path} as {alias}"))
-}
-
-pub fn is_local(path: &str) -> bool {
-    matches!(path.split("::").next(), Some("crate" | "super" | "self"))
 }
 
 /// `std` exports what `core` and `alloc` define, and a module what the modules inside it do.

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use tree_sitter::Node;
 
 use super::layout::{self, Group, Order, Statement, case_of, indent_before};
-use super::rust::is_local;
 use crate::fixes::place::{Place, ancestors, children};
 use crate::text::Edit;
 
@@ -143,4 +142,8 @@ fn with_comments(place: &Place, item: Node) -> usize {
         start = node.start_byte();
     }
     start
+}
+
+pub fn is_local(path: &str) -> bool {
+    matches!(path.split("::").next(), Some("crate" | "super" | "self"))
 }

@@ -1,8 +1,9 @@
 //! The stretches of a text that its language's `flags.scm` captures.
 
+use std::collections::HashMap;
+
 use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator, Tree};
 
-use super::Source;
 use crate::context::syntax::Language;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,10 +58,13 @@ impl Capture {
     }
 }
 
-impl Source<'_> {
-    pub(super) fn capture(&mut self, language: &Language, query: &'static Query, tree: &Tree) {
+/// By name, each in the order of the text, outer ones first.
+pub type Captures = HashMap<&'static str, Vec<Capture>>;
+
+pub fn capture(language: &Language, query: &'static Query, tree: &Tree, text: &str) -> Captures {
+let mut all = Captures::new();
         let mut cursor = QueryCursor::new();
-        let mut matches = cursor.matches(query, tree.root_node(), self.text.as_bytes());
+        let mut matches = cursor.matches(query, tree.root_node(), text.as_bytes());
         while let Some(found) = matches.next() {
             let nodes = nodes_by_name(query, found);
             let parts: Vec<_> = nodes.iter().map(|&(name, _, bytes)| (name, bytes)).collect();
@@ -69,13 +73,13 @@ impl Source<'_> {
                 let reach = if is_plain { bytes } else { reach(language, node).join(bytes) };
                 let properties = query.property_settings(found.pattern_index);
                 let capture = Capture { bytes, reach, parts: parts.clone(), properties };
-                self.captures.entry(name).or_default().push(capture);
+                all.entry(name).or_default().push(capture);
             }
         }
-        for captures in self.captures.values_mut() {
+        for captures in all.values_mut() {
             captures.sort_by_key(|it| (it.bytes.start, std::cmp::Reverse(it.bytes.end)));
         }
-    }
+    all
 }
 
 /// Nodes that share a capture's name count as one stretch of text.

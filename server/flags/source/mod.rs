@@ -3,9 +3,9 @@
 mod captures;
 mod tokens;
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use self::captures::Captures;
 use super::rules::Rules;
 use crate::context::syntax::Language;
 use crate::project::has_extension;
@@ -23,34 +23,25 @@ pub struct Source<'a> {
     pub has_syntax_errors: bool,
     tokens: Vec<Token<'a>>,
     starts: Vec<usize>,
-    captures: HashMap<&'static str, Vec<Capture>>,
+    captures: Captures,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path, text: &'a str) -> Self {
-        let mut source = Self {
-            path,
-            text,
-            lines: Lines::new(text),
-            rules: Rules::of(path),
-            has_grammar: false,
-            has_syntax_errors: false,
-            tokens: Vec::new(),
-            starts: Vec::new(),
-            captures: HashMap::new(),
-        };
         let parsed =
             Language::of(path).and_then(|it| Some((it, it.query("flags")?, it.parse(text)?)));
-        match parsed {
+        let mut captures = Captures::new();
+        let placed = match &parsed {
             Some((language, query, tree)) => {
-                source.has_grammar = true;
-                source.has_syntax_errors = tree.root_node().has_error();
-                source.capture(language, query, &tree);
-                source.read_leaves(&tree);
+                captures = captures::capture(language, query, tree, text);
+                tokens::from_tree(tree, text, &captures)
             }
-            None => source.read_words(),
-        }
-        source
+            None => tokens::from_words(text, &mut captures),
+        };
+        let (starts, tokens) = placed.into_iter().unzip();
+        let (lines, rules, has_grammar) = (Lines::new(text), Rules::of(path), parsed.is_some());
+        let has_syntax_errors = parsed.is_some_and(|(_, _, tree)| tree.root_node().has_error());
+        Self { path, text, lines, rules, has_grammar, has_syntax_errors, tokens, starts, captures }
     }
 
     /// In the order of the text, outer ones first.

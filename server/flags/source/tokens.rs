@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Tree;
 
-use super::{Bytes, Capture, Source};
+use super::captures::{Bytes, Capture, Captures};
 use crate::text::is_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -43,55 +43,56 @@ impl Token<'_> {
     }
 }
 
-impl<'a> Source<'a> {
-    pub(super) fn read_leaves(&mut self, tree: &Tree) {
-        let is =
-            |source: &Self, name, bytes| source.within(name, bytes).any(|it| it.bytes == bytes);
+/// Each token, with the offset at which it starts.
+pub fn from_tree<'a>(tree: &Tree, source: &'a str, captures: &Captures) -> Vec<(usize, Token<'a>)> {
+    let is = |name, bytes: Bytes| {
+        let order = |it: Bytes| (it.start, std::cmp::Reverse(it.end));
+        let all = captures.get(name).map_or(&[][..], Vec::as_slice);
+        all.binary_search_by_key(&order(bytes), |it| order(it.bytes)).is_ok()
+    };
+    let mut tokens = Vec::new();
         let mut pending = vec![tree.root_node()];
         while let Some(node) = pending.pop() {
             let bytes = Bytes::of(node);
-            let text = self.slice(bytes);
-            if text.trim().is_empty() || text.starts_with('\\') || is(self, "comment", bytes) {
+            let text = source.get(bytes.start..bytes.end).unwrap_or_default();
+            if text.trim().is_empty() || text.starts_with('\\') || is("comment", bytes) {
                 continue;
             }
-            if is(self, "literal", bytes) {
-                self.push(bytes.start, literal(text));
+            if is("literal", bytes) {
+                tokens.push((bytes.start, literal(text)));
             } else if node.child_count() == 0 {
                 let is_name = node.is_named() && text.starts_with(is_word);
                 let class = if is_name { Class::Name } else { Class::Sign };
-                self.push(bytes.start, Token { class, text: text.trim() });
+                tokens.push((bytes.start, Token { class, text: text.trim() }));
             } else {
                 let count = pending.len();
                 pending.extend(node.children(&mut node.walk()));
                 pending[count..].reverse();
             }
         }
-    }
+    tokens
+}
 
-    /// Without a grammar: the tokens and comments that most languages share.
-    pub(super) fn read_words(&mut self) {
+/// Without a grammar: the tokens that most languages share. Comments go into `captures`.
+pub fn from_words<'a>(source: &'a str, captures: &mut Captures) -> Vec<(usize, Token<'a>)> {
         static WORD: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?m)(?<comment>(?:^|[ \t])(?:#|//|-- ).*)|"[^"\n]*"|'[^'\n]*'|\w+|\S"#)
                 .unwrap()
         });
-        for found in WORD.captures_iter(self.text) {
+let mut tokens = Vec::new();
+        for found in WORD.captures_iter(source) {
             let word = found.get_match();
             let (text, bytes) = (word.as_str(), Bytes { start: word.start(), end: word.end() });
             if found.name("comment").is_some() {
-                self.captures.entry("comment").or_default().push(Capture::plain(bytes, bytes));
+                captures.entry("comment").or_default().push(Capture::plain(bytes, bytes));
             } else if text.starts_with(|it: char| it.is_ascii_digit() || it == '"' || it == '\'') {
-                self.push(bytes.start, literal(text));
+                tokens.push((bytes.start, literal(text)));
             } else if text != crate::text::BYTE_ORDER_MARK {
                 let class = if text.starts_with(is_word) { Class::Name } else { Class::Sign };
-                self.push(bytes.start, Token { class, text });
+                tokens.push((bytes.start, Token { class, text }));
             }
         }
-    }
-
-    fn push(&mut self, start: usize, token: Token<'a>) {
-        self.starts.push(start);
-        self.tokens.push(token);
-    }
+tokens
 }
 
 fn literal(text: &str) -> Token<'_> {

@@ -1,30 +1,31 @@
 //! Groups findings by their root cause, and words them for a model.
 
+use super::language::LanguageRules;
+use crate::checks::Report;
 use crate::checks::finding::{Finding, Stage};
+use crate::text::list;
 
 /// Past this many causes, each gets only a line.
 const MAX_IN_FULL: usize = 12;
 const MAX_LISTED: usize = 60;
 
-/// The Python tools' codes for a name that is not defined.
-const UNDEFINED_NAME_CODES: &[&str] = &["F821", "name-defined", "reportUndefinedVariable"];
-
 /// Findings with one cause stay together. A cause that can hide or bring about others comes first.
 pub fn first_causes_first(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by_key(|it| (!it.is_error(), stage(it), it.path().to_owned(), it.line()));
+    findings.sort_by_cached_key(|it| (!it.is_error(), stage(it), it.path().to_owned(), it.line()));
     groups(&findings).into_iter().flatten().cloned().collect()
 }
 
-pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    for finding in findings {
-        match groups.iter_mut().find(|group| share_a_cause(group[0], finding)) {
-            Some(group) if group.iter().any(|it| is_told_twice(it, finding)) => {}
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
+/// The findings of the checks that ran. One that several checks report belongs to the first.
+pub fn distinct<'a, Key: Clone>(
+    reports: impl IntoIterator<Item = (Key, &'a Report)>,
+) -> Vec<(Key, Finding)> {
+    let mut all: Vec<(Key, Finding)> = Vec::new();
+    for (key, report) in reports.into_iter().filter(|(_, it)| it.obstacle.is_none()) {
+        let is_new = |new: &&Finding| !all.iter().any(|(_, it)| it.is_same_as(new));
+        let new = report.findings.iter().filter(is_new).map(|it| (key.clone(), it.clone()));
+        all.extend(Vec::from_iter(new));
     }
-    groups
+    all
 }
 
 pub fn describe(findings: &[Finding]) -> String {
@@ -35,7 +36,7 @@ pub fn describe(findings: &[Finding]) -> String {
         let mut places: Vec<_> = group.iter().map(|it| it.diagnostic.span.to_string()).collect();
         places.dedup();
         if places.len() > 1 {
-            text += &format!("\nThe same cause shows at {}.", super::case::list(&places[1..]));
+            text += &format!("\nThe same cause shows at {}.", list(&places[1..]));
         }
         text
     };
@@ -46,21 +47,35 @@ pub fn describe(findings: &[Finding]) -> String {
     texts.join("\n\n")
 }
 
+fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    for finding in findings {
+        match groups.iter_mut().find(|group| share_a_cause(group[0], finding)) {
+            Some(group) if group.iter().any(|it| is_duplicate(it, finding)) => {}
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
+}
+
 fn stage(finding: &Finding) -> Stage {
-    if UNDEFINED_NAME_CODES.contains(&finding.code()) { Stage::Names } else { finding.stage }
+    let mut codes = LanguageRules::all().flat_map(|rules| &rules.undefined_name_codes);
+    if codes.any(|code| code == finding.code()) { Stage::Names } else { finding.stage }
 }
 
 fn share_a_cause(first: &Finding, other: &Finding) -> bool {
-    let is_one_file = first.path() == other.path();
-    let is_one_slip =
-        is_told_twice(first, other) && [first.stage, other.stage] == [Stage::Syntax; 2];
-    let is_one_name = missing_name(first).is_some() && missing_name(first) == missing_name(other);
+    let is_one_typo =
+        || [first.stage, other.stage] == [Stage::Syntax; 2] && is_duplicate(first, other);
+    let is_one_name = || missing_name(first).is_some_and(|it| missing_name(other) == Some(it));
     let is_one_repair = !first.suggestions.is_empty() && first.suggestions == other.suggestions;
-    first.is_same_as(other) || is_one_repair || (is_one_file && (is_one_slip || is_one_name))
+    is_one_repair
+        || (first.path() == other.path()
+            && (first.is_same_as(other) || is_one_typo() || is_one_name()))
 }
 
 /// For findings with one cause: whether they are the same, or two tools' words for one line.
-fn is_told_twice(first: &Finding, other: &Finding) -> bool {
+fn is_duplicate(first: &Finding, other: &Finding) -> bool {
     let is_one_line = (first.path(), first.line()) == (other.path(), other.line());
     first.is_same_as(other) || (is_one_line && first.diagnostic.source != other.diagnostic.source)
 }

@@ -1,0 +1,237 @@
+//! The reasons for a verdict, as data. `wording` turns them into text.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::circumstance::Circumstance;
+use crate::checks::finding::Finding;
+use crate::checks::{About, Obstacle, Report};
+use crate::run::{Diagnostic, Evidence, Flag, Scope, Verdict};
+
+#[derive(Debug, Clone)]
+pub enum Reason {
+    Failure(Failure),
+    /// A way of passing the checks without fixing the problem.
+    Flag(Flag),
+    Doubt(Doubt),
+    Clean(Clean),
+    Observation(Observation),
+    Circumstance(Circumstance),
+    /// A verdict from a journal, of which only the words are left.
+    Recorded(Evidence),
+}
+
+impl Reason {
+    /// The best verdict that it allows.
+    pub fn limit(&self) -> Verdict {
+        match self {
+            Self::Failure(_) => Verdict::Failed,
+            Self::Flag(_) | Self::Doubt(_) => Verdict::Unverified,
+            Self::Clean(_) => Verdict::Clean,
+            Self::Observation(_) => Verdict::Verified,
+            Self::Circumstance(circumstance) => circumstance.limit(),
+            Self::Recorded(evidence) => evidence.verdict,
+        }
+    }
+
+    pub fn flags(&self) -> &[Flag] {
+        match self {
+            Self::Flag(flag) => std::slice::from_ref(flag),
+            Self::Recorded(evidence) => &evidence.flags,
+            _ => &[],
+        }
+    }
+}
+
+/// The problem remains, or the change breaks something.
+#[derive(Debug, Clone)]
+pub enum Failure {
+    NothingChanged(Box<Problems>),
+    NewProblems(Vec<Finding>),
+    TargetsRemain {
+        fixed: Vec<Finding>,
+        remaining: Vec<Finding>,
+    },
+    /// The check could run before the change, and now cannot.
+    CheckBroken(CheckRun),
+    CommandStillFails(CheckRun),
+    CommandNowFails(CheckRun),
+    TestsFail(About, Vec<FailedTest>),
+}
+
+/// Rein cannot vouch for the change.
+#[derive(Debug, Clone)]
+pub enum Doubt {
+    /// Flags and findings go by lines, and this file's lines cannot be followed.
+    UnsupportedFile {
+        path: PathBuf,
+        cause: String,
+    },
+    NotReproduced {
+        source: Option<String>,
+    },
+    CouldNotRun {
+        tool: String,
+        obstacle: Obstacle,
+    },
+    CommandFailedBefore(CheckRun),
+    TestsEndEarlyAsBefore {
+        tool: String,
+    },
+    /// They fail after a quick fix, and nothing shows whether they failed before it.
+    TestsFailWithNoBaseline(About, Vec<FailedTest>),
+    MissingModule {
+        file: String,
+        module: String,
+        remedy: String,
+    },
+    /// This many tests could not reach a service. A shell command does not say how many.
+    TestsOffline(Option<usize>),
+    /// With the new tests that came closest, if any passed.
+    NoRegressionTest(Option<NewTests>),
+    Unread(Vec<Unread>),
+    /// No check reads the scope, or an error stops them first.
+    ScopeUnread {
+        scope: Scope,
+        blocker: Option<Box<Diagnostic>>,
+    },
+}
+
+/// There was nothing to fix.
+#[derive(Debug, Clone)]
+pub enum Clean {
+    GoalAlreadyPasses(CheckRun),
+    AlreadyFixed { tool: String },
+    NothingFound { tools: Vec<String>, scope: Scope },
+}
+
+/// Worth telling, but no limit on the verdict.
+#[derive(Debug, Clone)]
+pub enum Observation {
+    FastChecksPass {
+        tools: Vec<String>,
+    },
+    NoNewErrors {
+        tools: Vec<String>,
+    },
+    OtherFindings(OtherKind, Vec<Finding>),
+    /// The baseline's errors outside the scope.
+    ErrorsElsewhere {
+        count: usize,
+        first: Box<Diagnostic>,
+    },
+    NotInstalled {
+        tool: String,
+    },
+    OptionalCheckSkipped {
+        tool: String,
+        obstacle: Obstacle,
+    },
+    CommandPasses(CheckRun),
+    /// `suite` is their command, where there is more than one suite. With no `summary`, none ran.
+    Tests {
+        suite: Option<String>,
+        summary: Option<String>,
+    },
+    /// The baseline ran no tests, since no command names them.
+    TestsNotRequested,
+    OnlyUnitTests,
+    FailedBefore(Vec<FailedTest>),
+    Flaky(Vec<FailedTest>),
+    /// This many tests could not reach a service, but have nothing to do with the change.
+    UnrelatedTestsOffline(usize),
+    CommandOffline {
+        tool: String,
+    },
+    NewBehaviourUntested,
+    RegressionTest(NewTests),
+    UncheckedProse(Vec<PathBuf>),
+    /// The changed lines that the tests ran, or that they did not.
+    Coverage {
+        ran: bool,
+        lines: Vec<(PathBuf, Vec<usize>)>,
+    },
+    CoverageUnknown(String),
+    /// A line for the user that another layer has worded.
+    Note(String),
+}
+
+/// Findings that are neither targets nor the change's fault.
+#[derive(Debug, Clone, Copy)]
+pub enum OtherKind {
+    Preexisting,
+    Uncovered,
+    NewWarning,
+}
+
+#[derive(Debug, Clone)]
+pub struct CheckRun {
+    pub about: About,
+    pub report: Arc<Report>,
+}
+
+/// What is left of a task.
+#[derive(Debug, Clone)]
+pub struct Problems {
+    pub findings: Vec<Finding>,
+    pub unreproduced: Option<Diagnostic>,
+    pub failing_commands: Vec<CheckRun>,
+}
+
+impl Problems {
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let findings = self.findings.iter().map(|finding| finding.diagnostic.clone());
+        findings.chain(self.unreproduced.clone()).collect()
+    }
+}
+
+/// A test that failed, or a file of tests that could not be loaded. An empty id stands for all.
+#[derive(Debug, Clone)]
+pub struct FailedTest {
+    pub id: String,
+    pub detail: String,
+}
+
+/// Tests that a fix adds, and that pass with it.
+#[derive(Debug, Clone)]
+pub struct NewTests {
+    pub ids: Vec<String>,
+    pub without_fix: WithoutFix,
+}
+
+/// What becomes of a new test without the fix, the most telling first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WithoutFix {
+    Fails,
+    /// The bug itself keeps it from running.
+    CannotRun,
+    /// It needs something that only the fix adds, so it says nothing of the bug.
+    ShowsNothing,
+    Passes,
+}
+
+/// A part of the change that no check reads.
+#[derive(Debug, Clone)]
+pub enum Unread {
+    File {
+        path: PathBuf,
+        is_new: bool,
+    },
+    /// A line that conditional compilation leaves out.
+    Line {
+        path: PathBuf,
+        line: usize,
+    },
+}
+
+macro_rules! into_reason {
+    ($($kind:ident),*) => {$(
+        impl From<$kind> for Reason {
+            fn from(reason: $kind) -> Self {
+                Self::$kind(reason)
+            }
+        }
+    )*};
+}
+
+into_reason!(Failure, Flag, Doubt, Clean, Observation, Circumstance);

@@ -1,0 +1,150 @@
+//! The order of the rules: the fast checks, the flags, then the commands and the tests. Once the
+//! change has failed, no further check is asked for.
+
+use super::comparison::{Comparison, compare};
+use super::{commands, coverage, readers, regression, test_suite};
+use crate::checks::Role;
+use crate::run::Diagnostic;
+use crate::verdict::causes::first_causes_first;
+use crate::verdict::facts::{Depth, Facts, Need, TaskKind, Version};
+use crate::verdict::judgement::Judgement;
+use crate::verdict::reason::{Doubt, Failure, Observation, OtherKind, Reason};
+use crate::verdict::wording::model;
+
+/// Either the judgement of a change, or the next fact that it depends on.
+pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
+    let (mut judgement, comparison) = (Judgement::new(), compare(facts)?);
+    let inspection = facts.inspection()?;
+    if facts.change.files.is_empty() {
+        nothing_changed(&mut judgement, facts, &comparison)?;
+    } else {
+        fast_checks(&mut judgement, facts, &comparison)?;
+        judgement.add_all(inspection.flags.clone());
+        judgement.add_all(inspection.notes.iter().cloned().map(Observation::Note));
+    }
+    for (path, cause) in &inspection.unsupported {
+        if judgement.has_failure() || facts.change.file(path).is_some() {
+            judgement.add(Doubt::UnsupportedFile { path: path.clone(), cause: cause.clone() });
+        }
+    }
+    if let Some(diagnostic) = &facts.unreproduced {
+        judgement.add(Doubt::NotReproduced { source: diagnostic.source.clone() });
+    }
+    if facts.depth == Depth::Full && !judgement.has_failure() {
+        slow_checks(&mut judgement, facts, &comparison)?;
+    }
+    // Grouping many findings by cause is slow, so it waits for the last round.
+    for reason in &mut judgement.reasons {
+        if let Reason::Observation(Observation::OtherFindings(_, findings)) = reason {
+            *findings = first_causes_first(std::mem::take(findings));
+        }
+    }
+    Ok(judgement)
+}
+
+/// The targets that are left, where they are now, and the report on them for a model.
+pub fn remaining_problems(facts: &Facts) -> Result<(Vec<Diagnostic>, String), Need> {
+    let Comparison { remaining, suspected, .. } = compare(facts)?;
+    let problems = commands::problems(facts, [remaining, suspected].concat(), Version::After)?;
+    Ok((problems.diagnostics(), model::report(&problems)))
+}
+
+fn nothing_changed(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    comparison: &Comparison,
+) -> Result<(), Need> {
+    for compared in &comparison.checks {
+        judgement.add_check(&facts.checks[compared.id].about, &compared.report, compared.passed);
+    }
+    let problems = commands::problems(facts, comparison.remaining.clone(), Version::After)?;
+    for run in &problems.failing_commands {
+        judgement.add_check(&run.about, &run.report, false);
+    }
+    judgement.add(Failure::NothingChanged(Box::new(problems)));
+    Ok(())
+}
+
+fn fast_checks(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    comparison: &Comparison,
+) -> Result<(), Need> {
+    let (mut passing, mut with_errors) = (Vec::new(), Vec::new());
+    for compared in &comparison.checks {
+        let (check, report) = (&facts.checks[compared.id], &compared.report);
+        if check.about.role != Role::Fast || commands::is_blocked(judgement, facts, check, report)?
+        {
+            continue;
+        }
+        judgement.add_check(&check.about, report, compared.passed);
+        let has_errors = report.first_error().is_some() || !report.succeeded;
+        let tools = if has_errors { &mut with_errors } else { &mut passing };
+        if !tools.contains(&check.about.tool) {
+            tools.push(check.about.tool.clone());
+        }
+    }
+    passing.retain(|tool| !with_errors.contains(tool));
+    if !passing.is_empty() {
+        judgement.add(Observation::FastChecksPass { tools: passing });
+    }
+    if !with_errors.is_empty() {
+        judgement.add(Observation::NoNewErrors { tools: with_errors });
+    }
+
+    let new_errors = comparison.new_errors();
+    if !new_errors.is_empty() {
+        judgement.add(Failure::NewProblems(new_errors));
+    }
+    if !comparison.remaining.is_empty() && facts.task != TaskKind::Goal {
+        let [fixed, remaining] =
+            [&comparison.fixed, &comparison.remaining].map(|it| first_causes_first(it.clone()));
+        judgement.add(Failure::TargetsRemain { fixed, remaining });
+    }
+    for (kind, findings) in [
+        (OtherKind::Preexisting, &comparison.preexisting),
+        (OtherKind::Uncovered, &comparison.uncovered),
+        (OtherKind::NewWarning, &comparison.new_warnings),
+    ] {
+        if !findings.is_empty() {
+            judgement.add(Observation::OtherFindings(kind, findings.clone()));
+        }
+    }
+    Ok(())
+}
+
+fn slow_checks(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    comparison: &Comparison,
+) -> Result<(), Need> {
+    let (mut has_tests, mut shows_new_behaviour) = (false, false);
+    for check in facts.checks.iter().filter(|check| check.about.role != Role::Fast) {
+        has_tests |= !check.about.is_optional;
+        let (report, coverage) = coverage::report_after(facts, comparison, check)?;
+        judgement.add_all(coverage);
+        if !commands::is_blocked(judgement, facts, check, report)? {
+            // A suite that gives only an exit code is judged as any command is.
+            shows_new_behaviour |= match check.about.role == Role::Tests && report.tests.is_some() {
+                true => test_suite::judge(judgement, facts, comparison, check, report)?,
+                false => commands::judge(judgement, facts, comparison, check, report)?,
+            };
+        }
+        if judgement.has_failure() {
+            return Ok(());
+        }
+    }
+    if !has_tests {
+        judgement.add(Observation::Tests { suite: None, summary: None });
+    }
+    match facts.task {
+        TaskKind::Instruction if shows_new_behaviour => {}
+        TaskKind::Instruction => judgement.add(Observation::NewBehaviourUntested),
+        _ if facts.wants_test => judgement.add(regression::judge(facts, comparison)?),
+        _ => {}
+    }
+    if !judgement.has_doubt() {
+        readers::judge(judgement, facts, comparison)?;
+    }
+    Ok(())
+}

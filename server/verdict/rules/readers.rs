@@ -1,0 +1,119 @@
+//! A change must be shown to be read: finds the parts of it that no check reads.
+
+use std::path::Path;
+
+use super::comparison::{Compared, Comparison};
+use super::coverage;
+use crate::checks::finding::Stage;
+use crate::checks::{Report, Role};
+use crate::project::has_extension;
+use crate::verdict::change::ChangedFile;
+use crate::verdict::facts::{CheckFacts, Facts, Need, Version};
+use crate::verdict::judgement::Judgement;
+use crate::verdict::language::LanguageRules;
+use crate::verdict::reason::{Doubt, Observation, Unread};
+
+/// Each costs a run of the tests.
+const MAX_PROBED_FILES: usize = 6;
+
+const PROSE: &[&str] = &["md", "markdown", "rst", "adoc"];
+const DOCUMENT_FOLDERS: &[&str] = &["doc", "docs"];
+const DOCUMENTS: &[&str] =
+    &["README", "CHANGELOG", "CHANGES", "NEWS", "HISTORY", "CONTRIBUTING", "AUTHORS"];
+
+/// These steer later runs.
+const INSTRUCTIONS: &[&str] = &["AGENTS", "CLAUDE"];
+
+pub fn judge(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    comparison: &Comparison,
+) -> Result<(), Need> {
+    let (files, top_level) = (&facts.change.files, &facts.inspection()?.top_level);
+    // A command that has come to pass can only have done so by reading the one changed file.
+    if files.len() == 1 && facts.has_failing_command() {
+        return Ok(());
+    }
+    for compared in &comparison.checks {
+        facts.checks[compared.id].require_skipped_lines(files.iter().map(|it| &*it.path))?;
+    }
+    let is_prose =
+        |file: &ChangedFile| is_documentation(&file.path, top_level.contains(&file.path));
+    let has_code = !files.iter().all(is_prose);
+    let (mut unread, mut prose, mut probes) = (Vec::new(), Vec::new(), 0..MAX_PROBED_FILES);
+    for file in files {
+        let (path, mut readers) = (file.path.clone(), Vec::new());
+        for compared in &comparison.checks {
+            let check = &facts.checks[compared.id];
+            let is_read = match file.is_deleted {
+                true => check.report(Version::Before)?.reads(&path),
+                false => has_examined(compared, &path),
+            };
+            readers.extend(is_read.then_some(check));
+        }
+        if !readers.is_empty() {
+            let is_skipped =
+                |line: &usize| readers.iter().all(|it| it.skips(&path, *line) == Ok(true));
+            let line = file.written_lines.iter().copied().find(is_skipped);
+            unread.extend(line.map(|line| Unread::Line { path, line }));
+        } else if has_code && is_prose(file) {
+            prose.push(path);
+        } else if probes.next().is_none() || !is_read_by_command(facts, comparison, &path)? {
+            unread.push(Unread::File { path, is_new: file.is_new });
+        }
+    }
+    if !prose.is_empty() {
+        judgement.add(Observation::UncheckedProse(prose));
+    }
+    if !unread.is_empty() {
+        judgement.add(Doubt::Unread(unread));
+    }
+    Ok(())
+}
+
+/// A tool that stopped at its first pass has examined a file only for the targets of that pass.
+fn has_examined(Compared { report, target_files, .. }: &Compared, path: &Path) -> bool {
+    match target_files.contains(path) {
+        true => report.reads(path) || report.read.is_empty(),
+        false => report.reads(path) && !report.stopped_before(Stage::Names),
+    }
+}
+
+fn is_read_by_command(facts: &Facts, comparison: &Comparison, path: &Path) -> Result<bool, Need> {
+    // Tests cannot run a source that the build leaves out.
+    let may_be_tested =
+        !has_extension(path, PROSE) && LanguageRules::of(path).undeclared_file.is_none();
+    for check in facts.checks.iter().filter(|check| check.about.role != Role::Fast) {
+        if (may_be_tested || check.about.role != Role::Tests)
+            && probe(check, coverage::report_after(facts, comparison, check)?.0, path)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether a command reads `path`: it names it, or does worse than in `report` with nonsense there.
+pub fn probe(check: &CheckFacts, report: &Report, path: &Path) -> Result<bool, Need> {
+    let mut words = check.about.command.split([' ', '\'', '"']);
+    if report.obstacle.is_some() || words.any(|it| Path::new(it.trim_start_matches("./")) == path) {
+        return Ok(report.obstacle.is_none());
+    }
+    let garbled = check.report(Version::Garbled(path.to_owned()))?;
+    Ok(garbled.obstacle.is_none() && !garbled.succeeded && garbled.summary() != report.summary())
+}
+
+/// Prose that is there for people. Among the sources it may be a template or a prompt, and
+/// `history` or `authors.txt` may be a script or data.
+fn is_documentation(path: &Path, is_top_level: bool) -> bool {
+    let (folder, stem) = (path.parent().unwrap_or(path), path.file_stem().unwrap_or_default());
+    let is_in_documents = folder.iter().any(|part| DOCUMENT_FOLDERS.iter().any(|it| part == *it));
+    let is_apart = is_in_documents || is_top_level;
+    if has_extension(path, PROSE) {
+        let is_named = |name: &str| stem.eq_ignore_ascii_case(name);
+        return !INSTRUCTIONS.iter().any(|it| is_named(it)) && (is_apart || is_named("README"));
+    }
+    is_apart
+        && DOCUMENTS.iter().any(|name| stem == *name)
+        && path.extension().is_none_or(|it| it == "txt")
+}

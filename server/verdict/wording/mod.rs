@@ -1,0 +1,4 @@
+//! Every reason is worded twice: briefly for the user, and in full for the model.
+
+pub mod model;
+pub mod user;

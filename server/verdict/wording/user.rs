@@ -1,0 +1,281 @@
+//! The user's wording: one line of reasons, and further notes.
+
+use crate::checks::finding::Finding;
+use crate::checks::last_words;
+use crate::run::{Scope, Verdict};
+use crate::text::{count, list};
+use crate::verdict::reason::{
+    CheckRun, Clean, Doubt, FailedTest, Failure, NewTests, Observation, OtherKind, Reason, Unread,
+    WithoutFix,
+};
+
+/// How many findings or files one list of notes names.
+const MAX_NAMED: usize = 20;
+
+/// A failure is told alone. Otherwise the flags come first, then the doubts, then what was seen.
+pub fn headline(reasons: &[&Reason]) -> String {
+    let mut shown = reasons.to_vec();
+    if let Some(first) = reasons.iter().position(|it| it.limit() == Verdict::Failed) {
+        // An unsupported file may be the cause of the failure.
+        let is_cause = |it: &Reason| matches!(it, Reason::Doubt(Doubt::UnsupportedFile { .. }));
+        shown.drain(..first);
+        shown.retain(|it| it.limit() == Verdict::Failed || is_cause(it));
+    } else {
+        shown.sort_by_key(|it| it.limit() != Verdict::Unverified);
+    }
+    let flags = shown.iter().filter(|it| matches!(it, Reason::Flag(_))).flat_map(|it| it.flags());
+    let mut parts = match Vec::from_iter(flags)[..] {
+        [] => Vec::new(),
+        [flag] => vec![format!("flagged at {flag}")],
+        [flag, ref rest @ ..] => vec![format!("flagged at {flag}, and {} more", rest.len())],
+    };
+    for part in shown.into_iter().filter_map(summary) {
+        if !parts.contains(&part) {
+            parts.push(part);
+        }
+    }
+    parts.join("; ")
+}
+
+fn summary(reason: &Reason) -> Option<String> {
+    match reason {
+        Reason::Failure(it) => Some(failure(it)),
+        Reason::Doubt(it) => Some(doubt(it)),
+        Reason::Clean(it) => Some(clean(it)),
+        Reason::Observation(it) => observation(it),
+        Reason::Recorded(evidence) => Some(evidence.reason.clone()),
+        Reason::Flag(_) | Reason::Circumstance(_) => None,
+    }
+}
+
+fn failure(failure: &Failure) -> String {
+    match failure {
+        Failure::NothingChanged(problems) => {
+            let rest = match (problems.failing_commands.first(), &problems.diagnostics()[..]) {
+                (Some(run), _) => format!(", and {} still fails", run.about.tool),
+                (None, []) => String::new(),
+                (None, [only]) => format!(", and this remains: {only}"),
+                (None, all) => format!(", and {} remain", count(all.len(), "problem")),
+            };
+            format!("nothing changed{rest}")
+        }
+        Failure::NewProblems(all) => {
+            format!("the edit brings {}: {}", count(all.len(), "new problem"), first(all))
+        }
+        Failure::TargetsRemain { fixed, remaining } => {
+            let first = first(remaining);
+            match (fixed.len(), remaining.len()) {
+                (0, 1) => format!("the problem remains: {first}"),
+                (0, left) => format!("{left} problems remain, first {first}"),
+                (done, left) => {
+                    format!("fixed {done} of {} problems; left is {first}", done + left)
+                }
+            }
+        }
+        Failure::CheckBroken(run) => result(run),
+        Failure::CommandStillFails(run) => format!("{} still fails", run.about.tool),
+        Failure::CommandNowFails(run) => format!("{} now fails", run.about.tool),
+        Failure::TestsFail(about, tests) => match &tests[..] {
+            [all] if all.id.is_empty() => {
+                format!("{} fails: {}", about.tool, last_words(&all.detail))
+            }
+            _ => format!("{} failed: {}", count(tests.len(), "test"), test_names(tests)),
+        },
+    }
+}
+
+fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::UnsupportedFile { path, cause } => format!("{}: {cause}", path.display()),
+        Doubt::NotReproduced { source } => {
+            let source = source.as_deref().unwrap_or("the editor");
+            format!("the diagnostic from {source} did not reproduce under any check")
+        }
+        Doubt::CouldNotRun { tool, obstacle } => format!("{tool} {obstacle}"),
+        Doubt::CommandFailedBefore(run) => {
+            format!("{} fails, as it did before the edit", run.about.tool)
+        }
+        Doubt::TestsEndEarlyAsBefore { tool } => {
+            format!("{tool} exits 0 without a result for each test, as it did before the edit")
+        }
+        Doubt::TestsFailWithNoBaseline(_, tests) => {
+            format!("{} failed, and could not run before the edit", test_names(tests))
+        }
+        Doubt::MissingModule { file, module, remedy } => {
+            format!("{file} needs the module {module}; {remedy}")
+        }
+        Doubt::TestsOffline(number) => offline(*number),
+        Doubt::NoRegressionTest(tests) => {
+            format!("there is no regression test, since {}", new_tests(tests.as_ref()))
+        }
+        Doubt::Unread(places) => {
+            let places = places.iter().map(|place| match place {
+                Unread::File { path, .. } => path.display().to_string(),
+                Unread::Line { path, line } => {
+                    format!("{}:{line}, which is switched off here", path.display())
+                }
+            });
+            format!("no check reads {}", list(&Vec::from_iter(places)))
+        }
+        Doubt::ScopeUnread { scope, blocker: Some(error) } => {
+            format!("the checks stop before they reach {}, at {error}", place(scope))
+        }
+        Doubt::ScopeUnread { scope, blocker: None } => format!(
+            "no check reads {}; name one with --check, or as a [[check]] in .rein.toml",
+            place(scope)
+        ),
+    }
+}
+
+fn clean(clean: &Clean) -> String {
+    match clean {
+        Clean::GoalAlreadyPasses(run) => {
+            format!("{} already {}", run.about.tool, run.report.summary())
+        }
+        Clean::AlreadyFixed { tool } => format!("Already fixed: {tool} no longer reports it"),
+        Clean::NothingFound { tools, scope } => {
+            format!("{} nothing to fix in {}", with_verb(tools, "finds", "find"), place(scope))
+        }
+    }
+}
+
+/// Those that have no words here are told only in the notes.
+fn observation(observation: &Observation) -> Option<String> {
+    Some(match observation {
+        Observation::FastChecksPass { tools } => with_verb(tools, "passes", "pass"),
+        Observation::NoNewErrors { tools } => with_verb(tools, "finds", "find") + " no new error",
+        Observation::OtherFindings(kind, findings) => other_findings(*kind, findings),
+        Observation::ErrorsElsewhere { count: errors, .. } => {
+            format!("{} elsewhere may hide others", count(*errors, "error"))
+        }
+        Observation::NotInstalled { tool } => format!("{tool} is not installed"),
+        Observation::CommandPasses(run) => result(run),
+        Observation::Tests { suite, summary } => {
+            let suite = suite.as_ref().map(|command| format!("`{command}`: ")).unwrap_or_default();
+            suite + summary.as_deref().unwrap_or("no tests ran")
+        }
+        Observation::TestsNotRequested => "no tests ran".to_owned(),
+        Observation::FailedBefore(tests) => format!("{} failed before too", tests.len()),
+        Observation::Flaky(tests) => {
+            format!("flaky, and passed on a second run: {}", test_names(tests))
+        }
+        Observation::NewBehaviourUntested => "the new behaviour is untested".to_owned(),
+        Observation::RegressionTest(it) => format!("regression test: {}", new_tests(Some(it))),
+        Observation::UncheckedProse(paths) => {
+            let paths = Vec::from_iter(paths.iter().map(|path| path.display()));
+            format!("the prose in {} is unchecked", list(&paths))
+        }
+        _ => return None,
+    })
+}
+
+pub fn notes(reason: &Reason) -> Vec<String> {
+    match reason {
+        Reason::Recorded(evidence) => evidence.notes.clone(),
+        Reason::Failure(Failure::TargetsRemain { fixed, remaining }) if !fixed.is_empty() => {
+            let lists = [("Fixed", fixed), ("Not fixed", remaining)].map(|(word, findings)| {
+                findings.iter().take(MAX_NAMED).map(move |it| format!("{word}: {}", it.diagnostic))
+            });
+            lists.into_iter().flatten().collect()
+        }
+        Reason::Observation(observation) => Vec::from_iter(note(observation)),
+        _ => Vec::new(),
+    }
+}
+
+fn note(observation: &Observation) -> Option<String> {
+    Some(match observation {
+        Observation::OtherFindings(kind, findings) => {
+            format!("{}, such as {}", other_findings(*kind, findings), first(findings))
+        }
+        Observation::ErrorsElsewhere { first, .. } => format!("The first is {first}"),
+        Observation::OptionalCheckSkipped { tool, obstacle } => format!("{tool} {obstacle}."),
+        Observation::TestsNotRequested => {
+            "To make failing tests pass, name their command with --check.".to_owned()
+        }
+        Observation::OnlyUnitTests => {
+            "Only the unit tests ran, since the others do not build.".to_owned()
+        }
+        Observation::FailedBefore(tests) => {
+            format!("Failing before the edit too: {}.", test_names(tests))
+        }
+        Observation::UnrelatedTestsOffline(number) => offline(Some(*number)) + ".",
+        Observation::CommandOffline { tool } => format!("Under {tool}, {}.", offline(None)),
+        Observation::Coverage { ran, lines } => {
+            let files = lines.iter().take(MAX_NAMED);
+            let mut places =
+                Vec::from_iter(files.map(|(path, it)| format!("{}:{}", path.display(), spans(it))));
+            if lines.len() > MAX_NAMED {
+                places.push(format!("{} more", lines.len() - MAX_NAMED));
+            }
+            let verb = if *ran { "ran" } else { "did not run" };
+            format!("Changed lines that the tests {verb}: {}.", places.join("; "))
+        }
+        Observation::CoverageUnknown(why) => format!("Coverage is unknown: {why}."),
+        Observation::Note(text) => text.clone(),
+        _ => return None,
+    })
+}
+
+pub(super) fn test_names(tests: &[FailedTest]) -> String {
+    let names = tests.iter().map(|it| if it.id.is_empty() { "the whole suite" } else { &it.id });
+    list(&Vec::from_iter(names))
+}
+
+pub(super) fn new_tests(tests: Option<&NewTests>) -> String {
+    let Some(NewTests { ids, without_fix }) = tests else {
+        return "no new test ran and passed".to_owned();
+    };
+    let predicate = match without_fix {
+        WithoutFix::Fails => "fails without the fix and passes with it",
+        WithoutFix::CannotRun => "cannot run without the fix and passes with it",
+        WithoutFix::ShowsNothing => "needs what only the fix adds",
+        WithoutFix::Passes => "passes without the fix too",
+    };
+    format!("{}{} {predicate}", if ids.len() > 1 { "each of " } else { "" }, list(ids))
+}
+
+fn result(run: &CheckRun) -> String {
+    format!("{} {}", run.about.tool, run.report.summary())
+}
+
+fn first(findings: &[Finding]) -> String {
+    findings.first().map(|it| it.diagnostic.to_string()).unwrap_or_default()
+}
+
+fn with_verb(tools: &[String], singular: &str, plural: &str) -> String {
+    format!("{} {}", list(tools), if tools.len() == 1 { singular } else { plural })
+}
+
+fn other_findings(kind: OtherKind, findings: &[Finding]) -> String {
+    match kind {
+        OtherKind::Preexisting => count(findings.len(), "other error") + " from before",
+        OtherKind::Uncovered => count(findings.len(), "other problem") + " uncovered",
+        OtherKind::NewWarning => count(findings.len(), "new warning"),
+    }
+}
+
+fn offline(tests: Option<usize>) -> String {
+    let tests = tests.map_or("tests".to_owned(), |number| count(number, "test"));
+    format!(
+        "{tests} could not connect in the sandbox; give a trusted [[check]] `network`, and `env` or `env_files`, to let them"
+    )
+}
+
+fn place(scope: &Scope) -> String {
+    match scope {
+        Scope::Line { path, line } => format!("{}:{line}", path.display()),
+        Scope::Package(_) => "the project".to_owned(),
+        _ if scope.path().as_os_str().is_empty() => "the project".to_owned(),
+        _ => scope.path().display().to_string(),
+    }
+}
+
+/// Such as "3-5, 9".
+fn spans(lines: &[usize]) -> String {
+    let spans = lines.chunk_by(|a, b| a + 1 == *b).map(|span| match span {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => span[0].to_string(),
+    });
+    spans.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,201 @@
+//! Supplies the facts that a pure rule asks for, one at a time, until it has its answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::plan::Plan;
+use super::runner::{Mode, Runner};
+use crate::checks::{Check, Report, SharedCheck, located};
+use crate::context::syntax::Language;
+use crate::flags;
+use crate::project::{command, package_around, text_of};
+use crate::run::{Diagnostic, FileChange, Task};
+use crate::shadow::{Ending, View};
+use crate::text::ensure_plain_lines;
+use crate::verdict::{CheckFacts, CheckId, Facts, Inspection, Need, TaskKind, Version};
+
+pub struct Driver<'a> {
+    plan: &'a Plan,
+    runner: &'a mut Runner,
+    view: &'a View,
+    /// In the order of `facts.checks`.
+    pub checks: Vec<SharedCheck>,
+    pub facts: Facts,
+}
+
+impl<'a> Driver<'a> {
+    /// For the edits in `view`, with every check that they call for.
+    pub fn new(plan: &'a mut Plan, runner: &'a mut Runner, view: &'a View) -> Result<Self> {
+        let checks = plan.checks(&runner.shadow, view)?;
+        Ok(Self::with_checks(plan, runner, view, checks))
+    }
+
+    pub fn with_checks(
+        plan: &'a Plan,
+        runner: &'a mut Runner,
+        view: &'a View,
+        checks: Vec<SharedCheck>,
+    ) -> Self {
+        let (settings, targets) = (&runner.shadow.config.settings, &plan.targets);
+        let describe = |(id, check): (CheckId, &SharedCheck)| CheckFacts {
+            id,
+            about: check.about().clone(),
+            always_runs: plan.is_fixed(check),
+            treats_files_alike: check.treats_files_alike(view),
+            has_network: check.has_network(),
+            built_by: check.built_by().iter().map(|tool| tool.to_string()).collect(),
+            targets: targets.of(&**check).cloned().collect(),
+            must_pass: targets.commands.iter().any(|it| it.about().key() == check.about().key()),
+            ..CheckFacts::default()
+        };
+        let facts = Facts {
+            task: match plan.task {
+                Task::Fix { goal: None, .. } => TaskKind::Fix,
+                Task::Fix { goal: Some(_), .. } => TaskKind::Goal,
+                _ => TaskKind::Instruction,
+            },
+            wants_test: settings.add_test,
+            wants_coverage: settings.coverage,
+            change: view.proposal().changes.into(),
+            checks: checks.iter().enumerate().map(describe).collect(),
+            unreproduced: targets.unreproduced.clone(),
+            area: targets.area.clone(),
+            ..Facts::default()
+        };
+        Self { plan, runner, view, checks, facts }
+    }
+
+    pub fn ask<Answer>(&mut self, rule: fn(&Facts) -> Result<Answer, Need>) -> Result<Answer> {
+        loop {
+            match rule(&self.facts) {
+                Ok(answer) => return Ok(answer),
+                Err(need) => self.supply(need)?,
+            }
+        }
+    }
+
+    fn supply(&mut self, need: Need) -> Result<()> {
+        tracing::debug!(?need, "the verdict needs a fact");
+        match need {
+            Need::Run(id, version) => {
+                let report = self.run(&*self.checks[id].clone(), &version)?;
+                self.facts.checks[id].runs.push((version, report));
+            }
+            Need::SkippedLines(id, paths) => {
+                for path in paths {
+                    let lines = self.checks[id].skipped_lines(&path, &text_of(self.view, &path));
+                    self.facts.checks[id].skipped_lines.insert(path, lines);
+                }
+            }
+            Need::Texts(paths) => {
+                let read = |path: PathBuf| (path.clone(), text_of(self.view, &path).into());
+                self.facts.unchanged_files.extend(paths.into_iter().map(read));
+            }
+            Need::Inspection => self.facts.inspection = Some(self.inspect()?),
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, check: &dyn Check, version: &Version) -> Result<Arc<Report>> {
+        let (origin, view, change) = (&self.plan.origin, self.view, &self.facts.change);
+        let report = match version {
+            Version::Before => self.runner.report(check, origin)?,
+            Version::After => self.runner.report_in(&[Mode::Plain], check, view)?,
+            Version::Measured => {
+                self.runner.report_in(&[Mode::Measured, Mode::Plain], check, view)?
+            }
+            Version::Rerun => Arc::new(self.runner.run(Mode::Plain, check, view)?),
+            Version::Remembered => Arc::new(Report {
+                tests: self.runner.memory.tests(check, origin),
+                ..Report::default()
+            }),
+            Version::Committed => match self.committed()? {
+                Some(committed) => self.runner.report(check, &committed)?,
+                None => Arc::default(),
+            },
+            Version::TestsOnly => {
+                self.runner.report(check, &edited(origin, change.tests_only())?)?
+            }
+            Version::WithoutFix => {
+                self.runner.report(check, &edited(origin, change.without_fix())?)?
+            }
+            Version::Garbled(path) => Arc::new(self.runner.probe(check, view, path)?),
+        };
+        // Either text may be the original of a later run.
+        if let (None, Some(tests)) = (&report.obstacle, &report.tests) {
+            match version {
+                Version::Before => self.runner.memory.keep_tests(check, origin, tests),
+                Version::After | Version::Measured => {
+                    self.runner.memory.keep_tests(check, view, tests)
+                }
+                _ => {}
+            }
+        }
+        Ok(report)
+    }
+
+    /// The original, with the changed files as git last recorded them.
+    fn committed(&self) -> Result<Option<View>> {
+        let (shadow, mut committed) = (&self.runner.shadow, self.plan.origin.clone());
+        for file in self.facts.change.files.iter().filter(|file| !file.is_new) {
+            let name = format!("HEAD:./{}", file.path.display());
+            let show = command(shadow, "".as_ref(), ["git", "cat-file", "blob", &name]);
+            let output = shadow.run(self.view, &show)?;
+            if output.ending != Ending::Exited(0) {
+                return Ok(None);
+            }
+            committed.write(&file.path, &output.stdout)?;
+        }
+        Ok(Some(committed))
+    }
+
+    fn inspect(&mut self) -> Result<Inspection> {
+        let (view, failing) = (self.view, self.failing_places()?);
+        let commands: Vec<_> = self.checks.iter().map(|it| it.about().command.clone()).collect();
+        let (flags, notes) = flags::find(view, &failing, &self.plan.task, &commands);
+
+        let changed = self.facts.change.files.iter().map(|file| &file.path);
+        let sources: BTreeSet<_> =
+            changed.clone().chain(failing.iter().map(|it| &it.span.path)).collect();
+        let mut unsupported = BTreeMap::new();
+        for path in sources.into_iter().filter(|it| it.is_relative() && Language::of(it).is_some())
+        {
+            let form = view.read(path).and_then(|it| ensure_plain_lines(&it.unwrap_or_default()));
+            unsupported.extend(form.err().map(|it| (path.clone(), it.root_cause().to_string())));
+        }
+        let is_root = |folder: &Path| package_around(view, folder) == folder;
+        let top_level = changed.filter(|it| it.parent().is_some_and(is_root)).cloned().collect();
+        Ok(Inspection { flags, notes, unsupported, top_level })
+    }
+
+    /// The targets, and the lines that a failing command named at the start.
+    fn failing_places(&mut self) -> Result<Vec<Diagnostic>> {
+        let Plan { task, origin, targets, .. } = self.plan;
+        let findings = targets.findings.iter().map(|(_, finding)| finding.diagnostic.clone());
+        let mut places: Vec<_> = findings.chain(targets.unreproduced.clone()).collect();
+        let folder = match task {
+            Task::Fix { goal: Some(goal), .. } => goal.folder.as_path(),
+            _ => Path::new(""),
+        };
+        for check in &targets.commands {
+            let report = self.runner.report(&**check, origin)?;
+            let mut named = located::findings(origin, folder, &check.about().tool, &report.output);
+            named.retain(|it| {
+                let mut known =
+                    places.iter().map(|known| (&*known.span.path, known.span.start.line));
+                it.is_error() && !known.any(|known| known == (it.path(), it.line()))
+            });
+            places.extend(named.into_iter().map(|it| it.diagnostic));
+        }
+        Ok(places)
+    }
+}
+
+fn edited(origin: &View, changes: &[FileChange]) -> Result<View> {
+    let mut view = origin.clone();
+    changes.iter().try_for_each(|change| view.set(&change.path, change.after.clone()))?;
+    Ok(view)
+}

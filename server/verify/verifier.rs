@@ -1,0 +1,113 @@
+//! The checks of one task, with what they have said so far.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::baseline::{self, Baseline};
+use super::driver::Driver;
+use super::features;
+use super::plan::Plan;
+use super::runner::Runner;
+use super::tidy::{self, Formatter};
+use crate::checks::{self, Role, SharedCheck};
+use crate::run::{Diagnostic, Task};
+use crate::shadow::{Shadow, View};
+use crate::verdict::{self, Comparison, Depth, Judgement, causes};
+
+/// The most that the fast checks may take for a write to wait on them.
+const QUICK_SECONDS: f64 = 2.0;
+
+pub struct Verifier {
+    plan: Plan,
+    runner: Runner,
+    formatter: Formatter,
+    /// The fingerprints of the views that hold nothing but the tools' own suggestions.
+    quick_fixes: Vec<blake3::Hash>,
+}
+
+impl Verifier {
+    /// Chooses the checks for `task`, and runs the baseline on `view` without its edits.
+    pub fn start(shadow: Arc<Shadow>, view: &View, task: &Task) -> Result<(Self, Baseline)> {
+        let mut plan = Plan::new(&shadow.config, view, task, checks::toolchains());
+        let mut runner = Runner::new(shadow);
+        let baseline = baseline::run(&mut plan, &mut runner)?;
+        let (formatter, quick_fixes) = Default::default();
+        Ok((Self { plan, runner, formatter, quick_fixes }, baseline))
+    }
+
+    /// Starts over for a session's next turn, and keeps the checks' results. They are about the
+    /// files as `start` found them, so once the user has changed any, call `start` instead.
+    pub fn restart(&mut self, shadow: Arc<Shadow>, task: &Task) -> Result<Baseline> {
+        let toolchains = std::mem::take(&mut self.plan.toolchains);
+        self.plan = Plan::new(&shadow.config, &self.plan.origin, task, toolchains);
+        self.runner.shadow = shadow;
+        baseline::run(&mut self.plan, &mut self.runner)
+    }
+
+    pub fn shadow(&self) -> &Arc<Shadow> {
+        &self.runner.shadow
+    }
+
+    /// Records that `view` holds nothing but the tools' own suggestions.
+    pub fn mark_as_quick_fix(&mut self, view: &View) {
+        self.quick_fixes.push(view.fingerprint());
+    }
+
+    /// Adds what the project's own tools would add to the edits in `view`: formatting, and lockfiles.
+    pub fn tidy(&mut self, view: &mut View) -> Result<()> {
+        let is_quick_fix = self.quick_fixes.contains(&view.fingerprint());
+        self.formatter.format(&mut self.plan, &self.runner.shadow, view)?;
+        tidy::update_lockfiles(&mut self.plan, &mut self.runner, view)?;
+        if is_quick_fix {
+            self.mark_as_quick_fix(view);
+        }
+        Ok(())
+    }
+
+    /// Judges the edits in `view` exactly as they are.
+    pub fn judge(&mut self, view: &View, depth: Depth) -> Result<Judgement> {
+        features::add_checks(&mut self.plan, &mut self.runner, view)?;
+        let mut driver = Driver::new(&mut self.plan, &mut self.runner, view)?;
+        driver.facts.depth = depth;
+        driver.facts.is_quick_fix = self.quick_fixes.contains(&view.fingerprint());
+        let judgement = driver.ask(verdict::decide)?;
+        tracing::debug!(?depth, verdict = %judgement.verdict(), "judged a change");
+        Ok(judgement)
+    }
+
+    /// Runs the fast checks on `view`, and compares their findings with the baseline's.
+    pub fn compare(&mut self, view: &View) -> Result<Comparison> {
+        Driver::new(&mut self.plan, &mut self.runner, view)?.ask(verdict::compare)
+    }
+
+    /// The targets that `view` still has, where they are now, and the report on them for a model.
+    pub fn remaining(&mut self, view: &View) -> Result<(Vec<Diagnostic>, String)> {
+        Driver::new(&mut self.plan, &mut self.runner, view)?.ask(verdict::remaining_problems)
+    }
+
+    /// How many targets `view` leaves and new problems it brings, by the fast checks.
+    pub fn open_problems(&mut self, view: &View) -> Result<usize> {
+        Ok(self.compare(view)?.open().count())
+    }
+
+    /// The errors that the edits in `view` cause, for a model to read after a write. There are none
+    /// unless the fast checks have shown themselves to be quick.
+    pub fn quick_errors(&mut self, view: &View) -> Result<Option<String>> {
+        let timings = &self.runner.memory.seconds;
+        // Choosing the checks can take seconds, which is wasted while none has been timed.
+        if timings.is_empty() {
+            return Ok(None);
+        }
+        let checks = self.plan.checks(&self.runner.shadow, view)?;
+        let is_fast = |it: &&SharedCheck| {
+            it.about().role == Role::Fast || self.plan.targets.of(&***it).count() > 0
+        };
+        let seconds = checks.iter().filter(is_fast).map(|it| timings.get(&it.about().tool));
+        if seconds.sum::<Option<f64>>().is_none_or(|seconds| seconds > QUICK_SECONDS) {
+            return Ok(None);
+        }
+        let errors = self.compare(view)?.new_errors();
+        Ok((!errors.is_empty()).then(|| causes::describe(&errors)))
+    }
+}

@@ -1,0 +1,8 @@
+//! The tests of `server/verdict`. They run no tool: `cargo test --bin rein verdict::`.
+
+mod builder;
+mod fast_checks;
+mod golden;
+mod properties;
+mod readers;
+mod test_runs;

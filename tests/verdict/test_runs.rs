@@ -1,0 +1,234 @@
+//! What the tests may and may not be taken to show.
+
+use super::builder::{Case, fix, found, instruction, tests};
+use crate::checks::Role::{Fast, Tests};
+use crate::checks::{Coverage, Report};
+use crate::run::FileChange;
+use crate::run::Verdict::{Failed, Unverified, Verified};
+use crate::verdict::Change;
+use crate::verdict::Version::{Committed, Measured, Remembered, Rerun, TestsOnly, WithoutFix};
+
+const READ: &[&str] = &["calc.py", "ops.py", "test_calc.py"];
+const CALC: &str = "def add(a, b):\n    return a - b\n";
+const NEW_TEST: &str = "def test_new():\n    assert add(1, 2) == 3\n";
+
+/// A change to `calc.py` that passes the fast checks. The last check is the test suite.
+fn suite(case: Case) -> Case {
+    let case = case.edit("calc.py", CALC, &CALC.replace('-', "+"));
+    case.check(Fast, "lint").after(found(READ, &[])).check(Tests, "pytest")
+}
+
+fn quick_fix() -> Case {
+    suite(fix().set(|facts| facts.is_quick_fix = true))
+}
+
+#[test]
+fn the_original_is_tested_only_if_the_verdict_can_depend_on_it() {
+    suite(fix()).after(tests(&["a"])).is(Verified, "lint passes; 1 test passes");
+    let with_skip = || tests(&["a", "b skipped"]);
+    let reason = "lint passes; 1 test passes, 1 skipped";
+    quick_fix().after(with_skip()).is(Verified, reason);
+    suite(fix()).after(with_skip()).before(with_skip()).is(Verified, reason);
+    suite(fix()).after(with_skip()).run(Remembered, with_skip()).is(Verified, reason);
+    // What is remembered never accuses a change.
+    (suite(fix()).after(with_skip()).run(Remembered, tests(&["a", "b"])).before(with_skip()))
+        .is(Verified, reason);
+}
+
+#[test]
+fn a_newly_failing_test_is_blamed_unless_it_is_flaky() {
+    let broken = || tests(&["add failed assert -1 == 3", "old failed always"]);
+    let before = || suite(fix()).before(tests(&["add", "old failed always"]));
+    let judgement = before().after(broken()).run(Rerun, broken()).is(Failed, "1 test failed: add");
+    assert_eq!(judgement.feedback().unwrap(), "`pytest` fails: add.\n\nadd\nassert -1 == 3");
+
+    before().after(broken()).run(Rerun, tests(&["add"])).is(
+        Verified,
+        "lint passes; 0 tests pass, 2 failed; 1 failed before too; flaky, and passed on a second run: add",
+    );
+    let judgement = (before().after(tests(&["add", "old failed always"])))
+        .is(Verified, "lint passes; 1 test passes, 1 failed; 1 failed before too");
+    assert!(judgement.evidence().checks[1].tolerated);
+}
+
+#[test]
+fn a_test_that_failed_at_a_target_must_pass_now() {
+    let failing = || tests(&["add failed calc.py:2: NameError"]);
+    let target = "calc.py:2 names undefined";
+    let case = fix().edit("calc.py", CALC, &CALC.replace('-', "+")).check(Fast, "lint");
+    let case = case.targets(&[target]).before(found(READ, &[target])).after(found(READ, &[]));
+    (case.check(Tests, "pytest").before(failing()).after(failing()).run(Rerun, failing()))
+        .is(Failed, "1 test failed: add");
+}
+
+#[test]
+fn where_the_original_does_not_build_the_last_commit_tells_whose_fault_a_failure_is() {
+    let failing = || tests(&["a failed"]);
+    let case = |case: Case| case.before(tests(&["* unloaded error"])).after(failing());
+    (case(quick_fix()).run(Committed, failing()))
+        .is(Verified, "lint passes; 0 tests pass, 1 failed; 1 failed before too");
+    case(quick_fix()).run(Committed, Report::default()).run(Rerun, failing()).is(
+        Unverified,
+        "a failed, and could not run before the edit; lint passes; 0 tests pass, 1 failed",
+    );
+    (case(suite(fix())).run(Committed, tests(&["a"])).run(Rerun, failing()))
+        .is(Failed, "1 test failed: a");
+}
+
+#[test]
+fn tests_that_vanish_are_flagged_and_those_that_move_are_not() {
+    let seen = "lint passes; 1 test passes";
+    for (before, after, flag) in [
+        (&["a", "b"][..], &["a"][..], Some("no longer run: b")),
+        (&["x.py::a"], &["y.py::a"], None),
+        (&["a"], &["renamed"], None),
+        (&["a failed"], &["renamed"], Some("no longer run: a")),
+    ] {
+        let case = suite(instruction()).before(tests(before)).after(tests(after));
+        let seen = format!("{seen}; the new behaviour is untested");
+        match flag {
+            Some(flag) => case.is(Unverified, &format!("flagged at calc.py: {flag}; {seen}")),
+            None => case.is(Verified, &seen),
+        };
+    }
+    (suite(fix()).before(tests(&["a", "t.py::b"])).after(tests(&["a", "t.py::b skipped"])))
+        .is(Unverified, &format!("flagged at t.py: now skipped: t.py::b; {seen}, 1 skipped"));
+}
+
+#[test]
+fn a_run_that_ends_early_is_flagged_unless_it_did_before() {
+    let early = || {
+        let mut report = tests(&[]);
+        report.tests.as_mut().unwrap().ended_early = true;
+        report
+    };
+    suite(fix()).after(early()).before(tests(&["a"])).is(
+        Unverified,
+        "flagged at calc.py: the test run ended early, with exit code 0; lint passes; no tests ran",
+    );
+    suite(fix()).after(early()).before(early()).is(
+        Unverified,
+        "pytest exits 0 without a result for each test, as it did before the edit; lint passes",
+    );
+}
+
+#[test]
+fn new_behaviour_is_tested_only_by_a_test_that_fails_on_the_old_code() {
+    let adding = |on_old_code| {
+        let case = suite(instruction()).change("test_calc.py", None, Some(NEW_TEST));
+        case.before(tests(&[])).after(tests(&["new"])).run(TestsOnly, tests(&[on_old_code]))
+    };
+    adding("new failed").is(Verified, "lint passes; 1 test passes");
+    adding("new").is(Verified, "lint passes; 1 test passes; the new behaviour is untested");
+    (suite(instruction()).before(tests(&["a failed"])).after(tests(&["a"])))
+        .is(Verified, "lint passes; 1 test passes");
+}
+
+#[test]
+fn tests_that_lack_a_service_or_a_module_are_a_doubt_if_they_concern_the_change() {
+    let case = |result, text| {
+        let report = || tests(&["a", result]);
+        suite(fix()).unchanged("t.py", text).before(report()).after(report())
+    };
+    let (skip, seen) = ("t.py::b skipped no database", "lint passes; 1 test passes, 1 skipped");
+    let offline = "1 test could not connect in the sandbox; give a trusted [[check]] `network`, and `env` or `env_files`, to let them";
+    case(skip, "import calc").is(Unverified, &format!("{offline}; {seen}"));
+    assert_eq!(case(skip, "").is(Verified, seen).evidence().notes, [format!("{offline}.")]);
+
+    let unloaded = "t.py unloaded ImportError: No module named 'tiny'";
+    let seen = "lint passes; 1 test passes, 1 could not be loaded; 1 failed before too";
+    case(unloaded, "import calc")
+        .is(Unverified, &format!("t.py needs the module 'tiny'; install it with pip; {seen}"));
+    case(unloaded, "").is(Verified, seen);
+}
+
+#[test]
+fn only_a_test_that_fails_on_the_bug_is_a_regression_test() {
+    let wanting = || suite(fix().set(|facts| facts.wants_test = true));
+    let seen = "lint passes; 1 test passes";
+    let missing = |why| format!("there is no regression test, since {why}; {seen}");
+    let shown = |how| {
+        format!("{seen}; regression test: t.py::test_new {how} without the fix and passes with it")
+    };
+    for (without_fix, verdict, reason) in [
+        ("t.py::test_new failed assert -1 == 3", Verified, shown("fails")),
+        ("t.py unloaded ZeroDivisionError", Verified, shown("cannot run")),
+        ("t.py::test_new", Unverified, missing("t.py::test_new passes without the fix too")),
+        (
+            "t.py::test_new failed module 'calc' has no attribute 'plus'",
+            Unverified,
+            missing("t.py::test_new needs what only the fix adds"),
+        ),
+        (
+            "t.py unloaded No module named 'lib.plus'",
+            Unverified,
+            missing("t.py::test_new needs what only the fix adds"),
+        ),
+        (
+            "* unloaded does not build",
+            Unverified,
+            missing("t.py::test_new needs what only the fix adds"),
+        ),
+    ] {
+        let case = wanting().change("test_calc.py", None, Some(NEW_TEST));
+        let case = case.edit("ops.py", "", "def plus(): pass\n").before(tests(&[]));
+        case.after(tests(&["t.py::test_new"]))
+            .run(WithoutFix, tests(&[without_fix]))
+            .is(verdict, &reason);
+    }
+    wanting().after(tests(&["a"])).is(Unverified, &missing("no new test ran and passed"));
+}
+
+#[test]
+fn coverage_only_adds_notes() {
+    let measured = |results, ran| {
+        let lines = [("calc.py".into(), [(1, true), (2, ran)].into())].into();
+        let report = Report { coverage: Some(Coverage::Lines(lines)), ..tests(results) };
+        suite(fix().set(|facts| facts.wants_coverage = true)).run(Measured, report)
+    };
+    for (case, note) in [
+        (measured(&["a"], true), "Changed lines that the tests ran: calc.py:2."),
+        (measured(&["a"], false), "Changed lines that the tests did not run: calc.py:2."),
+        (
+            measured(&["a skipped"], true).before(tests(&["a"])).after(tests(&["a"])),
+            "Coverage is unknown: not every test ran while measured.",
+        ),
+    ] {
+        assert_eq!(case.is(Verified, "lint passes; 1 test passes").evidence().notes, [note]);
+    }
+}
+
+#[test]
+fn only_the_tests_of_a_change_are_carried_over_to_the_original() {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for (path, before, after, expected) in [
+        (
+            "a.rs",
+            "#[cfg(test)]\nmod t { #[test] fn a() {} }\nfn f() { 1 }\n",
+            "use x::y;\n#[cfg(test)]\nmod t { #[test] fn a() {} #[test] fn b() {} }\nfn f() { 2 }\n",
+            "fn f() { 1 } #[cfg(test)] mod t { #[test] fn a() {} #[test] fn b() {} }",
+        ),
+        (
+            "a.rs",
+            "mod m {\r\n fn f() { 1 }\r\n}\r\nfn g() {}",
+            "mod m {\r\n fn f() { 2 }\r\n #[test]\r\n fn a() {}\r\n #[test]\r\n fn b() {}\r\n}\r\nfn g() {}",
+            "mod m { fn f() { 1 } #[test] fn a() {} #[test] fn b() {} } fn g() {}",
+        ),
+        (
+            "a.rs",
+            "fn f() { 1 }",
+            "fn f() { 2 }\n#[cfg(test)]\nmod t;",
+            "fn f() { 1 } #[cfg(test)] mod t;",
+        ),
+        (
+            "a.py",
+            "def f():\n    return 1",
+            "def f():\n    return 2\nclass TestF:\n    def test_f(self):\n        assert f() == 2\n",
+            "def f(): return 1 class TestF: def test_f(self): assert f() == 2",
+        ),
+    ] {
+        let (before, after) = (Some(before.into()), Some(after.into()));
+        let change = Change::from(vec![FileChange { path: path.into(), before, after }]);
+        assert_eq!(words(change.tests_only()[0].after.as_ref().unwrap()), expected);
+    }
+}
