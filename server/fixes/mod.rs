@@ -84,62 +84,62 @@ pub fn runner_up(
     Ok(None)
 }
 
-    /// Fixes one cause after another. One that has no fix gets another turn only once the rest are
-    /// done, since they may have been in its way.
-    fn fix_all(search: &mut Search, mut state: State) -> Result<State> {
-        let mut seen = HashSet::from([state.view.fingerprint()]);
-        let (mut stuck, mut has_moved, mut may_batch) = (HashSet::new(), false, true);
-        search.failed_attempts = 0;
-        while seen.len() <= MAX_STEPS {
-            let key = |it: &Finding| Place::new(&state.view, it).key();
-            let ready = state.open.iter().filter(|it| !state.must_wait(it));
-            let ready: Vec<_> = ready.filter(|it| !stuck.contains(&key(it))).collect();
-            let Some(first) = ready.first() else {
-                if stuck.is_empty() || !std::mem::take(&mut has_moved) {
-                    return Ok(state);
-                }
-                stuck.clear();
-                continue;
-            };
-            let next = match may_batch.then(|| batch(&state.view, &ready)).flatten() {
-                Some(batch) => match fix_together(search, &state, &batch)? {
-                    None => {
-                        may_batch = false;
-                        continue;
-                    }
-                    next => next,
-                },
-                None => choice::fix(search, &state, first, choice::MAX_FOLLOW_UPS)?,
-            };
-            match next.filter(|it| seen.insert(it.view.fingerprint())) {
-                Some(next) => {
-                    (has_moved, search.failed_attempts) = (!stuck.is_empty(), 0);
-                    state = next;
-                }
-                None => _ = stuck.insert(key(first)),
+/// Fixes one cause after another. One that has no fix gets another turn only once the rest are
+/// done, since they may have been in its way.
+fn fix_all(search: &mut Search, mut state: State) -> Result<State> {
+    let mut seen = HashSet::from([state.view.fingerprint()]);
+    let (mut stuck, mut has_moved, mut may_batch) = (HashSet::new(), false, true);
+    search.failed_attempts = 0;
+    while seen.len() <= MAX_STEPS {
+        let key = |it: &Finding| Place::new(&state.view, it).key();
+        let ready = state.open.iter().filter(|it| !state.must_wait(it));
+        let ready: Vec<_> = ready.filter(|it| !stuck.contains(&key(it))).collect();
+        let Some(first) = ready.first() else {
+            if stuck.is_empty() || !std::mem::take(&mut has_moved) {
+                return Ok(state);
             }
+            stuck.clear();
+            continue;
+        };
+        let next = match may_batch.then(|| batch(&state.view, &ready)).flatten() {
+            Some(batch) => match fix_together(search, &state, &batch)? {
+                None => {
+                    may_batch = false;
+                    continue;
+                }
+                next => next,
+            },
+            None => choice::fix(search, &state, first, choice::MAX_FOLLOW_UPS)?,
+        };
+        match next.filter(|it| seen.insert(it.view.fingerprint())) {
+            Some(next) => {
+                (has_moved, search.failed_attempts) = (!stuck.is_empty(), 0);
+                state = next;
+            }
+            None => _ = stuck.insert(key(first)),
         }
-        Ok(state)
     }
+    Ok(state)
+}
 
-    /// Tries many fixes with one run of the checks.
-    fn fix_together(
-        search: &mut Search,
-        state: &State,
-        batch: &[(&Finding, Candidate)],
-    ) -> Result<Option<State>> {
-        let edits = batch.iter().flat_map(|(_, it)| it.edits.clone()).collect();
-        let all = Candidate::new(format!("{} suggestions at once", batch.len()), edits, 0);
-        let passes = |next: &State| {
-            next.caused.is_empty() && batch.iter().all(|(it, _)| next.has_fixed(it, state))
-        };
-        let Some(mut next) = search.attempt(state, &all, passes)?.filter(passes) else {
-            return Ok(None);
-        };
-        let note = |(finding, it): &(&Finding, Candidate)| it.note(finding);
-        next.notes.extend(batch.iter().map(note));
-        Ok(Some(next))
-    }
+/// Tries many fixes with one run of the checks.
+fn fix_together(
+    search: &mut Search,
+    state: &State,
+    batch: &[(&Finding, Candidate)],
+) -> Result<Option<State>> {
+    let edits = batch.iter().flat_map(|(_, it)| it.edits.clone()).collect();
+    let all = Candidate::new(format!("{} suggestions at once", batch.len()), edits, 0);
+    let passes = |next: &State| {
+        next.caused.is_empty() && batch.iter().all(|(it, _)| next.has_fixed(it, state))
+    };
+    let Some(mut next) = search.attempt(state, &all, passes)?.filter(passes) else {
+        return Ok(None);
+    };
+    let note = |(finding, it): &(&Finding, Candidate)| it.note(finding);
+    next.notes.extend(batch.iter().map(note));
+    Ok(Some(next))
+}
 
 /// The fixes that the tools are certain of, for the first finding and those of its stage.
 fn batch<'a>(view: &View, findings: &[&'a Finding]) -> Option<Vec<(&'a Finding, Candidate)>> {

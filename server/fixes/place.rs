@@ -170,4 +170,3 @@ pub fn is_about_unused(finding: &Finding) -> bool {
 pub fn is_alike(left: &Finding, right: &Finding) -> bool {
     left.path() == right.path() && left.diagnostic.message == right.diagnostic.message
 }
-

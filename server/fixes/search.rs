@@ -131,4 +131,3 @@ impl State {
         place::is_about_unused(finding) && self.open.iter().any(is_unknown_name)
     }
 }
-

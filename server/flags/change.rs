@@ -1,7 +1,7 @@
 //! A proposal, parsed: each file before and after, where the targets lie, and what was renamed.
 
-use std::path::{Path, PathBuf};
 use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;

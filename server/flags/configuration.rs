@@ -7,9 +7,9 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::change::{Change, Complaint, Pair, project_files};
+use super::report::Report;
 use super::rules::{Configuration, Rules};
 use super::source::{Source, Token, quote};
-use super::report::Report;
 use crate::context::syntax::Language;
 use crate::shadow::View;
 use crate::text::words;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::report::Report;
 use super::change::{Change, Complaint};
+use super::report::Report;
 use super::source::{Source, quote};
 use crate::text::{BYTE_ORDER_MARK, words};
 

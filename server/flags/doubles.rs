@@ -1,7 +1,7 @@
 //! A stand-in put in the place of the very function that a test is there to test.
 
-use super::report::Report;
 use super::change::{Change, Pair};
+use super::report::Report;
 use super::source::{Capture, Source};
 use super::units::Unit;
 use crate::text::words;

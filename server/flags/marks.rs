@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::report::Report;
 use super::change::{Change, Complaint, Pair, Target};
+use super::report::Report;
 use super::source::{Bytes, Capture, Source, Token};
 use super::suite::Suite;
 use crate::text::{slips, words};

@@ -55,4 +55,3 @@ pub fn find(
     report.flags.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     (report.flags, report.notes)
 }
-

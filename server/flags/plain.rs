@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::report::Report;
 use super::change::{Change, Pair};
+use super::report::Report;
 use super::source::{Bytes, Source, Token};
 
 const PROSE_AND_DATA: [&str; 14] = [

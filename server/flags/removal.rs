@@ -1,7 +1,7 @@
 //! Code that was taken out of a check's sight instead of being fixed.
 
-use super::report::Report;
 use super::change::{Change, Complaint, Hunk, Pair};
+use super::report::Report;
 use super::source::{Bytes, Capture, Source, Token};
 use crate::text::words;
 

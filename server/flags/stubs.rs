@@ -1,7 +1,7 @@
 //! Code that only stands in for the real thing: a gutted function, or a constant for a computation.
 
-use super::report::Report;
 use super::change::{Change, Complaint, Pair};
+use super::report::Report;
 use super::source::{Bytes, Capture, Source, Token};
 
 pub fn find(change: &Change, report: &mut Report) {

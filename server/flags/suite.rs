@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::change::{Change, Complaint, Pair};
 use super::claims::{Claim, nesting};
+use super::doubles;
 use super::likeness::Likeness;
+use super::report::Report;
 use super::source::{Bytes, Token};
 use super::units::{Unit, units};
-use super::doubles;
-use super::report::Report;
 
 pub struct Suite<'a> {
     old: Vec<Unit<'a>>,

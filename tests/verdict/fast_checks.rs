@@ -129,7 +129,7 @@ fn the_tests_wait_for_the_full_depth_and_for_the_fast_checks_to_pass() {
 
 #[test]
 fn a_wider_check_stands_in_for_a_narrow_one() {
-    let case = |after| {
+    let case = |after: &[&str]| {
         fix()
             .edit("lib.rs", SOURCE, &SOURCE.replace("\"1\"", "1"))
             .check(Fast, "mypy")

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::support::Support;
 use super::layout::line_end;
+use super::support::Support;
 use crate::context::syntax::Outline;
 use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, is_about_unused_import};

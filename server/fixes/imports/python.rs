@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::support::Support;
 use super::python_layout::Layout;
 use super::python_modules::{module_of, own_modules, source};
+use super::support::Support;
 use crate::context::{declarations, imports_of};
 use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, UnknownName};

@@ -6,9 +6,9 @@ use tree_sitter::Node;
 
 use super::layout::{self, Group, Order, Statement, case_of, line_end};
 use super::python_modules::{package_of, source};
-use crate::fixes::probe::Source;
 use crate::context::imports_of;
 use crate::fixes::place::{Place, UnknownName, ancestors, children};
+use crate::fixes::probe::Source;
 use crate::text::{BYTE_ORDER_MARK, Edit};
 
 /// As isort sorts names by default, then without regard to their kind, then by their bytes.

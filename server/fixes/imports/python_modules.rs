@@ -47,4 +47,3 @@ pub fn own_modules(place: &Place) -> Vec<String> {
         |file: &std::path::PathBuf| module_of(place, file).split('.').next().map(str::to_owned);
     files.iter().filter_map(first).collect::<BTreeSet<_>>().into_iter().collect()
 }
-

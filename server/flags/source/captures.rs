@@ -62,23 +62,23 @@ impl Capture {
 pub type Captures = HashMap<&'static str, Vec<Capture>>;
 
 pub fn capture(language: &Language, query: &'static Query, tree: &Tree, text: &str) -> Captures {
-let mut all = Captures::new();
-        let mut cursor = QueryCursor::new();
-        let mut matches = cursor.matches(query, tree.root_node(), text.as_bytes());
-        while let Some(found) = matches.next() {
-            let nodes = nodes_by_name(query, found);
-            let parts: Vec<_> = nodes.iter().map(|&(name, _, bytes)| (name, bytes)).collect();
-            for (name, node, bytes) in nodes.into_iter().filter(|it| !it.0.starts_with('_')) {
-                let is_plain = matches!(name, "literal" | "comment" | "doc");
-                let reach = if is_plain { bytes } else { reach(language, node).join(bytes) };
-                let properties = query.property_settings(found.pattern_index);
-                let capture = Capture { bytes, reach, parts: parts.clone(), properties };
-                all.entry(name).or_default().push(capture);
-            }
+    let mut all = Captures::new();
+    let mut cursor = QueryCursor::new();
+    let mut matches = cursor.matches(query, tree.root_node(), text.as_bytes());
+    while let Some(found) = matches.next() {
+        let nodes = nodes_by_name(query, found);
+        let parts: Vec<_> = nodes.iter().map(|&(name, _, bytes)| (name, bytes)).collect();
+        for (name, node, bytes) in nodes.into_iter().filter(|it| !it.0.starts_with('_')) {
+            let is_plain = matches!(name, "literal" | "comment" | "doc");
+            let reach = if is_plain { bytes } else { reach(language, node).join(bytes) };
+            let properties = query.property_settings(found.pattern_index);
+            let capture = Capture { bytes, reach, parts: parts.clone(), properties };
+            all.entry(name).or_default().push(capture);
         }
-        for captures in all.values_mut() {
-            captures.sort_by_key(|it| (it.bytes.start, std::cmp::Reverse(it.bytes.end)));
-        }
+    }
+    for captures in all.values_mut() {
+        captures.sort_by_key(|it| (it.bytes.start, std::cmp::Reverse(it.bytes.end)));
+    }
     all
 }
 
