@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use similar::ChangeTag;
 use similar::udiff::UnifiedHunkHeader;
-use similar::{ChangeTag, TextMerge};
 
-use super::edit::{diff_lines, split_lines};
+use super::edit::{Edit, apply, diff_lines, line_edits, split_lines};
 
 const CONTEXT_LINES: usize = 3;
 
@@ -48,10 +48,22 @@ pub fn unified_diff(path: &Path, before: Option<&str>, after: Option<&str>) -> S
     diff
 }
 
-/// Both sides' changes to `base`, or `None` if they conflict.
+/// Both sides' changes to `base`, or `None` if they change the same line or add at the same place.
+/// Unlike git, this merges changes to neighbouring lines, since that is where a user goes on typing.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
-    let merge = TextMerge::from_lines(base, ours, theirs);
-    (!merge.is_conflicted()).then(|| merge.to_string())
+    let mut edits = [line_edits(base, ours), line_edits(base, theirs)].concat();
+    edits.sort_by_key(|edit| (edit.byte_range.start, edit.byte_range.end));
+    edits.dedup();
+    let clash = |[first, next]: &[Edit; 2]| {
+        let is_shared = |line: &str| next.new_text.lines().any(|it| it == line);
+        let is_insertion = first.byte_range.is_empty() || next.byte_range.is_empty();
+        // Both sides may have added that line, and a merge would then have it twice.
+        let may_repeat = is_insertion && first.new_text.lines().any(is_shared);
+        let lacks_line_break = !first.new_text.is_empty() && !first.new_text.ends_with('\n');
+        first.byte_range == next.byte_range
+            || (first.byte_range.end == next.byte_range.start && (may_repeat || lacks_line_break))
+    };
+    (!edits.array_windows().any(clash)).then(|| apply(base, &edits))?
 }
 
 /// A name that could pass for a line of the diff is quoted, as git does.
@@ -104,7 +116,20 @@ mod tests {
 
     #[test]
     fn a_merge_keeps_both_sides_or_refuses() {
-        assert_eq!(merge("a\nb\nc", "A\nb\nc", "a\nb\nC").as_deref(), Some("A\nb\nC"));
-        assert_eq!(merge("a\n", "b\n", "c\n"), None);
+        for (base, ours, theirs, merged) in [
+            ("a\nb\nc", "A\nb\nc", "a\nb\nC", Some("A\nb\nC")),
+            ("a\nb\n", "A\nb\n", "a\nB\n", Some("A\nB\n")),
+            ("a\n", "A\n", "a\ntyped", Some("A\ntyped")),
+            ("a\n", "A\n", "typed\na\n", Some("typed\nA\n")),
+            ("a\nb\n", "A\nb\n", "A\nB\n", Some("A\nB\n")),
+            ("a\n", "b\n", "c\n", None),
+            ("a\n", "a\nb\n", "a\nc\n", None),
+            ("a\nb\n", "", "a\nbetween\nb\n", None),
+            ("a\n", "A", "a\nb\n", None),
+            ("a\n", "new\na\n", "new\nA\n", None),
+        ] {
+            assert_eq!(merge(base, ours, theirs).as_deref(), merged, "{ours:?} and {theirs:?}");
+            assert_eq!(merge(base, theirs, ours).as_deref(), merged, "{theirs:?} and {ours:?}");
+        }
     }
 }

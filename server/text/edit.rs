@@ -29,6 +29,12 @@ pub fn apply(text: &str, edits: &[Edit]) -> Option<String> {
 
 /// Small, ordered edits that turn `before` into `after`. None splits a character or a CRLF.
 pub fn minimal_edits(before: &str, after: &str) -> Vec<Edit> {
+    let edits = line_edits(before, after).into_iter();
+    edits.filter_map(|edit| narrowed(before, edit.byte_range, &edit.new_text)).collect()
+}
+
+/// Ordered edits of whole lines that turn `before` into `after`.
+pub(super) fn line_edits(before: &str, after: &str) -> Vec<Edit> {
     let (old_lines, new_lines) = (split_lines(before), split_lines(after));
     let (old_starts, new_starts) = (starts(&old_lines), starts(&new_lines));
     let mut edits = Vec::new();
@@ -44,9 +50,9 @@ pub fn minimal_edits(before: &str, after: &str) -> Vec<Edit> {
             vec![(old, new)]
         };
         for (old, new) in pairs {
-            let replaced = old_starts[old.start]..old_starts[old.end];
-            let replacement = &after[new_starts[new.start]..new_starts[new.end]];
-            edits.extend(narrowed(before, replaced, replacement));
+            let byte_range = old_starts[old.start]..old_starts[old.end];
+            let new_text = after[new_starts[new.start]..new_starts[new.end]].to_owned();
+            edits.push(Edit { byte_range, new_text });
         }
     }
     edits

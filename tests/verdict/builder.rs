@@ -105,7 +105,10 @@ impl Case {
                         .skipped_lines
                         .extend(paths.into_iter().map(|it| (it, vec![])));
                 }
-                Err(Need::Texts(paths)) => panic!("the case lacks {paths:?}"),
+                Err(Need::Texts(paths)) => {
+                    let empty = |path| (path, Arc::<str>::from("").into());
+                    self.facts.unchanged_files.extend(paths.into_iter().map(empty));
+                }
                 Err(Need::Inspection) => {
                     self.facts.inspection = Some(std::mem::take(&mut self.inspection));
                 }

@@ -146,7 +146,7 @@ fn a_wider_check_stands_in_for_a_narrow_one() {
     case(&[TARGET]).is(Failed, "the problem remains: lib.rs:2: mismatched types");
     (case(&[old]).before(found(LIB, &[TARGET, old])))
         .is(Verified, "mypy finds no new error; 1 other error from before; no tests ran");
-    (case(&[old]).before(found(LIB, &[TARGET])))
+    (case(&[old]).before(found(&["lib.rs", "user.rs"], &[TARGET])))
         .is(Failed, "the edit brings 1 new problem: user.rs:4: old");
 }
 

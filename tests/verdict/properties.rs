@@ -103,7 +103,9 @@ impl Linter {
         let targets: Vec<_> = texts.iter().map(String::as_str).collect();
         let left = targets.iter().zip(&self.targets).filter(|(_, it)| it.1).map(|it| *it.0);
         let after: Vec<_> = left.chain(self.has_new_error.then_some("c.rs:1 types new")).collect();
-        let read = marked(&self.reads);
+        let mut read = marked(&self.reads);
+        // Otherwise a target could have hidden the new error, and the change would not be blamed.
+        read.extend(self.reads.contains(&true).then_some("c.rs"));
         let after = self.obstacle.clone().map_or_else(|| found(&read, &after), Report::blocked);
         let skipped = marked(&self.skips).into_iter().map(|path| (path.into(), vec![1..=9]));
         let case = case.check(Role::Fast, name).targets(&targets).before(found(&read, &targets));

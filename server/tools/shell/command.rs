@@ -2,6 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
+/// Linux refuses a longer argument.
+pub const MAX_COMMAND_BYTES: usize = 120_000;
+
 #[derive(Clone, Default)]
 pub struct SimpleCommand {
     /// Never empty. What only the shell can know stays as written, such as `$OUT`.

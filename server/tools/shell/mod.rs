@@ -11,10 +11,7 @@ use std::path::Path;
 
 use super::wildcard;
 use crate::config::ToolSettings;
-use command::SimpleCommand;
-
-/// Linux refuses a longer argument.
-const MAX_COMMAND_BYTES: usize = 120_000;
+use command::{MAX_COMMAND_BYTES, SimpleCommand};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decision {

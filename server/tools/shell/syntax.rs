@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
-use super::command::{SimpleCommand, locate};
+use super::command::{MAX_COMMAND_BYTES, SimpleCommand, locate};
 use super::wrappers::{self, Inner};
 
 const MAX_DEPTH: usize = 120;
@@ -53,7 +53,7 @@ struct Place {
 impl Reader {
     fn script(&mut self, source: &str, place: &Place) -> Option<()> {
         // Variables can make a script inside another of any length.
-        (source.len() <= super::MAX_COMMAND_BYTES).then_some(())?;
+        (source.len() <= MAX_COMMAND_BYTES).then_some(())?;
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
         let source = format!("{source}\n");

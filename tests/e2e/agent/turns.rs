@@ -119,7 +119,7 @@ fn a_follow_up_that_gets_no_answer_does_not_repeat_the_last_one() {
 #[test]
 fn a_quick_fix_goes_on_with_a_model_that_is_named_later() {
     // The second project's tests cannot run, so its quick fix is not verified.
-    for (tests, verdict) in [("", "verified"), ("//- test_app.py\nimport pytest\n", "unverified")] {
+    for (tests, verdict) in [("", "verified"), ("//- pytest.ini\n[pytest]\n", "unverified")] {
         let source = "def f(radius):\n    return raduis\n";
         let project = python(&[], &format!("//- app.py\n{source}{tests}"));
         project.rein(&["fix", "app.py", "--json"]).expect_verdict(verdict);
@@ -150,7 +150,7 @@ fn a_revision_sees_the_files_as_they_are_now() {
     terminal.expect("Apply?");
     project.write("greeting.txt", "helo\n\n\n\nearth\n");
     project.write("other.txt", "changed\n");
-    terminal.type_line("revise the other").expect("[y]es").type_line("y").expect_exit(1);
+    terminal.type_line("revise the other").expect("[y]es").type_line("y").expect_exit(0);
 
     assert_contains(&model.told(2), "hold your edits too: greeting.txt");
     assert_contains(&model.told(3), "1|hello\n2|\n3|\n4|\n5|earth");

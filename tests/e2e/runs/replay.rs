@@ -36,7 +36,7 @@ fn every_kind_of_run_replays_after_its_apply_with_no_model() {
                 say("Done."),
                 say("Too short."),
                 edit("other.txt", "other", "more"),
-                done(2),
+                done(3),
             ],
         ),
         (
