@@ -28,7 +28,11 @@ export function registerChanges(): vscode.Disposable[] {
         document(path, before),
         document(path, after),
       ]);
-      return vscode.commands.executeCommand("vscode.changes", inert(`Rein: ${shorten(title, 30)}`), files);
+      return vscode.commands.executeCommand(
+        "vscode.changes",
+        inert(`Rein: ${shorten(title, 30)}`),
+        files,
+      );
     }),
     vscode.commands.registerCommand("rein.openChange", ({ path, before, after }: Change) => {
       const sides = [document(path, before), document(path, after)];

@@ -25,7 +25,13 @@ export class Preview implements Listener, vscode.Disposable {
   private readonly typing = vscode.workspace.onDidChangeTextDocument((change) => {
     const files = (this.open && this.runs.get(this.open.run)?.files) ?? [];
     const isOwn = files.some((uri) => vscode.Uri.parse(uri).fsPath === change.document.uri.fsPath);
-    if (this.open && isOwn && change.document.uri.scheme === "file" && change.contentChanges.length > 0) this.open.isOutdated = true;
+    if (
+      this.open &&
+      isOwn &&
+      change.document.uri.scheme === "file" &&
+      change.contentChanges.length > 0
+    )
+      this.open.isOutdated = true;
   });
   /** The preview takes no buttons from an extension, so these stand right under it. */
   private readonly buttons = (["revise", "retry"] as const).map((action, index) => {

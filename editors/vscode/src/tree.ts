@@ -46,7 +46,8 @@ export class RunRow extends Row {
     // VS Code keeps a row open as long as its id stays the same.
     this.id = `${run.run}/${String(isOpen)}`;
     this.collapsibleState = isOpen ? Expanded : Collapsed;
-    const state = run.state === "applying" ? "applying" : run.proposalState && STATE_WORDS[run.proposalState];
+    const state =
+      run.state === "applying" ? "applying" : run.proposalState && STATE_WORDS[run.proposalState];
     this.description = [run.evidence?.verdict, state].filter(Boolean).join(", ");
     this.tooltip = [run.title, ...run.summary, `Run ${run.run}: ${this.description}`].join("\n");
     this.contextValue = actionsFor(run).join(" ");
@@ -79,7 +80,9 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   async getChildren(row?: Row): Promise<Row[]> {
     if (!row) {
       const active = this.runs.current().filter((run) => isBusy(run) || run.state === "pending");
-      return this.runs.all().map((run, index) => new RunRow(run, index === 0 || active.includes(run)));
+      return this.runs
+        .all()
+        .map((run, index) => new RunRow(run, index === 0 || active.includes(run)));
     }
     if (!(row instanceof RunRow)) return row.children;
     const details = await this.runs.details(row.run);

@@ -161,7 +161,10 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.expectText(original.replace("return who.", "return name."));
   },
 
-  async "a second proposal takes the preview, and typing stops neither Discard nor Apply"(it, world) {
+  async "a second proposal takes the preview, and typing stops neither Discard nor Apply"(
+    it,
+    world,
+  ) {
     const original = onDisk(world, "cart.py");
     await it.open("cart.py");
     await it.command("Rein: Focus on Runs View");
