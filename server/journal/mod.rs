@@ -14,5 +14,5 @@ pub use files::private_file;
 pub use mask::Mask;
 pub use read::{StoredRun, find, load, recent};
 pub use record::{Entry, Extent, Fault, Header, News, Record, Traces, Write};
-pub use store::{Claim, is_live, prune, size};
+pub use store::{Claim, is_live, process_id, prune, size};
 pub use write::Journal;

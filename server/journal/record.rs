@@ -114,6 +114,11 @@ pub enum Record {
     /// The user was shown this outcome while its tests were still running.
     OfferedEarly(Box<Outcome>),
     Discarded {},
+    /// The next change is made in the buffers of this language server's editor. What is not saved
+    /// is lost when that process ends.
+    InEditor {
+        server: RunId,
+    },
     /// A proposal that was discarded, undone or cancelled is pending again.
     Reopened {},
     /// Comes before the disk is written, so that an apply that is killed can be undone too.
@@ -156,6 +161,7 @@ impl Record {
             self,
             Discarded {}
                 | Reopened {}
+                | InEditor { .. }
                 | Applying(_)
                 | Applied { .. }
                 | Observed { .. }
@@ -171,8 +177,8 @@ impl Record {
 pub struct Write {
     pub proposal: Proposal,
     pub traces: Traces,
-    /// False where an editor made the edits, which may stay in its buffers.
-    pub is_on_disk: bool,
+    /// What an editor made of it, where the user accepted only some of its edits.
+    pub accepted: Option<Proposal>,
     /// The user accepted only some of the proposal's files.
     pub is_subset: bool,
     /// The run had taken the proposal back by the time that it was applied.

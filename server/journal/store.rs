@@ -1,7 +1,9 @@
 //! The folder of journals: where each lies, which are in use, and which must go.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::thread;
 use std::time::Duration;
 
@@ -14,6 +16,8 @@ use crate::run::RunId;
 const EXTENSION: &str = "jsonl";
 /// A journal whose header is still being written.
 pub(super) const UNBORN: &str = "new";
+/// A claim that is younger than this may be about to be locked.
+const CLAIM_GRACE: Duration = Duration::from_secs(60);
 
 pub(super) fn path_of(run: &RunId) -> Result<PathBuf> {
     Ok(folders::state("runs")?.join(format!("{run}.{EXTENSION}")))
@@ -46,6 +50,15 @@ impl Claim {
     }
 }
 
+/// An id for this process, which [`is_live`] knows for as long as the process runs.
+pub fn process_id() -> RunId {
+    static OWN: LazyLock<(RunId, Option<Claim>)> = LazyLock::new(|| {
+        let id = RunId::generate();
+        (id.clone(), Claim::take(&id).ok())
+    });
+    OWN.0.clone()
+}
+
 pub fn is_live(run: &RunId) -> bool {
     let file = lock_of(run).ok().and_then(|path| File::open(path).ok());
     file.is_some_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -63,13 +76,23 @@ pub(super) fn newest_first() -> Result<Vec<RunId>> {
 
 /// Removes the oldest journals until the rest fit in `max_bytes`. A live run's always stays.
 pub fn prune(max_bytes: u64) -> Result<()> {
-    let mut total: u64 = 0;
+    let (mut total, mut kept) = (0, BTreeSet::new());
     for (run, path) in files()? {
         total += path.metadata().map_or(0, |it| it.len());
         if (total > max_bytes || has_extension(&path, UNBORN)) && !is_live(&run) {
             // Another Rein may have been quicker.
             _ = fs::remove_file(path);
             _ = fs::remove_file(lock_of(&run)?);
+        } else {
+            kept.insert(run);
+        }
+    }
+    // A claim with no journal is that of a run which is gone, or that of a process.
+    for claim in fs::read_dir(folders::state("claims")?)?.flatten() {
+        let Some(id) = claim.file_name().to_str().and_then(RunId::parse) else { continue };
+        let age = claim.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+        if !kept.contains(&id) && age > Some(CLAIM_GRACE) && !is_live(&id) {
+            _ = fs::remove_file(claim.path());
         }
     }
     Ok(())

@@ -3,17 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 
 use super::frontend::{Delivery, Editor, Refusal};
 use super::lifecycle::{State, judge_write};
-use super::merge::merge;
+use super::merge::{Checked, merge};
 use super::tracker::Tracker;
 use super::write;
 use crate::config::Config;
 use crate::journal::{Extent, Record, Traces, Write};
-use crate::run::{Outcome, Reporter};
-use crate::shadow;
+use crate::run::{FileChange, Outcome, Proposal, Reporter};
+use crate::shadow::{self, View};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ApplyMode {
@@ -35,12 +34,12 @@ pub enum Applied {
     DeletionRefused(String),
 }
 
-/// `offered` is the outcome that the user decided on. See [`merge`] for `verified_since`.
+/// `offered` is the outcome that the user decided on. See [`merge`] for `checked`.
 pub fn apply(
     tracker: &Tracker,
     offered: &Outcome,
     mode: &ApplyMode,
-    mut verified_since: Option<Timestamp>,
+    mut checked: Option<Checked>,
     reporter: &Reporter,
 ) -> Result<Applied> {
     let mut outcome = offered.clone();
@@ -56,8 +55,8 @@ pub fn apply(
     let (mut is_confirmed, mut refused, mut was_merged) = (is_preview, None, false);
     let delivery = write::until_delivered(tracker, |config, files| {
         // One look at the rest of the project is enough, however often the user types.
-        let since = verified_since.take();
-        let merged = merge(config, &tracker.header.task, &outcome, files, since, reporter)?;
+        let merged =
+            merge(config, &tracker.header.task, &outcome, files, checked.take(), reporter)?;
         if !std::mem::replace(&mut is_confirmed, true) {
             refused = write::refused_deletions(tracker, &merged.proposal, reporter)?;
         }
@@ -90,7 +89,7 @@ fn on_disk(
 ) -> Result<Delivery> {
     reporter.ensure_running()?;
     let (changes, is_subset) = (write.proposal.clone(), write.is_subset);
-    let intent = Record::Applying(Box::new(Write { is_on_disk: true, ..write }));
+    let intent = Record::Applying(Box::new(write));
     if let Err(error) = tracker.update(|live| tracker.record(live, Some(config), intent)) {
         reporter.notice(format!("This cannot be undone: {error:#}"));
         if !reporter.approve("Apply it anyway?")? {
@@ -127,6 +126,14 @@ fn in_editor(
         Delivery::Part => Extent::Part,
         Delivery::Declined | Delivery::Outdated => return Ok(delivery),
     };
+    write.accepted = (extent == Extent::Part).then(|| {
+        let as_shown = |change: &FileChange| {
+            let on_disk = || View::new(&config.root, Default::default()).read(&change.path).ok();
+            let after = editor.shown(&change.path).or_else(on_disk)?;
+            (after != change.before).then(|| FileChange { after, ..change.clone() })
+        };
+        Proposal { changes: write.proposal.changes.iter().filter_map(as_shown).collect() }
+    });
     tracker.update(|live| {
         let proposed = live.lifecycle.proposed().map(|(outcome, _)| &outcome.proposal);
         write.was_withdrawn =

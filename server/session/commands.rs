@@ -11,7 +11,9 @@ use serde_json::{Map, Value};
 use super::apply::{self, Applied, ApplyMode};
 use super::frontend::{Frontend, OnDisk, Status};
 use super::lifecycle::{Lifecycle, State};
+use super::merge::Checked;
 use super::past;
+use super::presence::Source;
 use super::tracker::{Listener, Live, Tracker};
 use super::undo::{self, Undone};
 use crate::agent::{self, Revision, Run, rebase};
@@ -206,7 +208,7 @@ impl Session {
     /// Applies the proposal, whatever became of it before. The merge finds what is left to write.
     pub fn apply(&self, mode: &ApplyMode) -> Result<Applied> {
         let (reporter, is_preview) = (self.reporter.child(), *mode == ApplyMode::Preview);
-        let (outcome, verified_since, attempt) = self.tracker.update(|live| {
+        let (outcome, checked, attempt) = self.tracker.update(|live| {
             match is_preview {
                 true => ensure_pending(live)?,
                 false => ensure_not_applying(live)?,
@@ -218,11 +220,13 @@ impl Session {
             // Someone who types beside a live run should not wait for checks because of other files.
             let is_beside_run = self.tracker.frontend.editor().is_some()
                 && (live.run.is_some() || live.turn.is_some());
-            let (outcome, verified_since) = (outcome.clone(), (!is_beside_run).then_some(started));
-            anyhow::Ok((outcome, verified_since, live.begin_attempt(reporter.clone(), is_preview)))
+            let checked =
+                || Checked { since: started, originals: live.lifecycle.originals().clone() };
+            let (outcome, checked) = (outcome.clone(), (!is_beside_run).then(checked));
+            anyhow::Ok((outcome, checked, live.begin_attempt(reporter.clone(), is_preview)))
         })?;
         let applied =
-            catch_panic(|| apply::apply(&self.tracker, &outcome, mode, verified_since, &reporter));
+            catch_panic(|| apply::apply(&self.tracker, &outcome, mode, checked, &reporter));
         let was_current = self.tracker.update(|live| live.end_attempt(attempt));
         if matches!(applied, Ok(Applied::Discarded)) {
             // A preview that was closed because something replaced it says nothing of the user's wish.
@@ -284,7 +288,9 @@ impl Session {
         let Tracker { header, frontend, .. } = &*self.tracker;
         self.tracker.update(|live| {
             let applied = live.lifecycle.applied().filter(|_| live.attempt.is_none());
-            let presence = applied.map(|write| past::find(header, write, frontend.editor()));
+            let may_be_unsaved = live.lifecycle.editor().is_some_and(|it| journal::is_live(&it.0));
+            let source = Source::Files { editor: frontend.editor(), may_be_unsaved };
+            let presence = applied.map(|write| past::find(header, write, source));
             if let Some(extent) = presence.and_then(|presence| presence.extent())
                 && live.lifecycle.state() != Some(live.lifecycle.state_with(extent))
             {

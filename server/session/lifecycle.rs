@@ -1,11 +1,14 @@
 //! The state machine of a proposal. Its inputs are journal records, and it does no I/O.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::agent::rebase;
 use crate::journal::{Extent, Record, StoredRun, Write};
-use crate::run::{Event, FileChange, Outcome, Proposal, Verdict};
+use crate::run::{Event, FileChange, Outcome, Proposal, RunId, Verdict};
 use crate::verdict::{Circumstance, Judgement};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -76,6 +79,10 @@ pub struct Lifecycle {
     has_earlier_apply: bool,
     /// An apply or an undo that has begun. If its process was killed, only the files can tell more.
     unfinished: Option<Unfinished>,
+    /// The language server whose editor last changed the proposal's files, and when.
+    editor: Option<(RunId, Timestamp)>,
+    /// A hash of each file as the run last read it, which may have been from an unsaved buffer.
+    originals: BTreeMap<PathBuf, Option<blake3::Hash>>,
 }
 
 #[derive(Debug, Clone)]
@@ -99,6 +106,8 @@ impl Lifecycle {
             standing: Vec::new(),
             has_earlier_apply: false,
             unfinished: None,
+            editor: None,
+            originals: BTreeMap::new(),
         }
     }
 
@@ -111,6 +120,10 @@ impl Lifecycle {
     pub fn step(&mut self, at: Timestamp, record: &Record) -> Option<Transition> {
         match record {
             Record::CommentRemoved(change) => self.comment_removal = Some(change.clone()),
+            Record::InEditor { server } => self.editor = Some((server.clone(), at)),
+            Record::Original { path, text } => {
+                self.originals.insert(path.clone(), text.as_deref().map(hash));
+            }
             Record::Revised { .. } => self.begin_turn(at),
             Record::Resumed { .. } => {
                 self.comment_removal = None;
@@ -193,6 +206,14 @@ impl Lifecycle {
         self.unfinished.as_ref()
     }
 
+    pub fn editor(&self) -> Option<&(RunId, Timestamp)> {
+        self.editor.as_ref()
+    }
+
+    pub fn originals(&self) -> &BTreeMap<PathBuf, Option<blake3::Hash>> {
+        &self.originals
+    }
+
     pub fn comment_removal(&self) -> Option<&FileChange> {
         self.comment_removal.as_ref()
     }
@@ -218,7 +239,9 @@ impl Lifecycle {
                 false => Circumstance::PartlyApplied,
             });
         }
-        let (evidence, proposal) = (judgement.evidence(), write.proposal.clone());
+        let accepted = write.accepted.as_ref().filter(|_| self.state == Some(State::PartlyApplied));
+        let (evidence, proposal) =
+            (judgement.evidence(), accepted.unwrap_or(&write.proposal).clone());
         Some(Outcome { evidence, proposal, ..outcome.clone() })
     }
 
@@ -313,6 +336,10 @@ impl Lifecycle {
     fn observe(&mut self, extent: Option<Extent>) -> Option<Transition> {
         let (earlier, state) = (self.state, self.state_with(extent));
         self.state = Some(state);
+        // An undo in an editor that was never saved has left the change in the files.
+        if state != State::Undone && self.standing.is_empty() {
+            self.standing.extend(self.applied.clone());
+        }
         let is_reverted = earlier == Some(State::Applied) && state == State::PartlyApplied;
         self.was_reverted = is_reverted || (self.was_reverted && earlier == self.state);
         is_reverted.then_some(Transition::PartlyUndone)
@@ -348,6 +375,10 @@ impl Lifecycle {
         }
         outcome
     }
+}
+
+pub fn hash(text: &str) -> blake3::Hash {
+    blake3::hash(text.as_bytes())
 }
 
 /// The verdict on `write`, which applies the proposal of `outcome`.

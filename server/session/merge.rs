@@ -1,11 +1,14 @@
 //! Brings a proposal up to date with files that have changed since it was made.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::frontend::Refusal;
+use super::lifecycle::hash;
 use super::record;
 use crate::agent::rebase;
 use crate::config::Config;
@@ -14,8 +17,27 @@ use crate::run::{Outcome, Reporter, Task, Verdict};
 use crate::shadow::{Listing, Shadow, View};
 use crate::verify::{Baseline, Depth, Verifier};
 
+/// The project as a run's checks saw it.
+pub struct Checked {
+    pub since: Timestamp,
+    /// See [`Lifecycle::originals`](super::lifecycle::Lifecycle::originals).
+    pub originals: BTreeMap<PathBuf, Option<blake3::Hash>>,
+}
+
+impl Checked {
+    /// An unsaved buffer can come or go without any change to the disk.
+    fn differs_from(&self, files: &View) -> bool {
+        let is_same = |(path, seen): (&PathBuf, &Option<blake3::Hash>)| {
+            files.original(path).is_ok_and(|text| text.as_deref().map(hash) == *seen)
+        };
+        Listing::has_changed_since(files.root(), self.since)
+            || !self.originals.iter().all(is_same)
+            || files.without_edits().unsaved().keys().any(|it| !self.originals.contains_key(it))
+    }
+}
+
 /// The write that applies `outcome` to `files`, which has no edits. If one of the proposal's files
-/// has changed, or any file after `verified_since`, the merged text is checked again.
+/// has changed, or any file differs from `checked`, the merged text is checked again.
 ///
 /// A conflict, or a worse verdict than the outcome's, is a [`Refusal`].
 pub fn merge(
@@ -23,7 +45,7 @@ pub fn merge(
     task: &Task,
     outcome: &Outcome,
     mut files: View,
-    verified_since: Option<Timestamp>,
+    checked: Option<Checked>,
     reporter: &Reporter,
 ) -> Result<Write> {
     let proposal = record::unmask(&outcome.run, config, &outcome.proposal)?;
@@ -41,9 +63,8 @@ pub fn merge(
     }
     record::ensure_unmasked(&outcome.run, &files.proposal())?;
     let verdict = outcome.evidence.verdict;
-    let is_outdated =
-        |since| verdict == Verdict::Verified && Listing::has_changed_since(&config.root, since);
-    if is_fresh && !verified_since.is_some_and(is_outdated) {
+    let is_outdated = |it: Checked| verdict == Verdict::Verified && it.differs_from(&files);
+    if is_fresh && !checked.is_some_and(is_outdated) {
         return Ok(Write::of(proposal));
     }
     if files.proposal().is_empty() {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::frontend::{Editor, Status};
 use super::lifecycle::{Lifecycle, State, Turn, Unfinished};
-use super::presence::{self, Presence};
+use super::presence::{self, Presence, Source};
 use super::record;
 use crate::config::{Config, Overrides};
 use crate::journal::{self, Extent, Header, Record, StoredRun, Write};
@@ -21,7 +21,8 @@ pub(super) fn load(
     editor: Option<&dyn Editor>,
 ) -> (Lifecycle, Option<Presence>) {
     let (mut lifecycle, header, now) = (Lifecycle::of(stored), &stored.header, Timestamp::now());
-    let has_arrived = |write: &Write| find(header, write, None) == Presence::Whole;
+    let disk = Source::Files { editor: None, may_be_unsaved: false };
+    let has_arrived = |write: &Write| find(header, write, disk) == Presence::Whole;
     let ending = match lifecycle.unfinished() {
         Some(Unfinished::Apply(write)) if has_arrived(write) => {
             Some(Record::Applied { refusal: None, extent: Extent::Whole })
@@ -35,22 +36,34 @@ pub(super) fn load(
     if lifecycle.turn() == Turn::Running && !journal::is_live(&header.run) {
         lifecycle.interrupt();
     }
-    // If an undone change is in the files again, another run may have made it.
-    let applied = lifecycle.applied().filter(|_| lifecycle.state() != Some(State::Undone));
-    let presence = applied.map(|write| find(header, write, editor));
+    let is_editor_open = lifecycle.editor().is_some_and(|(server, _)| journal::is_live(server));
+    let source = match (lifecycle.state(), lifecycle.editor()) {
+        (Some(State::Undone), Some((_, time))) if !is_editor_open => Source::UndoneAt(*time),
+        // If an undone change is in the files again, another run may have made it.
+        (Some(State::Undone), _) => return (lifecycle, None),
+        _ => Source::Files { editor, may_be_unsaved: is_editor_open },
+    };
+    let (presence, recorded) =
+        (lifecycle.applied().map(|it| find(header, it, source)), lifecycle.state());
     if let Some(extent) = presence.and_then(Presence::extent) {
-        lifecycle.step(now, &Record::Observed { extent });
+        let observed = Record::Observed { extent };
+        lifecycle.step(now, &observed);
+        // Later edits to the same lines would hide this. An editor may still restore its buffers.
+        let is_final = lifecycle.editor().is_none() && editor.is_none() && ending.is_none();
+        if is_final && lifecycle.state() != recorded {
+            _ = record::append(&header.run, None, &observed);
+        }
     }
     (lifecycle, presence)
 }
 
-pub(super) fn find(header: &Header, write: &Write, editor: Option<&dyn Editor>) -> Presence {
+pub(super) fn find(header: &Header, write: &Write, source: Source) -> Presence {
     let unmasked = record::is_masked(&header.run, &write.proposal).then(|| {
         let config = Config::load(&header.root, &Overrides::default()).ok()?;
         let proposal = record::unmask(&header.run, &config, &write.proposal).ok()?;
         Some(Write { proposal, ..write.clone() })
     });
-    presence::of_write(&header.root, unmasked.flatten().as_ref().unwrap_or(write), editor)
+    presence::of_write(&header.root, unmasked.flatten().as_ref().unwrap_or(write), source)
 }
 
 /// The status of a session in which this process does nothing.

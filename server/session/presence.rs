@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
+
 use super::frontend::Editor;
 use crate::journal::{Extent, Write};
 use crate::run::{Buffers, FileChange};
-use crate::shadow::View;
+use crate::shadow::{Stamp, View};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,16 +35,35 @@ impl Presence {
     }
 }
 
-pub fn of_write(root: &Path, write: &Write, editor: Option<&dyn Editor>) -> Presence {
+/// What, beside the disk, tells whether a file holds a change.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// This editor's open files. `may_be_unsaved`: an editor that still runs made the change.
+    Files { editor: Option<&'a dyn Editor>, may_be_unsaved: bool },
+    /// An editor undid the change at this time, and has ended. A file that was written since has
+    /// got that undo, so whatever it holds of the change is another run's.
+    UndoneAt(Timestamp),
+}
+
+pub fn of_write(root: &Path, write: &Write, source: Source) -> Presence {
     use Presence::{Absent, NotSaved, Part, PartlySaved, Unknown, Whole};
     let disk = View::new(root, Buffers::new());
-    let in_file = |change: &FileChange| match editor.and_then(|it| it.shown(&change.path)) {
-        Some(shown) => in_text(change, shown.as_deref()),
-        None => {
-            match disk.read(&change.path).map_or(Unknown, |it| in_text(change, it.as_deref())) {
-                // An editor deletes a file from the disk at once.
-                Absent if !write.is_on_disk && change.after.is_some() => NotSaved,
-                presence => presence,
+    let on_disk =
+        |it: &FileChange| disk.read(&it.path).map_or(Unknown, |text| in_text(it, text.as_deref()));
+    let in_file = |change: &FileChange| match source {
+        Source::UndoneAt(time) => {
+            let is_older = |it: Stamp| i128::from(it.modified_nanos) < time.as_nanosecond();
+            let is_untouched = Stamp::at(&root.join(&change.path)).is_some_and(is_older);
+            if is_untouched { on_disk(change) } else { Absent }
+        }
+        Source::Files { editor, may_be_unsaved } => {
+            match editor.and_then(|it| it.shown(&change.path)) {
+                Some(shown) => in_text(change, shown.as_deref()),
+                None => match on_disk(change) {
+                    // An editor deletes a file from the disk at once.
+                    Absent if may_be_unsaved && change.after.is_some() => NotSaved,
+                    presence => presence,
+                },
             }
         }
     };

@@ -102,6 +102,11 @@ impl Tracker {
 
     /// Takes a step, and writes it to the journal. The step holds even if that fails.
     pub fn record(&self, live: &mut Live, config: Option<&Config>, record: Record) -> Result<()> {
+        let changes_buffers =
+            matches!(record, Record::Applying(_) | Record::Observed { .. } | Record::Undone { .. });
+        if changes_buffers && self.frontend.editor().is_some() {
+            _ = self.record(live, None, Record::InEditor { server: journal::process_id() });
+        }
         live.step(&record);
         record::append(&self.header.run, config, &record)
     }

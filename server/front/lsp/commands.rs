@@ -60,6 +60,7 @@ fn fix(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
     let Entry { session, presenter } = sessions.find(run)?;
     let mut request = presenter.read(|view| view.request.clone());
     request.flags.insert("quick_fix".to_owned(), false.into());
+    let expected = sessions.expect_run();
     sessions.client.spawn(move || {
         ensure!(
             session.has_model()?,
@@ -70,7 +71,7 @@ fn fix(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
         }
         drop((session, presenter));
         let files = sessions.client.snapshot(&request.project);
-        sessions.run(request, None, files)
+        sessions.run(request, None, files, Some(expected))
     });
     Ok(())
 }

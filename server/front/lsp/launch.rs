@@ -51,6 +51,9 @@ pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) 
             snapshot.saved(&path)?;
         }
     }
+    // A run that must first ask for its instruction has not started.
+    let expected =
+        (kind != Kind::Do || arguments.instruction.is_some()).then(|| sessions.expect_run());
     client.spawn(move || {
         let flags = [
             ("plan", json!(arguments.plan)),
@@ -78,7 +81,12 @@ pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) 
                 }
             },
         };
-        sessions.run(Request { kind, task, project, origin, flags }, comment_removal, snapshot)
+        sessions.run(
+            Request { kind, task, project, origin, flags },
+            comment_removal,
+            snapshot,
+            expected,
+        )
     });
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -20,11 +21,15 @@ use crate::session::{self, Session, State, Status};
 const MAX_PAST_RUNS: usize = 20;
 /// So many pending proposals are kept, and as many other sessions. The journal has the rest.
 const MAX_KEPT: usize = 20;
+/// Opening a journal takes milliseconds. This only keeps a stuck disk from stalling the server.
+const MAX_START_TIME: Duration = Duration::from_secs(2);
 
 pub struct Sessions {
     pub client: &'static Client,
     /// Each with the time when it was last used.
     open: Mutex<BTreeMap<RunId, (Entry, Instant)>>,
+    /// One for each run that was asked for. It disconnects once the run is open or has failed.
+    starting: Mutex<Vec<Receiver<()>>>,
 }
 
 #[derive(Clone)]
@@ -35,7 +40,15 @@ pub struct Entry {
 
 impl Sessions {
     pub fn new(client: &'static Client) -> Self {
-        Self { client, open: Mutex::default() }
+        Self { client, open: Mutex::default(), starting: Mutex::default() }
+    }
+
+    /// Until the result is dropped, the list of runs waits for one more.
+    pub fn expect_run(&self) -> Sender<()> {
+        let ((sender, receiver), mut starting) = (mpsc::channel(), self.starting.lock());
+        starting.retain(|it| it.try_recv() == Err(TryRecvError::Empty));
+        starting.push(receiver);
+        sender
     }
 
     /// Starts a session, and blocks until its first turn ends. `files` are the texts that the
@@ -45,6 +58,7 @@ impl Sessions {
         request: Request,
         comment_removal: Option<FileChange>,
         files: Snapshot,
+        expected: Option<Sender<()>>,
     ) -> Result<()> {
         files.warnings().iter().for_each(|warning| self.client.connection.warn(warning));
         let (bridge, reporter) = self.bridge(request.clone());
@@ -57,6 +71,7 @@ impl Sessions {
             self.client.connection.info(format!("{}…", view.title().trim_end_matches('.')));
         }
         let entry = self.add(session, &bridge, view);
+        drop(expected);
         entry.presenter.introduce();
         entry.session.work().map(drop)
     }
@@ -103,6 +118,9 @@ impl Sessions {
 
     /// Newest first.
     pub fn list(&self) -> Vec<Info> {
+        for run in std::mem::take(&mut *self.starting.lock()) {
+            _ = run.recv_timeout(MAX_START_TIME);
+        }
         let (past, mut runs) = (self.past_runs(), BTreeMap::new());
         for entry in self.newest_first() {
             self.observe(&entry);

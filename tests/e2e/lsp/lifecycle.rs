@@ -53,6 +53,10 @@ fn a_partial_accept_is_partly_applied_and_unverified_everywhere() {
         assert_contains(&line, words);
         let page = project.rein(&["show", "last", "--html"]).stdout;
         assert_contains(&page, " · partly applied");
+        assert_lacks(
+            project.rein(&["show", "last", "--json"]).json()["diff"].as_str().unwrap(),
+            "b.txt",
+        );
         assert_contains(&page, ">unverified</b> only a part of the proposal was applied");
         client.save_all();
     }
@@ -258,4 +262,60 @@ fn the_removal_of_a_comment_is_part_of_the_proposal_in_the_terminal_too() {
     project.rein(&["apply", "last"]).expect_exit(0);
     assert_eq!(project.read("a.txt"), "two\n\n\n\nend\n");
     assert_eq!(client.newest_run()["state"], "applied");
+}
+
+#[test]
+fn once_the_editor_has_closed_only_the_disk_counts() {
+    let model = ScriptedModel::start(["two", "three"].into_iter().flat_map(both_files));
+    let (project, mut client) = start(&model, "native");
+    client.execute("rein.do", json!("Count on"));
+    client.accept_edit();
+    client.reach("applied");
+    drop(client);
+    assert_eq!(in_terminal(&project).0, "undone");
+    project.write("a.txt", project.read("a.txt").replace("one", "two"));
+    let (state, verdict, _) = in_terminal(&project);
+    assert_eq!((state, verdict), (json!("partly_applied"), json!("unverified")));
+    project.rein(&["undo", "last"]).expect_exit(0);
+
+    let mut client = open(&project, "native");
+    client.execute("rein.do", json!("Count on"));
+    client.accept_edit();
+    client.reach("applied");
+    client.save_all();
+    client.execute("rein.undo", json!({}));
+    client.accept_edit();
+    client.wait("the undo", |it| it["params"]["proposalState"] == "undone");
+    assert_eq!(in_terminal(&project).0, "undone");
+    drop(client);
+    assert_eq!(in_terminal(&project).0, "applied");
+    project.rein(&["undo", "last"]).expect_exit(0);
+    assert_contains(&project.read("b.txt"), "one");
+}
+
+#[test]
+fn a_change_that_was_seen_to_be_undone_stays_so_when_its_lines_are_rewritten() {
+    let model = ScriptedModel::start(both_files("two"));
+    let (project, _) = start(&model, "native");
+    project.rein(&["do", "Count on", "--apply"]).expect_exit(0);
+    for word in ["one", "mine"] {
+        ["a.txt", "b.txt"].iter().for_each(|it| project.write(it, format!("{word}\n\n\n\nend\n")));
+        assert_eq!(in_terminal(&project).0, "undone");
+    }
+}
+
+#[test]
+fn a_proposal_that_passed_only_beside_an_unsaved_buffer_is_checked_again() {
+    let model = ScriptedModel::start([edit("a.txt", "one", "two"), say("Done.")]);
+    let project = Project::new(FILES)
+        .with_model(&model)
+        .with_user_settings("[[check]]\ncommand = 'grep -qx \"$(head -n1 a.txt)\" b.txt'");
+    let mut client = open(&project, "native");
+    client.replace("b.txt", "end", "two");
+    client.execute("rein.do", json!("Count on"));
+    assert_eq!(client.newest_run()["title"], "Count on");
+    client.wait("the verdict", |it| it["params"]["evidence"]["verdict"] == "verified");
+    drop(client);
+
+    assert_contains(&project.rein(&["apply", "last"]).expect_exit(1).stderr, "does not pass");
 }

@@ -63,7 +63,10 @@ impl Timeline {
 
     fn items(&mut self, record: &Record) -> Vec<Parts> {
         vec![match record {
-            Record::Original { .. } | Record::CommentRemoved(_) | Record::Undoing { .. } => {
+            Record::InEditor { .. }
+            | Record::Original { .. }
+            | Record::CommentRemoved(_)
+            | Record::Undoing { .. } => {
                 return vec![];
             }
             Record::Event(event) => return Vec::from_iter(of_event(event)),
