@@ -6,6 +6,11 @@
 export REIN_TEST_CACHE=${REIN_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rein-tests}
 mkdir -p "$REIN_TEST_CACHE/bin"
 
+# A shim of pyenv's adds a quarter of a second to each of the thousands of starts of Python.
+if [[ $(command -v python3) == */shims/* ]]; then
+  PATH=$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$PATH
+fi
+
 # `tests/run --quick` installs nothing, and leaves the type checkers off PATH: Rein would run one
 # on every Python project, at seconds for each start.
 if [[ ${REIN_TEST_QUICK-} ]]; then

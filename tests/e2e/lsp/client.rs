@@ -133,19 +133,30 @@ impl Client {
         self.requests += 1;
         let id = self.requests;
         self.send(json!({"id": id, "method": method, "params": params}));
-        self.wait(method, |it| it["id"] == id && it.get("method").is_none())
+        // A command goes on in the background, so its error can come before the response.
+        self.take(method, |it| it["id"] == id && it.get("method").is_none(), false)
     }
 
     pub fn reply(&mut self, request: &Value, result: Value) {
         self.send(json!({"id": request["id"], "result": result}));
     }
 
-    /// Takes the first message that fits.
+    /// Takes the first message that fits, and fails on an error that comes in its place.
     #[track_caller]
     pub fn wait(&mut self, what: &str, fits: impl Fn(&Value) -> bool) -> Value {
+        self.take(what, fits, true)
+    }
+
+    #[track_caller]
+    fn take(&mut self, what: &str, fits: impl Fn(&Value) -> bool, fails_on_error: bool) -> Value {
         loop {
             if let Some(index) = self.unread.iter().position(&fits) {
                 return self.unread.remove(index);
+            }
+            let is_error =
+                |it: &&Value| it["method"] == "window/showMessage" && it["params"]["type"] == 1;
+            if let Some(error) = self.unread.iter().find(is_error).filter(|_| fails_on_error) {
+                panic!("{error} came in place of {what}:\n{}", self.transcript());
             }
             let Ok(message) = self.incoming.recv_timeout(PATIENCE) else {
                 panic!("{what} never came; unread:\n{}", self.transcript());
@@ -155,13 +166,6 @@ impl Client {
                 Some("window/showDocument") => self.reply(&message, json!({"success": true})),
                 _ => {}
             }
-            let is_fault =
-                message["method"] == "window/showMessage" && message["params"]["type"] == 1;
-            assert!(
-                !is_fault || fits(&message),
-                "{message} came in place of {what}:\n{}",
-                self.transcript()
-            );
             self.unread.push(message);
         }
     }
