@@ -13,7 +13,10 @@ use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View
 use crate::text::count;
 
 /// What a check may rewrite, since no check takes its verdict from them.
-const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "xml", "out", "d", "tsbuildinfo", "lcov"];
+const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "out", "d", "tsbuildinfo", "lcov"];
+
+/// The root elements of reports on tests and coverage. Any other XML is a source.
+const REPORT_ROOTS: &[&str] = &["testsuite", "testsuites", "testng-results", "coverage"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -98,7 +101,9 @@ impl Report {
     /// For a check whose result does not depend on all of its output.
     pub fn by_exit_code(view: &View, output: &Output) -> Self {
         let is_source = |path: &&PathBuf| {
-            !has_extension(path, BY_PRODUCTS) && view.read(path).is_ok_and(|it| it.is_some())
+            let is_report = |text: &str| has_extension(path, &["xml"]) && is_xml_report(text);
+            !has_extension(path, BY_PRODUCTS)
+                && view.read(path).is_ok_and(|it| it.is_some_and(|text| !is_report(&text)))
         };
         let edited = output.changed.iter().map(|(path, _)| path).find(is_source);
         let obstacle = match output.ending {
@@ -179,6 +184,12 @@ impl Report {
             _ => "fails".to_owned(),
         }
     }
+}
+
+fn is_xml_report(text: &str) -> bool {
+    let root = text.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
+    let name = root.and_then(|it| it.split([' ', '\t', '\r', '\n', '/', '>']).next());
+    name.is_some_and(|name| REPORT_ROOTS.contains(&name))
 }
 
 /// The line of a tool's output that best tells what went wrong.
