@@ -86,7 +86,7 @@ impl RecipeCheck {
         let missing = recipe.lacks.as_ref().filter(|it| it.matches.is_match(&report.output));
         if let Some(missing) = missing.filter(|_| !report.succeeded) {
             report.may_lack_dependencies = true;
-            let remedy = command_line(folder, &missing.fetch);
+            let remedy = command_line(folder, missing.remedy.as_ref().unwrap_or(&missing.fetch));
             report.obstacle = Some(Obstacle::MissingDependencies { remedy });
         }
         Ok(report)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::recipe::Recipe;
 use crate::context::syntax::Language;
-use crate::project::{MANIFESTS, argument, command, locate};
+use crate::project::{MANIFESTS, argument, command, locate, script};
 use crate::shadow::{Command, Shadow, View};
 
 /// A recipe, where it runs, and the files that brought it in.
@@ -28,7 +28,9 @@ impl Invocation {
         let folders = self.folder.ancestors().map(|it| view.root().join(it));
         let own =
             folders.flat_map(|it| self.recipe.program_folders.iter().map(move |own| it.join(own)));
-        locate(view, program, own)
+        let wrapper =
+            self.recipe.wrapper.as_ref().map(|it| view.root().join(&self.folder).join(it));
+        locate(view, program, own).or(wrapper.filter(|it| it.is_file()))
     }
 
     /// `words` with their placeholders filled in. There is none if the program is missing.
@@ -40,11 +42,16 @@ impl Invocation {
         files: &[PathBuf],
     ) -> Option<Command> {
         let (program, words) = words.split_first()?;
-        let mut command = command(shadow, &self.folder, [self.locate(view, program)?]);
+        let (program, language) =
+            (self.locate(view, program)?, Language::named(&self.recipe.language)?);
+        let mut command = match &self.recipe.script {
+            Some(name) => script(shadow, &self.folder, language.file(name)?, [program]),
+            None => command(shadow, &self.folder, [program]),
+        };
         for word in words {
             let each = ["{files}", "{includers}"].into_iter().find(|it| word.contains(it));
             if let Some(name) = word.strip_prefix("{text:").and_then(|it| it.strip_suffix('}')) {
-                command.argv.push(Language::named(&self.recipe.language)?.file(name)?.into());
+                command.argv.push(language.file(name)?.into());
             } else if let Some(placeholder) = each {
                 let filled = files.iter().map(|it| word.replace(placeholder, &self.argument(it)));
                 command.argv.extend(filled.map(Into::into));

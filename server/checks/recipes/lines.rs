@@ -28,7 +28,8 @@ static REQUIRED: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
     let Some(pattern) = &recipe.pattern else { return };
-    let output = report.output.clone();
+    let summary = recipe.summary.as_ref().and_then(|it| it.find(&report.output));
+    let output = report.output[..summary.map_or(report.output.len(), |it| it.start())].to_owned();
     // Clang, which ends by saying what it has generated, counts a byte-order mark. GCC does not.
     let mark_columns = if output.ends_with(" generated.") { BYTE_ORDER_MARK.len() } else { 0 };
     let mut matches = pattern.captures_iter(&output).peekable();
@@ -42,7 +43,10 @@ pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
             Some(Note { span: span(view, folder, &it)?, message: it["message"].to_owned() })
         });
         let Some(span) = span(view, folder, &found) else { continue };
-        let message = found["message"].trim_end();
+        let span = in_bytes(view, recipe, &found, span);
+        let detail = found.name("detail").map_or("", |it| it.as_str());
+        let message = found["message"].to_owned() + detail;
+        let message = message.trim_end();
         match found.name("severity").map(|it| it.as_str()) {
             Some("note") => {
                 let notes = report.findings.last_mut().map(|it| &mut it.diagnostic.notes);
@@ -51,8 +55,8 @@ pub fn read(view: &View, recipe: &Recipe, folder: &Path, report: &mut Report) {
                 });
             }
             word => {
-                let severity =
-                    if word == Some("warning") { Severity::Warning } else { Severity::Error };
+                let is_warning = word.is_some_and(|it| it.eq_ignore_ascii_case("warning"));
+                let severity = if is_warning { Severity::Warning } else { Severity::Error };
                 is_explained |= severity == Severity::Error;
                 let mut finding = Finding::new(recipe.tool(), span, severity, message);
                 finding.diagnostic.code = found.name("code").map(|it| it.as_str().to_owned());
@@ -98,6 +102,26 @@ fn span(view: &View, folder: &Path, found: &Captures) -> Option<Span> {
     let byte_column = number("column").unwrap_or(1).saturating_sub(1);
     let start = Point { line: number("line")?, byte_column };
     Some(Span::reported(from_root(view, folder, &found["file"]), start, start))
+}
+
+/// Corrects a column that is given by a caret, or that counts characters and tab stops.
+fn in_bytes(view: &View, recipe: &Recipe, found: &Captures, span: Span) -> Span {
+    let (wanted, tab_width) = match (found.name("indent"), recipe.tab_width) {
+        (Some(indent), _) => (indent.len(), 1),
+        (None, Some(tab_width)) => (span.start.byte_column, tab_width),
+        (None, None) => return span,
+    };
+    let text = if span.path.is_relative() { text_of(view, &span.path) } else { "".into() };
+    let mut column = 0;
+    let is_reached = |(_, letter): &(usize, char)| {
+        let is_reached = column >= wanted;
+        column += if *letter == '\t' { tab_width - column % tab_width } else { letter.len_utf16() };
+        is_reached
+    };
+    let line = Lines::new(&text).line(span.start.line);
+    let byte_column = line.char_indices().find(is_reached).map_or(line.len(), |it| it.0);
+    let start = Point { byte_column, ..span.start };
+    Span::reported(span.path, start, start)
 }
 
 /// Tools count columns in bytes, letters or cells, so what a repair replaces is the surer place.

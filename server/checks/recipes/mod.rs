@@ -137,6 +137,7 @@ fn invocations(
     applies: impl Fn(&Recipe, &Path) -> bool,
 ) -> Vec<Invocation> {
     let mut markers: HashMap<(usize, &Path), Option<PathBuf>> = HashMap::new();
+    let mut tops: HashMap<(usize, PathBuf), PathBuf> = HashMap::new();
     let mut invocations: BTreeMap<(usize, PathBuf), Invocation> = BTreeMap::new();
     for file in files {
         let mut chosen: BTreeMap<&str, (usize, Option<PathBuf>)> = BTreeMap::new();
@@ -159,6 +160,13 @@ fn invocations(
         }
         for (index, marker) in chosen.into_values() {
             let recipe = &Recipe::all()[index];
+            let marker = match (marker, &recipe.top) {
+                (Some(marker), Some(top)) => {
+                    let known = tops.entry((index, marker));
+                    Some(known.or_insert_with_key(|key| top.above(view, &key.1)).clone())
+                }
+                (marker, _) => marker,
+            };
             let folder =
                 marker.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
             let key = (index, folder.clone());

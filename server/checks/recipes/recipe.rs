@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::checks::finding::Stage;
 use crate::context::syntax::Language;
-use crate::project::{has_extension, skim};
+use crate::project::{from_root, has_extension, skim};
 use crate::shadow::View;
 
 #[derive(Default, Deserialize)]
@@ -29,17 +29,28 @@ pub struct Recipe {
     pub extensions: Vec<String>,
     /// It runs in the nearest folder that has one of these. With none, it runs in the root.
     pub markers: Vec<Marker>,
+    /// It runs further up, where the marker's folder is one part of a larger build.
+    pub top: Option<Top>,
     /// A word with `{files}` or `{includers}` is repeated for each, `{text:NAME}` is that file of
     /// the language's folder, `{null}` is the null device, and `{compiler}` compiles one file. No
     /// command switches it off.
     pub command: Vec<String>,
+    /// A shell script of the language's folder, which is given the command to run.
+    pub script: Option<String>,
+    /// A file in the check's folder, which the script is given where the program is not installed.
+    pub wrapper: Option<String>,
     /// The command as a user would type it.
     pub shown: Option<String>,
     pub env: BTreeMap<String, String>,
     pub compiler: Option<Compiler>,
     pub output: Format,
     /// Matches a finding: `file`, `line` and `message`, and maybe `column`, `severity` and `code`.
+    /// The `indent` of a caret can stand for the column, and a `detail` continues the message.
     pub pattern: Option<Pattern>,
+    /// Matches the start of a summary, which only repeats the findings.
+    pub summary: Option<Pattern>,
+    /// If set, columns count characters, and a tab reaches to the next multiple of this.
+    pub tab_width: Option<usize>,
     /// The first that matches a finding, as it was printed, decides.
     pub stages: Vec<StageRule>,
     pub stage: Option<Stage>,
@@ -94,6 +105,15 @@ pub struct Marker {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct Top {
+    /// A glob for the name of the file that joins the parts.
+    file: String,
+    /// Matches each `folder` that the file takes in. Without it, the nearest such file is the top.
+    parts: Option<Pattern>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Compiler {
     /// For a project with no compilation database.
     pub program: String,
@@ -114,7 +134,10 @@ pub struct StageRule {
 #[serde(deny_unknown_fields)]
 pub struct MissingDependencies {
     pub matches: Pattern,
+    #[serde(default)]
     pub fetch: Vec<String>,
+    /// What the user is told to run, where Rein has no `fetch`.
+    pub remedy: Option<Vec<String>>,
 }
 
 /// A regular expression over lines, compiled when it is first used.
@@ -184,6 +207,25 @@ impl Recipe {
     }
 }
 
+impl Top {
+    /// The file at the top of the build that `marker` belongs to.
+    pub fn above(&self, view: &View, marker: &Path) -> PathBuf {
+        let joining = Marker { file: self.file.clone(), holds: None };
+        let mut top = marker.to_owned();
+        for folder in marker.ancestors().skip(1) {
+            let Some(name) = joining.names(view, folder).pop() else { continue };
+            let file = folder.join(name);
+            let Some(parts) = &self.parts else { return file };
+            let is_top = |part: PathBuf| part == top || Some(&*part) == top.parent();
+            let text = skim(view, &file);
+            if parts.captures_iter(&text).any(|it| is_top(from_root(view, folder, &it["folder"]))) {
+                top = file;
+            }
+        }
+        top
+    }
+}
+
 impl Marker {
     fn names(&self, view: &View, folder: &Path) -> Vec<PathBuf> {
         let folder = view.root().join(folder);
@@ -225,7 +267,7 @@ fn every_recipe_is_whole() {
     let view = View::new(Path::new("/nowhere"), Default::default());
     for recipe in Recipe::all() {
         assert_eq!(recipe.marker_in(&view, Path::new("")), None);
-        let own = [&recipe.pattern, &recipe.respelling, &recipe.listed];
+        let own = [&recipe.pattern, &recipe.summary, &recipe.respelling, &recipe.listed];
         let patterns = (own.into_iter().chain(recipe.markers.iter().map(|it| &it.holds)).flatten())
             .chain(recipe.stages.iter().map(|it| &it.matches))
             .chain(recipe.lacks.iter().map(|it| &it.matches));
