@@ -1,9 +1,11 @@
 //! The package managers' caches, which a command writes to only in private.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use super::files;
+use super::maven::Maven;
 use super::sandbox::{Mount, Source};
 use super::scan::Scan;
 use crate::platform;
@@ -17,21 +19,37 @@ const IN_HOME: &[(&str, &str)] = &[
     (".cache/node/corepack", "package.json"),
     (".npm", "package-lock.json"),
     (".m2/repository", "pom.xml"),
-    (".gradle/caches", "gradlew"),
-    (".gradle/wrapper", "gradlew"),
+    (".m2/wrapper", "mvnw"),
 ];
+
+/// The rest of Gradle's home is settings, which may hold passwords.
+const KEPT_BY_GRADLE: &[&str] = &["caches", "wrapper", "jdks"];
+const GRADLE_FILES: &[&str] =
+    &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
 /// The rest of Cargo's home is programs and settings, which no command may leave for the next.
 const KEPT_BY_CARGO: &[&str] =
     &["registry", "git", ".global-cache", ".package-cache", ".package-cache-mutate"];
 
 /// The user's caches that this project needs.
-pub fn find(scan: &Scan) -> Vec<PathBuf> {
+pub fn find(scan: &Scan, maven: &Maven) -> Vec<PathBuf> {
     let has = |name| scan.files_named(name).next().is_some();
     let home = etcetera::home_dir().unwrap_or_default();
     let in_home = IN_HOME.iter().filter(|it| has(it.1)).map(|it| home.join(it.0));
     let caches = platform::cargo_home().filter(|_| has("Cargo.toml")).into_iter().chain(in_home);
-    caches.filter_map(|path| dunce::canonicalize(path).ok()).collect()
+    let mut caches: Vec<_> = caches.chain(maven.folders.iter().cloned()).collect();
+    if GRADLE_FILES.iter().any(|it| has(it)) {
+        caches.extend(KEPT_BY_GRADLE.iter().map(|it| gradle_home().join(it)));
+        // For `mavenLocal()`.
+        caches.push(home.join(".m2/repository"));
+    }
+    let real = caches.into_iter().filter_map(|path| dunce::canonicalize(path).ok());
+    Vec::from_iter(real.collect::<BTreeSet<_>>())
+}
+
+fn gradle_home() -> PathBuf {
+    let default = || etcetera::home_dir().unwrap_or_default().join(".gradle");
+    env::var_os("GRADLE_USER_HOME").map_or_else(default, PathBuf::from)
 }
 
 /// A private layer over `cache`, at its own path, which is kept in the slot.
@@ -64,6 +82,8 @@ pub fn redirect(slot: &Path, is_fetch: bool) -> io::Result<Vec<(&'static str, Pa
         ("GOCACHE", folder.join("go-build")),
         ("UV_CACHE_DIR", folder.join("uv")),
         ("npm_config_cache", folder.join("npm")),
+        ("GRADLE_USER_HOME", folder.join("gradle")),
+        ("GRADLE_RO_DEP_CACHE", gradle_home().join("caches")),
     ];
     for (name, private) in [("CARGO_HOME", folder.join("cargo")), ("GOMODCACHE", folder.join("go"))]
     {

@@ -13,6 +13,7 @@ pub mod git;
 mod ignores;
 mod isolation;
 mod listing;
+mod maven;
 mod planner;
 mod products;
 mod readable;

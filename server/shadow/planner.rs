@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::command::{Command, Network, Purpose};
 use super::isolation::{Isolation, Kind};
+use super::maven::Maven;
 use super::readable::ReadablePaths;
 use super::sandbox::{Mount, Plan, Sandbox, Source};
 use super::secrets::{self, Secrets};
@@ -67,13 +68,18 @@ impl Planner {
             beside.flat_map(|it| secrets::files_under(it).into_iter().map(|path| it.join(path)));
         let neighbours_secrets =
             neighbours_secrets.filter(|it| !it.starts_with(&slot.area.top)).collect();
+        let maven = Maven::find(&slot.area.top, &slot.scan);
+        let for_maven = maven.variables.iter().map(|(name, value)| (name.into(), value.into()));
+        let for_maven = for_maven.filter(|(name, value): &(OsString, OsString)| {
+            !secrets.is_secret_variable(&name.to_string_lossy(), &value.to_string_lossy())
+        });
         Self {
             sandbox,
             can_overlay,
             neighbours_secrets,
             readable,
-            caches: caches::find(&slot.scan),
-            inherited: inherited.collect(),
+            caches: caches::find(&slot.scan, &maven),
+            inherited: inherited.chain(for_maven).collect(),
         }
     }
 

@@ -10,6 +10,8 @@ use crate::platform;
 pub enum Product {
     /// Trusts mtimes, so a slot has one of its own, which hides the user's.
     Build,
+    /// Keeps what was built from a source that is gone, so each check starts with an empty one.
+    Output,
     /// Checks each entry against its source, so any mix of entries is safe.
     Cache,
     /// A Python virtual environment.
@@ -77,9 +79,28 @@ pub fn classify_by(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<Produc
         || holds(".rustc_info.json")
     {
         Some(Product::Build)
+    } else if is_jvm_output(folder, name, &holds) {
+        Some(Product::Output)
     } else {
         let is_cmake_build = || holds("CMakeCache.txt") && !holds("CMakeLists.txt");
         (holds("CACHEDIR.TAG") || is_cmake_build()).then_some(Product::Other)
+    }
+}
+
+/// Maven's `target` or Gradle's `build`. The latter is also a common name for a folder of scripts.
+fn is_jvm_output(folder: &Path, name: &str, holds: impl Fn(&str) -> bool) -> bool {
+    const BUILD_FILES: [&str; 4] =
+        ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+    const BUILT: [&str; 6] = ["classes", "tmp", "libs", "generated", "reports", "test-results"];
+    let is_beside = |file: &str| folder.with_file_name(file).exists();
+    match name {
+        "target" => is_beside("pom.xml"),
+        "build" if BUILD_FILES.into_iter().any(is_beside) => {
+            !folder.exists() || BUILT.into_iter().any(holds)
+        }
+        // A subproject need not have a build file.
+        "build" => holds("classes") && holds("tmp"),
+        _ => false,
     }
 }
 

@@ -41,6 +41,7 @@ const IN_HOME: &[&str] = &[
     ".config/uv",
     ".config/go/env",
     ".local/lib",
+    ".m2/toolchains.xml",
     ".local/share/uv/python",
     ".tool-versions",
 ];

@@ -62,7 +62,7 @@ pub fn mirror_ignored(slot: &Slot, is_deep: bool, reporter: &Reporter) -> Result
             continue;
         }
         let mirrored = match product {
-            Some(Product::Build | Product::Cache) => Ok(()),
+            Some(Product::Build | Product::Output | Product::Cache) => Ok(()),
             _ => mirror(slot, path, &mut replaced, reporter),
         };
         mirrored.with_context(|| format!("cannot copy {}", path.display()))?;

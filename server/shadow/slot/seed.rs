@@ -18,6 +18,7 @@ use crate::shadow::sandbox;
 const NOT_SEEDED: &[&str] = &["incremental", "doc", "package"];
 
 pub fn seed(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
+    hide_outputs(slot)?;
     for (users, own) in build_folders(slot) {
         if let Ok(path) = own.strip_prefix(&slot.tree) {
             files::make_folder(&slot.tree, path)?;
@@ -44,6 +45,17 @@ pub fn seed(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
             held.for_each(|entry| entry.seen = None);
         }
         slot.manifest.seeded.insert(users);
+    }
+    Ok(())
+}
+
+/// Puts an empty folder over each of the user's. The sweep after a check takes it away again.
+fn hide_outputs(slot: &Slot) -> Result<()> {
+    for (path, _) in slot.scan.ignored.iter().filter(|it| *it.1 == Some(Product::Output)) {
+        files::make_folder(&slot.tree, path)?;
+        if slot.kind == Kind::Overlay {
+            sandbox::make_opaque(&slot.tree.join(path))?;
+        }
     }
     Ok(())
 }

@@ -71,7 +71,10 @@ pub fn sweep(slot: &mut Slot, purpose: Purpose) -> Result<Vec<(PathBuf, Content)
             slot.invalidate_builds_of(&found.leftovers)?;
             found.touched.append(&mut found.leftovers);
         }
-        Purpose::Fetch => slot.installed.extend(found.ignored),
+        Purpose::Fetch => {
+            found.ignored.retain(|it| slot.scan.product_around(it) != Some(Product::Output));
+            slot.installed.extend(found.ignored);
+        }
         Purpose::Tool => {}
     }
     for path in found.touched.iter().filter(|path| !slot.installed.contains(*path)) {
@@ -123,7 +126,9 @@ fn visit(
         if begins_ignored {
             found.ignored.push(path.clone());
         }
-        let is_mirrored = slot.kind == Kind::Copy && slot.scan.ignored.contains_key(&path);
+        let is_mirrored = slot.kind == Kind::Copy
+            && slot.scan.ignored.contains_key(&path)
+            && product != Some(Product::Output);
         if is_mirrored || known.is_none() && slot.installed.contains(&path) {
             find_held_under(slot, &path, found);
         } else if metadata.is_dir() {

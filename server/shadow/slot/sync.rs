@@ -60,7 +60,7 @@ pub fn load_texts(slot: &mut Slot, view: &View) {
         let inside = inside.filter(|path| path.to_str().is_some_and(|it| !it.is_empty()));
         // A run reads generated code and installed scripts too, but the slot has its own.
         let is_shown = |path: &&Path| match slot.scan.product_around(path) {
-            Some(Product::Build) => false,
+            Some(Product::Build | Product::Output) => false,
             Some(_) => read_text(&resolved).ok().as_ref() != Some(&content),
             None => !slot.area.target_dir.as_ref().is_some_and(|it| resolved.starts_with(it)),
         };
