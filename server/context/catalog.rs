@@ -14,8 +14,9 @@ pub struct Declaration {
     pub line: usize,
     pub kind: Kind,
     pub visibility: Visibility,
-    /// As the asking file would import it: `shop.tax`, `crate::tax` or `other_crate::tax`. `None`
-    /// for a member or a local, and in other languages than Python and Rust.
+    /// As the asking file would import it: `shop.tax`, `crate::tax` or `other_crate::tax`. Where
+    /// files declare packages, it is the package and the types around the definition. Otherwise it is
+    /// `None` for a member or a local, and in other languages than Python and Rust.
     pub module: Option<String>,
 }
 
@@ -64,10 +65,14 @@ fn is_same_family(left: &Path, right: &Path) -> bool {
 }
 
 fn module_path(resolver: &Resolver, from: &Path, def: &Def) -> Option<String> {
+    if let Some(package) = def.file.outline.package.as_ref().filter(|it| !it.is_empty()) {
+        let outer = def.parent().map(|parent| format!(".{}", parent.qualified_name()));
+        return Some(format!("{package}{}", outer.unwrap_or_default()));
+    }
     if def.parent().is_some_and(|parent| parent.kind != Kind::Module) {
         return None;
     }
-    match def.file.language.description.modules {
+    match def.file.language.description.modules? {
         Modules::Python => python_module(resolver, &def.file.path),
         Modules::Rust => rust_module(resolver, from, def),
         _ => None,
@@ -93,12 +98,12 @@ fn rust_module(resolver: &Resolver, from: &Path, def: &Def) -> Option<String> {
     let name_of = |module: &Module| match module {
         Module::File(file, Some(inner)) => Some(file.outline.symbols[*inner].name.clone()),
         Module::File(file, None) => rust_module_name(&file.path).map(str::to_owned),
-        Module::Folder(_) => None,
+        Module::Folder(_) | Module::Package(..) => None,
     };
     let start = match &root {
         _ if root == own_root => "crate",
         Module::File(file, _) => &resolver.crates().iter().find(|(_, root)| *root == file.path)?.0,
-        Module::Folder(_) => return None,
+        Module::Folder(_) | Module::Package(..) => return None,
     };
     let parts = [Some(start.to_owned())].into_iter().chain(lineage.iter().rev().map(name_of));
     Some(parts.collect::<Option<Vec<_>>>()?.join("::"))

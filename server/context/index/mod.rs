@@ -226,6 +226,13 @@ impl Def {
         self.file.outline.qualified_name(self)
     }
 
+    pub fn is_constructor(&self) -> bool {
+        let words = &self.file.language.description.words;
+        let is_named_as_class = || self.parent().is_some_and(|class| class.name == self.name);
+        words.constructors.contains(&self.name)
+            || words.constructors_named_as_class && self.kind.is_callable() && is_named_as_class()
+    }
+
     pub fn is_in_tests(&self) -> bool {
         let outline = &self.file.outline;
         let mut around = outline.ancestors(Some(self.index)).map(|index| &outline.symbols[index]);
@@ -250,7 +257,12 @@ impl PartialEq for Def {
 pub fn is_test_path(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_named_so = name.split(['_', '.']).any(|it| matches!(it, "test" | "tests" | "spec"));
-    is_named_so || path.iter().any(|folder| folder == "tests" || folder == "__tests__")
+    let stem = name.split('.').next().unwrap_or_default();
+    is_named_so
+        || stem.ends_with("Test")
+        || stem.ends_with("Tests")
+        || path.ancestors().any(|folder| folder.ends_with("src/test"))
+        || path.iter().any(|folder| folder == "tests" || folder == "__tests__")
 }
 
 /// How many steps up and down the folders lead from one file to another.

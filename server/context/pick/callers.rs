@@ -38,9 +38,8 @@ pub fn add(resolver: &Resolver, selection: &mut Selection, target: &Def) {
 }
 
 fn find(resolver: &Resolver, target: &Def) -> Vec<Caller> {
-    let constructors = &target.file.language.description.words.constructors;
     let class = target.parent().filter(|parent| parent.kind.is_type());
-    let target = class.as_ref().filter(|_| constructors.contains(&target.name)).unwrap_or(target);
+    let target = class.as_ref().filter(|_| target.is_constructor()).unwrap_or(target);
     let class_key = class.as_ref().map(|class| name_key(&class.name));
     let is_rare = resolver.index.defining(&target.name).len() == 1;
 

@@ -11,6 +11,8 @@ pub enum Module {
     File(Rc<File>, Option<usize>),
     /// A Go package, or a Python package with no `__init__.py`.
     Folder(PathBuf),
+    /// A declared package by its dotted name, as this file sees it.
+    Package(Rc<File>, String),
 }
 
 impl PartialEq for Module {
@@ -20,6 +22,7 @@ impl PartialEq for Module {
                 Rc::ptr_eq(left, right) && inner == other
             }
             (Self::Folder(left), Self::Folder(right)) => left == right,
+            (Self::Package(_, left), Self::Package(_, right)) => left == right,
             _ => false,
         }
     }

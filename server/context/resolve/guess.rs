@@ -23,7 +23,7 @@ impl Resolver<'_> {
         let is_foreign =
             |it: &Value| matches!(it, Value::Foreign | Value::Container { .. } | Value::Tuple(_));
         let is_foreign = !objects.is_empty() && objects.iter().all(is_foreign);
-        let is_rust = file.language.description.modules == Modules::Rust;
+        let is_rust = file.language.description.modules == Some(Modules::Rust);
         if is_foreign && !is_rust {
             return Vec::new();
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::found::{Found, Module, Value, unique};
-use super::resolver::{Resolver, has};
+use super::resolver::Resolver;
 use crate::context::index::{Def, File, name_key};
 use crate::context::syntax::{Expr, ExprId, Kind, Modules};
 
@@ -79,9 +79,9 @@ impl Resolver<'_> {
         let mut defs = class.file.defs(|it| it.parent == Some(class.index) && it.name == name);
         let apart = match class.file.language.description.modules {
             _ if !class.kind.is_type() => Vec::new(),
-            Modules::Python | Modules::Javascript => Vec::new(),
-            Modules::Go => self.in_folder(class.file.folder(), name),
-            Modules::Rust | Modules::C => self.beside(class, name),
+            Some(Modules::Go) => self.in_folder(class.file.folder(), name),
+            Some(Modules::Rust | Modules::C) => self.beside(class, name),
+            _ => Vec::new(),
         };
         let belongs = |def: &Def| {
             let holder = if def.owner.is_some() { Some(def.clone()) } else { def.parent() };
@@ -134,7 +134,7 @@ impl Resolver<'_> {
 
     /// A type's `impl` blocks.
     pub fn implementations(&self, class: &Def) -> Vec<Def> {
-        if class.file.language.description.modules != Modules::Rust {
+        if class.file.language.description.modules != Some(Modules::Rust) {
             return Vec::new();
         }
         let mut blocks = self.beside(class, &class.name);
@@ -167,14 +167,17 @@ impl Resolver<'_> {
 
     /// What runs when a class is called.
     pub fn constructors(&self, class: &Def) -> Vec<Def> {
-        let names = &class.file.language.description.words.constructors;
+        let words = &class.file.language.description.words;
+        if words.constructors_named_as_class {
+            return class.children().into_iter().filter(Def::is_constructor).collect();
+        }
+        let names = &words.constructors;
         names.iter().flat_map(|name| self.class_member(class, name, 0).defs).collect()
     }
 
     /// The definitions in base types that a method overrides or implements.
     pub fn overridden(&self, method: &Def) -> Vec<Def> {
-        let words = &method.file.language.description.words;
-        if method.kind != Kind::Method || has(&words.constructors, &method.name) {
+        if method.kind != Kind::Method || method.is_constructor() {
             return Vec::new();
         }
         self.class_of(method)

@@ -7,6 +7,7 @@ mod guess;
 mod members;
 mod modules;
 mod names;
+mod packages;
 mod resolver;
 mod rust;
 mod values;

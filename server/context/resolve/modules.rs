@@ -15,7 +15,7 @@ impl Resolver<'_> {
         if let Some(known) = self.memo.located.borrow().get(&key) {
             return known.clone();
         }
-        let found = match from.language.description.modules {
+        let found = match from.language.description.modules? {
             Modules::Python => self.python_module(from, module),
             Modules::Javascript => self.script(from, module),
             Modules::Go => self.go_package(from, module),
@@ -45,7 +45,7 @@ impl Resolver<'_> {
             Module::File(file, _) if file.path.file_stem()? == "__init__" => {
                 self.python_at(&file.folder().join(name))
             }
-            Module::File(..) => None,
+            Module::File(..) | Module::Package(..) => None,
         }
     }
 

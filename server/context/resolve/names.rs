@@ -17,29 +17,37 @@ impl Resolver<'_> {
     ) -> Found {
         let (outline, name) = (&file.outline, file.outline.name(id));
         let innermost = outline.innermost(|symbol| symbol.range.contains(&offset));
-        let is_module = starts_path && name.starts_with(char::is_lowercase);
+        let description = &file.language.description;
+        let modules = description.modules;
+        // Where packages are dotted, `::` follows a value or a type.
+        let is_module =
+            starts_path && name.starts_with(char::is_lowercase) && outline.package.is_none();
         if !is_module
             && let Some(found) =
                 self.own_type(file, innermost, name).or_else(|| self.local(file, id, offset))
         {
             return found;
         }
-        let modules = file.language.description.modules;
         for scope in outline.ancestors(innermost).map(|index| file.def(index)) {
             let is_in_body = scope.body.as_ref().is_some_and(|body| body.contains(&offset));
             let found = match scope.kind {
-                Kind::Module if modules == Modules::Rust => break,
-                Kind::Method if modules == Modules::C => {
+                Kind::Module if modules == Some(Modules::Rust) => break,
+                Kind::Method if modules == Some(Modules::C) => {
                     self.class_of(&scope).iter().map(|it| self.class_member(it, name, 0)).collect()
+                }
+                kind if kind.is_type() && is_in_body && description.implicit_this => {
+                    let mut members = self.class_member(&scope, name, 0).defs;
+                    members.retain(|def| !def.is_constructor());
+                    self.found(members)
                 }
                 // Only the statements of a class's own body see its members by their bare names.
                 kind if kind.is_type()
-                    && (Some(scope.index) != innermost || modules != Modules::Python) =>
+                    && (Some(scope.index) != innermost || modules != Some(Modules::Python)) =>
                 {
                     continue;
                 }
                 // Other files add to a C++ namespace.
-                Kind::Module if modules == Modules::C => self
+                Kind::Module if modules == Some(Modules::C) => self
                     .in_scope(file, Some(scope.index), name)
                     .or_else(|| self.in_namespace(&scope, name)),
                 _ if is_in_body => self.in_scope(file, Some(scope.index), name),
@@ -52,12 +60,12 @@ impl Resolver<'_> {
             }
         }
         match modules {
-            Modules::Rust => self.rust_start(file, innermost, name),
-            Modules::Go => self
+            Some(Modules::Rust) => self.rust_start(file, innermost, name),
+            Some(Modules::Go) => self
                 .in_scope(file, None, name)
                 .or_else(|| self.in_module(&Module::Folder(file.folder().to_owned()), name)),
-            Modules::C => self.with_bodies(self.in_scope(file, None, name)),
-            _ => self.in_scope(file, None, name),
+            Some(Modules::C) => self.with_bodies(self.in_scope(file, None, name)),
+            _ => self.in_file_or_package(file, name),
         }
     }
 
@@ -127,11 +135,14 @@ impl Resolver<'_> {
 
     pub(super) fn in_module(&self, module: &Module, name: &str) -> Found {
         let found = match module {
-            Module::File(file, Some(scope)) if file.language.description.modules == Modules::C => {
+            Module::File(file, Some(scope))
+                if file.language.description.modules == Some(Modules::C) =>
+            {
                 self.in_namespace(&file.def(*scope), name)
             }
             Module::File(file, scope) => self.in_scope(file, *scope, name),
             Module::Folder(folder) => self.found(self.in_package(folder, name)),
+            Module::Package(from, package) => self.package_member(from, package, name),
         };
         found.or_else(|| {
             Found::of(self.submodule(module, name).map(Value::Module).into_iter().collect())
@@ -189,14 +200,17 @@ impl Resolver<'_> {
 
     pub fn imported(&self, file: &Rc<File>, import: &Import) -> Found {
         let modules = file.language.description.modules;
-        if modules == Modules::Rust {
+        if modules == Some(Modules::Rust) {
             return self.rust_import(file, import);
+        }
+        if file.outline.package.is_some() {
+            return self.package_import(file, import);
         }
         let is_bare = import.item.is_none() && import.alias.is_none() && !import.is_glob;
         let module = match import.module.as_str() {
             "" => Some(Module::File(file.clone(), None)),
             // `import a.b` binds `a`.
-            path if modules == Modules::Python && is_bare => {
+            path if modules == Some(Modules::Python) && is_bare => {
                 self.locate(file, path.split('.').next().unwrap_or(path))
             }
             path => self.locate(file, path),

@@ -191,7 +191,7 @@ impl Resolver<'_> {
 
     /// The project's `impl` blocks for a type that is not its own.
     fn extensions(&self, file: &File, id: ExprId) -> Vec<Def> {
-        let is_rust = file.language.description.modules == Modules::Rust;
+        let is_rust = file.language.description.modules == Some(Modules::Rust);
         let Some(name) = file.outline.last_name(id).filter(|_| is_rust) else { return Vec::new() };
         let entries = self.index.defining(name).into_iter().take(6);
         let blocks = entries.flat_map(|entry| self.index.definitions_in(&entry.path, name));

@@ -10,11 +10,15 @@ pub struct Description {
     pub extensions: Vec<String>,
     /// The language whose keys and files stand in for those that this one lacks.
     pub inherits: Option<String>,
-    pub modules: Modules,
+    /// A language whose files declare their `@package` needs none.
+    pub modules: Option<Modules>,
     pub visibility: VisibilityRule,
     /// Whether a variable may hold any of the values given to it, and not only the last.
     #[serde(default)]
     pub reassigns: bool,
+    /// Whether code in a class sees its members, and those that it inherits, by their bare names.
+    #[serde(default)]
+    pub implicit_this: bool,
     /// Kinds of node that belong to the definition after them.
     pub leading: Vec<String>,
     /// Kinds of node that belong to the definition inside them.
@@ -47,6 +51,8 @@ pub enum VisibilityRule {
     Export,
     Capital,
     Static,
+    /// `public` or `private`, and restricted with neither.
+    Modifiers,
 }
 
 #[derive(Default, Deserialize)]
@@ -56,6 +62,7 @@ pub struct Words {
     pub this_type: Vec<String>,
     pub base: Vec<String>,
     pub constructors: Vec<String>,
+    pub constructors_named_as_class: bool,
     /// Text before a method's name which says that it is read like a field.
     pub property_marks: Vec<String>,
     /// Text before a function's name which says that it is a test.
@@ -97,6 +104,8 @@ pub enum Shape {
     Name,
     Member(String, String),
     Call(String),
+    /// A call that holds its receiver, if it has one, and the method's name.
+    MethodCall(String, String),
     /// A type or a value, then arguments in brackets.
     Generic,
     /// As good as this child.

@@ -49,6 +49,7 @@ fn extract(language: &Language, text: &str, tree: &Tree) -> (Outline, Vec<Wrappe
     let mut wrappers = Vec::new();
     let query = language.outline_query();
     let mut lowering = Lowering::new(language, text);
+    lowering.outline.package = query.capture_index_for_name("package").map(|_| String::new());
     let mut symbols = Symbols::default();
     let (mut scopes, mut bindings, mut returns) = (Vec::new(), Vec::new(), Vec::new());
 
@@ -66,6 +67,7 @@ fn extract(language: &Language, text: &str, tree: &Tree) -> (Outline, Vec<Wrappe
             [("wrapper", whole), ("body", body)] => {
                 wrappers.push((whole.byte_range(), body.start_byte() + 1..body.end_byte() - 1))
             }
+            [("package", node)] => lowering.outline.package = Some(lowering.text_of(node).into()),
             [("label", node)] => lowering.ignore(node),
             _ if captures.definition().is_some() => symbols.define(&mut lowering, &captures),
             _ if captures.get("import").is_some() => imports::add(&mut lowering, &captures),

@@ -36,7 +36,9 @@ impl<'a> Lowering<'a> {
             let node = cursor.node();
             let shape = self.language.shape(node);
             match shape {
-                Some(Shape::Name | Shape::Member(..) | Shape::Call(_)) => _ = self.lower(node),
+                Some(Shape::Name | Shape::Member(..) | Shape::Call(_) | Shape::MethodCall(..)) => {
+                    self.lower(node);
+                }
                 Some(Shape::Tokens) => self.tokens(node),
                 _ => {}
             }
@@ -96,15 +98,21 @@ impl<'a> Lowering<'a> {
         let expr = match shape {
             Shape::Name => return Some(self.name(None, node)),
             Shape::Member(object, name) => {
-                let object = child(node, object).map(|object| self.lower(object));
-                return Some(self.member(object, child(node, name)?));
+                let (object, name) = (child(node, object), child(node, name)?);
+                // In `Item::new`, the last named child is the first.
+                let object = object.filter(|it| *it != name).map(|object| self.lower(object));
+                return Some(self.member(object, name));
             }
             Shape::Inner(inner) => return Some(self.lower(child(node, inner)?)),
             Shape::Quoted => return self.quoted(node),
             Shape::Call(callee) => {
                 let callee = self.lower(child(node, callee)?);
-                let argument = child(node, "arguments").and_then(|list| child(list, "first"));
-                Expr::Call(callee, argument.map(|argument| self.lower(argument)))
+                self.call(node, callee)
+            }
+            Shape::MethodCall(object, name) => {
+                let object = child(node, object).map(|object| self.lower(object));
+                let callee = self.member(object, child(node, name)?);
+                self.call(node, callee)
             }
             Shape::Generic => {
                 let children = self.children(node);
@@ -125,6 +133,11 @@ impl<'a> Lowering<'a> {
             Shape::Variant | Shape::Record | Shape::Tokens | Shape::Skip => return None,
         };
         Some(self.add(expr))
+    }
+
+    fn call(&mut self, node: Node, callee: ExprId) -> Expr {
+        let argument = child(node, "arguments").and_then(|list| child(list, "first"));
+        Expr::Call(callee, argument.map(|argument| self.lower(argument)))
     }
 
     fn lower_all(&mut self, nodes: &[Node]) -> Vec<ExprId> {

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
+    /// The dotted name of its package, in a language where files declare one. It is empty for the
+    /// unnamed package.
+    pub package: Option<String>,
     /// In the order in which they start.
     pub symbols: Vec<Symbol>,
     pub imports: Vec<Import>,
@@ -66,7 +69,7 @@ pub enum Kind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Visibility {
     Public,
-    /// Within the crate, or a part of it.
+    /// Within the crate or the package, or a part of it.
     Restricted,
     Private,
 }

@@ -174,7 +174,7 @@ fn symbol(lowering: &Lowering, kind: Kind, node: Node, name_node: Node) -> Symbo
     let marks = &description.words.test_marks;
     let is_test = match marks.is_empty() {
         true => name.starts_with("test") || name.starts_with("Test"),
-        false => has(prefix, marks),
+        false => marks.iter().any(|mark| has_mark(prefix, mark)),
     };
     Symbol {
         name: name.to_owned(),
@@ -194,6 +194,12 @@ fn symbol(lowering: &Lowering, kind: Kind, node: Node, name_node: Node) -> Symbo
         bases: Vec::new(),
         values: Vec::new(),
     }
+}
+
+/// `@Test` is not in `@TestOnly`.
+fn has_mark(text: &str, mark: &str) -> bool {
+    let mut rests = text.match_indices(mark).map(|(start, _)| &text[start + mark.len()..]);
+    rests.any(|rest| !mark.ends_with(char::is_alphabetic) || !rest.starts_with(char::is_alphabetic))
 }
 
 /// The first comment or attribute that belongs to a definition, and the definition with what wraps it.
@@ -234,6 +240,8 @@ fn visibility(rule: VisibilityRule, name: &str, keywords: &str) -> Visibility {
         VisibilityRule::Export => has("export"),
         VisibilityRule::Capital => name.starts_with(char::is_uppercase),
         VisibilityRule::Static => !has("static"),
+        VisibilityRule::Modifiers if has("public") || has("private") => has("public"),
+        VisibilityRule::Modifiers => return Visibility::Restricted,
     };
     if is_public { Visibility::Public } else { Visibility::Private }
 }
