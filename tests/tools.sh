@@ -56,13 +56,14 @@ from_npm() {
     expose "$prefix/node_modules/.bin/$1" || echo "Could not install $2" >&2
 }
 
-# from_debian PROGRAM PACKAGE. This one installs for the whole system, so only root gets it.
+# from_debian PROGRAM_OR_PATH PACKAGE... This one installs for the whole system, so only root gets it.
 from_debian() {
-  have "$1" && return
-  echo "Installing $2 from Debian" >&2
+  have "$1" || [[ $1 == /* && -e $1 ]] && return
+  shift
+  echo "Installing $* from Debian" >&2
   ((EUID == 0)) && have apt-get && apt-get update -qq >&2 &&
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >&2 ||
-    echo "Could not install $2; install it with your system's package manager" >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2 ||
+    echo "Could not install $*; install it with your system's package manager" >&2
 }
 
 from_pypi ruff ruff
@@ -78,6 +79,12 @@ from_npm prettier prettier
 from_npm jest jest
 from_conda go go-nocgo
 have gofmt || expose "$REIN_TEST_CACHE/go/bin/gofmt"
+from_debian javac default-jdk-headless
+from_debian mvn maven
+# An offline repository with Maven's plugins and JUnit.
+from_debian /usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin \
+  libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4
+from_conda gradle gradle
 from_conda clangd clang-tools
 from_conda nvim 'nvim>=0.11'
 from_conda code-server code-server

@@ -25,6 +25,7 @@ const UNKNOWN_NAME_WORDINGS: &[&str] = &[
     r"NAME (?:undeclared|was not declared|does not exist on)",
     r"undefined: (?:\w+\.)?(\w+)",
     r"\.(\w+) undefined \(type",
+    r"cannot find symbol\s+symbol:\s+\w+ (?:<.*>)?(\w+)",
 ];
 
 pub struct Place<'a> {

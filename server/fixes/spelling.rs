@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::candidate::{Candidate, Meaning, cost};
-use super::imports::python;
+use super::imports::{java, python};
 use super::place::{Place, UnknownName, is_about_unused, is_alike};
 use super::probe::Probe;
 use crate::checks::finding::{Finding, Suggestion};
@@ -87,8 +87,13 @@ fn known_names(
     if place.language().is_none() {
         names.extend(words(&place.text));
     }
+    if place.is_in("java") {
+        names.extend(java::standard_names(unknown.is_member));
+    }
     let mut names: BTreeSet<String> = names.into_iter().map(str::to_owned).collect();
-    if unknown.is_member || outline.imports.iter().any(|it| it.is_glob) {
+    // The rest of a file's package needs no import.
+    let has_package = outline.package.is_some();
+    if unknown.is_member || has_package || outline.imports.iter().any(|it| it.is_glob) {
         names.extend(context::names(place.view, place.path));
     }
     if place.is_in("python") {

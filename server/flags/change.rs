@@ -97,9 +97,11 @@ impl<'a> Change<'a> {
 
     /// Whether a target's message quotes this name.
     pub fn is_named(&self, name: &str) -> bool {
-        static QUOTED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"[`'"‘]([\w:.]+)[`'"’]|undefined: (\S+)"#).unwrap());
-        let quoted = self.diagnostics.iter().flat_map(|it| QUOTED.find_iter(&it.message));
+        static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"[`'"‘]([\w:.]+)[`'"’]|undefined: (\S+)|symbol: +\w+ (\w+)"#).unwrap()
+        });
+        let quoted = self.diagnostics.iter().flat_map(|it| QUOTED.captures_iter(&it.message));
+        let quoted = quoted.filter_map(|it| it.iter().skip(1).flatten().next());
         quoted.flat_map(|it| words(it.as_str())).any(|word| word == name)
     }
 

@@ -153,10 +153,30 @@ fn is_diluted(old: &[Token], new: &[Token]) -> bool {
     let count = |tokens: &[Token], texts: &[&str]| {
         tokens.iter().filter(|it| !it.is_literal() && texts.contains(&it.text)).count()
     };
-    let loose =
-        ["or", "||", "!=", "!==", "assert_ne", "assertNotEqual", "notEqual", "notStrictEqual"];
-    let strict =
-        ["==", "===", "assert_eq", "assertEqual", "toBe", "toEqual", "strictEqual", "equal"];
+    let loose = [
+        "or",
+        "||",
+        "!=",
+        "!==",
+        "assert_ne",
+        "assertNotEqual",
+        "notEqual",
+        "notStrictEqual",
+        "assertNotEquals",
+        "isNotEqualTo",
+    ];
+    let strict = [
+        "==",
+        "===",
+        "assert_eq",
+        "assertEqual",
+        "toBe",
+        "toEqual",
+        "strictEqual",
+        "equal",
+        "assertEquals",
+        "isEqualTo",
+    ];
     count(new, &loose) > count(old, &loose) || count(old, &strict) > 0 && count(new, &strict) == 0
 }
 

@@ -82,6 +82,11 @@ fn python() {
 }
 
 #[test]
+fn java() {
+    check("java");
+}
+
+#[test]
 fn other_languages() {
     check("others");
 }

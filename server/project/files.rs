@@ -6,8 +6,17 @@ use std::sync::Arc;
 use crate::platform::{has_extension, normalize};
 use crate::shadow::{View, is_hidden_below};
 
-pub const MANIFESTS: &[&str] =
-    &["Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod"];
+pub const MANIFESTS: &[&str] = &[
+    "Cargo.toml",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "package.json",
+    "go.mod",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+];
 
 /// The text of a file, or nothing where it is missing or is no text.
 pub fn text_of(view: &View, path: &Path) -> Arc<str> {

@@ -15,9 +15,9 @@ pub const INSTALLED: [&str; 2] = ["node_modules", "site-packages"];
 
 /// Files with no grammar that are still searched by their words.
 const PLAIN_EXTENSIONS: &[&str] = &[
-    "bash", "clj", "cmake", "cs", "dart", "erl", "ex", "exs", "hs", "java", "jl", "kt", "lua",
-    "md", "ml", "mod", "nix", "php", "pl", "proto", "rb", "rst", "scala", "sh", "sql", "svelte",
-    "swift", "toml", "vue", "zig",
+    "bash", "clj", "cmake", "cs", "dart", "erl", "ex", "exs", "hs", "jl", "kt", "lua", "md", "ml",
+    "mod", "nix", "php", "pl", "proto", "rb", "rst", "scala", "sh", "sql", "svelte", "swift",
+    "toml", "vue", "zig",
 ];
 
 /// In order.

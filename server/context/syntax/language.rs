@@ -35,7 +35,7 @@ pub struct SyntaxError {
 
 impl Language {
     pub fn all() -> &'static [Self] {
-        static ALL: LazyLock<[Language; 8]> = LazyLock::new(|| {
+        static ALL: LazyLock<[Language; 9]> = LazyLock::new(|| {
             [
                 ("rust", tree_sitter_rust::LANGUAGE),
                 ("python", tree_sitter_python::LANGUAGE),
@@ -43,6 +43,7 @@ impl Language {
                 ("typescript", tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
                 ("tsx", tree_sitter_typescript::LANGUAGE_TSX),
                 ("go", tree_sitter_go::LANGUAGE),
+                ("java", tree_sitter_java::LANGUAGE),
                 ("c", tree_sitter_c::LANGUAGE),
                 ("cpp", tree_sitter_cpp::LANGUAGE),
             ]

@@ -1,6 +1,7 @@
 //! Imports that would supply an unknown name, ranked by the project's own, and written in its style.
 
 mod go;
+pub mod java;
 pub mod layout;
 pub mod python;
 mod python_layout;
@@ -20,6 +21,7 @@ pub fn candidates(place: &Place, probe: &mut Probe) -> Result<Vec<Candidate>> {
     match place.unknown_name() {
         _ if place.is_in("rust") => Ok(rust::candidates(place)),
         _ if place.is_in("go") => Ok(go::candidates(place)),
+        _ if place.is_in("java") => Ok(java::candidates(place)),
         Some(name) if place.is_in("python") && !name.is_member => {
             python::candidates(place, &name, probe)
         }

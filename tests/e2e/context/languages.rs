@@ -163,6 +163,75 @@ func (d Decoy) Save() {} // HIDDEN
 }
 
 #[test]
+fn java_through_packages_imports_and_bases() {
+    check(
+        r#"
+//- core/src/main/java/shop/store/Store.java
+package shop.store;
+public class Store extends Base {
+    public static Store open() { return new Store(); } // SHOWN
+    public java.util.List<Row> rows() { return null; } // SHOWN
+}
+//- core/src/main/java/shop/store/Base.java
+package shop.store;
+class Base {
+    public void save(int n) {} // SHOWN
+}
+//- core/src/main/java/shop/store/Row.java
+package shop.store;
+public class Row {
+    public int size() { return 1; } // SHOWN
+}
+//- core/src/main/java/shop/tax/Tax.java
+package shop.tax;
+public class Tax {
+    public static int rate() { return 1; } // SHOWN
+}
+//- core/src/main/java/shop/tax/Duty.java
+package shop.tax;
+public class Duty {
+    public static int levy() { return 1; } // SHOWN
+}
+//- app/src/main/java/shop/Till.java
+package shop;
+class Till {
+    int fee() { return 1; } // SHOWN
+}
+//- app/src/main/java/shop/Order.java
+package shop;
+import static shop.tax.Tax.rate;
+import decoy.more.*;
+import shop.store.*;
+class Order extends Till {
+    void total() {
+        var store = Store.open();
+        store.save(rate() + fee() + store.rows().get(0).size() + shop.tax.Duty.levy()); // HERE
+    }
+}
+//- app/src/test/java/shop/OrderTest.java
+package shop;
+class OrderTest {
+    @Test void adds() { new Order().total(); } // SHOWN
+}
+//- app/src/main/java/decoy/more/Till.java
+package decoy.more;
+public class Till {
+    int fee() { return 0; } // HIDDEN
+}
+//- app/src/main/java/decoy/Store.java
+package decoy;
+public class Store {
+    static Store open() { return null; } // HIDDEN
+    void save(int n) {} // HIDDEN
+    int size() { return 0; } // HIDDEN
+    static int rate() { return 0; } // HIDDEN
+    static int levy() { return 0; } // HIDDEN
+}
+"#,
+    );
+}
+
+#[test]
 fn c_and_cpp() {
     check(
         r#"

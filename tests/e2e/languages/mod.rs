@@ -2,6 +2,7 @@
 
 mod c;
 mod go;
+mod java;
 mod javascript;
 mod servers;
 
@@ -60,13 +61,14 @@ command = '''! awk '!/^[a-z]+ <- [0-9]+\r?$/ { print "größe 1.tally:" NR ": no
 
 #[test]
 fn a_missing_toolchain_is_named_with_its_remedy() {
-    let fixture =
-        "//- go.mod\nmodule demo\n//- a.go\npackage a\n//- a.ts\n//- a.js\n//- a.c\n//- a.cpp\n";
+    let fixture = "//- go.mod\nmodule demo\n//- a.go\npackage a\n//- a.ts\n//- a.js\n//- a.c\n//- a.cpp\n//- A.java\n//- m/pom.xml\n//- m/A.java\n";
     let project = Project::new(fixture).with_env("PATH", "/nowhere");
     for (file, words) in [
         ("a.go", "go build is not installed; install Go"),
         ("a.ts", "tsc is not installed; run `npm install`"),
         ("a.js", "install Node.js"),
+        ("A.java", "install a JDK"),
+        ("m/A.java", "install Maven"),
         ("a.c", "install a C compiler"),
         ("a.cpp", "install a C++ compiler"),
     ] {
