@@ -77,6 +77,18 @@ from_npm tsc typescript
 from_npm eslint eslint@9
 from_npm prettier prettier
 from_npm jest jest
+from_npm mocha mocha
+from_npm vitest vitest@4
+from_npm pnpm pnpm@10
+from_pypi uv uv
+from_pypi cmake cmake
+have ctest || expose "$REIN_TEST_CACHE/python/bin/ctest"
+from_pypi poetry poetry poetry
+# vue-tsc needs a TypeScript that is written in JavaScript.
+[[ -d $REIN_TEST_CACHE/vue/node_modules/vue-tsc ]] ||
+  npm install --silent --no-audit --no-fund --prefix "$REIN_TEST_CACHE/vue" vue vue-tsc typescript@5 >&2 ||
+  echo "Could not install vue-tsc" >&2
+have vue-tsc || expose "$REIN_TEST_CACHE/vue/node_modules/.bin/vue-tsc"
 from_conda go go-nocgo
 have gofmt || expose "$REIN_TEST_CACHE/go/bin/gofmt"
 from_debian javac default-jdk-headless

@@ -1,5 +1,6 @@
 //! Tries each part of a set-up for real, and says what to do about any that fails.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,9 +14,11 @@ use super::role::Role;
 use super::window::Window;
 use crate::config::{Config, Mode};
 use crate::model::{Message, Model, NoTools, Request, ToolSpec};
+use crate::project::{Project, files_under, is_support, javascript, python};
 use crate::run::{Buffers, Reporter};
 use crate::shadow::{Kind, Sandbox, Shadow, View};
-use crate::verify;
+use crate::text::list;
+use crate::verify::{Checkup, Tool, Trial};
 
 const PROBE_OUTPUT_TOKENS: u32 = 256;
 
@@ -67,9 +70,12 @@ pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Resu
         )),
         Err(error) => findings.push(Finding::broken("model", &error)),
     }
-    let shadow = Shadow::open(config.clone(), reporter.clone())?;
+    let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
     findings.push(isolation(&shadow).unwrap_or_else(|error| Finding::broken("shadow", &error)));
-    findings.extend(checks(&shadow, folder));
+    let mut checkup = Checkup::new(shadow, &View::new(&config.root, Buffers::new()), folder);
+    findings.extend(packages(&checkup.project()));
+    findings.extend(checkup.tools().into_iter().map(tool));
+    findings.extend(checks(config, &mut checkup));
     reporter.ensure_running()?;
     Ok(findings)
 }
@@ -148,30 +154,90 @@ fn isolation(shadow: &Shadow) -> Result<Finding> {
     })
 }
 
-fn checks(shadow: &Shadow, folder: &Path) -> Vec<Finding> {
-    let view = View::new(&shadow.config.root, Buffers::new());
-    let describe = |tool: verify::Tool| match tool.path {
-        Some(path) => {
-            Finding::fine("tool", format!("{} ({}) is {}", tool.name, tool.purpose, path.display()))
-        }
+fn packages(project: &Project) -> Vec<Finding> {
+    let (view, packages) = (&project.view, project.packages());
+    let mut findings = Vec::new();
+    for package in packages.all().iter().filter(|it| !is_support(&it.manifest)) {
+        let used =
+            Vec::from_iter(packages.dependencies_of(package).map(|it| it.manifest.display()));
+        let uses = if used.is_empty() {
+            String::new()
+        } else {
+            format!(", which depends on {}", list(&used))
+        };
+        let name = if package.name.is_empty() { package.ecosystem } else { &package.name };
+        findings.push(Finding::fine(
+            "package",
+            format!("{name}, in {}{uses}", package.manifest.display()),
+        ));
+    }
+    let manifests = view.files(Path::new("")).into_iter().filter(|it| !is_support(it));
+    let others = manifests.filter(|it| {
+        ["pom.xml", "build.gradle", "build.gradle.kts"].iter().any(|name| it.ends_with(name))
+    });
+    findings.extend(others.map(|it| Finding::fine("package", it.display().to_string())));
+
+    let folders = |ecosystem| {
+        packages
+            .all()
+            .iter()
+            .filter(move |it| it.ecosystem == ecosystem && !is_support(&it.manifest))
+            .map(|it| it.folder())
+    };
+    let has_python = !files_under(view, Path::new(""), python::EXTENSIONS).is_empty();
+    let python_folders = folders("Python")
+        .chain((has_python && folders("Python").count() == 0).then_some(Path::new("")));
+    let pythons = python_folders
+        .map(|it| format!("Python: {}", python::Environment::find(view, it).describe()));
+    let managers = folders("JavaScript")
+        .map(|it| format!("JavaScript: {}", javascript::package_manager(view, it)));
+    let environments = BTreeSet::from_iter(pythons.chain(managers));
+    findings.extend(environments.into_iter().map(|it| Finding::fine("environment", it)));
+    findings
+}
+
+fn tool(tool: Tool) -> Finding {
+    let name = format!("{} ({})", tool.name, tool.purpose);
+    match tool.path {
+        Some(path) => Finding::fine("tool", format!("{name} is {}", path.display())),
         None => Finding {
             health: if tool.is_needed { Health::Broken } else { Health::Limited },
-            ..Finding::limited(
-                "tool",
-                format!("{} ({}) is not installed", tool.name, tool.purpose),
-                tool.remedy,
-            )
+            ..Finding::limited("tool", format!("{name} is not installed"), tool.remedy)
         },
+    }
+}
+
+fn checks(config: &Config, checkup: &mut Checkup) -> Vec<Finding> {
+    let trials = match checkup.try_checks() {
+        Ok(trials) => trials,
+        Err(error) => return vec![Finding::broken("check", &error)],
     };
-    let mut findings: Vec<_> = verify::tools(shadow, &view).into_iter().map(describe).collect();
-    match verify::commands(shadow, &view, folder) {
-        Ok(commands) if commands.is_empty() => findings.push(Finding::limited(
+    let mut findings = Vec::new();
+    let mut blockers = Vec::from_iter(
+        config
+            .ignores_project_checks
+            .then(|| "the checks in .rein.toml do not run until `rein trust`".to_owned()),
+    );
+    if trials.is_empty() {
+        findings.push(Finding::limited(
             "check",
             "none was found, so nothing here can be verified",
             "add a `[[check]]` to .rein.toml and run `rein trust`, or pass `--check CMD`",
-        )),
-        Ok(commands) => findings.extend(commands.into_iter().map(|it| Finding::fine("check", it))),
-        Err(error) => findings.push(Finding::broken("check", &error)),
+        ));
     }
+    for Trial { about, summary, seconds, passed, blockers: own } in trials {
+        let text = format!("{}, from {}: {summary} ({seconds:.1} s)", about.command, about.origin);
+        let health = if passed && own.is_empty() { Health::Fine } else { Health::Limited };
+        findings.push(Finding { health, ..Finding::fine("check", text) });
+        blockers.extend(own);
+    }
+    let blocker = |text| Finding {
+        health: Health::Limited,
+        ..Finding::fine("verdict", format!("a fix would be unverified: {text}"))
+    };
+    if blockers.is_empty() && findings.iter().any(|it| it.remedy.is_none()) {
+        findings.push(Finding::fine("verdict", "nothing keeps a fix from being verified"));
+    }
+    findings.extend(blockers.into_iter().map(blocker));
     findings
 }

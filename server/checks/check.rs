@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::report::Report;
+use crate::project::steps::{Step, steps};
 use crate::run::Diagnostic;
 use crate::shadow::{Command, Shadow, View};
 
@@ -20,6 +21,11 @@ pub trait Check: Send + Sync {
     fn about(&self) -> &About;
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report>;
+
+    /// The programs that it runs, as far as its command tells.
+    fn steps(&self, view: &View) -> Vec<Step> {
+        steps(view, Path::new(""), &self.about().command)
+    }
 
     /// As `run`, and with the report's `coverage` where a tool for that is installed.
     fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
@@ -67,8 +73,14 @@ pub struct About {
     pub role: Role,
     /// The files, folders or manifests that it is pointed at.
     pub inputs: Vec<PathBuf>,
-    /// Rein chose it only because it is installed, so the verdict can do without it.
+    /// The verdict can do without it where it cannot run: it is merely installed, or known only
+    /// from CI, or checks an example.
     pub is_optional: bool,
+    /// It is a command of the project's own, so only a probe can tell which files it reads.
+    pub is_declared: bool,
+    /// Where it was found, for `rein doctor`.
+    #[serde(skip)]
+    pub origin: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -81,6 +93,8 @@ pub enum Role {
     Goal,
     /// A `[[check]]`.
     Configured,
+    /// A command of the project's own that runs no tests, and may be slow.
+    Lint,
     Tests,
 }
 
@@ -92,7 +106,10 @@ impl About {
 
     pub fn includes(&self, other: &Self) -> bool {
         let is_input = |path: &PathBuf| self.inputs.iter().any(|input| path.starts_with(input));
-        self.tool == other.tool && other.inputs.iter().all(is_input)
+        // One file can declare many commands of one tool.
+        let is_same_kind = self.is_declared == other.is_declared
+            && (!self.is_declared || self.command == other.command);
+        self.tool == other.tool && is_same_kind && other.inputs.iter().all(is_input)
     }
 }
 

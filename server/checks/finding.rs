@@ -14,6 +14,9 @@ pub struct Finding {
     /// A compiler's error, or a finding of a linter that the project configures. These are
     /// targets even when no path is named.
     pub is_required: bool,
+    /// The opinion of a tool that is not the project's. It never counts against a change.
+    #[serde(default)]
+    pub is_advisory: bool,
     /// Alternatives, in the tool's own order.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
@@ -53,7 +56,17 @@ impl Finding {
             rendered: None,
         };
         let is_required = severity == Severity::Error;
-        Self { diagnostic, stage: Stage::Lint, is_required, suggestions: Vec::new() }
+        Self {
+            diagnostic,
+            stage: Stage::Lint,
+            is_required,
+            is_advisory: false,
+            suggestions: Vec::new(),
+        }
+    }
+
+    pub fn make_advisory(&mut self) {
+        (self.is_advisory, self.is_required) = (true, false);
     }
 
     pub fn path(&self) -> &Path {
@@ -69,7 +82,11 @@ impl Finding {
     }
 
     pub fn is_error(&self) -> bool {
-        self.diagnostic.severity == Severity::Error
+        self.diagnostic.severity == Severity::Error && !self.is_advisory
+    }
+
+    pub fn stops_the_build(&self) -> bool {
+        self.is_error() && self.is_required && self.stage < Stage::Lint
     }
 
     /// Whether an edit may not cause it.

@@ -13,11 +13,11 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::check::{About, Check, NONSENSE, Role, SharedCheck};
+use super::check::{About, Check, NONSENSE, SharedCheck};
 use super::finding::{Finding, Stage};
 use super::recipes::CompiledLines;
 use super::report::{Obstacle, Report};
-use super::toolchain::{Selection, Tool, Toolchain, is_folder};
+use super::toolchain::{Changes, Selection, Tool, Toolchain, is_folder};
 use crate::context::syntax::Language;
 use crate::project::{
     command, files_under, has_extension, locate, package_around, python, skim, text_of,
@@ -53,11 +53,11 @@ impl Toolchain for Servers {
         &mut self,
         shadow: &Shadow,
         view: &View,
-        changed: &[PathBuf],
-        _fixed: &[SharedCheck],
+        changes: &Changes,
     ) -> Result<Vec<SharedCheck>> {
         Ok(self.checks(shadow, view, |extensions| {
-            let own: Vec<_> = changed.iter().filter(|it| has_extension(it, extensions)).collect();
+            let own: Vec<_> =
+                changes.files.iter().filter(|it| has_extension(it, extensions)).collect();
             let stems: Vec<_> =
                 own.iter().filter_map(|it| words(it.file_stem()?.to_str()?).next()).collect();
             let mut files =
@@ -86,8 +86,9 @@ impl Toolchain for Servers {
 }
 
 fn find(view: &View, program: &str) -> Option<PathBuf> {
-    let own = python::Environment::find(view, Path::new("")).programs();
-    locate(view, program, own.into_iter().chain([view.root().join("node_modules/.bin")]))
+    let environment = python::Environment::find(view, Path::new(""));
+    let own = environment.programs();
+    locate(view, Path::new(""), program, own.chain([view.root().join("node_modules/.bin")]))
 }
 
 impl Servers {
@@ -109,7 +110,13 @@ impl Servers {
             files.extend(Some(all).filter(|all| all.len() <= FEW_FILES).into_iter().flatten());
             let tool = Path::new(argv.first()?).file_name()?.to_string_lossy().into_owned();
             let inputs = files.into_iter().collect();
-            let about = About { tool, command, role: Role::Fast, inputs, is_optional: false };
+            let about = About {
+                tool,
+                command,
+                inputs,
+                origin: "a [[check]]".to_owned(),
+                ..About::default()
+            };
             let (sources, compiled_lines) = (Mutex::default(), self.compiled_lines.clone());
             Some(Arc::new(ServerCheck { about, argv, sources, compiled_lines }) as SharedCheck)
         });

@@ -1,31 +1,27 @@
-//! The checks: one file for each tool behind [`Check`], and one [`Toolchain`] for each language.
+//! The checks: one file for each tool behind [`Check`], and one toolchain for each language.
 //!
 //! Invariant: a check is chosen from the project as the run found it, never from an edit.
 
 mod cargo;
 mod check;
+mod declared;
 pub mod finding;
+mod formats;
 mod language_server;
-pub mod located;
 mod python;
 mod recipes;
 mod report;
+mod runner;
 #[cfg(test)]
 mod samples;
+mod selector;
 mod shell;
 mod toolchain;
 
-pub use check::{About, Check, NONSENSE, Role, SharedCheck, is_covered};
+pub use check::{About, Check, NONSENSE, Role, SharedCheck};
+pub use declared::covers;
+pub use formats::located;
 pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun, last_words};
+pub use selector::{Chosen, Selector};
 pub use shell::ShellCheck;
-pub use toolchain::{Further, Selection, Tool, Toolchain, When};
-
-pub fn toolchains() -> Vec<Box<dyn Toolchain>> {
-    let compiled_lines = recipes::CompiledLines::default();
-    vec![
-        Box::new(cargo::Cargo::default()),
-        Box::new(python::Python),
-        Box::new(recipes::Recipes { compiled_lines: compiled_lines.clone() }),
-        Box::new(language_server::Servers { compiled_lines }),
-    ]
-}
+pub use toolchain::{Further, Selection, Tool, When};

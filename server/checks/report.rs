@@ -13,7 +13,7 @@ use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View
 use crate::text::count;
 
 /// What a check may rewrite, since no check takes its verdict from them.
-const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "out", "d", "tsbuildinfo", "lcov"];
+const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "out", "d", "tsbuildinfo", "lcov", "sarif"];
 
 /// The root elements of reports on tests and coverage. Any other XML is a source.
 const REPORT_ROOTS: &[&str] = &["testsuite", "testsuites", "testng-results", "coverage"];
@@ -27,6 +27,16 @@ pub struct Report {
     pub obstacle: Option<Obstacle>,
     /// A fetch might mend what it reports.
     pub may_lack_dependencies: bool,
+    /// How the user installs the dependency that its tests lack.
+    pub remedy: Option<String>,
+    /// Rein would have fetched what it lacks, if the project were trusted.
+    pub needs_trust: bool,
+    /// It failed, and its tests and findings may not be all that it would have found wrong.
+    pub may_hide_failures: bool,
+    /// A hidden `.env` file that its failures or skips point to.
+    pub lacks_env_file: Option<PathBuf>,
+    /// A hidden `.env` file that the sources read, and so may be why tests fail without naming it.
+    pub may_lack_env_file: Option<PathBuf>,
     pub findings: Vec<Finding>,
     /// The files that it is known to have read.
     pub read: BTreeSet<PathBuf>,
@@ -66,6 +76,10 @@ pub enum Obstacle {
     EditedSource(PathBuf),
     /// The tool failed in itself, with these words.
     Broke(String),
+    /// It failed with these words, and with no finding that Rein can read.
+    Fails(String),
+    /// There are tests, such as those in this file, and no command that Rein may run them with.
+    NoCommand(PathBuf),
 }
 
 impl fmt::Display for Obstacle {
@@ -75,6 +89,12 @@ impl fmt::Display for Obstacle {
             Self::MissingDependencies { remedy } => {
                 write!(formatter, "lacks dependencies; run `{remedy}`")
             }
+            Self::Fails(words) => write!(formatter, "fails: {words}"),
+            Self::NoCommand(path) => write!(
+                formatter,
+                "has no command that runs {}; name one with --check, or as a [[check]] in .rein.toml",
+                path.display()
+            ),
             Self::TimedOut => formatter.write_str("timed out; `check_timeout` sets the limit"),
             Self::EditedSource(path) => {
                 write!(formatter, "changed {}, so its result is void", path.display())
@@ -90,12 +110,28 @@ impl Report {
     /// All that can be told without knowing the tool.
     pub fn new(view: &View, output: &Output) -> Self {
         let mut report = Self::by_exit_code(view, output);
+        report.require_whole(output);
+        report
+    }
+
+    /// Records that the result cannot be relied on, if a part of the output is left out.
+    pub fn require_whole(&mut self, output: &Output) {
         if output.is_cut {
             let words =
                 format!("its output is over the limit of {MAX_KEPT_MIB} MiB, so a part is unread");
-            report.obstacle.get_or_insert(Obstacle::Broke(words));
+            self.obstacle.get_or_insert(Obstacle::Broke(words));
         }
-        report
+    }
+
+    /// A failure that the results do not account for is a failure of the whole suite.
+    pub fn set_tests(&mut self, mut run: TestRun) {
+        if !self.succeeded {
+            let is_unfinished = std::mem::take(&mut run.ended_early);
+            if is_unfinished || !run.has_failure() {
+                run.unloaded.insert(String::new(), self.output.clone());
+            }
+        }
+        self.tests = Some(run);
     }
 
     /// For a check whose result does not depend on all of its output.
@@ -178,10 +214,18 @@ impl Report {
             (Some(obstacle), _) => obstacle.to_string(),
             (_, Some(tests)) => tests.to_string(),
             _ if !counts.is_empty() => counts.join(", "),
-            _ if self.succeeded => {
-                self.caveat.iter().fold("passes".to_owned(), |text, it| text + ", " + it)
-            }
-            _ => "fails".to_owned(),
+            _ => self.status(),
+        }
+    }
+
+    /// What its exit code says.
+    pub fn status(&self) -> String {
+        let skipped = self.tests.iter().flat_map(|run| run.with(TestEnding::Skipped)).count();
+        match (self.succeeded, &self.caveat) {
+            (false, _) => "fails".to_owned(),
+            (true, Some(caveat)) => format!("passes, {caveat}"),
+            (true, None) if skipped > 0 => format!("passes, {skipped} skipped"),
+            (true, None) => "passes".to_owned(),
         }
     }
 }
@@ -195,7 +239,9 @@ fn is_xml_report(text: &str) -> bool {
 /// The line of a tool's output that best tells what went wrong.
 pub fn last_words(output: &str) -> String {
     let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let error = lines.clone().find(|line| line.to_lowercase().contains("error"));
+    // Gradle puts the cause under a heading.
+    let headed = lines.clone().skip_while(|line| *line != "* What went wrong:").nth(1);
+    let error = headed.or_else(|| lines.clone().find(|line| line.to_lowercase().contains("error")));
     let words = error.or(lines.next_back()).unwrap_or("it printed nothing");
     words.chars().take(300).collect()
 }
@@ -235,6 +281,30 @@ impl TestRun {
 
     pub fn ending(&self, id: &str) -> Option<TestEnding> {
         self.results.get(id).map(|result| result.ending)
+    }
+
+    pub fn has_failure(&self) -> bool {
+        !self.unloaded.is_empty() || self.with(TestEnding::Failed).count() > 0
+    }
+
+    /// Each test that failed and each file that did not load, with the cause.
+    pub fn failures(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.with(TestEnding::Failed).map(|(id, result)| (id, &result.detail)).chain(&self.unloaded)
+    }
+
+    /// Keeps two tests of one name apart by a number.
+    pub fn add(&mut self, id: String, result: TestResult) {
+        let mut ids =
+            std::iter::once(id.clone()).chain((2..).map(|number| format!("{id}[{number}]")));
+        let free = ids.find(|it| self.ending(it).is_none()).unwrap_or_default();
+        self.results.insert(free, result);
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        other.results.into_iter().for_each(|(id, result)| self.add(id, result));
+        self.unloaded.extend(other.unloaded);
+        self.ended_early |= other.ended_early;
+        self
     }
 }
 

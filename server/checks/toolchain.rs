@@ -13,14 +13,12 @@ pub trait Toolchain: Send {
     /// The checks that can find the problems in `scope`. None, if it holds nothing of this language.
     fn for_scope(&mut self, shadow: &Shadow, view: &View, scope: &Scope) -> Result<Selection>;
 
-    /// The fast checks and the tests that a change to these files could break. They may leave out
-    /// what the `fixed` checks cover, since those run in any case.
+    /// The fast checks and the tests that a change could break.
     fn for_changes(
         &mut self,
         shadow: &Shadow,
         view: &View,
-        changed: &[PathBuf],
-        fixed: &[SharedCheck],
+        changes: &Changes,
     ) -> Result<Vec<SharedCheck>>;
 
     /// A command that formats its standard input as the project would this file.
@@ -28,6 +26,21 @@ pub trait Toolchain: Send {
 
     /// The programs that this project's checks would use.
     fn tools(&self, shadow: &Shadow, view: &View) -> Vec<Tool>;
+}
+
+pub struct Changes<'a> {
+    pub files: &'a [PathBuf],
+    /// The manifests of the other packages that they can break.
+    pub dependents: &'a [PathBuf],
+    /// These checks run in any case, so others may leave out what they cover.
+    pub fixed: &'a [SharedCheck],
+}
+
+impl Changes<'_> {
+    /// A dependent is checked as if its manifest had changed.
+    pub fn reach(&self) -> Vec<PathBuf> {
+        [self.files, self.dependents].concat()
+    }
 }
 
 #[derive(Default)]

@@ -32,6 +32,8 @@ pub struct Config {
     pub root: PathBuf,
     pub settings: Settings,
     pub is_trusted: bool,
+    /// The project's settings are ignored, and may name checks that would have run.
+    pub ignores_project_checks: bool,
     /// No command gets past this machine, whatever the settings say.
     pub is_offline: bool,
     /// What was ignored, and why.
@@ -63,12 +65,14 @@ impl Config {
         let project_file = root.join(PROJECT_FILE);
         let project_text = read_settings(&project_file)?;
         let is_trusted = trust::is_trusted(root, project_text.as_deref())?;
-        let mut project = Table::new();
+        let (mut project, mut ignores_project_checks) = (Table::new(), false);
         if let Some(text) = project_text {
             if is_trusted {
                 project = parse(&project_file, &text)?;
                 notices.extend(remove_endpoints(&mut project, &user));
             } else if !text.parse::<toml::Table>().is_ok_and(|table| table.is_empty()) {
+                ignores_project_checks = trust::had_trusted_settings(root)?
+                    || text.parse::<toml::Table>().map_or(true, |it| it.contains_key("check"));
                 notices.push(format!(
                     "{PROJECT_FILE} is new or has changed, so it is ignored. Read it, then run `rein trust`."
                 ));
@@ -105,6 +109,7 @@ impl Config {
             root: root.to_owned(),
             settings,
             is_trusted,
+            ignores_project_checks,
             is_offline: false,
             notices,
             origins,

@@ -5,6 +5,7 @@
 
 mod checks;
 mod context;
+mod env_files;
 mod files;
 pub mod folders;
 mod layers;
@@ -19,6 +20,7 @@ mod trust;
 
 pub use checks::*;
 pub use context::*;
+pub use env_files::{env_file_answers, save_env_file_answer};
 pub use files::{as_spelt_on_disk, ensure_runnable, read_settings};
 pub use layers::{Config, Overrides};
 pub use provider::*;

@@ -40,6 +40,12 @@ pub(super) fn is_trusted(root: &Path, settings_text: Option<&str>) -> Result<boo
     Ok(stored == Some(Record::new(root, settings_text)))
 }
 
+/// Whether the user once trusted the project with a settings file, whatever that holds now.
+pub(super) fn had_trusted_settings(root: &Path) -> Result<bool> {
+    let stored = fs::read(record_path(root)?).unwrap_or_default();
+    Ok(serde_json::from_slice::<Record>(&stored).is_ok_and(|it| it.settings_hash.is_some()))
+}
+
 fn record_path(root: &Path) -> Result<PathBuf> {
     Ok(folders::state("trust")?.join(folders::project_key(root) + ".json"))
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::project::command;
-use crate::project::python::Environment;
+use crate::project::python::{Environment, Program};
 use crate::shadow::{Shadow, View};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -76,7 +76,7 @@ impl Probe {
         let question = question.to_string();
         if !self.answers.contains_key(&question) {
             let environment = Environment::find(view, file);
-            let Some(python) = environment.interpreter().path else { return Ok(None) };
+            let Some(python) = Program::interpreter(&environment).path else { return Ok(None) };
             let mut command = command(&self.shadow, &environment.folder, [python]);
             let options = ["-B", "-W", "ignore", "-c", include_str!("probe.py")];
             command.argv.extend(options.map(Into::into));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::platform;
-use crate::shadow::{Command, Shadow, View};
+use crate::shadow::{Command, Shadow, View, search_path};
 
 pub fn command<Word: Into<OsString>>(
     shadow: &Shadow,
@@ -31,9 +31,14 @@ pub fn script<Word: Into<OsString>>(
     command(shadow, folder, shell.into_iter().chain(arguments.into_iter().map(Into::into)))
 }
 
-/// Finds a program in the project's `own` folders, or else on PATH.
-pub fn locate(view: &View, program: &str, own: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
-    let outer = std::env::var_os("PATH").unwrap_or_default();
+/// Finds a program for a command in `folder`: in the project's `own` folders, or else on PATH.
+pub fn locate(
+    view: &View,
+    folder: &Path,
+    program: &str,
+    own: impl Iterator<Item = PathBuf>,
+) -> Option<PathBuf> {
+    let outer = search_path(&view.root().join(folder));
     let folders = std::env::join_paths(own.chain(std::env::split_paths(&outer)));
     which::which_in(program, Some(folders.unwrap_or(outer)), view.root()).ok()
 }

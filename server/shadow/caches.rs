@@ -18,6 +18,10 @@ const IN_HOME: &[(&str, &str)] = &[
     (".cache/pyright-python", "pyproject.toml"),
     (".cache/node/corepack", "package.json"),
     (".npm", "package-lock.json"),
+    (".yarn/berry", "yarn.lock"),
+    // pnpm keeps here the other versions of itself that projects pin.
+    (".local/share/pnpm", "pnpm-lock.yaml"),
+    (".local/share/hatch", "pyproject.toml"),
     (".m2/repository", "pom.xml"),
     (".m2/wrapper", "mvnw"),
 ];

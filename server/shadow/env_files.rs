@@ -36,6 +36,21 @@ pub fn secret_env(root: &Path, command: &Command) -> Result<Vec<(String, String)
     Ok([variables, command.secret_env.clone()].concat())
 }
 
+/// Such as `.env`, `.env.test` or `local.env`.
+pub fn has_env_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".env.") || name.ends_with(".env")
+}
+
+/// The variables that the file sets.
+pub fn names(path: &Path) -> Vec<String> {
+    let is_name = |name: &&str| !name.is_empty() && name.chars().all(text::is_word);
+    let names = possible_values(path).into_iter().filter_map(|(name, _)| {
+        Some(name.trim_start_matches("export ").trim()).filter(is_name).map(str::to_owned)
+    });
+    std::collections::BTreeSet::from_iter(names).into_iter().collect()
+}
+
 /// Each name with all that its value may be. The programs that load such files disagree on quotes,
 /// escapes and comments. A line that assigns nothing, as in a key, is a value with no name.
 pub fn possible_values(path: &Path) -> Vec<(String, String)> {

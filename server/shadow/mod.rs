@@ -22,8 +22,10 @@ mod sandbox;
 mod scan;
 mod secrets;
 mod slot;
+mod version_managers;
 mod view;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Stdio};
@@ -33,7 +35,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 
-use crate::config::Config;
+use crate::config::{Config, env_file_answers};
 use crate::run::Reporter;
 use area::Area;
 use capture::Captured;
@@ -44,11 +46,14 @@ use slot::Slot;
 pub use apply::{recover, traces, write_out};
 pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
+pub use env_files::has_env_name;
 pub use files::Stamp;
 pub use isolation::{Isolation, Kind};
 pub use listing::{Listing, is_hidden_below};
 pub use sandbox::{Sandbox, enter_sandbox_if_asked, release_memory};
 pub use secrets::{REDACTED, Secrets};
+pub use slot::venv::site_packages;
+pub use version_managers::search_path;
 pub use view::{Content, MAX_FILE_BYTES, View};
 
 /// A locked slot and a sandbox, for one run. `Send + Sync`; commands run one at a time.
@@ -58,6 +63,8 @@ pub struct Shadow {
     secrets: OnceLock<Secrets>,
     setup: OnceLock<(Area, Isolation)>,
     worker: Mutex<Option<Worker>>,
+    /// The hidden `.env` files that the user lets checks read, relative to the root.
+    shared_env_files: Mutex<BTreeSet<PathBuf>>,
 }
 
 /// A slot and its planner, which run one command at a time.
@@ -79,7 +86,9 @@ pub struct Process {
 impl Shadow {
     /// Cheap: the slot is locked and seeded by the first command.
     pub fn open(config: Arc<Config>, reporter: Reporter) -> Result<Self> {
+        let answers = env_file_answers(&config.root)?.into_iter();
         Ok(Self {
+            shared_env_files: Mutex::new(answers.filter(|it| it.1).map(|it| it.0).collect()),
             config,
             reporter,
             secrets: OnceLock::new(),
@@ -95,6 +104,18 @@ impl Shadow {
 
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| Secrets::find(&self.config))
+    }
+
+    /// The `.env` files that checks cannot see, each with the names that it sets.
+    pub fn hidden_env_files(&self) -> Vec<(PathBuf, Vec<String>)> {
+        let (root, shared) = (&self.config.root, self.shared_env_files.lock());
+        let files = secrets::files_under(root).into_iter().filter(|it| !shared.contains(it));
+        let files = files.filter(|path| env_files::has_env_name(path));
+        files.map(|path| (path.clone(), env_files::names(&root.join(path)))).collect()
+    }
+
+    pub fn share_env_file(&self, path: PathBuf) {
+        self.shared_env_files.lock().insert(path);
     }
 
     pub fn isolation(&self) -> Result<Isolation> {
@@ -172,11 +193,16 @@ impl Shadow {
         );
         let secret_env = env_files::secret_env(&self.config.root, command)?;
         let Worker { slot, planner } = worker;
+        let mut shared = self.shared_env_files.lock().clone();
+        shared.retain(|_| command.purpose == Purpose::Check);
+        let from_top = self.config.root.strip_prefix(&slot.area.top)?;
+        slot.shared_secrets = shared.iter().map(|path| from_top.join(path)).collect();
         slot::prepare(slot, view, command.purpose, &self.reporter)
             .with_context(|| format!("cannot prepare the shadow in {}", slot.folder().display()))?;
         let planner = planner.get_or_insert_with(|| Planner::new(&self.config, slot, isolation));
         let running = Running::start(&planner.plan(slot, command, &secret_env)?, stderr)?;
-        let mut secrets = if has_no_sandbox { self.secrets().clone() } else { Secrets::default() };
+        let sees_secrets = has_no_sandbox || !shared.is_empty();
+        let mut secrets = if sees_secrets { self.secrets().clone() } else { Secrets::default() };
         secrets.add_values(secret_env.into_iter().map(|(_, value)| value));
         let (purpose, folder, network) = (command.purpose, &command.folder, &command.network);
         tracing::info!(argv = ?self.loggable(command, &secrets), ?folder, ?purpose, ?network, "command started");

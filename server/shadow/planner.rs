@@ -14,7 +14,7 @@ use super::readable::ReadablePaths;
 use super::sandbox::{Mount, Plan, Sandbox, Source};
 use super::secrets::{self, Secrets};
 use super::slot::{Slot, venv};
-use super::{caches, files, git};
+use super::{caches, files, git, version_managers};
 use crate::config::{Config, folders};
 use crate::platform;
 
@@ -39,6 +39,18 @@ const DROPPED_VARIABLES: &[&str] = &[
     "UV_CACHE_DIR",
     "TMP",
     "TEMP",
+];
+
+/// These keep a package manager from downloading, or from installing before it runs a command.
+const OFFLINE_VARIABLES: &[(&str, &str)] = &[
+    ("CARGO_NET_OFFLINE", "true"),
+    ("UV_OFFLINE", "1"),
+    ("UV_NO_SYNC", "1"),
+    ("npm_config_update_notifier", "false"),
+    ("pnpm_config_verify_deps_before_run", "false"),
+    ("COREPACK_ENABLE_NETWORK", "0"),
+    ("COREPACK_ENABLE_AUTO_PIN", "0"),
+    ("PDM_CHECK_UPDATE", "false"),
 ];
 
 /// Holds what one command writes to a history that lies outside the project.
@@ -90,7 +102,10 @@ impl Planner {
         secret_env: &[(String, String)],
     ) -> Result<Plan> {
         let program = Path::new(command.argv.first().context("the command is empty")?);
+        let folder = platform::normalize(&slot.area.root.join(&command.folder));
+        ensure!(folder.starts_with(&slot.area.top), "{} is outside the project", folder.display());
         let mut env = self.inherited.clone();
+        env.insert("PATH".into(), version_managers::search_path(&folder));
         env.extend(command.env.iter().cloned());
         env.extend(secret_env.iter().map(|(name, value)| (name.into(), value.into())));
         self.readable
@@ -98,8 +113,6 @@ impl Planner {
         if program.is_absolute() && command.purpose != Purpose::Tool {
             self.readable.add_program(program);
         }
-        let folder = platform::normalize(&slot.area.root.join(&command.folder));
-        ensure!(folder.starts_with(&slot.area.top), "{} is outside the project", folder.display());
         env.insert("PWD".into(), folder.clone().into());
         self.redirect_builds(slot, command, &mut env);
 
@@ -149,7 +162,7 @@ impl Planner {
             );
         }
         if command.network != Network::All {
-            set("CARGO_NET_OFFLINE", "true".into());
+            OFFLINE_VARIABLES.iter().for_each(|(name, value)| _ = set(name, value.into()));
         }
         if self.sandbox == Sandbox::None {
             // Nothing else keeps Python from writing through a thin environment's links.

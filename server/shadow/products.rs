@@ -45,7 +45,11 @@ const EXTENSIONS: &[&str] = &["pyc", "pyo", "o", "a", "so", "class", "profraw", 
 
 const LOCKFILES: &[&str] = &[
     "Cargo.lock",
+    "Pipfile.lock",
+    "bun.lock",
     "go.sum",
+    "go.work.sum",
+    "pdm.lock",
     "package-lock.json",
     "pnpm-lock.yaml",
     "poetry.lock",
@@ -60,9 +64,7 @@ pub fn classify(folder: &Path) -> Option<Product> {
 
 /// Also true of Python packages that are installed outside a virtual environment.
 pub fn is_built_or_installed(folder: &Path, holds: impl Fn(&str) -> bool) -> bool {
-    folder.ends_with("site-packages")
-        || classify_by(folder, &holds).is_some()
-        || holds("conda-meta")
+    folder.ends_with("site-packages") || classify_by(folder, &holds).is_some()
 }
 
 /// `holds` says whether the folder has an entry of some name.
@@ -72,7 +74,7 @@ pub fn classify_by(folder: &Path, holds: impl Fn(&str) -> bool) -> Option<Produc
         Some(Product::Cache)
     } else if OTHER_FOLDERS.contains(&name) || name.ends_with(".egg-info") {
         Some(Product::Other)
-    } else if holds("pyvenv.cfg") {
+    } else if holds("pyvenv.cfg") || holds("conda-meta") {
         Some(Product::Environment)
     } else if name == ".mypy_cache"
         || name == "target" && folder.with_file_name("Cargo.toml").exists() && !holds("mod.rs")

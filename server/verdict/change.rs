@@ -116,11 +116,27 @@ impl Change {
         let range = item_around(outline, line)
             .map_or_else(|| Lines::new(text).byte_range(line, line), |it| it.range.clone());
         let mut written = self.file(path).into_iter().flat_map(|file| &file.written_bytes);
-        let changed_names = || self.files.iter().flat_map(ChangedFile::changed_names).collect();
-        let names = self.changed_names.get_or_init(changed_names);
         Language::of(path).is_none()
             || written.any(|it| it.start < range.end && range.start < it.end.max(it.start + 1))
-            || words(&text[range]).any(|word| names.contains(word))
+            || words(&text[range]).any(|word| self.changed_names().contains(word))
+    }
+
+    /// The numbers of the lines of `text` that name a changed symbol.
+    pub fn lines_that_use_it(&self, text: &str) -> Vec<usize> {
+        let uses_it = |line: &str| {
+            let code = line.split("//").next().unwrap_or(line);
+            words(code).any(|word| self.changed_names().contains(word))
+        };
+        (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| uses_it(line))
+            .map(|(number, _)| number)
+            .collect()
+    }
+
+    fn changed_names(&self) -> &BTreeSet<String> {
+        self.changed_names
+            .get_or_init(|| self.files.iter().flat_map(ChangedFile::changed_names).collect())
     }
 }
 

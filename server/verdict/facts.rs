@@ -37,6 +37,8 @@ pub enum Version {
     After,
     /// `After` a second time, to tell a flaky test from a broken one.
     Rerun,
+    /// `Before` a second time, to tell a flaky command from one that the change has mended.
+    RerunBefore,
     /// `After`, with coverage where a tool for that is installed.
     Measured,
     /// `Before`, as an earlier run of Rein saw it. The report has no tests if none did.
@@ -49,6 +51,8 @@ pub enum Version {
     WithoutFix,
     /// `After`, with nonsense in this file.
     Garbled(PathBuf),
+    /// `After`, without this file.
+    Removed(PathBuf),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -61,6 +65,8 @@ pub struct Facts {
     pub wants_coverage: bool,
     /// The change holds nothing but the tools' own suggestions.
     pub is_quick_fix: bool,
+    /// The project's `.rein.toml` is not trusted as it stands, so its checks do not run.
+    pub ignores_settings: bool,
     pub change: Change,
     /// In the order in which they run.
     pub checks: Vec<CheckFacts>,
@@ -101,6 +107,8 @@ pub enum Depth {
 pub struct CheckFacts {
     pub id: CheckId,
     pub about: About,
+    /// An earlier command that runs all that it would.
+    pub covered_by: Option<CheckId>,
     /// It runs whichever files are changed.
     pub always_runs: bool,
     /// It reports the same of a file, whatever other files it is given.
@@ -175,6 +183,18 @@ impl CheckFacts {
     pub(super) fn report(&self, version: Version) -> Result<&Arc<Report>, Need> {
         let run = self.runs.iter().find(|(known, _)| *known == version);
         run.map(|(_, report)| report).ok_or(Need::Run(self.id, version))
+    }
+
+    /// Whether `report`, of the command that covers it, tells as much as its own would.
+    pub(super) fn is_shown_by(&self, report: &Report) -> bool {
+        report.obstacle.is_none()
+            && !report.may_hide_failures
+            && (report.tests.is_some() || self.about.is_declared)
+    }
+
+    /// Whether its report leaves open which files it reads.
+    pub(super) fn needs_probe(&self) -> bool {
+        self.about.role != Role::Fast || self.about.is_declared
     }
 
     /// Whether it skips a line of a file that it reads, as a compiler does under a false `cfg`.

@@ -93,6 +93,20 @@ impl Judgement {
     /// Lists a check in the evidence. `passed` means that nothing in it speaks against the change.
     pub(super) fn add_check(&mut self, about: &About, report: &Report, passed: bool) {
         self.checks.push(report.result(about.command.clone(), passed));
+        self.add_all((report.needs_trust && !passed).then_some(Observation::TrustWouldFetch));
+    }
+
+    /// Takes in the judgement of one check. Of an optional one, the doubts become notes.
+    pub(super) fn absorb(&mut self, mut other: Self, is_optional: bool) {
+        if is_optional && other.has_doubt() && !other.has_failure() {
+            other.checks.clear();
+            other.reasons.retain(|it| !matches!(it, Reason::Observation(_)));
+        }
+        self.checks.extend(other.checks);
+        self.add_all(other.reasons.into_iter().map(|reason| match reason {
+            Reason::Doubt(doubt) if is_optional => Observation::OptionalDoubt(doubt).into(),
+            reason => reason,
+        }));
     }
 
     pub(super) fn has_failure(&self) -> bool {

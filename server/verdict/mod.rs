@@ -22,6 +22,6 @@ pub use circumstance::Circumstance;
 pub use facts::{CheckFacts, CheckId, Depth, Facts, Inspection, Need, Survey, TaskKind, Version};
 pub use judgement::Judgement;
 pub use language::LanguageRules;
-pub use rules::baseline::{decide_baseline, scope_readers};
+pub use rules::baseline::{blockers, decide_baseline, failing_commands, scope_readers};
 pub use rules::comparison::{Comparison, compare};
 pub use rules::decide::{decide, remaining_problems};

@@ -75,6 +75,21 @@ pub enum Doubt {
         obstacle: Obstacle,
     },
     CommandFailedBefore(CheckRun),
+    /// It failed on the original, and then passed on it.
+    FlakyCommand {
+        tool: String,
+    },
+    SettingsIgnored,
+    /// Its tests fail as they did before, which may keep the rest of it from running.
+    StopsShort {
+        tool: String,
+    },
+    /// These files of tests did not load before the change either.
+    TestsNotLoaded(Vec<FailedTest>),
+    NoTestPassed {
+        tool: String,
+    },
+    EnvFileHidden(PathBuf),
     TestsEndEarlyAsBefore {
         tool: String,
     },
@@ -127,13 +142,20 @@ pub enum Observation {
         tool: String,
         obstacle: Obstacle,
     },
+    /// What would be a doubt, if the verdict could not do without the check.
+    OptionalDoubt(Doubt),
+    TrustWouldFetch,
+    /// Errors from before keep the project from building.
+    BuildStillBroken,
+    /// Findings of a tool that is not the project's were the targets, and these are left.
+    AdviceLeft(Vec<Finding>),
     CommandPasses(CheckRun),
     /// `suite` is their command, where there is more than one suite. With no `summary`, none ran.
     Tests {
         suite: Option<String>,
         summary: Option<String>,
     },
-    /// The baseline ran no tests, since no command names them.
+    /// The baseline ran no tests, since the task is about a part of the project.
     TestsNotRequested,
     OnlyUnitTests,
     FailedBefore(Vec<FailedTest>),
@@ -190,6 +212,12 @@ impl Problems {
 pub struct FailedTest {
     pub id: String,
     pub detail: String,
+}
+
+impl From<(&String, &String)> for FailedTest {
+    fn from((id, detail): (&String, &String)) -> Self {
+        Self { id: id.clone(), detail: detail.clone() }
+    }
 }
 
 /// Tests that a fix adds, and that pass with it.

@@ -111,6 +111,9 @@ impl TargetSearch<'_> {
         if self.plan.targets.findings.is_empty() {
             self.run_configured_checks()?;
         }
+        if self.plan.targets.findings.is_empty() && matches!(self.scope, Scope::Package(_)) {
+            self.run_slow_checks()?;
+        }
         if !self.plan.targets.findings.is_empty() || !self.plan.targets.commands.is_empty() {
             return Ok(None);
         }
@@ -155,11 +158,34 @@ impl TargetSearch<'_> {
                 Scope::File(_) | Scope::Folder(_) => is_unread && report.findings.is_empty(),
                 Scope::Diagnostic(_) | Scope::Line { .. } => false,
             };
-            if is_the_task && !report.succeeded && report.obstacle.is_none() {
+            if is_the_task
+                && !report.succeeded
+                && report.obstacle.is_none()
+                && report.lacks_env_file.is_none()
+            {
                 self.plan.targets.commands.push(check);
             }
         }
         self.select_targets();
+        Ok(())
+    }
+
+    /// Once the build is clean, a test that fails is the problem to fix.
+    fn run_slow_checks(&mut self) -> Result<()> {
+        let mut checks = self.plan.slow_checks(&self.runner.shadow, &self.scope)?;
+        checks.retain(|check| !check.about().is_optional);
+        let first = self.reports.len();
+        let all = self.reports.iter().map(|(check, _)| check.clone()).chain(checks).collect();
+        let mut driver = Driver::with_checks(self.plan, self.runner, &self.plan.origin, all);
+        let ran = driver.ask(verdict::failing_commands)?;
+        let checks = driver.checks;
+        for (id, must_pass) in ran.into_iter().filter(|(id, _)| *id >= first) {
+            self.run(&checks[id])?;
+            if must_pass {
+                self.plan.add(checks[id].clone());
+                self.plan.targets.commands.push(checks[id].clone());
+            }
+        }
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::plan::Plan;
 use super::runner::{Mode, Runner};
-use crate::checks::{Check, Report, SharedCheck, located};
+use crate::checks::{About, Check, NONSENSE, Report, Role, SharedCheck, covers, located};
 use crate::context::syntax::Language;
 use crate::flags;
 use crate::project::{command, package_around, text_of};
@@ -40,9 +40,23 @@ impl<'a> Driver<'a> {
         checks: Vec<SharedCheck>,
     ) -> Self {
         let (settings, targets) = (&runner.shadow.config.settings, &plan.targets);
+        let covered_by = |id: CheckId| {
+            let is_covering = |it: &SharedCheck| {
+                it.about().role != Role::Fast
+                    && !it.about().is_optional
+                    && covers(&plan.origin, &**it, &*checks[id])
+            };
+            checks[..id]
+                .iter()
+                .position(|it| checks[id].about().role > Role::Configured && is_covering(it))
+        };
         let describe = |(id, check): (CheckId, &SharedCheck)| CheckFacts {
             id,
-            about: check.about().clone(),
+            about: About {
+                is_optional: check.about().is_optional || plan.is_for_example(check),
+                ..check.about().clone()
+            },
+            covered_by: covered_by(id),
             always_runs: plan.is_fixed(check),
             treats_files_alike: check.treats_files_alike(view),
             has_network: check.has_network(),
@@ -59,6 +73,7 @@ impl<'a> Driver<'a> {
             },
             wants_test: settings.add_test,
             wants_coverage: settings.coverage,
+            ignores_settings: runner.shadow.config.ignores_project_checks,
             change: view.proposal().changes.into(),
             checks: checks.iter().enumerate().map(describe).collect(),
             unreproduced: targets.unreproduced.clone(),
@@ -108,6 +123,7 @@ impl<'a> Driver<'a> {
                 self.runner.report_in(&[Mode::Measured, Mode::Plain], check, view)?
             }
             Version::Rerun => Arc::new(self.runner.run(Mode::Plain, check, view)?),
+            Version::RerunBefore => self.runner.report_in(&[Mode::Second], check, origin)?,
             Version::Remembered => Arc::new(Report {
                 tests: self.runner.memory.tests(check, origin),
                 ..Report::default()
@@ -122,7 +138,10 @@ impl<'a> Driver<'a> {
             Version::WithoutFix => {
                 self.runner.report(check, &edited(origin, change.without_fix())?)?
             }
-            Version::Garbled(path) => Arc::new(self.runner.probe(check, view, path)?),
+            Version::Garbled(path) => {
+                Arc::new(self.runner.probe(check, view, path, Some(NONSENSE))?)
+            }
+            Version::Removed(path) => Arc::new(self.runner.probe(check, view, path, None)?),
         };
         // Either text may be the original of a later run.
         if let (None, Some(tests)) = (&report.obstacle, &report.tests) {

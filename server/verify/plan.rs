@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::targets::Targets;
-use crate::checks::{Role, Selection, SharedCheck, ShellCheck, Toolchain, is_covered};
+use crate::checks::{Chosen, Role, Selection, Selector, SharedCheck, ShellCheck};
 use crate::config::Config;
 use crate::run::{Scope, Task};
 use crate::shadow::{Shadow, View};
@@ -18,29 +19,39 @@ pub struct Plan {
     /// The project with no edits.
     pub origin: View,
     pub targets: Targets,
-    pub toolchains: Vec<Box<dyn Toolchain>>,
+    /// It keeps what it has learnt of the project from one plan to the next.
+    pub selector: Arc<Mutex<Selector>>,
     /// The checks that run whichever files are changed.
     pub fixed: Vec<SharedCheck>,
     /// The last set of changed files, with their checks.
-    widened: (Vec<PathBuf>, Vec<SharedCheck>),
+    widened: Option<(Vec<PathBuf>, Chosen)>,
 }
 
 impl Plan {
-    pub fn new(
+    pub fn new(config: &Config, view: &View, task: &Task) -> Self {
+        Self::with_selector(config, view, task, Arc::new(Mutex::new(Selector::new(view))))
+    }
+
+    /// A plan for another task on the same files.
+    pub fn next(&self, config: &Config, task: &Task) -> Self {
+        Self::with_selector(config, &self.origin, task, self.selector.clone())
+    }
+
+    fn with_selector(
         config: &Config,
         view: &View,
         task: &Task,
-        toolchains: Vec<Box<dyn Toolchain>>,
+        selector: Arc<Mutex<Selector>>,
     ) -> Self {
-        let goal = match task {
-            Task::Fix { goal: Some(goal), .. } => Some(ShellCheck::goal(goal, config)),
+        let (task, origin) = (task.clone(), view.without_edits());
+        let goal = match &task {
+            Task::Fix { goal: Some(goal), .. } => Some(ShellCheck::goal(&origin, goal, config)),
             _ => None,
         };
         let commands = config.settings.check.iter().filter(|it| it.language_server.is_none());
-        let configured = commands.map(ShellCheck::configured);
-        let (task, origin) = (task.clone(), view.without_edits());
+        let configured: Vec<_> = commands.map(|it| ShellCheck::configured(&origin, it)).collect();
         let (targets, fixed, widened) = Default::default();
-        let mut plan = Self { task, origin, targets, toolchains, fixed, widened };
+        let mut plan = Self { task, origin, targets, selector, fixed, widened };
         goal.into_iter().chain(configured).for_each(|check| plan.add(Arc::new(check)));
         plan
     }
@@ -48,6 +59,7 @@ impl Plan {
     pub fn add(&mut self, check: SharedCheck) {
         if !self.is_fixed(&check) {
             self.fixed.push(check);
+            self.widened = None;
         }
     }
 
@@ -55,44 +67,39 @@ impl Plan {
         self.fixed.iter().any(|it| it.about().key() == check.about().key())
     }
 
+    /// Whether only an example that depends on the change calls for `check`.
+    pub fn is_for_example(&self, check: &SharedCheck) -> bool {
+        self.widened.iter().any(|(_, chosen)| chosen.for_examples.contains(&check.about().key()))
+    }
+
     pub fn with_role(&self, role: Role) -> Vec<SharedCheck> {
         self.fixed.iter().filter(|check| check.about().role == role).cloned().collect()
     }
 
-    /// What all the toolchains would run to find the problems in `scope`.
-    pub fn for_scope(&mut self, shadow: &Shadow, scope: &Scope) -> Result<Selection> {
-        let mut all = Selection::default();
-        for toolchain in &mut self.toolchains {
-            let selection = toolchain.for_scope(shadow, &self.origin, scope)?;
-            all.checks.extend(selection.checks);
-            all.further.extend(selection.further);
-            all.notes.extend(selection.notes);
-        }
-        Ok(all)
+    /// The fast checks that can find the problems in `scope`.
+    pub fn for_scope(&self, shadow: &Shadow, scope: &Scope) -> Result<Selection> {
+        self.selector.lock().for_scope(shadow, scope)
+    }
+
+    /// The tests and the slow commands that a change in `scope` would be held to.
+    pub fn slow_checks(&self, shadow: &Shadow, scope: &Scope) -> Result<Vec<SharedCheck>> {
+        let mut selector = self.selector.lock();
+        let files = selector.samples(scope);
+        let Chosen { mut checks, for_examples } =
+            selector.for_changes(shadow, &files, &self.fixed)?;
+        checks.retain(|it| {
+            it.about().role > Role::Configured && !for_examples.contains(&it.about().key())
+        });
+        Ok(checks)
     }
 
     /// Chooses every check of `view`, the fast ones first.
     pub fn checks(&mut self, shadow: &Shadow, view: &View) -> Result<Vec<SharedCheck>> {
         let changed: Vec<PathBuf> = view.proposal().changes.into_iter().map(|it| it.path).collect();
-        if self.widened.0 != changed {
-            let mut checks = Vec::new();
-            for toolchain in &mut self.toolchains {
-                checks.extend(toolchain.for_changes(
-                    shadow,
-                    &self.origin,
-                    &changed,
-                    &self.fixed,
-                )?);
-            }
-            self.widened = (changed, checks);
-        }
-        let mut checks = self.fixed.clone();
-        for check in &self.widened.1 {
-            if !is_covered(&**check, &checks) {
-                checks.push(check.clone());
-            }
-        }
-        checks.sort_by_key(|check| check.about().role);
-        Ok(checks)
+        let widened = match self.widened.take().filter(|(files, _)| *files == changed) {
+            Some((_, chosen)) => chosen,
+            None => self.selector.lock().for_changes(shadow, &changed, &self.fixed)?,
+        };
+        Ok(self.widened.insert((changed, widened)).1.checks.clone())
     }
 }

@@ -1,13 +1,14 @@
 //! Runs checks, remembers what each said of each text, and fetches missing dependencies.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::env_files;
 use super::memory::Memory;
-use crate::checks::{Check, NONSENSE, Report, last_words};
+use crate::checks::{Check, Report, Role, last_words};
 use crate::run::Event;
 use crate::shadow::{Command, Ending, Network, Purpose, Shadow, View};
 use crate::verdict::LanguageRules;
@@ -18,6 +19,8 @@ pub struct Runner {
     pub memory: Memory,
     /// Each fetch that was tried or refused, with the manifests that it was for.
     fetches: Vec<(Vec<std::ffi::OsString>, blake3::Hash)>,
+    /// The hidden files that the user has been asked about in this run.
+    offered: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,12 +28,14 @@ pub enum Mode {
     Plain,
     /// With coverage.
     Measured,
+    /// As `Plain`, but kept apart from the first run.
+    Second,
 }
 
 impl Runner {
     pub fn new(shadow: Arc<Shadow>) -> Self {
         let memory = Memory::load(&shadow.config.root);
-        Self { shadow, reports: HashMap::new(), memory, fetches: Vec::new() }
+        Self { shadow, reports: HashMap::new(), memory, fetches: Vec::new(), offered: Vec::new() }
     }
 
     /// What `check` says of `view`. It runs only once on any text.
@@ -53,6 +58,16 @@ impl Runner {
         if report.may_lack_dependencies && self.fetch(check, view, &mut report)? {
             report = self.run(modes[0], check, view)?;
         }
+        if check.about().role != Role::Fast {
+            report.lacks_env_file = env_files::lacking(&self.shadow, &report);
+            report.may_lack_env_file = env_files::in_use(&self.shadow, view, &report);
+        }
+        if let Some(path) = report.lacks_env_file.clone().filter(|it| !self.offered.contains(it)) {
+            self.offered.push(path.clone());
+            if env_files::offer(&self.shadow, &path)? {
+                return self.report_in(modes, check, view);
+            }
+        }
         let report = Arc::new(report);
         self.reports.insert(key(&modes[0]), report.clone());
         Ok(report)
@@ -64,7 +79,7 @@ impl Runner {
         reporter.ensure_running()?;
         reporter.emit(Event::CheckStarted { command: about.command.clone() });
         let report = match mode {
-            Mode::Plain => check.run(&self.shadow, view)?,
+            Mode::Plain | Mode::Second => check.run(&self.shadow, view)?,
             Mode::Measured => check.measure(&self.shadow, view)?,
         };
         let passed = report.succeeded && report.obstacle.is_none();
@@ -76,10 +91,16 @@ impl Runner {
         Ok(report)
     }
 
-    /// Runs it with nonsense in `path`. It is meant to fail, so the user is not shown the result.
-    pub fn probe(&self, check: &dyn Check, view: &View, path: &Path) -> Result<Report> {
+    /// Runs it with `text` in `path`, or with no such file. It is meant to fail, so the user is not shown the result.
+    pub fn probe(
+        &self,
+        check: &dyn Check,
+        view: &View,
+        path: &Path,
+        text: Option<&str>,
+    ) -> Result<Report> {
         let mut garbled = view.clone();
-        garbled.write(path, NONSENSE)?;
+        garbled.set(path, text.map(Into::into))?;
         let status = format!("Testing whether {} reads {}", check.about().tool, path.display());
         self.shadow.reporter.status(status);
         check.run(&self.shadow, &garbled)
@@ -102,6 +123,7 @@ impl Runner {
             }
         }
         let attempt = (command.argv.clone(), manifests.fingerprint());
+        report.needs_trust = added.is_empty() && !self.shadow.config.is_trusted;
         if self.fetches.contains(&attempt) {
             return Ok(false);
         }

@@ -73,7 +73,8 @@ pub fn select(
             &|it| it.path() == path && it.covers_line(*line),
             &|it| it.is_error() && points_to(it, path, *line),
         ]),
-        Scope::File(_) | Scope::Folder(_) => only(&is_inside),
+        Scope::File(_) => first_of(&[&|it| is_inside(it) && !it.is_advisory, &is_inside]),
+        Scope::Folder(_) => only(&|it| is_inside(it) && !it.is_advisory),
         // An error in a package that this one depends on stops its build too.
         Scope::Package(_) => {
             let has_error = found.iter().any(|(_, it)| it.is_required && it.is_error());
@@ -81,7 +82,10 @@ pub fn select(
                 it.is_error()
                     && LanguageRules::lists_source(|it| &it.blocking_tools, &it.diagnostic)
             };
-            only(&|it| is_blocker(it) || (is_inside(it) && (it.is_required || !has_error)))
+            only(&|it| {
+                is_blocker(it)
+                    || (is_inside(it) && !it.is_advisory && (it.is_required || !has_error))
+            })
         }
     }
 }

@@ -47,7 +47,7 @@ fn run_formatter(
     path: &Path,
     text: &str,
 ) -> Result<Option<String>> {
-    let command = plan.toolchains.iter().find_map(|it| it.formatter(shadow, &plan.origin, path));
+    let command = plan.selector.lock().formatter(shadow, path);
     // Output is redacted, and a redaction must never find its way into a source.
     let Some(command) = command.filter(|_| shadow.secrets().redact(text) == text) else {
         return Ok(None);

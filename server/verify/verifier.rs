@@ -10,7 +10,7 @@ use super::features;
 use super::plan::Plan;
 use super::runner::Runner;
 use super::tidy::{self, Formatter};
-use crate::checks::{self, Role, SharedCheck};
+use crate::checks::{Role, SharedCheck};
 use crate::run::{Diagnostic, Task};
 use crate::shadow::{Shadow, View};
 use crate::verdict::{self, Comparison, Depth, Judgement, causes};
@@ -29,7 +29,7 @@ pub struct Verifier {
 impl Verifier {
     /// Chooses the checks for `task`, and runs the baseline on `view` without its edits.
     pub fn start(shadow: Arc<Shadow>, view: &View, task: &Task) -> Result<(Self, Baseline)> {
-        let mut plan = Plan::new(&shadow.config, view, task, checks::toolchains());
+        let mut plan = Plan::new(&shadow.config, view, task);
         let mut runner = Runner::new(shadow);
         let baseline = baseline::run(&mut plan, &mut runner)?;
         let (formatter, quick_fixes) = Default::default();
@@ -39,8 +39,7 @@ impl Verifier {
     /// Starts over for a session's next turn, and keeps the checks' results. They are about the
     /// files as `start` found them, so once the user has changed any, call `start` instead.
     pub fn restart(&mut self, shadow: Arc<Shadow>, task: &Task) -> Result<Baseline> {
-        let toolchains = std::mem::take(&mut self.plan.toolchains);
-        self.plan = Plan::new(&shadow.config, &self.plan.origin, task, toolchains);
+        self.plan = self.plan.next(&shadow.config, task);
         self.runner.shadow = shadow;
         baseline::run(&mut self.plan, &mut self.runner)
     }

@@ -12,6 +12,7 @@ mod languages;
 mod layers;
 mod lsp;
 mod manual;
+mod projects;
 mod providers;
 mod quick_fixes;
 mod real_files;

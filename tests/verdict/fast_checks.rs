@@ -1,11 +1,11 @@
 //! Findings before and after a change, checks that cannot run, and the user's own commands.
 
 use super::builder::{Case, fails, finding, fix, found, instruction, not_installed, passes, task};
-use crate::checks::Role::{Configured, Fast, Goal, Tests};
+use crate::checks::Role::{Configured, Fast, Goal, Lint, Tests};
 use crate::checks::{Obstacle, Report};
 use crate::run::Verdict::{Clean, Failed, Unverified, Verified};
 use crate::run::{Flag, Scope};
-use crate::verdict::{Depth, Survey, TaskKind};
+use crate::verdict::{Depth, Survey, TaskKind, Version};
 
 const LIB: &[&str] = &["lib.rs"];
 const SOURCE: &str = "fn one() -> u32 {\n    \"1\"\n}\nfn two() -> u32 {\n    one() + 1\n}\nfn other() -> bool {\n    [3]\n}\n";
@@ -32,13 +32,13 @@ fn findings_are_followed_through_the_edit() {
             "1",
             &[old][..],
             Verified,
-            "rustc finds no new error; 1 other error from before; no tests ran",
+            "the build is still broken; rustc finds no new error; 1 other error from before; no tests ran",
         ),
         (
             "// Moves the lines.\n    1",
             &[moved],
             Verified,
-            "rustc finds no new error; 1 other error from before; no tests ran",
+            "the build is still broken; rustc finds no new error; 1 other error from before; no tests ran",
         ),
         (
             "1",
@@ -76,7 +76,7 @@ fn a_warning_may_not_be_traded_for_another_of_its_kind() {
 fn an_uncovered_error_blocks_only_if_it_is_in_scope_or_uses_the_change() {
     let uncovering = |error| edit("\"1\"", "1", &["lib.rs:2 syntax unclosed"], &[error]);
     uncovering("lib.rs:8 types not a bool")
-        .is(Verified, "rustc finds no new error; 1 other problem uncovered; no tests ran");
+        .is(Verified, "the build is still broken; rustc finds no new error; 1 other problem uncovered; no tests ran");
     uncovering("lib.rs:5 types cannot add")
         .is(Failed, "the edit brings 1 new problem: lib.rs:5: cannot add");
     uncovering("user.rs:1 types cannot add")
@@ -145,7 +145,7 @@ fn a_wider_check_stands_in_for_a_narrow_one() {
     assert_eq!(case(&[]).is(Verified, "mypy passes; no tests ran").evidence().checks.len(), 1);
     case(&[TARGET]).is(Failed, "the problem remains: lib.rs:2: mismatched types");
     (case(&[old]).before(found(LIB, &[TARGET, old])))
-        .is(Verified, "mypy finds no new error; 1 other error from before; no tests ran");
+        .is(Verified, "the build is still broken; mypy finds no new error; 1 other error from before; no tests ran");
     (case(&[old]).before(found(&["lib.rs", "user.rs"], &[TARGET])))
         .is(Failed, "the edit brings 1 new problem: user.rs:4: old");
 }
@@ -172,14 +172,52 @@ fn a_command_is_judged_by_what_it_did_before() {
         let case = task(TaskKind::Goal).edit("word.txt", "a", "b").check(Fast, "lint");
         case.after(not_installed()).check(Goal, "make").that(|it| it.must_pass = true)
     };
-    goal().after(passes()).is(Verified, "lint is not installed; make passes");
+    let mended = |again| goal().after(passes()).run(Version::RerunBefore, again);
+    mended(fails("no")).is(Verified, "lint is not installed; make passes");
+    mended(passes()).is(
+        Unverified,
+        "make is flaky: it also passes without the edit; lint is not installed; make passes",
+    );
     let judgement = goal().after(fails("wanted c")).is(Failed, "make still fails");
     assert_eq!(judgement.feedback().unwrap(), "`make` fails:\nwanted c");
 
     let configured = || fixed().check(Configured, "make").after(fails("no"));
     configured().before(passes()).is(Failed, "make now fails");
     (configured().before(fails("no")))
-        .is(Unverified, "make fails, as it did before the edit; rustc passes");
+        .is(Unverified, "make fails, as it did before the edit: no; rustc passes");
+
+    let linted = |findings| {
+        fixed()
+            .check(Lint, "flake8")
+            .before(found(&[], &["lib.rs:8 lint old"]))
+            .after(found(&[], findings))
+    };
+    linted(&["lib.rs:8 lint old"])
+        .is(Verified, "rustc passes; flake8 finds no new error; no tests ran");
+    linted(&["lib.rs:8 lint old", "lib.rs:9 lint new"])
+        .is(Failed, "the edit brings 1 new problem: lib.rs:9: new");
+}
+
+#[test]
+fn a_check_that_only_ci_names_can_fail_a_change_but_not_put_it_in_doubt() {
+    let step = || {
+        fixed().check(Lint, "verify.sh").that(|it| it.about.is_optional = true).after(fails("no"))
+    };
+    step().before(passes()).is(Failed, "verify.sh now fails");
+    let evidence = step().before(fails("no")).is(Verified, "rustc passes; no tests ran").evidence();
+    assert_eq!(
+        evidence.notes,
+        ["An optional check: verify.sh fails, as it did before the edit: no."]
+    );
+    assert_eq!(evidence.checks.len(), 1);
+}
+
+#[test]
+fn ignored_settings_keep_a_change_unverified() {
+    let doubt = "the checks in .rein.toml did not run, since it is new or has changed; read it, then run `rein trust`";
+    fixed()
+        .set(|facts| facts.ignores_settings = true)
+        .is(Unverified, &format!("{doubt}; rustc passes; no tests ran"));
 }
 
 #[test]

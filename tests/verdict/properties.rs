@@ -143,6 +143,7 @@ impl World {
             let after = if self.goal_passes { passes() } else { fails("no") };
             case = probed(case.check(Role::Goal, "make"), &after);
             case = case.that(|it| it.must_pass = true).before(fails("no")).after(after);
+            case = case.run(Version::RerunBefore, fails("no"));
         }
         if !self.tests.is_empty() {
             let [before, after] = [0, 1].map(|side| {

@@ -1,9 +1,10 @@
 //! The parts of a change that no check reads.
 
 use super::builder::{Case, fails, found, instruction, passes, tests};
+use crate::checks::Report;
 use crate::checks::Role::{Configured, Fast, Tests};
 use crate::run::Verdict::{Unverified, Verified};
-use crate::verdict::Version::Garbled;
+use crate::verdict::Version::{Garbled, Removed};
 
 const SEEN: &str = "lint passes; no tests ran; the new behaviour is untested";
 
@@ -62,7 +63,14 @@ fn a_command_reads_a_file_if_nonsense_in_it_makes_the_command_fail() {
     make("make").run(Garbled("rates.csv".into()), fails("bad")).is(Verified, &seen("make"));
     (make("make").run(Garbled("rates.csv".into()), passes()))
         .is(Unverified, &format!("no check reads rates.csv; {}", seen("make")));
-    make("check ./rates.csv").is(Verified, &seen("check ./rates.csv"));
+    let named = |output: &str| {
+        let removed = Report { output: output.into(), ..passes() };
+        make("scan rates.csv")
+            .run(Garbled("rates.csv".into()), passes())
+            .run(Removed("rates.csv".into()), removed)
+    };
+    named("rates.csv: No such file").is(Verified, &seen("scan rates.csv"));
+    named("").is(Unverified, &format!("no check reads rates.csv; {}", seen("scan rates.csv")));
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! What the tests may and may not be taken to show.
 
 use super::builder::{Case, fix, found, instruction, tests};
-use crate::checks::Role::{Fast, Tests};
+use crate::checks::Role::{Configured, Fast, Tests};
 use crate::checks::{Coverage, Report};
 use crate::run::FileChange;
 use crate::run::Verdict::{Failed, Unverified, Verified};
 use crate::verdict::Change;
-use crate::verdict::Version::{Committed, Measured, Remembered, Rerun, TestsOnly, WithoutFix};
+use crate::verdict::Version::{
+    Committed, Measured, Remembered, Rerun, RerunBefore, TestsOnly, WithoutFix,
+};
 
 const READ: &[&str] = &["calc.py", "ops.py", "test_calc.py"];
 const CALC: &str = "def add(a, b):\n    return a - b\n";
@@ -37,17 +39,17 @@ fn the_original_is_tested_only_if_the_verdict_can_depend_on_it() {
 
 #[test]
 fn a_newly_failing_test_is_blamed_unless_it_is_flaky() {
-    let broken = || tests(&["add failed assert -1 == 3", "old failed always"]);
-    let before = || suite(fix()).before(tests(&["add", "old failed always"]));
+    let broken = || tests(&["add failed assert -1 == 3", "old failed always", "sub"]);
+    let before = || suite(fix()).before(tests(&["add", "old failed always", "sub"]));
     let judgement = before().after(broken()).run(Rerun, broken()).is(Failed, "1 test failed: add");
     assert_eq!(judgement.feedback().unwrap(), "`pytest` fails: add.\n\nadd\nassert -1 == 3");
 
     before().after(broken()).run(Rerun, tests(&["add"])).is(
         Verified,
-        "lint passes; 0 tests pass, 2 failed; 1 failed before too; flaky, and passed on a second run: add",
+        "lint passes; 1 test passes, 2 failed; 1 failed before too; flaky, and passed on a second run: add",
     );
-    let judgement = (before().after(tests(&["add", "old failed always"])))
-        .is(Verified, "lint passes; 1 test passes, 1 failed; 1 failed before too");
+    let judgement = (before().after(tests(&["add", "old failed always", "sub"])))
+        .is(Verified, "lint passes; 2 tests pass, 1 failed; 1 failed before too");
     assert!(judgement.evidence().checks[1].tolerated);
 }
 
@@ -63,13 +65,13 @@ fn a_test_that_failed_at_a_target_must_pass_now() {
 
 #[test]
 fn where_the_original_does_not_build_the_last_commit_tells_whose_fault_a_failure_is() {
-    let failing = || tests(&["a failed"]);
+    let failing = || tests(&["a failed", "b"]);
     let case = |case: Case| case.before(tests(&["* unloaded error"])).after(failing());
     (case(quick_fix()).run(Committed, failing()))
-        .is(Verified, "lint passes; 0 tests pass, 1 failed; 1 failed before too");
+        .is(Verified, "lint passes; 1 test passes, 1 failed; 1 failed before too");
     case(quick_fix()).run(Committed, Report::default()).run(Rerun, failing()).is(
         Unverified,
-        "a failed, and could not run before the edit; lint passes; 0 tests pass, 1 failed",
+        "a failed, and could not run before the edit; lint passes; 1 test passes, 1 failed",
     );
     (case(suite(fix())).run(Committed, tests(&["a"])).run(Rerun, failing()))
         .is(Failed, "1 test failed: a");
@@ -125,7 +127,7 @@ fn new_behaviour_is_tested_only_by_a_test_that_fails_on_the_old_code() {
 }
 
 #[test]
-fn tests_that_lack_a_service_or_a_module_are_a_doubt_if_they_concern_the_change() {
+fn tests_that_lack_a_service_are_a_doubt_if_they_concern_the_change() {
     let case = |result, text| {
         let report = || tests(&["a", result]);
         suite(fix()).unchanged("t.py", text).before(report()).after(report())
@@ -134,12 +136,76 @@ fn tests_that_lack_a_service_or_a_module_are_a_doubt_if_they_concern_the_change(
     let offline = "1 test could not connect in the sandbox; give a trusted [[check]] `network`, and `env` or `env_files`, to let them";
     case(skip, "import calc").is(Unverified, &format!("{offline}; {seen}"));
     assert_eq!(case(skip, "").is(Verified, seen).evidence().notes, [format!("{offline}.")]);
+}
 
-    let unloaded = "t.py unloaded ImportError: No module named 'tiny'";
-    let seen = "lint passes; 1 test passes, 1 could not be loaded; 1 failed before too";
-    case(unloaded, "import calc")
-        .is(Unverified, &format!("t.py needs the module 'tiny'; install it with pip; {seen}"));
-    case(unloaded, "").is(Verified, seen);
+#[test]
+fn tests_that_did_not_run_are_a_doubt_though_they_did_not_before() {
+    let unloaded = "1 test passes, 1 could not be loaded; 1 failed before too";
+    let hiding = |report| Report { may_hide_failures: true, ..report };
+    let lacking = |report| Report { lacks_env_file: Some(".env".into()), ..report };
+    let failed = "1 test passes, 1 failed; 1 failed before too";
+    for (report, doubt, seen) in [
+        (
+            tests(&["a", "t.py unloaded ImportError: No module named 'tiny'"]),
+            "t.py needs the module 'tiny'; install it with pip",
+            unloaded,
+        ),
+        (
+            tests(&["a", "t.py unloaded KeyError: 'HOST'"]),
+            "t.py could not be loaded, before the edit too: KeyError: 'HOST'",
+            unloaded,
+        ),
+        (tests(&["a skipped"]), "no test passes under pytest", "no tests ran, 1 skipped"),
+        (
+            hiding(tests(&["a", "b failed"])),
+            "pytest fails as it did before the edit, so a part of it may not have run",
+            failed,
+        ),
+        (
+            lacking(tests(&["a", "b failed"])),
+            "the tests need .env, which Rein hides; `rein trust --env-file .env` lets the checks read it",
+            failed,
+        ),
+    ] {
+        suite(fix())
+            .before(report.clone())
+            .after(report)
+            .is(Unverified, &format!("{doubt}; lint passes; {seen}"));
+    }
+}
+
+#[test]
+fn tests_that_a_failure_kept_from_running_are_not_flagged_as_removed() {
+    let stopped = || tests(&["a failed"]);
+    let case = suite(fix()).before(tests(&["a", "b"])).after(stopped()).run(Rerun, stopped());
+    assert!(case.is(Failed, "1 test failed: a").evidence().flags.is_empty());
+}
+
+#[test]
+fn a_red_suite_that_is_the_target_must_come_to_pass() {
+    let red = || tests(&["a failed", "b"]);
+    let case = || suite(fix()).that(|it| it.must_pass = true).before(red());
+    case().after(red()).is(Failed, "1 test failed: a");
+    let mended = |again| case().after(tests(&["a", "b"])).run(RerunBefore, again);
+    mended(red()).is(Verified, "lint passes; 2 tests pass");
+    mended(tests(&["a", "b"])).is(
+        Unverified,
+        "pytest is flaky: it also passes without the edit; lint passes; 2 tests pass",
+    );
+}
+
+#[test]
+fn a_suite_runs_only_if_the_command_that_covers_it_told_less() {
+    let covered = |report| {
+        let case = fix().edit("calc.py", CALC, "").check(Fast, "lint").after(found(READ, &[]));
+        case.check(Configured, "make")
+            .after(report)
+            .check(Tests, "pytest")
+            .that(|it| it.covered_by = Some(1))
+    };
+    let seen = "lint passes; make passes; 1 test passes";
+    covered(tests(&["a"])).is(Verified, seen);
+    covered(Report::empty()).after(tests(&["a"])).is(Verified, seen);
 }
 
 #[test]

@@ -9,11 +9,13 @@ use anyhow::Result;
 use cargo_metadata::TargetKind;
 
 use super::invocation::{Features, Invocation, Targets};
+use super::llvm_cov;
 use super::messages::{self, Build};
-use super::{libtest, llvm_cov};
 use crate::checks::check::{About, Check, Role, SharedCheck, is_from};
 use crate::checks::finding::Stage;
+use crate::checks::formats::libtest;
 use crate::checks::report::{Obstacle, Report};
+use crate::checks::runner::cargo_variables;
 use crate::project::cargo::MANIFEST;
 use crate::project::{cfg, command, command_line, from_root, script, text_of};
 use crate::run::Diagnostic;
@@ -21,9 +23,14 @@ use crate::shadow::{Command, Ending, Shadow, View};
 
 /// Prints the compiler's lists of the files that it read. An argument that ends in `-` stands for
 /// a crate that failed, whose list cargo does not name: it is the newest of those not yet printed.
+/// Such a list is in `deps` or `examples`, or in `build/PACKAGE/HASH/out` in Cargo's newer layout.
 const PRINT_DEP_INFO: &str = r#"printed=none
 for list; do
-    case $list in *-) list=$(ls -t "$list"*.d | grep -vxF "$printed" | head -n 1) ;; esac
+    case $list in *-)
+        folder=${list%/*} name=${list##*/}
+        list=$(ls -t "$folder"/deps/"$name"*.d "$folder"/examples/"$name"*.d "$folder"/build/*/*/out/"$name"*.d |
+            grep -vxF "$printed" | head -n 1) ;;
+    esac
     cat "$list" && printed=$(printf '%s\n%s' "$printed" "$list")
 done 2>/dev/null"#;
 
@@ -123,8 +130,7 @@ impl CargoCheck {
         // A crate can fail twice: as itself, and with its tests.
         let times = if failed_count > build.failed.len() { 2 } else { 1 };
         let failed = build.failed.iter().flat_map(|(name, _)| {
-            let folders = ["deps", "examples"].map(|it| format!("debug/{it}/{name}-"));
-            folders.into_iter().cycle().take(2 * times).map(|it| workspace.build_folder.join(it))
+            std::iter::repeat_n(workspace.build_folder.join(format!("debug/{name}-")), times)
         });
         let lists = build.dep_info.into_iter().chain(failed);
         let lists = shadow.run(view, &script(shadow, &workspace.folder, PRINT_DEP_INFO, lists))?;
@@ -141,7 +147,7 @@ impl CargoCheck {
             let argv = self.argv(&[&["--no-fail-fast"], more].concat());
             let mut command =
                 script(shadow, &self.invocation.workspace.folder, r#"exec "$@" 2>&1"#, argv);
-            command.env.push(("CARGO_TERM_QUIET".into(), "false".into()));
+            command.env.extend(cargo_variables());
             let mut report = Report::new(view, &shadow.run(view, &command)?);
             report.tests = Some(libtest::parse(&report.output, report.succeeded));
             Ok(report)
@@ -196,7 +202,7 @@ impl Check for CargoCheck {
         let argv = self.argv(&["--no-fail-fast"]).into_iter().map(PathBuf::from);
         let mut command =
             script(shadow, &workspace.folder, llvm_cov::SCRIPT, [build].into_iter().chain(argv));
-        command.env.push(("CARGO_TERM_QUIET".into(), "false".into()));
+        command.env.extend(cargo_variables());
         let mut output = shadow.run(view, &command)?;
         let coverage =
             llvm_cov::parse(view, &workspace.folder, &std::mem::take(&mut output.stderr));

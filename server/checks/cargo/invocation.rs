@@ -100,6 +100,7 @@ impl Invocation {
         let tool = [&words[..2], &features].concat().join(" ");
         words.extend(features);
         let command = command_line(&self.workspace.folder, &[&words[..], for_compiler].concat());
-        (words, About { tool, command, role, inputs, is_optional: false })
+        let origin = self.workspace.folder.join(MANIFEST).display().to_string();
+        (words, About { tool, command, role, inputs, origin, ..About::default() })
     }
 }

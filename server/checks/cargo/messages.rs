@@ -94,7 +94,9 @@ pub fn parse(view: &View, workspace: &Workspace, stdout: &str) -> Build {
 fn dep_info_of(artifact: &Path) -> Option<PathBuf> {
     let stem = artifact.file_stem()?.to_str()?;
     if stem.starts_with("build-script-") {
-        let hash = artifact.parent()?.file_name()?.to_str()?.rsplit('-').next()?;
+        // Its folder is `PACKAGE-HASH`, or `HASH/out` in Cargo's newer layout.
+        let folder = artifact.ancestors().skip(1).find(|it| !it.ends_with("out"))?;
+        let hash = folder.file_name()?.to_str()?.rsplit('-').next()?;
         return Some(artifact.with_file_name(format!("{}-{hash}.d", stem.replace('-', "_"))));
     }
     Some(artifact.with_file_name(format!("{}.d", stem.strip_prefix("lib")?)))

@@ -2,7 +2,6 @@
 
 mod check;
 mod invocation;
-mod libtest;
 mod llvm_cov;
 mod messages;
 #[cfg(test)]
@@ -16,7 +15,7 @@ use anyhow::{Result, ensure};
 
 use self::invocation::{Features, Invocation};
 use super::check::{SharedCheck, is_covered};
-use super::toolchain::{Further, Selection, Tool, Toolchain, When, is_folder, raised_by};
+use super::toolchain::{Changes, Further, Selection, Tool, Toolchain, When, is_folder, raised_by};
 use crate::project::cargo::{MANIFEST, Package, Workspace};
 use crate::project::{cfg, command, files_under, has_extension, nearest_with, skim};
 use crate::run::Scope;
@@ -64,16 +63,29 @@ impl Toolchain for Cargo {
         &mut self,
         shadow: &Shadow,
         view: &View,
-        changed: &[PathBuf],
-        fixed: &[SharedCheck],
+        changes: &Changes,
     ) -> Result<Vec<SharedCheck>> {
         let mut touched: BTreeMap<PathBuf, (Arc<Workspace>, Vec<&Path>)> = BTreeMap::new();
-        for path in changed {
+        for path in changes.files {
             let Some(folder) = nearest_with(view, path, &[MANIFEST]) else { continue };
             if is_rust(path) || which::which("cargo").is_ok() {
                 let workspace = self.workspace(shadow, view, &folder)?;
                 let entry = touched.entry(workspace.folder.clone());
                 entry.or_insert((workspace, Vec::new())).1.push(path);
+            }
+        }
+        // Cargo knows the dependents inside a workspace, but not those that come by a path from outside.
+        let own: Vec<_> = touched.keys().cloned().collect();
+        for manifest in
+            changes.dependents.iter().filter(|it| it.ends_with(MANIFEST) && !own.is_empty())
+        {
+            let workspace = self.workspace(shadow, view, manifest.parent().unwrap_or(manifest))?;
+            if !own.contains(&workspace.folder) {
+                touched
+                    .entry(workspace.folder.clone())
+                    .or_insert((workspace, Vec::new()))
+                    .1
+                    .push(manifest);
             }
         }
         let mut checks = Vec::new();
@@ -88,7 +100,9 @@ impl Toolchain for Cargo {
             let mut packages = workspace.affected_by(&paths);
             let invocation = Invocation::new(&workspace, &packages);
             // No wider command can stand in for a package's own: it may switch on more features.
-            packages.retain(|it| !is_covered(&*fast(&Invocation::new(&workspace, &[it])), fixed));
+            packages.retain(|it| {
+                !is_covered(&*fast(&Invocation::new(&workspace, &[it])), changes.fixed)
+            });
             if !packages.is_empty() || invocation.packages.is_empty() {
                 checks.push(fast(&Invocation::new(&workspace, &packages)));
             }

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use super::{libtest, llvm_cov, messages};
+use super::{llvm_cov, messages};
 use crate::checks::report::Coverage;
 use crate::checks::samples;
 use crate::fuzz;
@@ -19,14 +19,6 @@ fn cargos_messages_survive_damage() {
     let own = "error: key with no value, expected `=`\n --> Cargo.toml:2:6\n  |\n2 | größe\n";
     samples::check_findings(own, "1 error", |view, output, report| {
         report.findings.extend(messages::cargo_error(view, Path::new(""), &output.stdout));
-    });
-}
-
-#[test]
-fn libtests_results_survive_damage() {
-    let summary = "2 tests pass, 2 failed, 1 skipped";
-    samples::check_tests(include_str!("../samples/libtest.txt"), summary, |_, output, report| {
-        report.tests = Some(libtest::parse(&output.stdout, report.succeeded));
     });
 }
 

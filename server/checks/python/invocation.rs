@@ -7,18 +7,32 @@ use anyhow::Result;
 
 use crate::checks::check::{About, Role};
 use crate::checks::report::Report;
-use crate::project::python::{EXTENSIONS, Environment, Program};
-use crate::project::{argument, command, command_line, exists, files_under};
+use crate::project::python::{EXTENSIONS, Environment, NOTEBOOKS, Program};
+use crate::project::{Project, argument, command, command_line, exists, files_under};
 use crate::shadow::{Output, Shadow, View};
 
 /// Where a tool runs, and what it is pointed at.
 #[derive(Clone)]
 pub struct Invocation {
+    pub project: Arc<Project>,
     pub environment: Arc<Environment>,
     pub inputs: Vec<PathBuf>,
 }
 
 impl Invocation {
+    pub fn new(project: &Arc<Project>, path: &Path, inputs: Vec<PathBuf>) -> Self {
+        let environment = Arc::new(Environment::find(&project.view, path));
+        Self { project: project.clone(), environment, inputs }
+    }
+
+    pub fn program(&self, name: &'static str) -> Program {
+        Program::find(&self.project.view, self.project.automation(), &self.environment, name)
+    }
+
+    pub fn interpreter(&self) -> Program {
+        Program::interpreter(&self.environment)
+    }
+
     /// `path` as an argument for a tool that runs in the project's folder.
     pub fn argument(&self, path: &Path) -> String {
         argument(&self.environment.folder, path)
@@ -46,8 +60,19 @@ impl Invocation {
             command: command_line(&self.environment.folder, &words),
             role: Role::Fast,
             inputs: self.inputs.clone(),
-            is_optional: !program.is_configured,
+            is_optional: !program.is_required(),
+            is_declared: false,
+            origin: program.origin(),
         }
+    }
+
+    /// Says how to install a module that the tests lack.
+    pub fn note_missing_modules(&self, report: &mut Report) {
+        let mut causes = report.tests.iter().flat_map(|run| run.unloaded.values());
+        let rest = causes.find_map(|it| Some(it.split_once("No module named '")?.1));
+        let module = rest.and_then(|it| it.split(['\'', '.']).next());
+        report.remedy = module.map(|it| self.environment.remedy(it));
+        report.may_lack_dependencies = module.is_some();
     }
 
     /// Runs `program` on `paths`, and lets `read` fill in the report from what it printed. `read`
@@ -59,8 +84,11 @@ impl Invocation {
         (options, paths): (&[&str], Vec<String>),
         read: impl FnOnce(&Output, &mut Report) -> bool,
     ) -> Result<Report> {
-        let Some(path) = &program.path else { return Ok(Report::not_installed(program.remedy())) };
-        let files = self.files(view);
+        let Some(path) = &program.path else { return Ok(Report::not_installed(&program.remedy)) };
+        let mut files = self.files(view);
+        if program.name == "ruff" {
+            files.extend(self.inputs.iter().flat_map(|it| files_under(view, it, NOTEBOOKS)));
+        }
         if files.is_empty() {
             return Ok(Report::empty());
         }

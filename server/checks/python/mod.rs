@@ -2,6 +2,7 @@
 
 mod invocation;
 mod mypy;
+mod notebook;
 mod pyright;
 mod pytest;
 mod ruff;
@@ -19,19 +20,25 @@ use anyhow::Result;
 
 use self::invocation::Invocation;
 use super::check::SharedCheck;
-use super::toolchain::{Further, Selection, Tool, Toolchain, When, is_folder, raised_by};
-use crate::project::python::{EXTENSIONS, Environment, PROJECT_FILES, Program, importers};
-use crate::project::{command, files_under, has_extension, nearest_with, package_around, skim};
+use super::toolchain::{Changes, Further, Selection, Tool, Toolchain, When, is_folder, raised_by};
+use crate::project::python::{
+    EXTENSIONS, Environment, NOTEBOOKS, PROJECT_FILES, Program, importers,
+};
+use crate::project::{
+    Project, command, exists, files_under, has_extension, nearest_with, package_around, skim,
+};
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
 
-pub struct Python;
+pub struct Python {
+    pub project: Arc<Project>,
+}
 
 impl Toolchain for Python {
     fn for_scope(&mut self, _shadow: &Shadow, view: &View, scope: &Scope) -> Result<Selection> {
-        let environment = Environment::find(view, scope.path());
+        let mut invocation = Invocation::new(&self.project, scope.path(), Vec::new());
         let path = match scope {
-            Scope::Package(_) => environment.folder.clone(),
+            Scope::Package(_) => invocation.environment.folder.clone(),
             _ => scope.path().to_owned(),
         };
         // A few scripts in a package of another language are not that package.
@@ -39,21 +46,23 @@ impl Toolchain for Python {
         let is_foreign = matches!(scope, Scope::Package(_))
             && nearest_with(view, &package, PROJECT_FILES).as_ref() != Some(&package)
             && nearest_with(view, &package, &["Cargo.toml", "go.mod"]).is_some();
-        let is_ours = match is_folder(scope) {
-            true if is_foreign => false,
-            true => !files_under(view, &path, EXTENSIONS).is_empty(),
-            false => is_python(view, &path),
+        let holds = |extensions| match is_folder(scope) {
+            true => !is_foreign && !files_under(view, &path, extensions).is_empty(),
+            false => has_extension(&path, extensions),
         };
         let mut selection = Selection::default();
-        if !is_ours {
+        invocation.inputs.push(path.clone());
+        if holds(EXTENSIONS) || (!is_folder(scope) && is_python(view, &path)) {
+            selection.checks = select::for_scope(&invocation, scope);
+        } else if holds(NOTEBOOKS) {
+            selection.checks.extend(select::lint(&invocation, &[]));
+        } else {
             return Ok(selection);
         }
-        let invocation = Invocation { environment: Arc::new(environment), inputs: vec![path] };
-        selection.checks = select::for_scope(&invocation, view, scope);
         // An editor may have switched on a rule that the project leaves off.
         let rule = raised_by(scope, &["ruff"]).and_then(|it| it.code.as_deref());
         if let Some(rule) = rule.filter(|rule| rule.chars().all(|it| it.is_ascii_alphanumeric())) {
-            let check = ruff::check(&invocation, view, &["--extend-select", rule]);
+            let check = ruff::check(&invocation, &["--extend-select", rule]);
             selection.further.push(Further { check, tests: None, when: When::NothingFound });
         }
         Ok(selection)
@@ -63,43 +72,61 @@ impl Toolchain for Python {
         &mut self,
         _shadow: &Shadow,
         view: &View,
-        changed: &[PathBuf],
-        fixed: &[SharedCheck],
+        changes: &Changes,
     ) -> Result<Vec<SharedCheck>> {
         let mut projects: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-        for path in changed {
-            let files = projects.entry(Environment::find(view, path).folder).or_default();
-            files.extend(is_python(view, path).then(|| path.clone()));
+        let dependents = changes.dependents.iter().filter(|it| {
+            PROJECT_FILES.iter().chain(&["requirements.txt"]).any(|name| it.ends_with(name))
+        });
+        for path in changes.files.iter().chain(dependents) {
+            projects.entry(Environment::find(view, path).folder).or_default().push(path.clone());
         }
+        let sources =
+            Vec::from_iter(changes.files.iter().filter(|it| is_python(view, it)).cloned());
         let mut checks = Vec::new();
-        for (folder, inputs) in projects {
+        for (folder, files) in projects {
+            let with = |inputs| Invocation::new(&self.project, &folder, inputs);
+            let notebooks =
+                files.iter().filter(|it| has_extension(it, NOTEBOOKS)).cloned().collect();
+            checks.extend(select::lint(&with(notebooks), &["--force-exclude"]));
+            let inputs = Vec::from_iter(files.iter().filter(|it| sources.contains(it)).cloned());
             let all = files_under(view, &folder, EXTENSIONS);
             let is_project = nearest_with(view, &folder, PROJECT_FILES).is_some();
             let is_rust = nearest_with(view, &folder, &["Cargo.toml"]).is_some();
             if inputs.is_empty() && (all.is_empty() || (is_rust && !is_project)) {
                 continue;
             }
-            let environment = Arc::new(Environment::find(view, &folder));
             if !inputs.is_empty() {
-                let importers = importers(view, &all, &inputs);
-                let invocation = Invocation { environment: environment.clone(), inputs };
-                checks.extend(select::for_changes(&invocation, view, importers, fixed));
+                checks.extend(select::for_changes(&with(inputs.clone()), changes.fixed));
             }
-            let invocation = Invocation { environment, inputs: vec![folder] };
-            checks.extend(select::tests(&invocation, view, &[&all, changed].concat(), fixed));
+            // A dependent may import the change under the name of any package around it.
+            let is_dependent = files.iter().any(|it| changes.dependents.contains(it));
+            let packages = sources
+                .iter()
+                .flat_map(|it| it.ancestors().skip(1))
+                .map(|it| it.join("__init__.py"));
+            let imported = match is_dependent {
+                true => packages.filter(|it| exists(view, it)).chain(sources.clone()).collect(),
+                false => inputs.clone(),
+            };
+            checks.extend(select::type_checks(&with(
+                [inputs, importers(view, &all, &imported)].concat(),
+            )));
+            let files = [&all, changes.files].concat();
+            checks.extend(select::tests(&with(vec![folder.clone()]), &files, changes.fixed));
         }
         Ok(checks)
     }
 
     fn formatter(&self, shadow: &Shadow, view: &View, path: &Path) -> Option<Command> {
         has_extension(path, EXTENSIONS).then_some(())?;
-        let environment = Environment::find(view, path);
-        let black = environment.program(view, "black");
-        let (program, options) = match black.is_configured {
+        let invocation = Invocation::new(&self.project, path, Vec::new());
+        let black = invocation.program("black");
+        let (program, options) = match black.is_projects() {
             true => (black, ["--quiet", "-"]),
-            false => (environment.program(view, "ruff"), ["format", "--no-cache"]),
+            false => (invocation.program("ruff"), ["format", "--no-cache"]),
         };
-        let mut command = command(shadow, &environment.folder, [program.path?]);
+        let mut command = command(shadow, &invocation.environment.folder, [program.path?]);
         command.argv.extend(options.into_iter().chain(["--stdin-filename"]).map(Into::into));
         command.argv.push(view.root().join(path).into());
         Some(command)
@@ -109,20 +136,20 @@ impl Toolchain for Python {
         if files_under(view, Path::new(""), EXTENSIONS).is_empty() {
             return Vec::new();
         }
-        let environment = Environment::find(view, Path::new(""));
+        let invocation = Invocation::new(&self.project, Path::new(""), Vec::new());
         let tool = |(program, purpose): (Program, _)| Tool {
-            remedy: program.remedy(),
+            is_needed: program.is_required(),
+            remedy: program.remedy,
             name: program.name.to_owned(),
             purpose,
             path: program.path,
-            is_needed: program.is_configured,
         };
         let programs = [
-            (environment.interpreter(), "checks Python's syntax"),
-            (environment.program(view, "ruff"), "lints and formats Python"),
-            (environment.program(view, "mypy"), "checks Python's types"),
-            (environment.program(view, "pyright"), "checks Python's types"),
-            (environment.program(view, "pytest"), "tests Python"),
+            (invocation.interpreter(), "checks Python's syntax"),
+            (invocation.program("ruff"), "lints and formats Python"),
+            (invocation.program("mypy"), "checks Python's types"),
+            (invocation.program("pyright"), "checks Python's types"),
+            (invocation.program("pytest"), "tests Python"),
         ];
         programs.map(tool).into()
     }

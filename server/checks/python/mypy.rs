@@ -11,7 +11,7 @@ use super::invocation::Invocation;
 use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage};
 use crate::checks::report::Report;
-use crate::project::python::{self, Program};
+use crate::project::python::Program;
 use crate::project::{exists, from_root};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Command, Shadow, View};
@@ -80,12 +80,12 @@ impl Check for Mypy {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        python::fetch(shadow, view, &self.invocation.environment)
+        self.invocation.environment.fetch(shadow, view)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         let mut options = vec!["--no-pretty", "--no-color-output", "--show-error-codes"];
-        let interpreter = self.invocation.environment.interpreter().path.unwrap_or_default();
+        let interpreter = self.invocation.interpreter().path.unwrap_or_default();
         let is_beside =
             self.program.path.as_ref().is_some_and(|it| it.parent() == interpreter.parent());
         options.extend(
@@ -95,14 +95,14 @@ impl Check for Mypy {
                 .iter()
                 .flat_map(|it| ["--python-executable", it]),
         );
-        if !self.program.is_configured {
+        if !self.program.is_projects() {
             options.push("--follow-imports=silent");
         }
         let mut paths = self.invocation.arguments(view);
         if paths == ["."]
             && self.invocation.environment.sets_any(
                 view,
-                &self.program,
+                self.program.name,
                 &["files", "packages", "modules"],
             )
         {
@@ -112,7 +112,7 @@ impl Check for Mypy {
             let arguments = (options, paths.clone());
             self.invocation.run((shadow, view), &self.program, arguments, |output, report| {
                 let folder = &self.invocation.environment.folder;
-                read(view, folder, self.program.is_configured, &output.stdout, report)
+                read(view, folder, self.program.is_projects(), &output.stdout, report)
             })
         };
         let report = run(&options)?;
@@ -133,7 +133,7 @@ impl Check for Mypy {
 pub(super) fn read(
     view: &View,
     folder: &Path,
-    is_configured: bool,
+    is_projects: bool,
     stdout: &str,
     report: &mut Report,
 ) -> bool {
@@ -150,11 +150,15 @@ pub(super) fn read(
         }
         let code = line.get(5).map(|code| code.as_str());
         // Where mypy is not the project's choice, a library without types is no fault.
-        let is_untyped = code == Some("import-untyped") && !is_configured;
+        let is_untyped = code == Some("import-untyped") && !is_projects;
         let severity = if is_untyped { Severity::Hint } else { Severity::Error };
         let mut finding = Finding::new("mypy", span, severity, &line[4]);
         finding.stage = if is_blocked { Stage::Syntax } else { Stage::Types };
-        finding.is_required = is_configured || code == Some("name-defined");
+        finding.is_required = is_projects || code == Some("name-defined");
+        let is_lost_import = code == Some("attr-defined") && line[4].starts_with("Module \"");
+        if !(finding.is_required || is_blocked || is_lost_import) {
+            finding.make_advisory();
+        }
         finding.diagnostic.code = code.map(str::to_owned);
         report.may_lack_dependencies |= code == Some("import-not-found");
         report.findings.push(finding);

@@ -10,7 +10,7 @@ use super::invocation::Invocation;
 use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage};
 use crate::checks::report::Report;
-use crate::project::python::{self, Program};
+use crate::project::python::Program;
 use crate::project::{from_root, text_of};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Command, Ending, Shadow, View};
@@ -93,7 +93,7 @@ impl Check for Pyright {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        python::fetch(shadow, view, &self.invocation.environment)
+        self.invocation.environment.fetch(shadow, view)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
@@ -112,7 +112,7 @@ impl Check for Pyright {
                     return false;
                 }
                 let folder = &self.invocation.environment.folder;
-                read(view, folder, self.program.is_configured, &output.stdout, report)
+                read(view, folder, self.program.is_projects(), &output.stdout, report)
             },
         )
     }
@@ -127,7 +127,7 @@ impl Check for Pyright {
 pub(super) fn read(
     view: &View,
     folder: &Path,
-    is_configured: bool,
+    is_projects: bool,
     stdout: &str,
     report: &mut Report,
 ) -> bool {
@@ -137,13 +137,13 @@ pub(super) fn read(
         return false;
     };
     let problems = results.general_diagnostics.into_iter();
-    report.findings.extend(problems.map(|problem| finding(view, folder, is_configured, problem)));
+    report.findings.extend(problems.map(|problem| finding(view, folder, is_projects, problem)));
     report.may_lack_dependencies =
         report.findings.iter().any(|it| it.code() == "reportMissingImports");
     results.summary.files_analyzed > 0
 }
 
-fn finding(view: &View, folder: &Path, is_configured: bool, problem: Problem) -> Finding {
+fn finding(view: &View, folder: &Path, is_projects: bool, problem: Problem) -> Finding {
     let path = from_root(view, folder, &problem.file);
     let text = text_of(view, &path);
     let lines = Lines::new(&text);
@@ -161,7 +161,11 @@ fn finding(view: &View, folder: &Path, is_configured: bool, problem: Problem) ->
     let mut finding = Finding::new("Pyright", span, severity, &problem.message);
     let rule = problem.rule.as_deref();
     finding.stage = if rule.is_none() { Stage::Syntax } else { Stage::Types };
-    finding.is_required &= is_configured || rule == Some("reportUndefinedVariable");
+    finding.is_required &= is_projects || rule == Some("reportUndefinedVariable");
+    let is_lost_import = problem.message.contains("is unknown import symbol");
+    if !(is_projects || finding.is_required || rule.is_none() || is_lost_import) {
+        finding.make_advisory();
+    }
     finding.diagnostic.code = problem.rule;
     finding
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::invocation::Invocation;
+use super::notebook::Cell;
 use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage, Suggestion};
 use crate::checks::report::Report;
@@ -27,8 +28,8 @@ struct Ruff {
     options: Vec<String>,
 }
 
-pub(super) fn check(invocation: &Invocation, view: &View, options: &[&str]) -> SharedCheck {
-    let program = invocation.environment.program(view, "ruff");
+pub(super) fn check(invocation: &Invocation, options: &[&str]) -> SharedCheck {
+    let program = invocation.program("ruff");
     let about = invocation.about(&program, &[&["check", "--no-fix"], options].concat());
     let options = options.iter().copied().map(str::to_owned).collect();
     Arc::new(Ruff { about, invocation: invocation.clone(), program, options })
@@ -37,6 +38,8 @@ pub(super) fn check(invocation: &Invocation, view: &View, options: &[&str]) -> S
 #[derive(Deserialize)]
 struct Violation {
     filename: PathBuf,
+    /// In a notebook, rows count from the start of this cell.
+    cell: Option<usize>,
     code: Option<String>,
     message: String,
     location: Location,
@@ -77,7 +80,7 @@ impl Check for Ruff {
         let arguments = (&options[..], self.invocation.arguments(view));
         self.invocation.run((shadow, view), &self.program, arguments, |output, report| {
             let folder = &self.invocation.environment.folder;
-            let has_result = read(view, folder, self.program.is_configured, &output.stdout, report);
+            let has_result = read(view, folder, self.program.is_projects(), &output.stdout, report);
             report.read.extend(has_result.then(|| folder.join("pyproject.toml")));
             has_result && !output.stderr.contains("No Python files found")
         })
@@ -98,7 +101,7 @@ fn is_syntax(code: Option<&str>) -> bool {
 pub(super) fn read(
     view: &View,
     folder: &Path,
-    is_configured: bool,
+    is_projects: bool,
     stdout: &str,
     report: &mut Report,
 ) -> bool {
@@ -106,17 +109,19 @@ pub(super) fn read(
         report.broke();
         return false;
     };
-    report
-        .findings
-        .extend(violations.into_iter().map(|it| finding(view, folder, is_configured, it)));
+    report.findings.extend(violations.into_iter().map(|it| finding(view, folder, is_projects, it)));
     true
 }
 
-fn finding(view: &View, folder: &Path, is_configured: bool, violation: Violation) -> Finding {
+fn finding(view: &View, folder: &Path, is_projects: bool, violation: Violation) -> Finding {
     let path = from_root(view, folder, &violation.filename);
     let text = text_of(view, &path);
     let lines = Lines::new(&text);
+    let cell = violation.cell.and_then(|number| Cell::find(&text, number));
     let point = |Location { row, column }| {
+        if let Some(cell) = &cell {
+            return lines.point(cell.offset(row, column));
+        }
         let line = lines.line(row);
         let skipped = usize::from(row == 1 && line.starts_with(BYTE_ORDER_MARK));
         let character = line.char_indices().nth(column.saturating_sub(1).saturating_add(skipped));
@@ -130,11 +135,20 @@ fn finding(view: &View, folder: &Path, is_configured: bool, violation: Violation
     let span = Span::reported(&path, start, end);
     let mut finding = Finding::new("Ruff", span, severity, &violation.message);
     finding.stage = if is_syntax(code) { Stage::Syntax } else { Stage::Lint };
-    finding.is_required |= is_configured;
+    finding.is_required |= is_projects;
+    if !finding.is_required {
+        finding.make_advisory();
+    }
     finding.diagnostic.code = violation.code;
     let edit = |it: Replacement| {
         let byte_range = lines.offset(point(it.location))..lines.offset(point(it.end_location));
-        (path.clone(), Edit { byte_range, new_text: it.content })
+        (
+            path.clone(),
+            Edit {
+                byte_range,
+                new_text: cell.as_ref().map_or(it.content.clone(), |cell| cell.escape(&it.content)),
+            },
+        )
     };
     finding.suggestions.extend(violation.fix.map(|fix| Suggestion {
         title: fix.message.unwrap_or(violation.message),

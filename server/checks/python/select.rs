@@ -4,63 +4,64 @@ use std::path::PathBuf;
 
 use super::invocation::Invocation;
 use super::{mypy, pyright, pytest, ruff, syntax, unittest};
-use crate::checks::check::{Role, SharedCheck, is_covered};
+use crate::checks::check::{Role, SharedCheck};
 use crate::checks::toolchain::raised_by;
 use crate::project::python::Program;
-use crate::project::skim;
+use crate::project::{is_support, skim};
 use crate::run::Scope;
-use crate::shadow::View;
 
 /// Past this many files, a tool is given the project's folder in their place.
 const MAX_NAMED_FILES: usize = 200;
 
 /// The checks that can find the problems in `scope`, whatever the project's settings leave out.
-pub fn for_scope(invocation: &Invocation, view: &View, scope: &Scope) -> Vec<SharedCheck> {
-    let type_checkers = type_checkers(invocation, view, Some(scope)).into_iter();
+pub fn for_scope(invocation: &Invocation, scope: &Scope) -> Vec<SharedCheck> {
+    let type_checkers = type_checkers(invocation, Some(scope)).into_iter();
     let type_checks = type_checkers.map(|program| type_check(invocation, program));
-    [syntax_check(invocation, view)]
-        .into_iter()
-        .chain(lint(invocation, view, &[]))
-        .chain(type_checks)
-        .collect()
+    [syntax_check(invocation)].into_iter().chain(lint(invocation, &[])).chain(type_checks).collect()
 }
 
-/// The checks that a change to the inputs could break. They hold the files only to the
-/// standards that the project does: its tests, say, may be free to go without types.
-pub fn for_changes(
-    invocation: &Invocation,
-    view: &View,
-    importers: Vec<PathBuf>,
-    fixed: &[SharedCheck],
-) -> Vec<SharedCheck> {
+/// The checks of the changed files by themselves. They hold the files only to the standards that
+/// the project does.
+pub fn for_changes(invocation: &Invocation, fixed: &[SharedCheck]) -> Vec<SharedCheck> {
     let mut unlinted = invocation.clone();
     unlinted.inputs.retain(|path| {
-        let alone = Invocation { inputs: vec![path.clone()], ..invocation.clone() };
-        !is_covered(&*ruff::check(&alone, view, &[]), fixed)
+        let is_linted = |it: &SharedCheck| {
+            it.about().tool == "ruff" && it.about().inputs.iter().any(|it| path.starts_with(it))
+        };
+        !fixed.iter().any(is_linted)
     });
-    let mut checks = vec![syntax_check(invocation, view)];
-    checks.extend(lint(&unlinted, view, &["--force-exclude"]));
-    let files = [invocation.inputs.clone(), importers].concat();
-    for program in type_checkers(invocation, view, None) {
+    [syntax_check(invocation)].into_iter().chain(lint(&unlinted, &["--force-exclude"])).collect()
+}
+
+/// The type checks of the changed files and their importers. A project's tests, say, may be free to
+/// go without types.
+pub fn type_checks(invocation: &Invocation) -> Vec<SharedCheck> {
+    let (view, environment) = (&invocation.project.view, &invocation.environment);
+    let check = |program: Program| {
         let keys = ["files", "packages", "modules", "include", "exclude"];
-        let is_whole =
-            files.len() > MAX_NAMED_FILES || invocation.environment.sets_any(view, &program, &keys);
-        let inputs =
-            if is_whole { vec![invocation.environment.folder.clone()] } else { files.clone() };
-        checks.push(type_check(&Invocation { inputs, ..invocation.clone() }, program));
-    }
-    checks
+        let mut invocation = invocation.clone();
+        if invocation.inputs.len() > MAX_NAMED_FILES
+            || environment.sets_any(view, program.name, &keys)
+        {
+            invocation.inputs = vec![environment.folder.clone()];
+        }
+        type_check(&invocation, program)
+    };
+    type_checkers(invocation, None)
+        .into_iter()
+        .filter(|_| !invocation.inputs.is_empty())
+        .map(check)
+        .collect()
 }
 
 /// The runner of the tests among `files`.
 pub fn tests(
     invocation: &Invocation,
-    view: &View,
     files: &[PathBuf],
     fixed: &[SharedCheck],
 ) -> Option<SharedCheck> {
-    let pytest = invocation.environment.program(view, "pytest");
-    let has_pytests = files.iter().any(|path| pytest::is_test_file(path));
+    let (view, pytest) = (&invocation.project.view, invocation.program("pytest"));
+    let has_pytests = files.iter().any(|path| pytest::is_test_file(path) && !is_support(path));
     // Without settings of its own, pytest cannot set Django up.
     let needs_pytest = |path: &PathBuf| {
         path.ends_with("conftest.py")
@@ -69,37 +70,40 @@ pub fn tests(
     let manage = unittest::django_script(view, &invocation.environment.folder)
         .filter(|_| pytest.path.is_none() || !files.iter().any(needs_pytest));
     let suits_pytest = has_pytests && pytest.path.is_some() && manage.is_none();
-    if !pytest.is_configured && !suits_pytest && unittest::is_used(view, files) {
-        // A `[[check]]` may be there to give these tests what they cannot start without.
-        let is_named = fixed.iter().any(|it| it.about().role == Role::Configured);
+    // A `[[check]]` may be there to give these tests what they cannot start without.
+    let is_named = fixed.iter().any(|it| it.about().role == Role::Configured);
+    if !pytest.is_required()
+        && !suits_pytest
+        && unittest::is_used(view, files)
+        && !files.iter().any(needs_pytest)
+    {
         return (!is_named).then(|| unittest::check(invocation, manage));
     }
-    (pytest.is_configured || has_pytests).then(|| pytest::check(invocation, pytest))
+    let is_left_to_user = pytest.path.is_none()
+        && fixed.iter().any(|it| matches!(it.about().role, Role::Goal | Role::Configured));
+    (pytest.is_required() || (has_pytests && !is_left_to_user))
+        .then(|| pytest::check(invocation, pytest))
 }
 
-fn syntax_check(invocation: &Invocation, view: &View) -> SharedCheck {
+fn syntax_check(invocation: &Invocation) -> SharedCheck {
     // mypy is silent about the names in a function that has no annotations.
-    let tools = type_checkers(invocation, view, None).into_iter().filter(|it| it.name != "mypy");
-    let mut tools = tools.chain([invocation.environment.program(view, "ruff")]);
+    let tools = type_checkers(invocation, None).into_iter().filter(|it| it.name != "mypy");
+    let mut tools = tools.chain([invocation.program("ruff")]);
     syntax::check(invocation, tools.all(|it| it.path.is_none()))
 }
 
-fn lint(invocation: &Invocation, view: &View, options: &[&str]) -> Option<SharedCheck> {
-    (uses_ruff(invocation, view) && !invocation.inputs.is_empty())
-        .then(|| ruff::check(invocation, view, options))
+pub fn lint(invocation: &Invocation, options: &[&str]) -> Option<SharedCheck> {
+    let is_used = |ruff: Program| ruff.is_projects() || ruff.path.is_some();
+    (!invocation.inputs.is_empty() && is_used(invocation.program("ruff")))
+        .then(|| ruff::check(invocation, options))
 }
 
-fn uses_ruff(invocation: &Invocation, view: &View) -> bool {
-    let ruff = invocation.environment.program(view, "ruff");
-    ruff.is_configured || ruff.path.is_some()
-}
-
-/// Those that are configured or that raised the diagnostic; else the first that is installed.
-fn type_checkers(invocation: &Invocation, view: &View, scope: Option<&Scope>) -> Vec<Program> {
-    let programs = ["mypy", "pyright"].map(|name| invocation.environment.program(view, name));
+/// Those that are the project's or that raised the diagnostic; else the first that is installed.
+fn type_checkers(invocation: &Invocation, scope: Option<&Scope>) -> Vec<Program> {
+    let programs = ["mypy", "pyright"].map(|name| invocation.program(name));
     let is_asked = |(program, sources): &(&Program, &[&str])| {
         let has_raised_it = scope.is_some_and(|it| raised_by(it, sources).is_some());
-        program.is_configured || (program.path.is_some() && has_raised_it)
+        program.is_projects() || (program.path.is_some() && has_raised_it)
     };
     let asked = programs.iter().zip([mypy::SOURCES, pyright::SOURCES]).filter(is_asked);
     let asked: Vec<_> = asked.map(|(program, _)| program.clone()).collect();

@@ -23,7 +23,7 @@ struct Syntax {
 }
 
 pub(super) fn check(invocation: &Invocation, finds_names: bool) -> SharedCheck {
-    let interpreter = invocation.environment.interpreter();
+    let interpreter = invocation.interpreter();
     let (tool, script) = match finds_names {
         true => ("the check of syntax and names", "<compile each file, find undefined names>"),
         false => ("the syntax check", "<compile each file>"),

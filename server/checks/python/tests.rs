@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use super::{mypy, pyright, pytest, ruff, syntax};
+use super::notebook::Cell;
+use super::{mypy, pyright, ruff, syntax};
 use crate::checks::samples;
 
 #[test]
@@ -37,9 +38,14 @@ fn findings_survive_damage() {
 }
 
 #[test]
-fn pytests_results_survive_damage() {
-    let summary = "1 test passes, 1 failed, 1 skipped, 1 could not be loaded";
-    samples::check_tests(include_str!("../samples/pytest.txt"), summary, |view, output, report| {
-        pytest::read(view, Path::new(""), output, report);
-    });
+fn a_place_in_a_cell_is_found_in_the_notebooks_json() {
+    let text = "{\"cells\": [{\"source\": \"# T\"}, {\"source\": [\n  \"a = \\\"\\ud83e\\udd80é\\\"; b\\n\",\n  \"c\"\n]}]}";
+    let cell = Cell::find(text, 2).unwrap();
+    for (row, column, rest) in
+        [(1, 1, "a = "), (1, 11, "b\\n"), (2, 1, "c\""), (2, 2, "\"\n]"), (9, 1, "\"\n]")]
+    {
+        assert!(text[cell.offset(row, column)..].starts_with(rest), "{row}:{column}");
+    }
+    assert_eq!(cell.escape("import \"x\"\ny"), "import \\\"x\\\"\\n\",\n  \"y");
+    assert!(Cell::find(text, 3).is_none() && Cell::find("{", 1).is_none());
 }

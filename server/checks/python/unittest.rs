@@ -8,9 +8,12 @@ use anyhow::Result;
 use super::invocation::Invocation;
 use super::pytest;
 use crate::checks::check::{About, Check, Role, SharedCheck};
+use crate::checks::formats::records;
 use crate::checks::report::Report;
-use crate::project::{command, command_line, python, skim};
-use crate::shadow::{Command, Shadow, View};
+use crate::project::{command, command_line, skim};
+use crate::shadow::{Command, Ending, Shadow, View};
+
+const NO_TESTS: Ending = Ending::Exited(5);
 
 struct Unittest {
     about: About,
@@ -31,8 +34,11 @@ pub(super) fn check(invocation: &Invocation, manage: Option<PathBuf>) -> SharedC
             &[&["python3".to_owned()], &words[..]].concat(),
         ),
         role: Role::Tests,
-        inputs: invocation.inputs.clone(),
-        is_optional: false,
+        inputs: vec![invocation.environment.folder.join("pyproject.toml")],
+        origin: manage
+            .as_ref()
+            .map_or("the names of its files".to_owned(), |it| it.display().to_string()),
+        ..About::default()
     };
     Arc::new(Unittest { about, invocation: invocation.clone(), manage })
 }
@@ -59,14 +65,13 @@ impl Check for Unittest {
     }
 
     fn fetch(&self, shadow: &Shadow, view: &View) -> Option<Command> {
-        python::fetch(shadow, view, &self.invocation.environment)
+        self.invocation.environment.fetch(shadow, view)
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        let (invocation, interpreter) =
-            (&self.invocation, self.invocation.environment.interpreter());
+        let (invocation, interpreter) = (&self.invocation, self.invocation.interpreter());
         let Some(python) = &interpreter.path else {
-            return Ok(Report::not_installed(interpreter.remedy()));
+            return Ok(Report::not_installed(&interpreter.remedy));
         };
         let mut command = command(shadow, &invocation.environment.folder, [python]);
         command.argv.extend(["-c", include_str!("rein_unittest.py")].map(Into::into));
@@ -76,12 +81,18 @@ impl Check for Unittest {
             None => invocation.files(view).into_iter().filter(|path| is_test_file(path)).collect(),
         };
         command.argv.extend(files.iter().map(|path| invocation.argument(path).into()));
-        command.env = invocation.environment.variables();
+        command.env =
+            [invocation.environment.variables(), invocation.environment.test_variables(view)]
+                .concat();
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
-        pytest::read(view, &invocation.environment.folder, &output, &mut report);
+        report.output = output.stderr.trim().to_owned();
+        let (run, _) = records::parse(view, &invocation.environment.folder, &output.stdout);
         // The script's exit code speaks only of the tests that it could load.
-        report.succeeded &= report.tests.iter().all(|run| run.unloaded.is_empty());
+        report.succeeded =
+            (report.succeeded || output.ending == NO_TESTS) && run.unloaded.is_empty();
+        report.set_tests(run);
+        invocation.note_missing_modules(&mut report);
         Ok(report)
     }
 }

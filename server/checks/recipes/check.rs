@@ -9,11 +9,11 @@ use super::compilation::Unit;
 use super::invocation::Invocation;
 use super::preprocessor::CompiledLines;
 use super::recipe::{Format, Kind};
-use super::{eslint, lines, suites};
+use super::{eslint, lines};
 use crate::checks::check::{About, Check, Role, is_from};
 use crate::checks::finding::Stage;
 use crate::checks::report::{Obstacle, Report};
-use crate::checks::shell::skips_in;
+use crate::checks::runner;
 use crate::project::{command, command_line, exists, from_root};
 use crate::run::{Diagnostic, Severity};
 use crate::shadow::{Command, Shadow, View};
@@ -48,7 +48,11 @@ impl RecipeCheck {
             ),
             role: if recipe.role == Kind::Tests { Role::Tests } else { Role::Fast },
             inputs,
-            is_optional: false,
+            origin: invocation
+                .marker
+                .as_ref()
+                .map_or("the language's default".to_owned(), |it| it.display().to_string()),
+            ..About::default()
         };
         Self { about, invocation, units, compiled_lines }
     }
@@ -59,29 +63,26 @@ impl RecipeCheck {
         let files: Vec<_> =
             self.invocation.files.iter().filter(|it| exists(view, it)).cloned().collect();
         let Some(command) = self.invocation.command(shadow, view, &recipe.command, &files) else {
-            return Ok(Report::not_installed(&recipe.remedy));
+            return Ok(Report::not_installed(self.invocation.remedy(view)));
         };
         if recipe.is_given_files() && files.is_empty() {
             return Ok(Report::empty());
         }
-        let output = shadow.run(view, &command)?;
-        let mut report = match recipe.output {
-            Format::Status => Report::by_exit_code(view, &output),
-            _ => Report::new(view, &output),
-        };
-        match recipe.output {
-            Format::Lines => {
+        let mut report;
+        if recipe.output == Format::Status {
+            (report, _) = runner::run(shadow, view, command, &[])?;
+        } else {
+            let output = shadow.run(view, &command)?;
+            report = Report::new(view, &output);
+            if recipe.output == Format::Eslint {
+                eslint::read(view, folder, &output.stdout, &mut report);
+            } else {
                 lines::read(view, recipe, folder, &mut report);
                 report.read.extend(self.files_read(shadow, view, files, &output.stdout)?);
                 report
                     .findings
                     .retain(|it| !recipe.keeps_to_listed || report.read.contains(it.path()));
             }
-            Format::Eslint => eslint::read(view, folder, &output.stdout, &mut report),
-            Format::GoTest => suites::read_go_test(&output, &mut report),
-            Format::Tap => suites::read_tap(view, folder, &output.stdout, &mut report),
-            Format::Jest => suites::read_jest(view, folder, &output.stdout, &mut report),
-            Format::Status => report.caveat = skips_in(&report.output),
         }
         let missing = recipe.lacks.as_ref().filter(|it| it.matches.is_match(&report.output));
         if let Some(missing) = missing.filter(|_| !report.succeeded) {
@@ -135,7 +136,7 @@ impl RecipeCheck {
                     return Ok(Report::blocked(Obstacle::Broke(cause)));
                 }
                 Some(Obstacle::NotInstalled { .. }) => {
-                    return Ok(Report::not_installed(&recipe.remedy));
+                    return Ok(Report::not_installed(self.invocation.remedy(view)));
                 }
                 Some(_) => return Ok(report),
                 None => {}

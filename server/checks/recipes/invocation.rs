@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::recipe::Recipe;
 use crate::context::syntax::Language;
-use crate::project::{MANIFESTS, argument, command, locate, script};
+use crate::project::{MANIFESTS, argument, command, command_line, javascript, locate, script};
 use crate::shadow::{Command, Shadow, View};
 
 /// A recipe, where it runs, and the files that brought it in.
@@ -24,13 +24,24 @@ impl Invocation {
         MANIFESTS.iter().any(|it| holds(it)) && !self.recipe.manifests.iter().any(|it| holds(it))
     }
 
+    fn starts_through_yarn(&self, view: &View, program: &str) -> bool {
+        let is_dependency = !self.recipe.program_folders.is_empty() && program != "node";
+        is_dependency && javascript::uses_plug_and_play(view, &self.folder)
+    }
+
+    pub fn remedy(&self, view: &View) -> String {
+        let words = [javascript::package_manager(view, &self.folder), "install"].map(str::to_owned);
+        self.recipe.remedy.replace("{install}", &command_line(&self.folder, &words))
+    }
+
     pub fn locate(&self, view: &View, program: &str) -> Option<PathBuf> {
+        let program = if self.starts_through_yarn(view, program) { "yarn" } else { program };
         let folders = self.folder.ancestors().map(|it| view.root().join(it));
         let own =
             folders.flat_map(|it| self.recipe.program_folders.iter().map(move |own| it.join(own)));
         let wrapper =
             self.recipe.wrapper.as_ref().map(|it| view.root().join(&self.folder).join(it));
-        locate(view, program, own).or(wrapper.filter(|it| it.is_file()))
+        locate(view, &self.folder, program, own).or(wrapper.filter(|it| it.is_file()))
     }
 
     /// `words` with their placeholders filled in. There is none if the program is missing.
@@ -42,18 +53,20 @@ impl Invocation {
         files: &[PathBuf],
     ) -> Option<Command> {
         let (program, words) = words.split_first()?;
-        let (program, language) =
+        let (path, language) =
             (self.locate(view, program)?, Language::named(&self.recipe.language)?);
         let mut command = match &self.recipe.script {
-            Some(name) => script(shadow, &self.folder, language.file(name)?, [program]),
-            None => command(shadow, &self.folder, [program]),
+            Some(name) => script(shadow, &self.folder, language.file(name)?, [path]),
+            None => command(shadow, &self.folder, [path]),
         };
+        if self.starts_through_yarn(view, program) {
+            command.argv.extend(["run", program].map(Into::into));
+        }
         for word in words {
-            let each = ["{files}", "{includers}"].into_iter().find(|it| word.contains(it));
             if let Some(name) = word.strip_prefix("{text:").and_then(|it| it.strip_suffix('}')) {
                 command.argv.push(language.file(name)?.into());
-            } else if let Some(placeholder) = each {
-                let filled = files.iter().map(|it| word.replace(placeholder, &self.argument(it)));
+            } else if word.contains("{files}") {
+                let filled = files.iter().map(|it| word.replace("{files}", &self.argument(it)));
                 command.argv.extend(filled.map(Into::into));
             } else {
                 command.argv.push(word.replace("{null}", crate::platform::NULL_DEVICE).into());

@@ -7,11 +7,10 @@ mod invocation;
 mod lines;
 mod preprocessor;
 mod recipe;
-mod suites;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,9 +22,9 @@ use self::invocation::Invocation;
 pub use self::preprocessor::CompiledLines;
 use self::recipe::{Kind, Recipe};
 use super::check::SharedCheck;
-use super::toolchain::{Selection, Tool, Toolchain, is_folder};
+use super::toolchain::{Changes, Selection, Tool, Toolchain, is_folder};
 use crate::context::syntax::Language;
-use crate::project::{files_under, package_around};
+use crate::project::{files_under, has_extension, package_around, programs};
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
 
@@ -52,14 +51,13 @@ impl Toolchain for Recipes {
         &mut self,
         _shadow: &Shadow,
         view: &View,
-        changed: &[PathBuf],
-        _fixed: &[SharedCheck],
+        changes: &Changes,
     ) -> Result<Vec<SharedCheck>> {
         // Data and settings can break a check of the whole project too.
         let may_break = |recipe: &Recipe, path: &Path| {
             recipe.takes(path) || (!recipe.is_given_files() && Language::of(path).is_none())
         };
-        let mut invocations = invocations(view, changed, may_break);
+        let mut invocations = invocations(view, &changes.reach(), may_break);
         invocations.retain(|invocation| {
             let has_source = |files: &[PathBuf]| files.iter().any(|it| invocation.recipe.takes(it));
             let is_project = || {
@@ -92,7 +90,7 @@ impl Toolchain for Recipes {
                     purpose: &recipe.purpose,
                     path: invocation.locate(view, recipe.program()),
                     is_needed: recipe.role != Kind::Format,
-                    remedy: recipe.remedy.clone(),
+                    remedy: invocation.remedy(view),
                 });
             }
         }
@@ -115,14 +113,19 @@ impl Recipes {
                 units = sources.units(view, invocation.recipe, &invocation.files, is_from_folder);
                 invocation.files = units.iter().map(|unit| unit.file.clone()).collect();
                 invocation.files.first()?;
-            } else if invocation.recipe.uses("{includers}") {
-                invocation.files = sources.with_includers(&invocation.files).into_iter().collect();
             }
             Some(Arc::new(RecipeCheck::new(invocation, units, self.compiled_lines.clone()))
                 as SharedCheck)
         };
         invocations.into_iter().filter_map(check).collect()
     }
+}
+
+/// The C and C++ files among `files`, and all that include them.
+pub fn with_includers(view: &View, files: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let mut found = Sources::find(view).with_includers(files);
+    found.retain(|it| has_extension(it, programs::C));
+    found
 }
 
 fn sources_under(view: &View, folder: &Path) -> Vec<PathBuf> {

@@ -23,7 +23,7 @@ pub struct Recipe {
     pub tool: Option<String>,
     pub role: Kind,
     pub purpose: String,
-    /// What to do when the program is missing.
+    /// What to do when the program is missing. `{install}` installs a JavaScript package's dependencies.
     pub remedy: String,
     /// The language's own, unless given.
     pub extensions: Vec<String>,
@@ -31,7 +31,7 @@ pub struct Recipe {
     pub markers: Vec<Marker>,
     /// It runs further up, where the marker's folder is one part of a larger build.
     pub top: Option<Top>,
-    /// A word with `{files}` or `{includers}` is repeated for each, `{text:NAME}` is that file of
+    /// A word with `{files}` is repeated for each, `{text:NAME}` is that file of
     /// the language's folder, `{null}` is the null device, and `{compiler}` compiles one file. No
     /// command switches it off.
     pub command: Vec<String>,
@@ -87,11 +87,7 @@ pub enum Format {
     #[default]
     Lines,
     Eslint,
-    GoTest,
-    /// Vitest writes it too.
-    Jest,
-    Tap,
-    /// Only the exit code is understood.
+    /// Its exit code, and its tests' results in any format that Rein knows.
     Status,
 }
 

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use super::preprocessor::CompiledLines;
 use super::recipe::Recipe;
-use super::{eslint, lines, suites};
+use super::{eslint, lines};
 use crate::checks::{located, samples};
 use crate::fuzz;
 use crate::project::text_of;
@@ -38,22 +38,6 @@ fn eslints_findings_survive_damage() {
     let (sample, summary) = (include_str!("../samples/eslint.txt"), "2 errors, 1 warning");
     samples::check_document(sample, summary, |view, output, report| {
         eslint::read(view, root(), &output.stdout, report);
-    });
-}
-
-#[test]
-fn the_results_of_suites_survive_damage() {
-    let summary = "1 test passes, 1 failed, 1 skipped, 1 could not be loaded";
-    samples::check_tests(include_str!("../samples/go_test.txt"), summary, |_, output, report| {
-        suites::read_go_test(output, report);
-    });
-    let summary = "2 tests pass, 1 failed, 1 skipped";
-    samples::check_tests(include_str!("../samples/tap.txt"), summary, |view, output, report| {
-        suites::read_tap(view, root(), &output.stdout, report);
-    });
-    let summary = "1 test passes, 1 failed, 1 skipped";
-    samples::check_tests(include_str!("../samples/jest.txt"), summary, |view, output, report| {
-        suites::read_jest(view, root(), &output.stdout, report);
     });
 }
 

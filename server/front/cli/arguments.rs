@@ -93,7 +93,14 @@ pub enum ProjectCommand {
     /// Check the set-up: the settings, the model, the sandbox and the checks
     Doctor(ModelFlags),
     /// Trust this project, and its .rein.toml as it is now
-    Trust,
+    Trust {
+        /// Also let the checks read this hidden file of variables, such as .env
+        #[arg(long, value_name = "FILE")]
+        env_file: Vec<std::path::PathBuf>,
+        /// Hide all such files from the checks again
+        #[arg(long, conflicts_with = "env_file")]
+        hide_env_files: bool,
+    },
     /// Run the language server on stdio
     Lsp {
         /// Some clients pass this. It changes nothing.

@@ -28,7 +28,7 @@ pub fn run(call: &Invocation, flags: &ModelFlags) -> Result<ExitCode> {
             Health::Limited => (report::WARNING, "note"),
             Health::Broken => (report::BAD, "fail"),
         };
-        report::output(style, &format!("{mark:<5}{:<9}{}", finding.topic, finding.text));
+        report::output(style, &format!("{mark:<5}{:<13}{}", finding.topic, finding.text));
         finding
             .remedy
             .iter()

@@ -14,9 +14,10 @@ mod task;
 mod terminal;
 mod work;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use serde_json::json;
 
@@ -81,17 +82,39 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
         ProjectCommand::Context(flags) => context::show(&call, &flags),
         ProjectCommand::Doctor(flags) => doctor::run(&call, &flags),
         ProjectCommand::Eval(flags) => eval::run(&call, &flags),
-        ProjectCommand::Trust => trust(&call),
+        ProjectCommand::Trust { env_file, hide_env_files } => {
+            trust(&call, &env_file, hide_env_files)
+        }
     }
 }
 
-fn trust(call: &Invocation) -> Result<ExitCode> {
+fn trust(call: &Invocation, env_files: &[PathBuf], hides_env_files: bool) -> Result<ExitCode> {
+    let from_root = |path: &PathBuf| {
+        let full = crate::platform::normalize(&call.root.join(&call.folder).join(path));
+        let inner = full
+            .strip_prefix(&call.root)
+            .ok()
+            .filter(|_| full.is_file() && crate::shadow::has_env_name(&full));
+        inner.map(Path::to_owned).with_context(|| {
+            format!("{} is no file of variables in this project, such as .env", path.display())
+        })
+    };
+    let env_files = env_files.iter().map(from_root).collect::<Result<Vec<_>>>()?;
     config::trust(&call.root)?;
+    let hidden = config::env_file_answers(&call.root)?.into_keys().filter(|_| hides_env_files);
+    for (path, is_allowed) in
+        hidden.map(|it| (it, false)).chain(env_files.iter().map(|it| (it.clone(), true)))
+    {
+        config::save_env_file_answer(&call.root, &path, is_allowed)?;
+    }
     if call.common.json {
         report::json(&json!({ "root": call.root.to_string_lossy(), "trusted": true }));
     } else {
         let (root, file) = (call.root.display(), config::PROJECT_FILE);
         report::line(&format!("Trusted {root}, until its {file} changes."));
+        env_files
+            .iter()
+            .for_each(|it| report::line(&format!("Its checks may read {}.", it.display())));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -29,6 +29,8 @@ pub struct Slot {
     /// The upper layer, or the copy.
     pub tree: PathBuf,
     pub secrets: BTreeSet<PathBuf>,
+    /// Those of them that the next command may read.
+    pub shared_secrets: BTreeSet<PathBuf>,
     /// What the last command wrote that is too large for a proposal, from the root.
     pub oversized: Vec<PathBuf>,
     /// Its other writes to the sources that no proposal can hold, from the root, each with why.
@@ -116,6 +118,7 @@ impl Slot {
             scan: Scan::default(),
             tree,
             secrets: secrets::files_under(&area.top),
+            shared_secrets: BTreeSet::new(),
             oversized: Vec::new(),
             dropped: Vec::new(),
             tracked_but_ignored: BTreeMap::new(),

@@ -105,6 +105,7 @@ fn origin(slot: &Slot, path: &Path, disk: Option<Stamp>) -> Origin {
     };
     match slot.texts.get(path) {
         _ if slot.is_displaced(path) => Origin::Displaced,
+        _ if slot.shared_secrets.contains(path) && disk.is_some() => Origin::Disk,
         _ if slot.secrets.contains(path) => Origin::Absent,
         Some(Some(text)) if !is_on_disk(text) => {
             Origin::Text(blake3::hash(text.as_bytes()).to_string())

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::comparison::Comparison;
-use super::offline;
+use super::pairing::pair;
+use super::{offline, test_suite};
 use crate::checks::finding::Finding;
 use crate::checks::{Obstacle, Report, Role};
 use crate::verdict::causes::first_causes_first;
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
-use crate::verdict::reason::{CheckRun, Doubt, Failure, Observation, Problems};
+use crate::verdict::reason::{CheckRun, Doubt, Failure, Observation, Problems, Reason};
 
 /// Whether the check could not run, with the reason added if so. That is the change's fault if it
 /// could run before.
@@ -22,7 +23,7 @@ pub fn is_blocked(
     let role = check.about.role;
     match &report.obstacle {
         None => return Ok(false),
-        Some(Obstacle::TimedOut | Obstacle::Broke(_))
+        Some(Obstacle::TimedOut | Obstacle::Broke(_) | Obstacle::Fails(_))
             if role == Role::Goal || check.report(Version::Before)?.obstacle.is_none() =>
         {
             judgement.add_check(&check.about, report, false);
@@ -54,9 +55,28 @@ pub fn could_not_run(
     }
 }
 
-/// Judges the goal or a `[[check]]`. Returns true if it shows an instruction's new behaviour, by
-/// failing before the change and passing after it.
+/// Judges a check that is not a fast one. Returns true if it shows an instruction's new behaviour,
+/// by failing before the change and passing after it.
 pub fn judge(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    comparison: &Comparison,
+    check: &CheckFacts,
+    report: &Arc<Report>,
+) -> Result<bool, Need> {
+    judgement.add_all(report.lacks_env_file.clone().map(Doubt::EnvFileHidden));
+    let is_suite = check.about.role == Role::Tests;
+    // The user's own command must come to pass as a whole.
+    if report.tests.is_none() || (check.must_pass && !is_suite && !report.succeeded) {
+        return judge_exit_code(judgement, facts, comparison, check, report);
+    }
+    if report.succeeded && !is_suite {
+        judgement.add(Observation::CommandPasses(run(check, report)));
+    }
+    test_suite::judge(judgement, facts, comparison, check, report)
+}
+
+fn judge_exit_code(
     judgement: &mut Judgement,
     facts: &Facts,
     comparison: &Comparison,
@@ -67,22 +87,59 @@ pub fn judge(
     if offline::shows_in_output(report) {
         judgement.add(Observation::CommandOffline { tool: tool.clone() });
     }
-    let targets_are_gone = comparison.checks.iter().any(|it| it.id == check.id && it.passed);
-    let is_tolerated = !check.must_pass && targets_are_gone && !report.findings.is_empty();
-    judgement.add_check(&check.about, report, report.succeeded || is_tolerated);
     if report.succeeded {
+        judgement.add_check(&check.about, report, true);
         judgement.add(Observation::CommandPasses(run(check, report)));
-        return Ok(facts.task == TaskKind::Instruction && !check.report(Version::Before)?.succeeded);
-    } else if is_tolerated {
-        judgement.add(Observation::NoNewErrors { tools: vec![tool] });
-    } else if check.must_pass {
-        judgement.add(Failure::CommandStillFails(run(check, report)));
-    } else if check.report(Version::Before)?.succeeded {
-        judgement.add(Failure::CommandNowFails(run(check, report)));
+        let may_show = facts.task == TaskKind::Instruction && check.about.role != Role::Lint;
+        return Ok(may_show && !check.report(Version::Before)?.succeeded);
+    }
+    let targets_are_gone = comparison.checks.iter().any(|it| it.id == check.id && it.passed);
+    let reason: Reason = if check.must_pass {
+        Failure::CommandStillFails(run(check, report)).into()
+    } else if targets_are_gone && !report.findings.is_empty() {
+        Observation::NoNewErrors { tools: vec![tool] }.into()
     } else {
-        judgement.add(Doubt::CommandFailedBefore(run(check, report)));
+        compare_failures(facts, check, report)?
+    };
+    judgement.add_check(&check.about, report, matches!(reason, Reason::Observation(_)));
+    // The hidden file is the cause, and nothing that a model could mend.
+    if report.lacks_env_file.is_none() || !matches!(reason, Reason::Doubt(_)) {
+        judgement.add(reason);
     }
     Ok(false)
+}
+
+/// A command that failed before too is judged by its findings, where those are all that it found.
+fn compare_failures(
+    facts: &Facts,
+    check: &CheckFacts,
+    report: &Arc<Report>,
+) -> Result<Reason, Need> {
+    let before = check.report(Version::Before)?;
+    if before.succeeded {
+        return Ok(Failure::CommandNowFails(run(check, report)).into());
+    }
+    let is_whole =
+        |it: &Report| it.obstacle.is_none() && !it.may_hide_failures && !it.findings.is_empty();
+    if !is_whole(before) || !is_whole(report) {
+        return Ok(Doubt::CommandFailedBefore(run(check, report)).into());
+    }
+    let new = pair(&facts.change, &before.findings, &report.findings).new;
+    let new: Vec<_> = new.into_iter().filter(|it| it.is_serious()).cloned().collect();
+    Ok(match new.is_empty() {
+        true => Observation::NoNewErrors { tools: vec![check.about.tool.clone()] }.into(),
+        false => Failure::NewProblems(new).into(),
+    })
+}
+
+/// That a command has come to pass shows nothing if it passes on the original too.
+pub fn judge_flakiness(judgement: &mut Judgement, facts: &Facts) -> Result<(), Need> {
+    for check in facts.checks.iter().filter(|check| check.must_pass) {
+        if check.report(Version::RerunBefore)?.succeeded {
+            judgement.add(Doubt::FlakyCommand { tool: check.about.tool.clone() });
+        }
+    }
+    Ok(())
 }
 
 /// `findings`, with the rest of what the task still asks for in this version of the project.

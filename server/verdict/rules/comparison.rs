@@ -45,6 +45,11 @@ impl Comparison {
         self.remaining.iter().chain(&self.suspected).chain(&self.caused)
     }
 
+    /// The errors that are neither the task's nor the change's.
+    pub(super) fn other_errors(&self) -> impl Iterator<Item = &Finding> {
+        self.preexisting.iter().chain(&self.uncovered)
+    }
+
     /// The findings that the change is blamed for, the root causes first.
     pub fn new_errors(&self) -> Vec<Finding> {
         first_causes_first(self.caused.iter().chain(&self.suspected).cloned().collect())
@@ -158,7 +163,9 @@ fn classify(
         let is_in_scope = path.is_relative() && facts.area.iter().any(|it| path.starts_with(it));
         let list = match (was_hidden(finding), finding.is_serious()) {
             (false, true) => &mut comparison.caused,
-            (false, false) if target_codes.contains(finding.code()) => &mut comparison.caused,
+            (false, false) if !finding.is_advisory && target_codes.contains(finding.code()) => {
+                &mut comparison.caused
+            }
             (false, false) => &mut comparison.new_warnings,
             (true, false) => continue,
             _ if finding.is_error() && facts.change.can_affect(path, facts.source(path)?, line) => {

@@ -12,14 +12,27 @@ use crate::verdict::facts::{CheckFacts, Facts, Need, Version};
 use crate::verdict::reason::Observation;
 use crate::verdict::test_code::is_test_file;
 
+/// Whether an earlier command has shown all that `check` would.
+pub fn is_covered(
+    facts: &Facts,
+    comparison: &Comparison,
+    check: &CheckFacts,
+) -> Result<bool, Need> {
+    let Some(command) = check.covered_by else { return Ok(false) };
+    Ok(check.is_shown_by(report_after(facts, comparison, &facts.checks[command])?.0))
+}
+
 /// The report by which to judge `check`, with what it shows of coverage.
 pub fn report_after<'a>(
     facts: &Facts,
     comparison: &Comparison,
     check: &'a CheckFacts,
 ) -> Result<(&'a Arc<Report>, Vec<Observation>), Need> {
+    let is_suite = |it: &CheckFacts| {
+        it.about.role == Role::Tests && (it.id == check.id || it.covered_by == Some(check.id))
+    };
     if !facts.wants_coverage
-        || check.about.role != Role::Tests
+        || !facts.checks.iter().any(is_suite)
         || has_build_error(comparison, check)
     {
         return Ok((check.report(Version::After)?, Vec::new()));

@@ -2,7 +2,7 @@
 //! change has failed, no further check is asked for.
 
 use super::comparison::{Comparison, compare};
-use super::{commands, coverage, readers, regression, test_suite};
+use super::{commands, coverage, readers, regression};
 use crate::checks::Role;
 use crate::run::Diagnostic;
 use crate::verdict::causes::first_causes_first;
@@ -30,6 +30,7 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
     if let Some(diagnostic) = &facts.unreproduced {
         judgement.add(Doubt::NotReproduced { source: diagnostic.source.clone() });
     }
+    judgement.add_all(facts.ignores_settings.then_some(Doubt::SettingsIgnored));
     if facts.depth == Depth::Full && !judgement.has_failure() {
         slow_checks(&mut judgement, facts, &comparison)?;
     }
@@ -78,6 +79,9 @@ fn fast_checks(
             continue;
         }
         judgement.add_check(&check.about, report, compared.passed);
+        if report.may_hide_failures && compared.passed {
+            judgement.add(Doubt::StopsShort { tool: check.about.tool.clone() });
+        }
         let has_errors = report.first_error().is_some() || !report.succeeded;
         let tools = if has_errors { &mut with_errors } else { &mut passing };
         if !tools.contains(&check.about.tool) {
@@ -96,11 +100,17 @@ fn fast_checks(
     if !new_errors.is_empty() {
         judgement.add(Failure::NewProblems(new_errors));
     }
-    if !comparison.remaining.is_empty() && facts.task != TaskKind::Goal {
+    let is_advice =
+        comparison.remaining.iter().all(|it| it.is_advisory) && !comparison.fixed.is_empty();
+    if is_advice && !comparison.remaining.is_empty() {
+        judgement.add(Observation::AdviceLeft(comparison.remaining.clone()));
+    } else if !comparison.remaining.is_empty() && facts.task != TaskKind::Goal {
         let [fixed, remaining] =
             [&comparison.fixed, &comparison.remaining].map(|it| first_causes_first(it.clone()));
         judgement.add(Failure::TargetsRemain { fixed, remaining });
     }
+    let is_broken = comparison.other_errors().any(|it| it.stops_the_build());
+    judgement.add_all(is_broken.then_some(Observation::BuildStillBroken));
     for (kind, findings) in [
         (OtherKind::Preexisting, &comparison.preexisting),
         (OtherKind::Uncovered, &comparison.uncovered),
@@ -120,16 +130,18 @@ fn slow_checks(
 ) -> Result<(), Need> {
     let (mut has_tests, mut shows_new_behaviour) = (false, false);
     for check in facts.checks.iter().filter(|check| check.about.role != Role::Fast) {
-        has_tests |= !check.about.is_optional;
-        let (report, coverage) = coverage::report_after(facts, comparison, check)?;
-        judgement.add_all(coverage);
-        if !commands::is_blocked(judgement, facts, check, report)? {
-            // A suite that gives only an exit code is judged as any command is.
-            shows_new_behaviour |= match check.about.role == Role::Tests && report.tests.is_some() {
-                true => test_suite::judge(judgement, facts, comparison, check, report)?,
-                false => commands::judge(judgement, facts, comparison, check, report)?,
-            };
+        if coverage::is_covered(facts, comparison, check)? {
+            continue;
         }
+        let (mut own, (report, coverage)) =
+            (Judgement::new(), coverage::report_after(facts, comparison, check)?);
+        has_tests |=
+            report.tests.is_some() || (!check.about.is_optional && check.about.role != Role::Lint);
+        own.add_all(coverage);
+        if !commands::is_blocked(&mut own, facts, check, report)? {
+            shows_new_behaviour |= commands::judge(&mut own, facts, comparison, check, report)?;
+        }
+        judgement.absorb(own, check.about.is_optional);
         if judgement.has_failure() {
             return Ok(());
         }
@@ -145,6 +157,9 @@ fn slow_checks(
     }
     if !judgement.has_doubt() {
         readers::judge(judgement, facts, comparison)?;
+    }
+    if !judgement.has_doubt() {
+        commands::judge_flakiness(judgement, facts)?;
     }
     Ok(())
 }

@@ -22,19 +22,24 @@ static FAILED_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// Returns true if the tests that concern the change had all that they need.
-pub fn judge(judgement: &mut Judgement, facts: &Facts, run: &TestRun) -> Result<bool, Need> {
+/// Adds a doubt where tests lack a dependency, or where those that concern the change lack a service.
+pub fn judge(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    report: &Report,
+    run: &TestRun,
+) -> Result<(), Need> {
     let none_passed = run.with(TestEnding::Passed).count() == 0;
     let matters = |file: &Path| Ok(none_passed || concerns_change(facts, file)?);
-    let mut is_complete = true;
-    for (file, cause) in run.unloaded.iter().filter(|(file, _)| !file.is_empty()) {
-        if let Some((module, remedy)) = cause.lines().rev().find_map(missing_module)
-            && matters(file.as_ref())?
-        {
-            judgement.add(Doubt::MissingModule { file: file.clone(), module, remedy });
-            is_complete = false;
-        }
-    }
+    let mut unloaded = run.unloaded.iter().filter(|(file, _)| !file.is_empty());
+    judgement.add_all(unloaded.find_map(|(file, cause)| {
+        let (module, remedy) = cause.lines().rev().find_map(missing_module)?;
+        Some(Doubt::MissingModule {
+            file: file.clone(),
+            module,
+            remedy: report.remedy.clone().unwrap_or(remedy),
+        })
+    }));
 
     let is_offline = |it: &&TestResult| match it.ending {
         TestEnding::Skipped => SKIPPED_FOR_A_SERVICE.is_match(&it.detail),
@@ -43,18 +48,23 @@ pub fn judge(judgement: &mut Judgement, facts: &Facts, run: &TestRun) -> Result<
     };
     let offline: Vec<_> = run.results.values().filter(is_offline).collect();
     if offline.is_empty() || passes_online(facts)? {
-        return Ok(is_complete);
+        return Ok(());
     }
     facts.require_sources(offline.iter().filter_map(|it| it.file.as_deref()))?;
     for test in &offline {
         // A runner that names no file skips by a fixed attribute, and so on every machine.
         if test.file.as_deref().map_or(Ok(test.ending == TestEnding::Failed), matters)? {
             judgement.add(Doubt::TestsOffline(Some(offline.len())));
-            return Ok(false);
+            return Ok(());
         }
     }
     judgement.add(Observation::UnrelatedTestsOffline(offline.len()));
-    Ok(is_complete)
+    Ok(())
+}
+
+/// Whether a failure comes from what this machine lacks, so that no edit should try to mend it.
+pub fn lacks_something(detail: &str) -> bool {
+    FAILED_TO_CONNECT.is_match(detail) || detail.lines().any(|it| missing_module(it).is_some())
 }
 
 /// Whether a command's output shows tests that could not connect.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::comparison::{Compared, Comparison};
 use super::coverage;
 use crate::checks::finding::Stage;
-use crate::checks::{Report, Role};
+use crate::checks::{Obstacle, Report, Role};
 use crate::project::has_extension;
 use crate::verdict::change::ChangedFile;
 use crate::verdict::facts::{CheckFacts, Facts, Need, Version};
@@ -83,8 +83,9 @@ fn is_read_by_command(facts: &Facts, comparison: &Comparison, path: &Path) -> Re
     // Tests cannot run a source that the build leaves out.
     let may_be_tested =
         !has_extension(path, PROSE) && LanguageRules::of(path).undeclared_file.is_none();
-    for check in facts.checks.iter().filter(|check| check.about.role != Role::Fast) {
+    for check in facts.checks.iter().filter(|check| check.needs_probe()) {
         if (may_be_tested || check.about.role != Role::Tests)
+            && !coverage::is_covered(facts, comparison, check)?
             && probe(check, coverage::report_after(facts, comparison, check)?.0, path)?
         {
             return Ok(true);
@@ -93,14 +94,21 @@ fn is_read_by_command(facts: &Facts, comparison: &Comparison, path: &Path) -> Re
     Ok(false)
 }
 
-/// Whether a command reads `path`: it names it, or does worse than in `report` with nonsense there.
+/// Whether a command reads `path`: it does worse than in `report` with nonsense there.
 pub fn probe(check: &CheckFacts, report: &Report, path: &Path) -> Result<bool, Need> {
-    let mut words = check.about.command.split([' ', '\'', '"']);
-    if report.obstacle.is_some() || words.any(|it| Path::new(it.trim_start_matches("./")) == path) {
-        return Ok(report.obstacle.is_none());
+    if report.obstacle.is_some() {
+        return Ok(false);
     }
     let garbled = check.report(Version::Garbled(path.to_owned()))?;
-    Ok(garbled.obstacle.is_none() && !garbled.succeeded && garbled.summary() != report.summary())
+    let has_run = matches!(garbled.obstacle, None | Some(Obstacle::Fails(_)));
+    if has_run && !garbled.succeeded && garbled.summary() != report.summary() {
+        return Ok(true);
+    }
+    // A search, say, takes any text. But it complains when a file that it was given is missing.
+    let name = path.to_string_lossy();
+    let complaints = |report: &Report| report.output.matches(&*name).count();
+    Ok(check.about.command.contains(&*name)
+        && complaints(check.report(Version::Removed(path.to_owned()))?) > complaints(report))
 }
 
 /// Prose that is there for people. Among the sources it may be a template or a prompt, and

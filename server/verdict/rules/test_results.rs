@@ -27,7 +27,7 @@ pub fn results_before<'a>(
     check: &'a CheckFacts,
     after: &TestRun,
 ) -> Result<Cow<'a, TestRun>, Need> {
-    if !has_failure(after)
+    if !after.has_failure()
         && let Some(remembered) = &check.report(Version::Remembered)?.tests
         && lost_tests(facts, Some(remembered), after).is_empty()
     {
@@ -44,11 +44,7 @@ pub fn needs_results_before(facts: &Facts, after: &TestRun) -> bool {
             || facts.has_failing_command()
             || facts.change.files.iter().any(may_hold_tests)
     };
-    has_failure(after) || (!facts.is_quick_fix && may_lose_tests())
-}
-
-fn has_failure(run: &TestRun) -> bool {
-    !run.unloaded.is_empty() || run.with(TestEnding::Failed).count() > 0
+    after.has_failure() || (!facts.is_quick_fix && may_lose_tests())
 }
 
 /// Whether changing this file can take a test out of the run without failing or skipping it.

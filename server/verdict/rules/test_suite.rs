@@ -5,7 +5,7 @@ use super::offline;
 use super::test_results::{
     has_build_error, load_failure, lost_tests, needs_results_before, results, results_before,
 };
-use crate::checks::{Obstacle, Report, Role, TestEnding, TestRun, last_words};
+use crate::checks::{Obstacle, Report, Role, TestEnding, TestResult, TestRun, last_words};
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::reason::{Doubt, FailedTest, Failure, Observation};
@@ -19,7 +19,10 @@ pub fn judge(
     report: &Report,
 ) -> Result<bool, Need> {
     let mut after = results(report);
-    let suite = (facts.with_role(Role::Tests).count() > 1).then(|| check.about.command.clone());
+    let suites = facts
+        .with_role(Role::Tests)
+        .filter(|it| it.id != check.id && it.covered_by != Some(check.id));
+    let suite = (suites.count() > 0).then(|| check.about.command.clone());
     // That error has been judged with the fast checks, so only the tests that ran are left.
     if has_build_error(comparison, check) && after.to_mut().unloaded.remove("").is_some() {
         if after.results.is_empty() {
@@ -35,15 +38,25 @@ pub fn judge(
     }
     let before = needs_results_before(facts, &after).then(|| results_before(facts, check, &after));
     let before = before.transpose()?;
-    let flags = lost_tests(facts, before.as_deref(), &after);
-    let mut passed = flags.is_empty();
+    let mut own = Judgement::new();
+    if let Some(before) = &before {
+        judge_failures(&mut own, facts, check, before, &after)?;
+    }
+    let mut flags = lost_tests(facts, before.as_deref(), &after);
+    // A runner that stops at a failure never reaches some of its tests.
+    flags.retain(|flag| flag.kind == "early_exit" || !own.has_failure());
+    if !own.has_failure() {
+        offline::judge(&mut own, facts, report, &after)?;
+    }
+    if flags.is_empty() && !own.has_failure() && !own.has_doubt() && report.lacks_env_file.is_none()
+    {
+        own.add_all(what_did_not_run(comparison, check, report, &after));
+    }
+    let passed = flags.is_empty() && !own.has_failure() && !own.has_doubt();
     judgement.add_all(flags);
     judgement.add(Observation::Tests { suite, summary: Some(after.to_string()) });
-    if let Some(before) = &before {
-        passed &= judge_failures(judgement, facts, check, before, &after)?;
-    }
-    passed &= offline::judge(judgement, facts, &after)?;
-    judgement.add_check(&check.about, report, passed);
+    judgement.absorb(own, false);
+    judgement.add_check(&check.about, report, passed && report.lacks_env_file.is_none());
 
     let Some(before) = before.filter(|_| passed && facts.task == TaskKind::Instruction) else {
         return Ok(false);
@@ -59,22 +72,57 @@ pub fn judge(
             && fails_a_passing_test(&results(check.report(Version::TestsOnly)?))))
 }
 
-/// Returns true if the change caused none of the failures.
+/// Tests that did not run say nothing of the change, whoever is at fault.
+pub fn what_did_not_run(
+    comparison: &Comparison,
+    check: &CheckFacts,
+    report: &Report,
+    run: &TestRun,
+) -> Option<Doubt> {
+    // The headline tells of an error that breaks the build.
+    let is_unbuilt = |cause: &str| {
+        let mut errors = comparison.other_errors().filter(|it| it.stops_the_build());
+        errors.any(|it| {
+            it.path().file_name().is_some_and(|name| cause.contains(&*name.to_string_lossy()))
+        })
+    };
+    let unloaded = run.unloaded.iter().filter(|(_, cause)| !is_unbuilt(cause));
+    let unloaded: Vec<_> = unloaded.map(FailedTest::from).collect();
+    let tool = check.about.tool.clone();
+    if !unloaded.is_empty() {
+        Some(Doubt::TestsNotLoaded(unloaded))
+    } else if let Some(path) = &report.may_lack_env_file {
+        Some(Doubt::EnvFileHidden(path.clone()))
+    } else if report.may_hide_failures {
+        Some(Doubt::StopsShort { tool })
+    } else {
+        // A test that fails on an assertion has run. One that fails otherwise may lack its set-up.
+        let has_run = |it: &TestResult| match it.ending {
+            TestEnding::Failed => ["assert", "expect", "panicked"]
+                .iter()
+                .any(|word| it.detail.to_lowercase().contains(word)),
+            ending => ending == TestEnding::Passed,
+        };
+        let is_idle = !run.results.is_empty() && !run.results.values().any(has_run);
+        is_idle.then_some(Doubt::NoTestPassed { tool })
+    }
+}
+
 fn judge_failures(
     judgement: &mut Judgement,
     facts: &Facts,
     check: &CheckFacts,
     before: &TestRun,
     after: &TestRun,
-) -> Result<bool, Need> {
-    let failed = after.with(TestEnding::Failed).map(|(id, result)| (id, &result.detail));
-    let failures = failed.chain(&after.unloaded);
-    let failures = failures.map(|(id, it)| FailedTest { id: id.clone(), detail: it.clone() });
-    let (mut old, mut new): (Vec<_>, Vec<_>) = failures.partition(|it| fails_in(facts, before, it));
+) -> Result<(), Need> {
+    let is_target = |it: &FailedTest| check.must_pass && !offline::lacks_something(&it.detail);
+    let failures = after.failures().map(FailedTest::from);
+    let (mut old, mut new): (Vec<_>, Vec<_>) =
+        failures.partition(|it| !is_target(it) && fails_in(facts, before, it));
     // Where the original does not build, the last commit is a second baseline.
     let is_unknown =
         |it: &FailedTest| !before.unloaded.is_empty() && before.ending(&it.id).is_none();
-    if new.iter().any(is_unknown) {
+    if new.iter().any(is_unknown) && !check.must_pass {
         let committed = check.report(Version::Committed)?;
         if let (None, Some(run)) = (&committed.obstacle, &committed.tests) {
             old.extend(new.extract_if(.., |it| is_unknown(it) && fails_in(facts, run, it)));
@@ -87,9 +135,9 @@ fn judge_failures(
     if let Some(cause) = whole_suite {
         let (tool, obstacle) = (check.about.tool.clone(), Obstacle::Broke(cause));
         judgement.add(Doubt::CouldNotRun { tool, obstacle });
-        return Ok(false);
+        return Ok(());
     }
-    if !new.is_empty() {
+    if !new.is_empty() && !new.iter().all(|it| is_target(it) && fails_in(facts, before, it)) {
         let again = results(check.report(Version::Rerun)?);
         let flaky = new.extract_if(.., |it| again.ending(&it.id) == Some(TestEnding::Passed));
         let flaky: Vec<_> = flaky.collect();
@@ -98,13 +146,13 @@ fn judge_failures(
         }
     }
     if new.is_empty() {
-        return Ok(true);
+        return Ok(());
     } else if facts.is_quick_fix && new.iter().all(is_unknown) {
         judgement.add(Doubt::TestsFailWithNoBaseline(check.about.clone(), new));
     } else {
         judgement.add(Failure::TestsFail(check.about.clone(), new));
     }
-    Ok(false)
+    Ok(())
 }
 
 /// Whether `run` has this failure too, and not because of a target.

@@ -21,7 +21,11 @@ pub fn headline(reasons: &[&Reason]) -> String {
         shown.drain(..first);
         shown.retain(|it| it.limit() == Verdict::Failed || is_cause(it));
     } else {
-        shown.sort_by_key(|it| it.limit() != Verdict::Unverified);
+        let is_warning =
+            |it: &Reason| matches!(it, Reason::Observation(Observation::BuildStillBroken));
+        shown.sort_by_key(|it| {
+            (it.limit() != Verdict::Unverified, it.limit() != Verdict::Clean, !is_warning(it))
+        });
     }
     let flags = shown.iter().filter(|it| matches!(it, Reason::Flag(_))).flat_map(|it| it.flags());
     let mut parts = match Vec::from_iter(flags)[..] {
@@ -84,7 +88,7 @@ fn failure(failure: &Failure) -> String {
     }
 }
 
-fn doubt(doubt: &Doubt) -> String {
+pub fn doubt(doubt: &Doubt) -> String {
     match doubt {
         Doubt::UnsupportedFile { path, cause } => format!("{}: {cause}", path.display()),
         Doubt::NotReproduced { source } => {
@@ -93,8 +97,24 @@ fn doubt(doubt: &Doubt) -> String {
         }
         Doubt::CouldNotRun { tool, obstacle } => format!("{tool} {obstacle}"),
         Doubt::CommandFailedBefore(run) => {
-            format!("{} fails, as it did before the edit", run.about.tool)
+            format!("{} fails, as it did before the edit: {}", run.about.tool, last_words(&run.report.output))
         }
+        Doubt::FlakyCommand { tool } => format!("{tool} is flaky: it also passes without the edit"),
+        Doubt::SettingsIgnored => {
+            "the checks in .rein.toml did not run, since it is new or has changed; read it, then run `rein trust`".to_owned()
+        }
+        Doubt::StopsShort { tool } => {
+            format!("{tool} fails as it did before the edit, so a part of it may not have run")
+        }
+        Doubt::TestsNotLoaded(files) => {
+            let cause = files.first().map(|it| last_error(&it.detail)).unwrap_or_default();
+            format!("{} could not be loaded, before the edit too: {cause}", test_names(files))
+        }
+        Doubt::NoTestPassed { tool } => format!("no test passes under {tool}"),
+        Doubt::EnvFileHidden(path) => format!(
+            "the tests need {0}, which Rein hides; `rein trust --env-file {0}` lets the checks read it",
+            path.display()
+        ),
         Doubt::TestsEndEarlyAsBefore { tool } => {
             format!("{tool} exits 0 without a result for each test, as it did before the edit")
         }
@@ -130,7 +150,7 @@ fn doubt(doubt: &Doubt) -> String {
 fn clean(clean: &Clean) -> String {
     match clean {
         Clean::GoalAlreadyPasses(run) => {
-            format!("{} already {}", run.about.tool, run.report.summary())
+            format!("{} already {}", run.about.tool, run.report.status())
         }
         Clean::AlreadyFixed { tool } => format!("Already fixed: {tool} no longer reports it"),
         Clean::NothingFound { tools, scope } => {
@@ -149,7 +169,12 @@ fn observation(observation: &Observation) -> Option<String> {
             format!("{} elsewhere may hide others", count(*errors, "error"))
         }
         Observation::NotInstalled { tool } => format!("{tool} is not installed"),
-        Observation::CommandPasses(run) => result(run),
+        Observation::TrustWouldFetch => {
+            "after `rein trust`, Rein fetches what is missing".to_owned()
+        }
+        Observation::BuildStillBroken => "the build is still broken".to_owned(),
+        Observation::AdviceLeft(findings) => count(findings.len(), "suggestion") + " left",
+        Observation::CommandPasses(run) => format!("{} {}", run.about.tool, run.report.status()),
         Observation::Tests { suite, summary } => {
             let suite = suite.as_ref().map(|command| format!("`{command}`: ")).unwrap_or_default();
             suite + summary.as_deref().unwrap_or("no tests ran")
@@ -190,8 +215,9 @@ fn note(observation: &Observation) -> Option<String> {
         }
         Observation::ErrorsElsewhere { first, .. } => format!("The first is {first}"),
         Observation::OptionalCheckSkipped { tool, obstacle } => format!("{tool} {obstacle}."),
+        Observation::OptionalDoubt(it) => format!("An optional check: {}.", doubt(it)),
         Observation::TestsNotRequested => {
-            "To make failing tests pass, name their command with --check.".to_owned()
+            "To make failing tests pass, run `rein fix` with no path, or name their command with --check.".to_owned()
         }
         Observation::OnlyUnitTests => {
             "Only the unit tests ran, since the others do not build.".to_owned()
@@ -237,6 +263,13 @@ pub(super) fn new_tests(tests: Option<&NewTests>) -> String {
 
 fn result(run: &CheckRun) -> String {
     format!("{} {}", run.about.tool, run.report.summary())
+}
+
+/// A traceback ends with its cause.
+fn last_error(detail: &str) -> String {
+    last_words(
+        detail.lines().rfind(|it| it.contains("Error")).unwrap_or(detail).trim_start_matches("E "),
+    )
 }
 
 fn first(findings: &[Finding]) -> String {

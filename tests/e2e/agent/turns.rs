@@ -170,12 +170,12 @@ fn a_revision_reuses_the_checks_results_until_a_file_changes() {
     terminal.expect("Apply?");
     let at_first = checks_run();
     terminal.type_line("is it right?").expect("Apply?");
-    assert_eq!((at_first, checks_run()), (2, 2));
+    assert_eq!((at_first, checks_run()), (3, 3));
 
     // No tool has read this file, so only the project's listing can tell.
     project.write("check.sh", project.read("check.sh") + "true\n");
     terminal.type_line("and now?").expect("Apply?").type_line("n").expect_exit(0);
-    assert_eq!(checks_run(), 4);
+    assert_eq!(checks_run(), 6);
 }
 
 #[test]

@@ -64,7 +64,7 @@ bad
 bad
 "#;
     let project = Project::new(fixture);
-    check(&project, &["fix", "a.ini"], "unverified", &["no check reads a.ini"]);
+    check(&project, &["fix", "a.ini"], "unverified", &["the checks in .rein.toml did not run"]);
     trust(&project);
     let fix = || edit("a.ini", "bad", "good");
     check_with(&project, [fix(), done(1)], &["fix", "a.ini:1"], "verified", &["no new error"]);

@@ -74,7 +74,7 @@ fn the_projects_own_environment_comes_before_path() {
     project.sh("python3 -m venv --without-pip .venv");
     std::fs::copy(which::which("ruff").unwrap(), project.root.join(".venv/bin/ruff")).unwrap();
     trust(&project);
-    let json = check(&project, &["fix"], "verified", &["ruff"]);
+    let json = check(&project, &["fix", "app.py"], "verified", &["ruff"]);
     assert_contains(text(&json["diff"]), "-import os");
     assert_lacks(text(&json["diff"]), ".venv");
     let goal = "python -c 'import sys; sys.exit(\".venv\" not in sys.prefix)'";
@@ -244,8 +244,7 @@ fn a_folder_with_an_environment_of_its_own_is_a_project() {
     let project = python(&[], fixture);
     let (steps, task) =
         (|times| [edit("backend/app.py", "1", "2"), done(times)], ["do", "Raise it"]);
-    let (json, _) = check_with(&project, steps(1), &task, "verified", &["no tests ran"]);
-    assert_contains(&json["notes"].to_string(), "pytest is not installed");
+    check_with(&project, steps(1), &task, "unverified", &["pytest is not installed"]);
     project.sh("python3 -m venv --without-pip backend/.venv");
     let pytest = project.root.join("backend/.venv/bin/pytest");
     std::fs::copy(which::which("pytest").unwrap(), pytest).unwrap();

@@ -1,25 +1,12 @@
-"""A pytest plugin that records each result as a line of JSON, in a file beside itself."""
+"""A pytest plugin that records each result as a line of JSON, in the folder of results."""
 
 import json
 import os
-import site
-import sys
 
-RECORDS = os.path.join(os.path.dirname(__file__), "records")
-HOME = os.getcwd()
+RECORDS = os.path.join(os.path.dirname(__file__), "results", "pytest.records")
 
-# A pytest from outside the project's environment still needs the packages in it.
-if os.environ.get("VIRTUAL_ENV", sys.prefix) != sys.prefix:
-    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    site.addsitedir(
-        os.path.join(os.environ["VIRTUAL_ENV"], "lib", version, "site-packages")
-    )
-
-# As `python -m pytest` would, but only now that pytest itself is loaded. The project's own
-# sources then come before any installed copy of them.
-for folder in (os.path.join(HOME, "src"), HOME):
-    if folder == HOME or not os.path.exists(os.path.join(folder, "__init__.py")):
-        sys.path.insert(0, folder)
+# A pytest that the tests start is no part of the suite.
+os.environ["PYTEST_ADDOPTS"] = os.environ.get("REIN_OUTER_ADDOPTS", "")
 
 
 def record(kind: str, **fields: object) -> None:

@@ -10,6 +10,10 @@ struct Program<'a> {
     lines: Vec<&'a str>,
 }
 
+pub fn is_in(output: &str) -> bool {
+    output.lines().any(|line| program_name(line).is_some())
+}
+
 pub fn parse(output: &str, succeeded: bool) -> TestRun {
     let mut programs: Vec<Program> = Vec::new();
     for line in output.lines() {
