@@ -241,7 +241,10 @@ pub fn last_words(output: &str) -> String {
     let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
     // Gradle puts the cause under a heading.
     let headed = lines.clone().skip_while(|line| *line != "* What went wrong:").nth(1);
-    let error = headed.or_else(|| lines.clone().find(|line| line.to_lowercase().contains("error")));
+    let is_error = |line: &&str| {
+        line.to_lowercase().contains("error") || line.starts_with("No tests were found")
+    };
+    let error = headed.or_else(|| lines.clone().find(is_error));
     let words = error.or(lines.next_back()).unwrap_or("it printed nothing");
     words.chars().take(300).collect()
 }

@@ -27,22 +27,23 @@ pub fn lacking(shadow: &Shadow, report: &Report) -> Option<PathBuf> {
     };
     texts.iter().find(|text| !text.is_empty())?;
     let is_named = |(path, names): &(PathBuf, Vec<String>)| {
-        texts
-            .iter()
-            .any(|text| names_file(text, path) || words(text).any(|word| is_one_of(word, names)))
+        texts.iter().any(|text| is_named_in(text, path, names))
     };
     shadow.hidden_env_files().into_iter().find(is_named).map(|(path, _)| path)
 }
 
-/// A hidden file with a variable that the project's sources name, if some test fails.
+/// A hidden file that the project's sources name, by itself or by a variable, if some test fails.
 pub fn in_use(shadow: &Shadow, view: &View, report: &Report) -> Option<PathBuf> {
     report.tests.as_ref().filter(|run| run.has_failure())?;
-    let is_read = |(_, names): &(PathBuf, Vec<String>)| {
-        let mut sources =
-            view.files(Path::new("")).into_iter().filter(|it| Language::of(it).is_some());
-        sources.any(|it| words(&skim(view, &it)).any(|word| is_one_of(word, names)))
+    let is_read = |(path, names): &(PathBuf, Vec<String>)| {
+        let sources = view.files(Path::new("")).into_iter().filter(|it| Language::of(it).is_some());
+        sources.into_iter().any(|source| is_named_in(&skim(view, &source), path, names))
     };
     shadow.hidden_env_files().into_iter().find(is_read).map(|(path, _)| path)
+}
+
+fn is_named_in(text: &str, path: &Path, variables: &[String]) -> bool {
+    names_file(text, path) || words(text).any(|word| is_one_of(word, variables))
 }
 
 /// `process.env` does not name `.env`.

@@ -14,10 +14,10 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-import tomllib
 from common import Json, print_table, rein, run, scripted_model, tool_call
 
 TARGET_SHARE = 0.9

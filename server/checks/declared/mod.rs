@@ -2,6 +2,7 @@
 //!
 //! Invariant: no step that may deploy, publish or install is run, and no step is run twice.
 
+mod builds;
 mod check;
 mod suites;
 
@@ -16,7 +17,7 @@ use super::recipes::with_includers;
 use crate::context::syntax::Language;
 use crate::project::declared::{self, Declared, Job};
 use crate::project::programs::{self, C, JAVASCRIPT, Purpose, WIDENING_OPTIONS};
-use crate::project::steps::{Step, steps};
+use crate::project::steps::Step;
 use crate::project::{Project, argument, has_extension, javascript, python};
 
 /// Each may take long, and none is needed for a verdict.
@@ -56,7 +57,7 @@ pub fn add(
     let built_in = fixed.iter().chain(&*checks).filter(|it| is_built_in(it)).cloned().collect();
     let mut chooser = Chooser { project, changed: files, built_in, chosen: Vec::new() };
     commands.iter().for_each(|(command, files)| chooser.consider(command, files));
-    chooser.rebuild_for(checks);
+    builds::put_first(project, files, &mut chooser.chosen, checks);
     checks.retain(|check| !chooser.replaces(check));
     // A suite of the project's own comes first, since it may make a built-in one needless.
     checks.splice(..0, chooser.chosen.into_iter().map(|it| Arc::new(it) as SharedCheck));
@@ -255,36 +256,6 @@ impl Chooser<'_> {
         is_matrix
             || (is_plain
                 && (!check.about().is_optional || command.job == Job::Automation || is_installed()))
-    }
-
-    /// Where a package is used through its built output, the checks of its users build it first.
-    fn rebuild_for(&mut self, checks: &mut Vec<SharedCheck>) {
-        let (project, view) = (self.project, &self.project.view);
-        let is_tsc = |it: &SharedCheck| it.about().tool == "tsc";
-        let mut affected = project.packages().affected_by(self.changed);
-        affected.retain(|it| it.manifest.ends_with(javascript::MANIFEST));
-        let mut builds: Vec<(PathBuf, String)> = Vec::new();
-        for package in affected {
-            let folder = package.folder();
-            let is_inside =
-                |it: &SharedCheck| it.about().inputs.iter().all(|it| it.parent() == Some(folder));
-            for tsc in checks.extract_if(.., |it| !builds.is_empty() && is_tsc(it) && is_inside(it))
-            {
-                self.chosen.push(DeclaredCheck::in_place_of(view, folder, &*tsc));
-            }
-            let outputs = javascript::built_entry_points(view, folder);
-            let line = javascript::run_script(view, folder, "build");
-            let is_safe =
-                !steps(view, folder, &line).iter().any(|it| programs::is_unsafe(&it.words));
-            let own = (!outputs.is_empty() && is_safe).then(|| (folder.to_owned(), line));
-            for check in self.chosen.iter_mut().filter(|it| it.line.folder == folder) {
-                let tests_output = check.about.role == Role::Tests
-                    && suites::tests_built_output(view, package, &outputs, &check.line.steps);
-                check.builds =
-                    builds.iter().chain(own.iter().filter(|_| tests_output)).cloned().collect();
-            }
-            builds.extend(own);
-        }
     }
 
     fn replaces(&self, check: &SharedCheck) -> bool {

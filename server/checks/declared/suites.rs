@@ -8,10 +8,9 @@ use anyhow::Result;
 use crate::checks::check::{About, Check, Role, SharedCheck};
 use crate::checks::report::{Obstacle, Report};
 use crate::context::syntax::Language;
-use crate::project::packages::Package;
 use crate::project::programs::{C, JAVASCRIPT, Purpose, SELECTING_OPTIONS};
 use crate::project::steps::Step;
-use crate::project::{files_under, has_extension, is_test_suite_file, package_around, skim};
+use crate::project::{files_under, has_extension, is_test_suite_file, package_around};
 use crate::shadow::{Shadow, View};
 
 /// Whether `command` runs all that `suite` would. The project's own options are taken as right.
@@ -41,34 +40,6 @@ pub fn holds_all_tests(view: &View, step: &Step, paths: &[PathBuf]) -> bool {
         || step
             .checker()
             .is_some_and(|it| test_files(view, &step.folder, it.extensions).iter().all(is_given))
-}
-
-/// Whether the tests of `package` import its `outputs`, and `steps` do not build those first.
-pub fn tests_built_output(
-    view: &View,
-    package: &Package,
-    outputs: &[PathBuf],
-    steps: &[Step],
-) -> bool {
-    let folder = package.folder();
-    let tops =
-        outputs.iter().filter_map(|it| it.strip_prefix(folder).ok()?.iter().next()?.to_str());
-    let mut marks: Vec<_> = tops.map(|top| format!("./{top}")).collect();
-    marks.extend(
-        ["'", "\""]
-            .iter()
-            .flat_map(|quote| ["..", "../", &package.name].map(|it| format!("{quote}{it}{quote}"))),
-    );
-    let builds = steps
-        .iter()
-        .any(|it| it.checker().is_none() || it.runs(&["tsc"]) && !it.text.contains("--noEmit"));
-    let imports_output = |file: &PathBuf| {
-        let text = skim(view, file);
-        marks.iter().any(|mark| text.contains(mark))
-    };
-    !outputs.is_empty()
-        && !builds
-        && test_files(view, folder, JAVASCRIPT).iter().any(imports_output)
 }
 
 /// A check that cannot run, if a package of `files` has tests in their language that none of `checks` runs.
@@ -114,7 +85,7 @@ pub fn unfound_tests(
     Some(Arc::new(UnfoundTests(about)))
 }
 
-fn test_files(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+pub fn test_files(view: &View, folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let mut files = files_under(view, folder, extensions);
     files.retain(|it| is_test_suite_file(it.strip_prefix(folder).unwrap_or(it)));
     files
