@@ -10,6 +10,7 @@ mod encoding;
 mod form;
 mod frames;
 mod lines;
+pub mod notebook;
 mod rope;
 mod saved;
 mod words;

@@ -2,7 +2,6 @@
 
 mod invocation;
 mod mypy;
-mod notebook;
 mod pyright;
 mod pytest;
 mod ruff;

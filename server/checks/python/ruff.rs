@@ -7,7 +7,6 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::invocation::Invocation;
-use super::notebook::Cell;
 use crate::checks::check::{About, Check, SharedCheck, is_from};
 use crate::checks::finding::{Finding, Stage, Suggestion};
 use crate::checks::report::Report;
@@ -15,6 +14,7 @@ use crate::project::python::Program;
 use crate::project::{from_root, text_of};
 use crate::run::{Diagnostic, Severity, Span};
 use crate::shadow::{Shadow, View};
+use crate::text::notebook::Cell;
 use crate::text::{BYTE_ORDER_MARK, Edit, Lines, Point};
 
 /// The rules that find code which cannot run: undefined names and misplaced statements.

@@ -3,6 +3,7 @@
 mod go;
 pub mod java;
 pub mod layout;
+mod notebook;
 pub mod python;
 mod python_layout;
 mod python_modules;
@@ -16,6 +17,8 @@ pub use self::rust::suggested_path;
 use super::candidate::Candidate;
 use super::place::Place;
 use super::probe::Probe;
+use crate::project::has_extension;
+use crate::project::python::NOTEBOOKS;
 
 pub fn candidates(place: &Place, probe: &mut Probe) -> Result<Vec<Candidate>> {
     match place.unknown_name() {
@@ -24,6 +27,9 @@ pub fn candidates(place: &Place, probe: &mut Probe) -> Result<Vec<Candidate>> {
         _ if place.is_in("java") => Ok(java::candidates(place)),
         Some(name) if place.is_in("python") && !name.is_member => {
             python::candidates(place, &name, probe)
+        }
+        Some(name) if has_extension(place.path, NOTEBOOKS) && !name.is_member => {
+            notebook::candidates(place, &name, probe)
         }
         _ => Ok(Vec::new()),
     }

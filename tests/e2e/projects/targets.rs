@@ -71,6 +71,12 @@ fn a_notebook_is_checked_and_fixed() {
     project.write("study.ipynb", notebook("import os\ncount = 3", "print(\"größe\", cuont)"));
     check(&project, &["fix", "--apply"], "verified", &["ruff passes"]);
     assert_eq!(project.read("study.ipynb"), notebook("count = 3", "print(\"größe\", count)"));
+    project.write("study.ipynb", notebook("count = 3", "%time x = 1\nprint(math.sqrt(count))"));
+    check(&project, &["fix", "study.ipynb", "--apply"], "verified", &["ruff passes"]);
+    assert_eq!(
+        project.read("study.ipynb"),
+        notebook("import math\ncount = 3", "%time x = 1\nprint(math.sqrt(count))")
+    );
     judge(
         &project,
         ["study.ipynb", "count = 3", "total = 3"],

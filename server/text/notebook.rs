@@ -2,9 +2,10 @@
 
 use jsonc_parser::ast::Value;
 
-use crate::text::{BYTE_ORDER_MARK, line_ending};
+use super::{BYTE_ORDER_MARK, line_ending};
 
 pub struct Cell {
+    pub code: String,
     /// For each line, the offset in the file of each of its characters.
     lines: Vec<Vec<usize>>,
     /// The offset of the quote that ends the source.
@@ -16,15 +17,23 @@ pub struct Cell {
 impl Cell {
     /// `number` counts every kind of cell, from 1.
     pub fn find(text: &str, number: usize) -> Option<Self> {
+        Self::all(text).into_iter().nth(number.checked_sub(1)?)?
+    }
+
+    /// One for each cell: nothing where it holds no code.
+    pub fn all(text: &str) -> Vec<Option<Self>> {
         let json = text.trim_start_matches(BYTE_ORDER_MARK);
-        let (skipped, parsed) = (
-            text.len() - json.len(),
-            jsonc_parser::parse_to_ast(json, &Default::default(), &Default::default()),
-        );
-        let notebook = parsed.ok()?.value?;
-        let cell =
-            notebook.as_object()?.get_array("cells")?.elements.get(number.checked_sub(1)?)?;
-        let source = &cell.as_object()?.get("source")?.value;
+        let parsed = jsonc_parser::parse_to_ast(json, &Default::default(), &Default::default());
+        let notebook = parsed.ok().and_then(|it| it.value);
+        let cells = notebook.as_ref().and_then(|it| it.as_object()?.get_array("cells"));
+        cells.iter().flat_map(|it| &it.elements).map(|cell| Self::read(text, json, cell)).collect()
+    }
+
+    /// `json` is the end of `text` that `cell` was parsed from.
+    fn read(text: &str, json: &str, cell: &Value) -> Option<Self> {
+        let (cell, skipped) = (cell.as_object()?, text.len() - json.len());
+        cell.get_string("cell_type").filter(|it| it.value == "code")?;
+        let source = &cell.get("source")?.value;
         let strings: Vec<_> = match source {
             Value::Array(lines) => lines.elements.iter().filter_map(Value::as_string_lit).collect(),
             _ => vec![source.as_string_lit()?],
@@ -48,13 +57,18 @@ impl Cell {
             Value::Array(_) => format!("\",{}{indent}\"", line_ending(text)),
             _ => String::new(),
         };
-        Some(Self { lines, end: skipped + strings.last()?.range.end - 1, separator })
+        let code = strings.iter().map(|it| &*it.value).collect();
+        Some(Self { code, lines, end: skipped + strings.last()?.range.end - 1, separator })
     }
 
     /// Both count from 1.
     pub fn offset(&self, row: usize, column: usize) -> usize {
         let mut rest = self.lines.iter().skip(row.saturating_sub(1)).flatten();
         rest.nth(column.saturating_sub(1)).copied().unwrap_or(self.end)
+    }
+
+    pub fn holds(&self, offset: usize) -> bool {
+        (self.offset(1, 1)..self.end).contains(&offset)
     }
 
     /// `code` as it must be written between the cell's quotes.
@@ -66,4 +80,17 @@ impl Cell {
         });
         escaped.collect()
     }
+}
+
+#[test]
+fn a_place_in_a_cell_is_found_in_the_notebooks_json() {
+    let text = "{\"cells\": [{\"source\": \"# T\"}, {\"cell_type\": \"code\", \"source\": [\n  \"a = \\\"\\ud83e\\udd80é\\\"; b\\n\",\n  \"c\"\n]}]}";
+    let cell = Cell::find(text, 2).unwrap();
+    for (row, column, rest) in
+        [(1, 1, "a = "), (1, 11, "b\\n"), (2, 1, "c\""), (2, 2, "\"\n]"), (9, 1, "\"\n]")]
+    {
+        assert!(text[cell.offset(row, column)..].starts_with(rest), "{row}:{column}");
+    }
+    assert_eq!(cell.escape("import \"x\"\ny"), "import \\\"x\\\"\\n\",\n  \"y");
+    assert!(Cell::find(text, 3).is_none() && Cell::find("{", 1).is_none());
 }
