@@ -94,7 +94,8 @@ def measure(clone: Path, project: Json) -> tuple[Result, Result]:
 def main() -> None:
     clones = os.environ.get("REIN_BENCH_CLONES")
     if not clones:
-        sys.exit("Set REIN_BENCH_CLONES to the folder of clones.")
+        print("Left out: REIN_BENCH_CLONES does not name the folder of clones.")
+        return
     projects = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["project"]
     results: dict[str, list[tuple[Result, Result]]] = {}
     for project in projects:
