@@ -32,7 +32,7 @@ pub fn run(call: &Invocation, flags: &ModelFlags) -> Result<ExitCode> {
         finding
             .remedy
             .iter()
-            .for_each(|remedy| report::output(Style::new(), &format!("{:14}{remedy}", "")));
+            .for_each(|remedy| report::output(Style::new(), &format!("{:18}{remedy}", "")));
     }
     Ok(if is_ready { ExitCode::SUCCESS } else { ExitCode::from(EXIT_BAD_SET_UP) })
 }
