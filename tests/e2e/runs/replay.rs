@@ -12,6 +12,15 @@ fn every_kind_of_run_replays_after_its_apply_with_no_model() {
     let noise =
         "mktemp; date '+%F %T'; echo took 0.$(date +%N)s; rm other.txt; mkdir -p d; echo 1 > d/e";
     let long_commands = (1..6).map(|it| run(&format!("seq {it} 900")));
+    // Attempts run side by side, so their requests come in any order.
+    let attempt = |greeting: &'static str| {
+        Step::new(move |request, stream| {
+            let has_edited = request["messages"].to_string().contains("tool_call_id");
+            let step =
+                if has_edited { say("Done.") } else { edit("greeting.txt", "helo", greeting) };
+            step.play(request, stream);
+        })
+    };
     let cases: [(&[&str], Vec<Step>); 6] = [
         (&["--context-window", "4096"], long_commands.chain([right_greeting(), done(1)]).collect()),
         (
@@ -41,7 +50,7 @@ fn every_kind_of_run_replays_after_its_apply_with_no_model() {
         ),
         (
             &["--attempts", "2"],
-            vec![right_greeting(), edit("greeting.txt", "helo", "hello you"), done(2)],
+            ["hello", "hello you", "hello you", "hello you"].map(attempt).into(),
         ),
         (&["--max-steps", "1"], vec![right_greeting()]),
     ];
