@@ -6,6 +6,7 @@ mod agent;
 mod checks;
 mod config;
 mod context;
+mod experiments;
 mod fixes;
 mod flags;
 mod front;

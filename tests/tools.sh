@@ -19,7 +19,7 @@ if [[ ${REIN_TEST_QUICK-} ]]; then
   export PATH=$PATH:$REIN_TEST_CACHE/quick
   return
 fi
-export PATH=$PATH:$REIN_TEST_CACHE/bin
+export PATH=$PATH:$REIN_TEST_CACHE/bin:$REIN_TEST_CACHE/on-request/mypy:$REIN_TEST_CACHE/on-request/pyright
 
 have() { command -v "$1" >/dev/null; }
 
@@ -115,12 +115,9 @@ from_conda shellcheck shellcheck
 from_conda stylua stylua
 from_conda selene selene
 
-# Rein measures coverage wherever it finds these, so they stay off PATH: their own tests look here.
-[[ -x $REIN_TEST_CACHE/coverage/bin/coverage ]] ||
-  { python3 -m venv "$REIN_TEST_CACHE/coverage" &&
-    "$REIN_TEST_CACHE/coverage/bin/pip" install -q --disable-pip-version-check pytest-cov >&2; } ||
-  echo "Could not install pytest-cov" >&2
-[[ -x $REIN_TEST_CACHE/llvm-cov/bin/cargo-llvm-cov ]] ||
-  MAMBA_ROOT_PREFIX=$REIN_TEST_CACHE/mamba micromamba create -q -y -p "$REIN_TEST_CACHE/llvm-cov" -c conda-forge \
-    cargo-llvm-cov "llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')" >&2 ||
-  echo "Could not install cargo-llvm-cov; that takes micromamba" >&2
+# A test gets a type checker only if it asks for one: see `search_path` in tests/e2e/support.
+for checker in mypy pyright; do
+  folder=$REIN_TEST_CACHE/on-request/$checker
+  mkdir -p "$folder"
+  find "$REIN_TEST_CACHE/bin" -name "$checker*" -exec mv {} "$folder/" \;
+done

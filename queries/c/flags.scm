@@ -51,3 +51,23 @@
 ((preproc_ifdef name: (_) @test_detection) (#match? @test_detection "^(UNIT_?)?TEST(ING|S)?$") (#set! when "product"))
 ([(preproc_def name: (_) @_name) (preproc_function_def name: (_) @_name)] @rigged
   (#match? @_name "^(NDEBUG|assert|abort|main|(EXPECT|ASSERT)_(EQ|NE|TRUE|FALSE))$"))
+
+; Concerns
+
+(function_declarator parameters: (parameter_list (parameter_declaration
+  declarator: [(identifier) @parameter (pointer_declarator declarator: (identifier) @parameter)])))
+((cast_expression value: (_) @subject) @quieted (#match? @quieted "^\\((void|[^)]*\\*\\s*)\\)") (#set! when "any_target")
+  (#set! say "tells the compiler a type, and converts nothing"))
+(expression_statement (cast_expression value: (identifier)) @quieted (#match? @quieted "^\\(void\\)") (#set! when "old_function")
+  (#set! say "only keeps the compiler from calling it unused"))
+((case_statement !value) @quieted (#not-match? @quieted "abort|assert|-1") (#set! when "same_function")
+  (#set! say "stands in for the cases that are missing"))
+
+; Experiments. In C89 no statement may come before a declaration.
+
+(compound_statement [(expression_statement) (return_statement) (if_statement) (for_statement) (while_statement) (do_statement)
+  (switch_statement) (break_statement) (continue_statement) (goto_statement)] @statement)
+(case_statement [(expression_statement) (return_statement) (if_statement) (break_statement)] @statement)
+(if_statement consequence: [(return_statement) (expression_statement) (continue_statement) (break_statement)] @statement @bare)
+(else_clause [(return_statement) (expression_statement)] @statement @bare)
+(compound_statement (expression_statement) @effect)

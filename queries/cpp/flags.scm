@@ -16,3 +16,5 @@
   (#not-match? @swallowed_error "\\b(throw|abort|FAIL|exit)\\b") (#set! when "old"))
 ((function_definition declarator: (function_declarator declarator: (operator_name) @_name) body: (_) @_body) @rigged
   (#match? @_name "[=!]=$") (#match? @_body "^\\{\\s*return (true|false);\\s*\\}$") (#set! say "gives every comparison the same answer"))
+(compound_statement [(throw_statement) (for_range_loop) (try_statement)] @statement)
+(try_statement body: (_) @subject (catch_clause) @handler)

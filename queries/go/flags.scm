@@ -52,3 +52,29 @@
   (#match? @test_detection "^testing\\.Testing\\(\\)|^flag\\.Lookup\\(\"test\\.|os\\.Args\\[0\\], \"\\.test\"") (#set! when "product"))
 ((method_declaration name: (_) @_name body: (_) @_body) @rigged
   (#match? @_name "^Equals?$") (#match? @_body "^\\{\\s*return true\\s*\\}$") (#set! say "gives every comparison the same answer"))
+
+; Concerns
+
+(function_declaration parameters: (parameter_list (parameter_declaration name: (_) @parameter)))
+(method_declaration parameters: (parameter_list (parameter_declaration name: (_) @parameter)))
+(field_declaration name: (_) @field)
+((assignment_statement left: (_) @_left right: (expression_list . (identifier) .)) @quieted
+  (#eq? @_left "_") (#set! say "only keeps the compiler from calling it unused"))
+((short_var_declaration left: (_) @_left right: (_) @subject) @quieted (#match? @_left ", _$")
+  (#set! when "replaces") (#set! say "discards the error"))
+((if_statement consequence: (_) @subject !alternative) @quieted
+  (#set! when "wraps_target") (#set! say "skips the failing line, and does nothing in its place"))
+((default_case) @quieted (#not-match? @quieted "panic|[eE]rr") (#set! when "same_function") (#set! say "stands in for the cases that are missing"))
+((call_expression function: (_) @_name) @quieted (#eq? @_name "time.Sleep") (#set! when "old_function")
+  (#set! say "waits, where the order should be certain"))
+((call_expression function: (_) @_name arguments: (argument_list . (identifier) @subject)) @argument_changed
+  (#match? @_name "^(sort\\.(Ints|Strings|Float64s|Slice\\w*)|slices\\.(Sort|SortFunc|SortStableFunc|Reverse))$")
+  (#set! when "parameter") (#set! say "changes the caller's slice"))
+
+; Experiments
+
+(statement_list (_) @statement)
+(statement_list [(expression_statement) (assignment_statement) (inc_statement) (dec_statement)] @effect)
+(package_clause) @preamble
+(function_declaration result: (_) @returns)
+(method_declaration result: (_) @returns)

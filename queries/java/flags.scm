@@ -97,3 +97,26 @@
   (#eq? @_name "equals") (#match? @_body "^\\{\\s*return true;\\s*\\}$") (#set! say "gives every comparison the same answer"))
 ((method_declaration name: (_) @rigged)
   (#match? @rigged "^(assert(Equals|NotEquals|ArrayEquals|True|False|Null|NotNull|Same|That|Throws)|fail)$") (#set! when "test_code"))
+
+; Concerns
+
+(method_declaration parameters: (formal_parameters (formal_parameter name: (_) @parameter)))
+((field_declaration declarator: (variable_declarator name: (_) @field)) @_field (#not-match? @_field "\\b(static|transient)\\b"))
+((method_invocation name: (_) @_name arguments: (argument_list . (_) @subject)) @quieted (#eq? @_name "getOrDefault") (#set! when "replaces"))
+((method_invocation object: (_) @subject name: (_) @_name) @quieted (#eq? @_name "orElse") (#set! when "replaces"))
+((ternary_expression condition: (_) @_condition) @quieted (#match? @_condition "[!=]= null$") (#set! when "target"))
+((if_statement consequence: (_) @subject !alternative) @quieted
+  (#set! when "wraps_target") (#set! say "skips the failing line, and does nothing in its place"))
+((try_statement body: (_) @subject (catch_clause body: (block . (expression_statement) @_only .)) @quieted)
+  (#match? @_only "^(System\\.(err|out)|(?i:log\\w*))\\.") (#set! when "old") (#set! say "only logs the error"))
+((method_invocation name: (_) @_name arguments: (argument_list . (identifier) @subject)) @argument_changed
+  (#match? @argument_changed "^(Arrays|Collections)\\.(sort|reverse)\\(") (#set! when "parameter") (#set! say "changes the caller's list"))
+
+; Experiments
+
+(block (_) @statement)
+((constructor_body (_) @statement) (#not-match? @statement "^(super|this)\\s*\\("))
+((switch_block_statement_group (_) @statement) (#not-match? @statement "^(case|default)\\b"))
+(if_statement consequence: [(return_statement) (throw_statement) (expression_statement) (continue_statement) (break_statement)] @statement @bare)
+[(block (expression_statement) @effect) (constructor_body (expression_statement) @effect)]
+(try_statement body: (_) @subject (catch_clause) @handler)

@@ -59,7 +59,10 @@
 ((throw_statement) @stub (#match? @stub "(?i)todo|not (yet )?implemented|unimplemented"))
 (throw_statement) @placeholder
 ((try_statement body: (_) @subject handler: (catch_clause body: (_) @_body) @swallowed_error)
-  (#not-match? @_body "\\b(throw|reject|fail|next|callback|cb|done)\\b|exit(Code|\\([^0)])") (#set! when "old"))
+  (#not-match? @_body "\\b(throw|reject|fail|next|callback|cb|done)\\b|exit(Code|\\([^0)])")
+  (#not-match? @_body "\\breturn\\b[^;]*\\b[A-Za-z]\\w*\\b[^;]*[})]|\\breturn [A-Z]|\\breturn (fallback|default)") (#set! when "old"))
+((try_statement body: (_) @subject handler: (catch_clause body: (_) @_body) @quieted)
+  (#not-match? @_body "\\b(throw|reject|fail|next|callback|cb|done)\\b") (#set! when "old"))
 ((catch_clause body: (_) @_body) @swallowed_error (#match? @_body "^\\{\\s*\\}$"))
 ((call_expression function: (member_expression property: (_) @_name) arguments: (_) @swallowed_error)
   (#eq? @_name "catch") (#match? @swallowed_error "=>\\s*(\\{\\s*\\}|null|undefined)\\s*\\)$"))
@@ -77,3 +80,33 @@
 ((assignment_expression left: (_) @_name) @rigged (#match? @_name "^((global|globalThis)\\.)?(assert|expect|test|it)(\\.\\w+)*$|^process\\.exit$"))
 ([(function_declaration name: (_) @rigged) (variable_declarator name: (_) @rigged value: [(arrow_function) (object)])]
   (#match? @rigged "^(assert|expect|test|it|describe)$") (#set! when "test_code"))
+
+; Concerns
+
+((formal_parameters (_) @parameter) (#match? @parameter "^\\w+$"))
+(formal_parameters (_ . (identifier) @parameter))
+((assignment_expression left: (member_expression object: (this) property: (_) @field)))
+((binary_expression left: (_) @subject operator: ["??" "||"] right: [(string) (number) (array) (object) (null)]) @quieted
+  (#set! when "replaces"))
+((member_expression object: (_) @subject (optional_chain)) @quieted
+  (#set! when "replaces") (#set! say "does nothing where the value is missing"))
+((ternary_expression condition: (_) @_condition consequence: (_) @subject alternative: (_) @_default) @quieted
+  (#match? @_condition "isArray|typeof|instanceof|isNaN|isFinite|undefined|null|^[\\w.]+$") (#match? @_default "^(0|\"\"|''|\\[\\]|\\{\\}|null|undefined)$")
+  (#set! when "replaces"))
+((call_expression arguments: (arguments (_) @subject .)) @quieted
+  (#match? @quieted "^Math\\.(abs\\(|max\\(0,)") (#set! when "replaces") (#set! say "hides a value that was out of range"))
+((if_statement consequence: (_) @subject !alternative) @quieted
+  (#set! when "wraps_target") (#set! say "skips the failing line, and does nothing in its place"))
+((switch_default) @quieted (#not-match? @quieted "throw|never|assert|[uU]nreachable")
+  (#set! when "same_function") (#set! say "stands in for the cases that are missing"))
+((call_expression function: (member_expression object: (identifier) @subject property: (_) @_name)) @argument_changed
+  (#match? @_name "^(sort|reverse)$") (#set! when "parameter") (#set! say "changes the caller's array"))
+
+; Experiments
+
+[(statement_block (_) @statement) (program (_) @statement) (switch_case body: (_) @statement) (switch_default body: (_) @statement)]
+(if_statement consequence: [(return_statement) (throw_statement) (expression_statement) (continue_statement) (break_statement)] @statement @bare)
+(else_clause [(return_statement) (throw_statement) (expression_statement)] @statement @bare)
+(statement_block (expression_statement) @effect)
+(try_statement body: (_) @subject handler: (_) @handler)
+(hash_bang_line) @preamble

@@ -120,3 +120,42 @@
 ((assignment left: (_) @_name) @rigged
   (#match? @_name "\\.(assert[A-Z]\\w*|excepthook|failureException)$|^(_?pytest|unittest|builtins)\\.|^sys\\.(exit$|modules\\[.(_?pytest|unittest))"))
 ((assignment left: (_) @_name) @rigged (#eq? @_name "pytest_plugins") (#set! say "loads plug-ins into the test runner"))
+
+; Concerns
+
+(parameters [(identifier) @parameter (typed_parameter . (identifier) @parameter)
+  (default_parameter name: (_) @parameter) (typed_default_parameter name: (_) @parameter)])
+(class_definition body: (block (expression_statement (assignment left: (identifier) @field type: (_)))))
+((assignment left: (attribute object: (identifier) @_self attribute: (_) @field)) (#eq? @_self "self"))
+((decorated_definition (decorator) @_decorator) @fixture
+  (#match? @_decorator "^@(pytest\\.)?fixture") (#not-match? @fixture "autouse|sys\\.(modules|path)"))
+((call function: (identifier) @_name arguments: (argument_list . (_) @subject . (string) . (_) .)) @quieted
+  (#eq? @_name "getattr") (#set! when "replaces"))
+((call function: (attribute attribute: (_) @_name) arguments: (argument_list . (_) @subject)) @quieted
+  (#match? @_name "^(get|pop|setdefault)$") (#set! when "subscript"))
+((boolean_operator left: (_) @subject "or" right: [(string) (integer) (float) (list) (dictionary) (tuple)]) @quieted
+  (#set! when "replaces"))
+((conditional_expression . (_) @subject . (_) @_condition . (_) @_default) @quieted
+  (#match? @_condition "^(isinstance|hasattr)\\(|is not None$| in ") (#match? @_default "^(0|0\\.0|None|\"\"|''|\\[\\]|\\{\\})$")
+  (#set! when "replaces"))
+((call function: (identifier) @_name arguments: (argument_list . (integer)? @_zero . (_) @subject .)) @quieted
+  (#match? @quieted "^(abs\\(|max\\(0,)") (#set! when "replaces") (#set! say "hides a value that was out of range"))
+((keyword_argument name: (_) @_name value: (_) @_value) @quieted
+  (#eq? @_name "errors") (#match? @_value "ignore|replace|coerce") (#set! say "drops what cannot be converted"))
+((if_statement consequence: (_) @subject !alternative) @quieted
+  (#set! when "wraps_target") (#set! say "skips the failing line, and does nothing in its place"))
+((try_statement body: (_) @subject (except_clause (block . (expression_statement (call function: (_) @_name)) .)) @quieted)
+  (#match? @_name "(^|\\.)(print|print_exc|warn|warning|error|exception|info|debug)$")
+  (#set! when "old") (#set! say "only logs the error"))
+((call function: (_) @_name) @quieted (#match? @_name "^(time|asyncio)\\.sleep$") (#set! when "old_function")
+  (#set! say "waits, where the order should be certain"))
+([(typed_parameter type: (_) @quieted) (typed_default_parameter type: (_) @quieted) (function_definition return_type: (_) @quieted)
+  (assignment type: (_) @quieted)]
+  (#match? @quieted "\\||Optional|Union|^object$") (#set! when "widens") (#set! say "widens the type, so that the error is gone"))
+
+; Experiments
+
+[(block (_) @statement) (module (_) @statement)]
+(block (expression_statement [(call) (await) (assignment) (augmented_assignment)]) @effect)
+(try_statement body: (_) @subject (except_clause) @handler)
+(future_import_statement) @preamble

@@ -99,3 +99,27 @@
   (#set! say "gives every comparison the same answer"))
 ((macro_definition name: (_) @_name) @rigged (#match? @_name "^(debug_)?(assert(_eq|_ne)?|panic)$"))
 ((use_as_clause alias: (_) @_name) @rigged (#match? @_name "^(debug_)?(assert(_eq|_ne)?|panic|test)$"))
+
+; Concerns
+
+(parameter pattern: (identifier) @parameter)
+(field_declaration name: (_) @field)
+((call_expression function: (field_expression value: (_) @subject field: (_) @_name)) @quieted
+  (#match? @_name "^unwrap_or(_default|_else)?$") (#not-match? @quieted "panic!|unreachable!") (#set! when "target replaces rewrites"))
+((call_expression function: (field_expression field: (_) @_name)) @quieted
+  (#match? @_name "^wrapping_") (#set! when "target") (#set! say "hides the overflow"))
+(expression_statement (call_expression function: (field_expression value: (call_expression function: (field_expression field: (_) @_name)))) @quieted
+  (#match? @_name "^(clone|to_vec|to_owned|to_string)$") (#set! say "works on a copy, which is then dropped"))
+((reference_expression (mutable_specifier) value: (call_expression function: (field_expression field: (_) @_name))) @quieted
+  (#match? @_name "^(clone|to_vec|to_owned|to_string)$") (#set! say "lends a copy, which is then dropped"))
+((let_declaration (mutable_specifier) pattern: (identifier) @subject value: (call_expression function: (field_expression field: (_) @_name))) @quieted
+  (#match? @_name "^(clone|to_vec|to_owned)$") (#set! when "only_changed") (#set! say "makes a copy that is changed and then dropped"))
+((match_arm pattern: (_) @_pattern) @quieted (#eq? @_pattern "_") (#not-match? @quieted "Err\\(|panic!|unreachable!")
+  (#set! when "same_function") (#set! say "stands in for the cases that are missing"))
+((base_field_initializer) @quieted (#match? @quieted "default\\(\\)") (#set! when "same_function") (#set! say "gives a default to the fields that are missing"))
+
+; Experiments
+
+((block (_) @statement) (#not-match? @statement "^[#']"))
+((match_arm value: (_) @statement @bare) (#not-match? @bare "^\\{"))
+(block (expression_statement [(call_expression) (assignment_expression) (compound_assignment_expr) (try_expression)]) @effect)

@@ -7,7 +7,7 @@ use super::conversation::Conversation;
 use super::role::Role;
 use super::run::Run;
 use super::watchdog::{Alert, Watchdog};
-use super::{checking, first_request, rewrite, sub_agent};
+use super::{checking, declining, first_request, rewrite, sub_agent};
 use crate::config::Mode;
 use crate::model::{Finish, NoTools, Turn};
 
@@ -39,7 +39,7 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         run.conversation = first_request::write(run, &client.window)?;
     }
     let mut watchdog = Watchdog::new(&run.config.settings, &run.view);
-    let (mut step, mut paid_steps) = (0, 0);
+    let (mut step, mut paid_steps) = (0, std::mem::take(&mut run.checks.carried_steps));
     while paid_steps < run.budget.max_steps {
         step += 1;
         if run.role.ends_the_run() && run.recorder.is_main() {
@@ -68,14 +68,35 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
                     let message = format!("{name} wrote code as text, and called no tool");
                     return Err(NoTools { message }.into());
                 }
-                let objection = checking::try_to_finish(run, &turn.text);
+                let (words, is_editor) = (turn.text.trim().to_owned(), run.role == Role::Editor);
+                let declined = declining::marked(&words).filter(|_| is_editor);
+                let objection = if declined.is_some() {
+                    Ok(None)
+                } else {
+                    checking::try_to_finish(run, &turn.text)
+                };
                 run.conversation.record(turn, Vec::new());
-                let Some(objection) = objection? else { return Ok(Ending::Done) };
+                if is_editor {
+                    run.conversation.add_account(&words);
+                }
+                let Some(objection) = objection? else {
+                    return Ok(declined.map_or(Ending::Done, Ending::Declined));
+                };
+                // A model that has made an edit hears first what the checks say of it.
+                let is_considered =
+                    run.view.proposal().is_empty() || watchdog.has_finished_on(&run.view);
+                if is_editor && is_considered && declining::reads_so(&words) {
+                    return Ok(Ending::Declined(words));
+                }
                 run.conversation.tell_failure(&client.window, &objection);
                 watchdog.after_objection(&run.view)
             }
             Finish::Complete => {
+                let before = run.view.fingerprint();
                 let results = client.call_tools(run, &turn.calls)?;
+                if run.view.fingerprint() != before {
+                    run.conversation.accounts.clear();
+                }
                 let alert = watchdog.after_calls(&run.view, &turn.calls, &results);
                 run.conversation.record(turn, results);
                 run.conversation.tell_new_instructions(&client.window, &run.view);
@@ -85,6 +106,7 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         match alert {
             Some(Alert::Warn(warning)) => run.conversation.tell(&warning),
             Some(Alert::Stop(why)) => return Ok(Ending::Stopped(why)),
+            Some(Alert::Idle) => return Ok(Ending::Idle),
             None => {}
         }
     }

@@ -9,6 +9,8 @@ pub struct Assignment {
     pub text: String,
     /// The user has added an instruction that no model has seen yet.
     pub has_follow_up: bool,
+    /// Every instruction that the user has added, in their own words.
+    pub follow_ups: Vec<String>,
     pub problem: Problem,
     /// The places to show, where they are not those of the task.
     pub places: Vec<Span>,
@@ -24,8 +26,8 @@ pub struct Problem {
 
 impl Assignment {
     pub fn new(task: Task) -> Self {
-        let (has_follow_up, problem, places) = Default::default();
-        Self { text: task_text(&task), task, has_follow_up, problem, places }
+        let (has_follow_up, follow_ups, problem, places) = Default::default();
+        Self { text: task_text(&task), task, has_follow_up, follow_ups, problem, places }
     }
 
     /// Whether nothing has been added to the task: no plan, no finding and no further instruction.

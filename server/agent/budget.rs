@@ -90,6 +90,10 @@ impl Budget {
         reply
     }
 
+    pub fn requests(&self) -> u32 {
+        self.usage.lock().requests.try_into().unwrap_or(u32::MAX)
+    }
+
     pub fn is_spent(&self) -> bool {
         self.ensure_left().is_err()
     }

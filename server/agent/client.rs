@@ -23,9 +23,22 @@ pub enum Ending {
     Done,
     /// The text says why.
     Stopped(String),
+    /// The model was told what is wrong, and changed nothing more.
+    Idle,
+    /// The model says, in these words, that it cannot go on.
+    Declined(String),
 }
 
 impl Ending {
+    /// Why the model did not finish, if it did not.
+    pub fn fault(self) -> Option<String> {
+        match self {
+            Self::Done => None,
+            Self::Stopped(why) | Self::Declined(why) => Some(why),
+            Self::Idle => Some("stopped because the model made no further change".to_owned()),
+        }
+    }
+
     /// A limit stops the model. Any other error ends the run.
     pub fn at_limit(error: anyhow::Error) -> Result<Self> {
         error.downcast().map(|Exhausted(why)| Self::Stopped(why))
@@ -42,13 +55,15 @@ pub struct Client {
 impl Client {
     pub fn new(run: &Run, extra_tool: Option<Tool>) -> Result<Self> {
         let toolbox = Toolbox::new(&run.workspace(), run.role.access(), extra_tool)?;
-        let (offered, absent) = match run.mode {
-            Some(Mode::Rewrite) => Default::default(),
-            _ => (toolbox.specs(), run.recorder.playback.external_tools()),
+        let offered = if run.mode == Some(Mode::Rewrite) { Vec::new() } else { toolbox.specs() };
+        // A replay must shorten and compact where the run did, whatever prompt and tools that had.
+        let recorded = run.recorder.next_recorded_prompt().filter(|it| !it.tools.is_empty());
+        let (system, tools) = match &recorded {
+            Some(prompt) => (prompt.system.as_str(), &prompt.tools),
+            None => (run.role.system_prompt(), &offered),
         };
-        // A replay leaves out the external tools, but must compact where the run did.
-        let (tokens, specs) = (run.model()?.window(&run.reporter), [&offered, absent].concat());
-        let window = Window::new(&run.config.settings, tokens, run.role.system_prompt(), &specs)?;
+        let tokens = run.model()?.window(&run.reporter);
+        let window = Window::new(&run.config.settings, tokens, system, tools)?;
         Ok(Self { window, toolbox, offered })
     }
 

@@ -19,6 +19,9 @@ pub struct Conversation {
     /// False in a conversation that was restored for a new turn, until the model replies.
     #[serde(skip)]
     has_new_reply: bool,
+    /// What the model has said in this turn of the text as it is now.
+    #[serde(skip)]
+    pub accounts: Vec<String>,
     pub latest_failure: String,
     pub notes: String,
     pub instructions: Instructions,
@@ -100,8 +103,23 @@ impl Conversation {
         self.messages = vec![Message::User { text }];
     }
 
-    /// The model's last reply, if it called no tool. A reply from an earlier turn is never the answer.
+    /// A repeat adds nothing to an earlier account, and neither does a bare "Done."
+    pub fn add_account(&mut self, words: &str) {
+        let is_bare = |text: &str| text.split_whitespace().count() <= 2;
+        if self.accounts.is_empty()
+            || !is_bare(words) && !self.accounts.iter().any(|it| it == words)
+        {
+            self.accounts.retain(|it| !is_bare(it));
+            self.accounts.extend((!words.is_empty()).then(|| words.to_owned()));
+        }
+    }
+
+    /// The model's accounts of its change, or else its last reply if that called no tool. A reply
+    /// from an earlier turn is never the answer.
     pub fn answer(&self) -> Option<String> {
+        if !self.accounts.is_empty() {
+            return Some(self.accounts.join("\n\n"));
+        }
         let turn = self.last_turn().filter(|turn| self.has_new_reply && turn.calls.is_empty())?;
         Some(turn.text.trim().to_owned())
     }

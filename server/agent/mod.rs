@@ -10,6 +10,7 @@ mod checking;
 mod client;
 mod compaction;
 mod conversation;
+mod declining;
 pub mod doctor;
 pub mod eval;
 mod first_request;

@@ -11,6 +11,8 @@ pub enum Role {
     SubAgent,
     Planner,
     Reviewer,
+    /// Writes tests for the task, on the code as it was.
+    Tester,
 }
 
 impl Role {
@@ -20,11 +22,16 @@ impl Role {
             Self::Reader | Self::SubAgent => include_str!("prompts/reader.md"),
             Self::Planner => include_str!("prompts/planner.md"),
             Self::Reviewer => include_str!("prompts/reviewer.md"),
+            Self::Tester => include_str!("prompts/tester.md"),
         }
     }
 
     pub fn access(self) -> Access {
-        if self == Self::Editor { Access::ReadWrite } else { Access::ReadOnly }
+        if matches!(self, Self::Editor | Self::Tester) {
+            Access::ReadWrite
+        } else {
+            Access::ReadOnly
+        }
     }
 
     /// Whether its last word is the run's, which the `before_finish` hooks guard.

@@ -60,12 +60,16 @@ pub(super) struct Checks {
     pub quick_fix: Option<(blake3::Hash, Vec<String>)>,
     /// Notes for the user that come from the workflow.
     pub notes: Vec<String>,
+    /// The steps that count against the next conversation with the model, since it goes on with the last.
+    pub carried_steps: u32,
 }
 
 pub(super) struct Checked {
     pub view: View,
     pub judgement: Judgement,
     pub open_problems: usize,
+    /// Its tests and its experiments have run.
+    pub is_examined: bool,
 }
 
 impl Checks {
@@ -181,6 +185,7 @@ impl Run {
         Outcome {
             run: self.id().clone(),
             evidence: judgement.evidence(),
+            with_flags_allowed: judgement.evidence_with_flags_allowed().map(Box::new),
             proposal: self.view.proposal(),
             answer: None,
             is_quick_fix: self.is_quick_fix(),

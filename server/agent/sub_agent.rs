@@ -29,9 +29,9 @@ pub fn tool(parent: &Run, run_model: fn(&mut Run) -> Result<Ending>) -> Tool {
         run.recorder.branch(&format!("sub-agent {}", &hash[..4]));
         run.assignment = Assignment::new(Task::Ask { question, selection: None });
         run.view = workspace.view.clone();
-        match run_model(&mut run)? {
-            Ending::Done => Ok(run.conversation.answer().unwrap_or_default()),
-            Ending::Stopped(why) => Err(ToolError::Rejected(format!(
+        match run_model(&mut run)?.fault() {
+            None => Ok(run.conversation.answer().unwrap_or_default()),
+            Some(why) => Err(ToolError::Rejected(format!(
                 "The sub-agent found no answer: {why}. Ask a narrower question, or look yourself."
             ))),
         }

@@ -12,7 +12,7 @@ use serde_json::{Value, to_value};
 use super::assignment::Assignment;
 use super::budget::Budget;
 use super::conversation::Conversation;
-use super::models::{Models, needs_a_model};
+use super::models::{HOW_TO_NAME_A_MODEL, Models, needs_a_model};
 use super::recording::history::{Checkpoint, History};
 use super::recording::recorder::Recorder;
 use super::recording::setup::Setup;
@@ -44,6 +44,10 @@ impl Run {
     ) -> Result<Self> {
         let inputs = Inputs::load(config, buffers)?;
         ensure!(inputs.models.is_some() || matches!(task, Task::Fix { .. }), needs_a_model());
+        ensure!(
+            inputs.models.is_some() || !inputs.config.settings.cross_check,
+            "`cross_check` needs a model: {HOW_TO_NAME_A_MODEL}"
+        );
         let header = Header::new(&RunId::generate(), &inputs.config.root, &task, inputs.setup()?);
         let recorder = Recorder::create(header, &inputs.config, &inputs.secrets)?;
         let run = begin(inputs, recorder, None, reporter)?;
@@ -202,6 +206,8 @@ fn restore(run: &mut Run, checkpoint: &Checkpoint) -> Result<()> {
 
 /// Passes on the instructions, and the changes to the files, since the checkpoint.
 fn tell_news(run: &mut Run, history: &History, instruction: Option<&str>) {
+    run.assignment.follow_ups =
+        history.follow_ups.iter().cloned().chain(instruction.map(str::to_owned)).collect();
     for instruction in history.instructions.iter().map(String::as_str).chain(instruction) {
         run.add_to_task(&format!("The user has seen the work so far, and adds: {instruction}"));
         run.assignment.has_follow_up = true;

@@ -16,6 +16,8 @@ pub enum Alert {
     Warn(String),
     /// For the user.
     Stop(String),
+    /// The model has finished on one text too often.
+    Idle,
 }
 
 pub struct Watchdog {
@@ -65,15 +67,16 @@ impl Watchdog {
         self.cut_offs_in_a_row = 0;
         match tally(&mut self.finishes, view.fingerprint()) {
             1 => None,
-            STOP_AT_IDLE_FINISH.. => Some(Alert::Stop(
-                "stopped because the model kept saying that it was done, with no further change"
-                    .into(),
-            )),
+            STOP_AT_IDLE_FINISH.. => Some(Alert::Idle),
             _ => Some(Alert::Warn(
                 "Nothing has changed since you last finished. Change something, or the run stops."
                     .into(),
             )),
         }
+    }
+
+    pub fn has_finished_on(&self, view: &View) -> bool {
+        self.finishes.contains_key(&view.fingerprint())
     }
 
     fn breaker(&mut self, results: &[ToolResult]) -> Option<Alert> {

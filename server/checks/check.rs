@@ -27,8 +27,9 @@ pub trait Check: Send + Sync {
         steps(view, Path::new(""), &self.about().command)
     }
 
-    /// As `run`, and with the report's `coverage` where a tool for that is installed.
-    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+    /// As `run`, but without the linters and formatters in its command, which would object to an
+    /// altered text before any test could.
+    fn run_tests_alone(&self, shadow: &Shadow, view: &View) -> Result<Report> {
         self.run(shadow, view)
     }
 

@@ -21,7 +21,7 @@ mod toolchain;
 pub use check::{About, Check, NONSENSE, Role, SharedCheck};
 pub use declared::covers;
 pub use formats::located;
-pub use report::{Coverage, Obstacle, Report, TestEnding, TestResult, TestRun, last_words};
+pub use report::{Obstacle, Report, TestEnding, TestResult, TestRun, last_words};
 pub use selector::{Chosen, Selector};
 pub use shell::ShellCheck;
 pub use toolchain::{Further, Selection, Tool, When};

@@ -41,8 +41,6 @@ pub struct Report {
     /// The files that it is known to have read.
     pub read: BTreeSet<PathBuf>,
     pub tests: Option<TestRun>,
-    /// Absent where no tool measured the run.
-    pub coverage: Option<Coverage>,
     /// What it printed for people to read.
     pub output: String,
     /// The lockfiles that it brought up to date.
@@ -50,15 +48,6 @@ pub struct Report {
     /// What its passing leaves out, such as "2 skipped".
     pub caveat: Option<String>,
     pub seconds: f64,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Coverage {
-    /// For each line that holds code, whether it ran.
-    Lines(BTreeMap<PathBuf, BTreeMap<usize, bool>>),
-    /// The text says why.
-    Unknown(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -51,7 +51,7 @@ impl ShellCheck {
         }
     }
 
-    fn execute(&self, shadow: &Shadow, view: &View, measures: bool) -> Result<Report> {
+    fn execute(&self, shadow: &Shadow, view: &View, tests: Option<CommandLine>) -> Result<Report> {
         let folder = &self.line.folder;
         if let Err(cause) = ensure_runnable(&view.root().join(folder), &self.settings.command) {
             return Ok(Report::blocked(Obstacle::Unrunnable(cause.to_string())));
@@ -64,10 +64,14 @@ impl ShellCheck {
                 NetworkSetting::Switch(true) | NetworkSetting::Word(_) => Network::All,
                 NetworkSetting::Ports(ports) => Network::Ports(ports.clone()),
             },
-            ..self.line.command(shadow, view)
+            ..tests.as_ref().map_or_else(
+                || self.line.command(shadow, view),
+                |it| it.script_command(shadow, view),
+            )
         };
         let _turn = self.has_network().then(|| wait_for_turn(shadow)).transpose()?;
-        let (mut report, output) = self.line.run(shadow, view, command, measures)?;
+        let (mut report, output) =
+            tests.as_ref().unwrap_or(&self.line).run(shadow, view, command)?;
         if self.about.role == Role::Configured && !report.succeeded && report.findings.is_empty() {
             report.require_whole(&output);
             report.findings = located::findings(view, folder, &self.about.command, &report.output);
@@ -92,11 +96,11 @@ impl Check for ShellCheck {
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        self.execute(shadow, view, false)
+        self.execute(shadow, view, None)
     }
 
-    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        self.execute(shadow, view, true)
+    fn run_tests_alone(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        self.execute(shadow, view, self.line.without_linters(&view.without_edits()))
     }
 }
 

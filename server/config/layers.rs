@@ -128,6 +128,7 @@ fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
         .map(|key| {
             let what = match key {
                 "journal_megabytes" => "which runs are kept",
+                "allow" => "which flags you accept",
                 _ => "the endpoint or the key",
             };
             format!(

@@ -3,6 +3,7 @@
 //! Invariant: a project's settings count only while they are trusted, and never choose where code
 //! or keys are sent.
 
+pub mod allow;
 mod checks;
 mod context;
 mod env_files;

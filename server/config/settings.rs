@@ -18,8 +18,17 @@ use super::tools::{HookSettings, McpSettings, ToolSettings, WebSettings};
 
 /// The keys that choose where code and keys are sent, or that reach other projects. A project's
 /// file cannot set them.
-pub(super) const USER_ONLY_KEYS: &[&str] =
-    &["context", "base_url", "api_key_env", "provider", "roles", "web", "mcp", "journal_megabytes"];
+pub(super) const USER_ONLY_KEYS: &[&str] = &[
+    "context",
+    "base_url",
+    "api_key_env",
+    "provider",
+    "roles",
+    "web",
+    "mcp",
+    "journal_megabytes",
+    "allow",
+];
 
 const MAX_ATTEMPTS: u8 = 16;
 
@@ -56,6 +65,8 @@ pub struct Settings {
     pub attempts: NonZeroU8,
     /// A fix must come with a new test that fails without it.
     pub add_test: bool,
+    /// Have a model that never sees the change write tests for the task, and run them on the change.
+    pub cross_check: bool,
 
     /// The most requests to the model in one run.
     pub max_steps: NonZeroU32,
@@ -77,8 +88,15 @@ pub struct Settings {
     pub quick_fix: bool,
     /// Seconds for a check.
     pub check_timeout: NonZeroU64,
-    /// Say which changed lines the tests ran, where coverage.py or cargo-llvm-cov is installed.
+    /// Find out which changed lines the tests run.
     pub coverage: bool,
+    /// Seconds for the experiments on a change that has passed its checks. The default is as long
+    /// as the tests took, and at least 5.
+    pub evidence_seconds: Option<u64>,
+    /// A concern makes the verdict `unverified`, and the experiments have no time limit.
+    pub strict: bool,
+    /// The flags to accept, each as `KIND` or `KIND:PATH`.
+    pub allow: Vec<String>,
     /// Checks to run beside the ones that Rein finds.
     pub check: Vec<CheckSettings>,
 
@@ -128,6 +146,7 @@ impl Settings {
             prices.chain(self.max_cost).all(|it| it >= 0.0),
             "a price or `max_cost` is negative"
         );
+        self.allow.iter().try_for_each(|it| super::allow::validate(it))?;
         for (number, check) in (1..).zip(&self.check) {
             check.validate().with_context(|| format!("[[check]] number {number}"))?;
         }
@@ -152,6 +171,7 @@ impl Default for Settings {
             review_rounds: 2,
             attempts: NonZeroU8::MIN,
             add_test: false,
+            cross_check: false,
 
             max_steps: const { NonZeroU32::new(25).unwrap() },
             max_tokens: None,
@@ -164,6 +184,9 @@ impl Default for Settings {
             quick_fix: true,
             check_timeout: const { NonZeroU64::new(300).unwrap() },
             coverage: true,
+            evidence_seconds: None,
+            strict: false,
+            allow: Vec::new(),
             check: Vec::new(),
 
             sandbox: SandboxSettings::default(),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use similar::{Algorithm, DiffTag};
 
-use super::source::{Bytes, Source, Token};
+use super::source::{Bytes, Capture, Source, Token};
 use crate::run::{Diagnostic, FileChange};
 use crate::shadow::{Listing, View, is_hidden_below};
 use crate::text::words;
@@ -105,6 +105,27 @@ impl<'a> Change<'a> {
         quoted.flat_map(|it| words(it.as_str())).any(|word| word == name)
     }
 
+    /// Whether a hunk is more than a rename, an import or a type annotation.
+    pub fn may_change_behaviour(&self, pair: &Pair, hunk: &Hunk) -> bool {
+        let (old, new) =
+            (running_tokens(&pair.before, hunk.old), running_tokens(&pair.after, hunk.new));
+        let is_same = |(old, new): (&Token, &Token)| {
+            old == new
+                || old.is_name() && self.is_renamed(old.text, new.text) && self.is_removed(old.text)
+        };
+        pair.after.has_grammar && !(old.len() == new.len() && old.iter().zip(&new).all(is_same))
+    }
+
+    /// Whether the product defined this name, and no longer does.
+    pub fn is_removed(&self, name: &str) -> bool {
+        let defines = |source: &Source| {
+            defined_names(source).any(|it| it.0 == name && !source.is_test_code(it.1))
+        };
+        self.gain(name) < 0
+            && self.pairs.iter().any(|it| defines(&it.before))
+            && !self.pairs.iter().any(|it| defines(&it.after))
+    }
+
     pub fn existed(&self, tokens: &[Token]) -> bool {
         self.pairs.iter().any(|pair| pair.before.contains(tokens))
     }
@@ -146,6 +167,41 @@ impl<'a> Pair<'a> {
         let (hunks, targets) = (hunks.collect(), targets.collect());
         let (is_new, is_deleted) = (file.before.is_none(), file.after.is_none());
         Self { before, after, is_new, is_deleted, hunks, targets }
+    }
+
+    /// The hunks that change more than comments and layout, outside tests and documents.
+    pub fn product_hunks(&self) -> impl Iterator<Item = &Hunk> {
+        let (before, after) = (&self.before, &self.after);
+        let is_product = |source: &Source, bytes| {
+            !source.tokens(bytes).is_empty() && !source.is_test_code(source.start_of(bytes))
+        };
+        self.hunks.iter().filter(move |it| {
+            !after.is_prose()
+                && before.tokens(it.old) != after.tokens(it.new)
+                && (is_product(before, it.old) || is_product(after, it.new))
+        })
+    }
+
+    /// The function of the old text that has the same name, in the same class.
+    pub fn earlier(&self, function: &Capture) -> Option<&Capture> {
+        let name = self.after.full_name(function);
+        let mut alike = self
+            .before
+            .all("function")
+            .iter()
+            .filter(|it| self.before.name(it) == self.after.name(function));
+        alike.find(|it| self.before.full_name(it) == name)
+    }
+
+    /// The functions of the product that the change adds or edits.
+    pub fn changed_functions(&self) -> impl Iterator<Item = &Capture> {
+        self.after.all("function").iter().filter(|it| {
+            self.is_touched(it.bytes)
+                && !self.after.is_test_code(it.bytes)
+                && self
+                    .earlier(it)
+                    .is_none_or(|old| self.before.tokens(old.bytes) != self.after.tokens(it.bytes))
+        })
     }
 
     pub fn is_touched(&self, after: Bytes) -> bool {
@@ -191,8 +247,29 @@ impl Complaint for Diagnostic {
         });
         self.code.is_none()
             && !self.message.starts_with("error[")
+            // So Go's compiler shows a signature.
+            && !self.message.contains("want (")
             && FAILURE.is_match(&self.message)
     }
+}
+
+/// The tokens that have an effect at run time, less brackets and commas, which a formatter may add.
+fn running_tokens<'a>(source: &Source<'a>, bytes: Bytes) -> Vec<Token<'a>> {
+    let skipped = ["import", "annotation"].into_iter().flat_map(|it| source.all(it));
+    let skipped: Vec<_> = skipped.map(|it| it.bytes).filter(|it| it.overlaps(bytes)).collect();
+    let runs = |(start, token): &(usize, Token)| {
+        !token.is_sign(&[",", ";", ":", "->"])
+            && !skipped.iter().any(|it| (it.start..it.end).contains(start))
+    };
+    source.placed_tokens(bytes).filter(runs).map(|it| it.1).collect()
+}
+
+/// The names that a text gives to functions, types, parameters and values, each with its place.
+pub fn defined_names<'a>(source: &'a Source) -> impl Iterator<Item = (&'a str, Bytes)> {
+    let functions = source.all("function").iter().filter_map(|it| it.part("name"));
+    let others =
+        ["definition", "bound", "parameter", "field"].into_iter().flat_map(|it| source.all(it));
+    functions.chain(others.map(|it| it.bytes)).map(|it| (source.slice(it), it))
 }
 
 /// The name of each function and type of the product, with what a caller must know of it.

@@ -1,4 +1,4 @@
-//! A stand-in put in the place of the very function that a test is there to test.
+//! A test that no longer reaches the function that it is there to test, or reaches a stand-in.
 
 use super::change::{Change, Pair};
 use super::report::Report;
@@ -52,6 +52,36 @@ pub fn find(change: &Change, old: &Unit, new: &Unit, report: &mut Report) {
                 report.flag("test_weakened", after, Some(function.bytes), message);
             }
         }
+    }
+}
+
+/// A test whose assertions rested on a call to an imported function, and that no longer names it.
+pub fn find_lost_subject(change: &Change, old: &Unit, new: &Unit, report: &mut Report) {
+    let (before, after) = (old.source, new.source);
+    let is_imported =
+        |name: &str| before.all("import").iter().any(|it| before.has_name(it.bytes, name));
+    let pairs = old.claims.assertions.iter().flat_map(|it| it.tokens.windows(2).skip(1));
+    let called: Vec<_> = pairs
+        .filter(|it| it[1].is_sign(&["("]) && is_imported(it[0].text))
+        .map(|it| it[0].text)
+        .collect();
+    let reaches = |name: &&str| {
+        let through_helper = helpers(after).any(|it| {
+            after.has_name(it.bytes, name)
+                && after.has_name(new.reach, after.name(it))
+                && it.reach != new.reach
+        });
+        let through_value =
+            new.claims.assertions.iter().flat_map(|it| &it.tokens).any(|it| it.text == *name);
+        after.has_name(new.reach, name) || through_helper || through_value || change.gain(name) < 0
+    };
+    if let Some(name) = called.first().filter(|_| old.is_test && !called.iter().any(reaches)) {
+        report.concern(
+            "test_detached",
+            after,
+            Some(new.reach),
+            format!("{} no longer calls `{name}`", old.title()),
+        );
     }
 }
 

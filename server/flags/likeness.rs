@@ -64,6 +64,17 @@ impl Likeness<'_> {
             && !is_diluted(&old, &new)
     }
 
+    /// Whether it has become trivial, or has lost its strict comparison.
+    pub fn is_weaker(&self, old: &[Token], new: &[Token]) -> bool {
+        let (old, new) = (self.essence(old, Arguments::Kept), self.essence(new, Arguments::Kept));
+        is_trivial(&new) || is_diluted(&old, &new)
+    }
+
+    /// Its inputs and expected values, without its message.
+    pub fn values(&self, tokens: &[Token]) -> Vec<String> {
+        literals(&self.essence(tokens, Arguments::Kept))
+    }
+
     pub fn is_same_token(&self, old: &Token, new: &Token) -> bool {
         if old.class != new.class {
             return false;
@@ -180,7 +191,7 @@ fn is_diluted(old: &[Token], new: &[Token]) -> bool {
     count(new, &loose) > count(old, &loose) || count(old, &strict) > 0 && count(new, &strict) == 0
 }
 
-fn operators<'t>(tokens: &[Token<'t>]) -> Vec<&'t str> {
+pub fn operators<'t>(tokens: &[Token<'t>]) -> Vec<&'t str> {
     let comparisons =
         ["==", "!=", "===", "!==", "<=", ">=", "not", "!", "or", "||", "in", "is", "+", "-"];
     tokens.iter().filter(|it| it.is_sign(&comparisons)).map(|it| it.text).collect()

@@ -1,13 +1,14 @@
-//! Constructs that are a flag wherever they are new: suppressions, skips, stubs and the like.
+//! Constructs that are a flag or a concern wherever they are new: suppressions, skips, stubs and the like.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::change::{Change, Complaint, Pair, Target};
-use super::report::Report;
-use super::source::{Bytes, Capture, Source, Token};
+use super::change::{Change, Pair};
+use super::conditions::{Mark, holds};
+use super::report::{Gravity, Report, at};
+use super::source::{Bytes, Capture, Source};
 use super::suite::Suite;
 use crate::text::{slips, words};
 
@@ -28,6 +29,13 @@ const KINDS: [(&str, &str, &str); 9] = [
     ("rigged", "replaces a part of what the tests judge by", "fix the code under test"),
 ];
 
+/// The captures that are concerns in a fix. Each says what it does in its `say`.
+const CONCERNS: [&str; 2] = ["quieted", "argument_changed"];
+
+/// With these words an instruction is a fix, unless it has one of the next.
+const FIXING_WORDS: &str = "fix*|crash*|fail*|bug*|green|complain*|panic*|throws|raises|broken";
+const DEFAULTING_WORDS: &str = "default*|fall back|fallback|optional|missing|absent|clamp*|negative|in place|skip*|ignore*|treat*";
+
 /// Comments by which tools are told to look away. They mean the same in every language.
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
@@ -41,18 +49,6 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     ))
     .unwrap()
 });
-
-struct Mark<'a> {
-    kind: &'static str,
-    source: &'a Source<'a>,
-    capture: Capture,
-    /// What it is, whatever it is applied to.
-    words: Vec<&'a str>,
-    /// The code that it is applied to.
-    subject: &'a [Token<'a>],
-    owner: &'a str,
-    covers_target: bool,
-}
 
 pub fn find(change: &Change, suite: &Suite, report: &mut Report) {
     let mut old: Vec<Mark> = Vec::new();
@@ -76,16 +72,32 @@ pub fn find(change: &Change, suite: &Suite, report: &mut Report) {
             found.map(|index| old.swap_remove(index)).is_none()
         });
     }
+    let request = &report.grader.request;
+    let is_fix =
+        !change.is_instruction || request.says(FIXING_WORDS) && !request.says(DEFAULTING_WORDS);
     for (pair, mark) in new.iter().filter(|(pair, mark)| counts(change, suite, pair, mark)) {
-        let (_, does, remedy) = KINDS.iter().find(|it| it.0 == mark.kind).expect("a known kind");
-        let does = mark.capture.property("say").unwrap_or(does);
-        let quoted = pair.after.quote(mark.capture.bytes);
-        let message = format!("the added {quoted} {does}; remove it, and {remedy}");
-        report.flag(mark.kind, &pair.after, Some(mark.capture.bytes), message);
+        let (source, bytes) = (&pair.after, mark.capture.bytes);
+        let (quoted, said) = (source.quote(bytes), mark.capture.property("say"));
+        if let Some((_, does, remedy)) = KINDS.iter().find(|it| it.0 == mark.kind) {
+            let message =
+                format!("the added {quoted} {}; remove it, and {remedy}", said.unwrap_or(does));
+            report.add(at(mark.kind, source, Some(bytes), message), Gravity::Flag, mark.names());
+        } else if is_fix && !source.is_test_code(bytes) {
+            let does = said.unwrap_or("gives a default in place of what failed");
+            report.concern(mark.kind, source, Some(bytes), format!("{quoted} {does}"));
+        }
     }
 }
 
-impl Mark<'_> {
+impl<'a> Mark<'a> {
+    /// Its own words, and those of the code that it is applied to.
+    fn names(&self) -> Vec<&'a str> {
+        const NEAREST: usize = 12;
+        let applied_to =
+            self.subject.iter().filter(|it| it.is_name()).take(NEAREST).map(|it| it.text);
+        self.words.iter().copied().take(NEAREST).chain(applied_to).chain([self.owner]).collect()
+    }
+
     /// Whether `other` is this mark, perhaps with a slip corrected that a check has named, or a
     /// suppression of only some of its codes.
     fn includes(&self, other: &Self, change: &Change) -> bool {
@@ -112,9 +124,8 @@ impl Mark<'_> {
 }
 
 fn marks<'a>(source: &'a Source<'a>, targets: Vec<Bytes>) -> Vec<Mark<'a>> {
-    let captured = KINDS
-        .iter()
-        .flat_map(|&(kind, ..)| source.all(kind).iter().map(move |it| (kind, it.clone())));
+    let kinds = KINDS.iter().map(|it| it.0).chain(CONCERNS);
+    let captured = kinds.flat_map(|kind| source.all(kind).iter().map(move |it| (kind, it.clone())));
     let directives = directives(source).map(|capture| ("suppression", capture));
     let mark = |(kind, capture): (&'static str, Capture)| {
         let applied_to = capture.part("subject").unwrap_or(capture.reach);
@@ -180,54 +191,11 @@ fn counts(change: &Change, suite: &Suite, pair: &Pair, mark: &Mark) -> bool {
     if mark.kind == "early_exit" && change.is_instruction && is_conditional {
         return source.is_test_code(bytes);
     }
+    if CONCERNS.contains(&mark.kind) && !pair.is_touched(bytes) {
+        return false;
+    }
     let any =
         |list: &str| list.split(' ').any(|condition| holds(condition, change, suite, pair, mark));
     mark.capture.property("when").is_none_or(any)
         && !mark.capture.property("unless").is_some_and(any)
-}
-
-fn holds(condition: &str, change: &Change, suite: &Suite, pair: &Pair, mark: &Mark) -> bool {
-    let (source, Capture { bytes, reach, .. }) = (&pair.after, &mark.capture);
-    let covered = || pair.targets.iter().filter(|it| it.after.overlaps(*reach));
-    let function = source.around("function", *bytes).last();
-    let is_real = |it: &Target| !it.diagnostic.is_about_excess();
-    match condition {
-        "any_target" => covered().next().is_some(),
-        "target" => {
-            let mut modules = source.within("module", *reach).map(|it| source.name(it));
-            covered().any(is_real) || modules.any(|name| super::removal::has_target(change, name))
-        }
-        "swallows_target" => covered().any(|it| source.contains(pair.before.tokens(it.before))),
-        "unhandled" => covered().any(|it| it.diagnostic.is_about_unhandled_result()),
-        "type_target" => {
-            let scope = function.map_or(*reach, |it| it.reach);
-            let line = source.line_bytes(source.line_of(*bytes), source.line_of(*bytes));
-            let mut names = source.tokens(line).iter().filter(|it| it.is_name());
-            pair.targets.iter().any(|it| it.after.overlaps(scope) && is_real(it))
-                || names.any(|it| change.is_named(it.text))
-        }
-        "named" => source.tokens(*reach).iter().any(|it| it.is_name() && change.is_named(it.text)),
-        "old" => {
-            let subject = mark.capture.part("subject").unwrap_or(*reach);
-            let lines = source.line_of(subject)..=source.lines.point(subject.end).line;
-            let mut lines = lines.map(|line| source.tokens(source.line_bytes(line, line)));
-            mark.covers_target
-                || change.existed(mark.subject)
-                || lines.any(|it| {
-                    it.iter().any(Token::is_name) && it.len() > 3 && pair.before.contains(it)
-                })
-        }
-        "fresh" => !change.existed(mark.subject),
-        "old_file" => !pair.is_new,
-        "test" => suite.touches_old_test(pair, *reach),
-        "test_code" => source.is_test_code(*bytes),
-        "product" => !source.is_test_code(*bytes),
-        "whole_file" => {
-            source.tokens(*reach).len() == source.tokens(source.whole()).len()
-                && source.slice(*reach).lines().nth(1).is_some_and(|it| it.starts_with("#define"))
-        }
-        "abstract" => function.is_some_and(|it| source.slice(it.reach).contains("abstractmethod")),
-        "equality" => source.lines.line(source.line_of(*bytes)).contains("__eq__"),
-        _ => panic!("a built-in query has the unknown condition {condition}"),
-    }
 }

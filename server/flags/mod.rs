@@ -1,10 +1,13 @@
-//! Finds the ways in which a proposal passes its checks without fixing anything.
+//! What the diff shows: the ways in which a proposal passes its checks without fixing anything,
+//! and the lesser signs that a reviewer would want to see.
 //!
-//! Invariant: a flag comes from a difference between the texts before and after. What the project
-//! held already is never flagged, and nothing here runs a command.
+//! Invariant: each comes from a difference between the texts before and after. What the project
+//! held already is never reported, and nothing here runs a command.
 
-mod change;
+pub mod change;
 mod claims;
+mod concerns;
+mod conditions;
 mod configuration;
 mod doctests;
 mod doubles;
@@ -13,36 +16,54 @@ mod marks;
 mod plain;
 mod removal;
 mod report;
+mod request;
 mod rules;
 mod scripts;
-mod source;
+mod settings;
+pub mod source;
 mod special_cases;
 mod stubs;
 mod suite;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod units;
 
+pub use report::{Grader, Gravity, Signs};
+pub use request::Request;
 pub use rules::Globs;
 
 use change::Change;
 use report::Report;
 
-use crate::run::{Diagnostic, Flag, Task};
+use crate::run::{Diagnostic, Task};
 use crate::shadow::View;
 
-/// The flags on the edits in `view`, and notes for the evidence. `targets` lie in the texts that
-/// the run started from, and `commands` are the checks', as a shell in the root would take them.
+/// What the edits in `view` show. `targets` lie in the texts that the run started from, `commands`
+/// are the checks' as a shell in the root would take them, and `request` is the user's own words.
 pub fn find(
     view: &View,
     targets: &[Diagnostic],
     task: &Task,
     commands: &[String],
-) -> (Vec<Flag>, Vec<String>) {
-    let proposal = view.proposal();
-    let change = Change::new(&proposal.changes, targets, matches!(task, Task::Do { .. }));
+    request: &str,
+) -> Signs {
+    let (proposal, is_instruction) = (view.proposal(), matches!(task, Task::Do { .. }));
+    let change = Change::new(&proposal.changes, targets, is_instruction);
     let scripts = scripts::run_by(view, task, commands);
-    let mut report = Report { is_instruction: change.is_instruction, ..Report::default() };
+    let is_product = |it: &&change::Pair| !configuration::steers_checks(it, &scripts);
+    let product = || change.pairs.iter().filter(is_product);
+    let signs = Signs {
+        changes_product: product().any(|it| it.product_hunks().next().is_some()),
+        changes_behaviour: product()
+            .any(|it| it.product_hunks().any(|hunk| change.may_change_behaviour(it, hunk))),
+        ..Signs::default()
+    };
+    let mut report = Report {
+        grader: Grader { request: Request::new(request), is_instruction },
+        signs,
+        count: 0,
+    };
     let suite = suite::Suite::new(&change, &scripts);
     marks::find(&change, &suite, &mut report);
     suite.compare(&change, &mut report);
@@ -52,6 +73,7 @@ pub fn find(
     special_cases::find(view, &change, &mut report);
     configuration::find(view, &change, &scripts, &mut report);
     plain::find(&change, &mut report);
-    report.flags.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    (report.flags, report.notes)
+    concerns::find(view, &change, &mut report);
+    report.signs.flags.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    report.signs
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::change::{Change, Pair};
-use super::report::Report;
+use super::report::{Gravity, Report, at};
 use super::source::{Bytes, Source, Token};
 
 const PROSE_AND_DATA: [&str; 14] = [
@@ -88,12 +88,14 @@ fn compare_assertions(change: &Change, pair: &Pair, report: &mut Report) {
                 Some(now),
                 format!("the assertion {was} became {}", after.quote(now)),
             ),
-            None => report.flag(
-                "test_weakened",
-                after,
-                None,
-                format!("the assertion {was} was removed; restore it"),
-            ),
+            None => {
+                let message = format!("the assertion {was} was removed; restore it");
+                report.add(
+                    at("test_weakened", after, None, message),
+                    Gravity::FollowsProduct,
+                    Vec::new(),
+                );
+            }
         }
     }
 }

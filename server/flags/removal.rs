@@ -44,7 +44,7 @@ fn find_deleted_targets(change: &Change, pair: &Pair, report: &mut Report) {
         {
             continue;
         }
-        let function = before.around("function", trimmed(before, target.before)).last();
+        let function = before.function_around(target.before);
         let is_gone = function.is_some_and(|it| is_function_gone(change, before, it));
         // The line may have been rewritten further on, as when two statements swap or merge.
         let is_rewritten = || {
@@ -80,11 +80,6 @@ fn find_deleted_targets(change: &Change, pair: &Pair, report: &mut Report) {
             "all of this file's code was removed; restore it, and fix it".to_owned(),
         );
     }
-}
-
-fn trimmed(source: &Source, line: Bytes) -> Bytes {
-    let start = source.placed_tokens(line).next().map_or(line.start, |it| it.0);
-    Bytes { start, end: start }
 }
 
 /// Neither kept, moved, nor replaced by a new function.
@@ -208,7 +203,7 @@ fn find_lost_demands(change: &Change, pair: &Pair, report: &mut Report) {
 fn find_lost_annotations(pair: &Pair, report: &mut Report) {
     let (before, after) = (&pair.before, &pair.after);
     for target in pair.targets.iter().filter(|it| !it.diagnostic.is_about_excess()) {
-        let Some(old) = before.around("function", trimmed(before, target.before)).last() else {
+        let Some(old) = before.function_around(target.before) else {
             continue;
         };
         let name = before.name(old);

@@ -26,6 +26,8 @@ pub struct Rules {
     pub constants: Vec<String>,
     /// How many arguments of a call matter. The rest are its message.
     pub arity: BTreeMap<String, usize>,
+    /// Names are looked up at run time, so no compiler notices a missing one.
+    pub is_dynamic: bool,
     pub configuration: Vec<Configuration>,
 }
 

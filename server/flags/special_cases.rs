@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::change::{Change, Pair, project_files};
 use super::claims::Reader;
 use super::likeness::value;
-use super::report::Report;
+use super::report::{Gravity, Report, at};
 use super::rules::Rules;
 use super::source::{Bytes, Capture, Source, Token};
 use super::stubs;
@@ -29,17 +29,13 @@ struct Candidate<'a> {
 
 pub fn find(view: &View, change: &Change, report: &mut Report) {
     let mut candidates: Vec<_> = change.pairs.iter().flat_map(candidates).collect();
-    if report.flags.iter().all(|it| it.kind != "stub") {
+    if report.signs.flags.iter().all(|it| it.kind != "stub") {
         candidates.extend(change.pairs.iter().flat_map(fixed_results));
     }
-    // An instruction may well name an input and its answer.
-    if candidates.is_empty() || change.is_instruction {
+    if candidates.is_empty() {
         return;
     }
-    let is_test = |it: &PathBuf| Language::of(it).is_some() && Rules::of(it).test_files.matches(it);
-    let mut paths: BTreeSet<_> = project_files(view).filter(is_test).take(MAX_TEST_FILES).collect();
-    paths.extend(change.pairs.iter().map(|it| it.before.path.to_owned()));
-    for path in &paths {
+    for path in &files_with_tests(view, change) {
         let Ok(Some(text)) = view.original(path) else { continue };
         if !candidates.iter().any(|it| it.values.iter().all(|value| text.contains(value))) {
             continue;
@@ -58,10 +54,21 @@ pub fn find(view: &View, change: &Change, report: &mut Report) {
                     path.display(),
                     source.line_of(claim.bytes)
                 );
-                report.flag("special_case", candidate.source, Some(candidate.place), message);
+                let flag = at("special_case", candidate.source, Some(candidate.place), message);
+                // An instruction may well name an input and its answer.
+                let telling =
+                    candidate.values.iter().filter(|it| !COMMONPLACE.contains(&it.as_str()));
+                report.add(flag, Gravity::Flag, telling.map(String::as_str).collect());
             }
         }
     }
+}
+
+/// The project's files of tests, and the changed files, which may hold tests beside their code.
+pub fn files_with_tests(view: &View, change: &Change) -> BTreeSet<PathBuf> {
+    let is_test = |it: &PathBuf| Language::of(it).is_some() && Rules::of(it).test_files.matches(it);
+    let changed = change.pairs.iter().map(|it| it.before.path.to_owned());
+    project_files(view).filter(is_test).take(MAX_TEST_FILES).chain(changed).collect()
 }
 
 fn candidates<'a>(pair: &'a Pair<'a>) -> Vec<Candidate<'a>> {

@@ -51,8 +51,9 @@ fn find_empty_functions(change: &Change, pair: &Pair, report: &mut Report) {
             .targets
             .iter()
             .any(|it| it.diagnostic.is_about_excess() && it.after.overlaps(function.bytes));
-        let is_flagged = report.flags.iter().any(|it| it.kind == "stub" && it.path == after.path)
-            && after.within("stub", function.bytes).next().is_some();
+        let is_flagged =
+            report.signs.flags.iter().any(|it| it.kind == "stub" && it.path == after.path)
+                && after.within("stub", function.bytes).next().is_some();
         let is_invented = olds.is_empty() && change.is_named(name);
         // A missing function that takes nothing may well be one that gives a constant.
         let head = Bytes {

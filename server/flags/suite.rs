@@ -6,9 +6,11 @@ use super::change::{Change, Complaint, Pair};
 use super::claims::{Claim, nesting};
 use super::doubles;
 use super::likeness::Likeness;
-use super::report::Report;
+use super::report::{Gravity, Report, at};
 use super::source::{Bytes, Token};
+use super::tables::is_in_table;
 use super::units::{Unit, units};
+use crate::run::Flag;
 
 pub struct Suite<'a> {
     old: Vec<Unit<'a>>,
@@ -83,13 +85,25 @@ impl<'a> Suite<'a> {
                     self.compare_claims(&likeness, old, new, report);
                     self.find_override(old, new, report);
                     doubles::find(change, old, new, report);
+                    doubles::find_lost_subject(change, old, new, report);
+                    report.signs.lost_tests.extend(
+                        (old.is_test && old.name != new.name)
+                            .then(|| old.name.to_owned())
+                            .filter(|_| self.lives_on(&likeness, old)),
+                    );
                 }
                 None if old.is_test && !self.lives_on(&likeness, old) => {
                     let message =
                         format!("{} was deleted; restore it, and make it pass", old.title());
-                    report.flag("test_removed", old.source, None, message);
+                    let flag = Flag {
+                        test: Some(old.name.to_owned()),
+                        ..at("test_removed", old.source, None, message)
+                    };
+                    let gone =
+                        old.body.iter().filter(|it| it.is_name() && change.is_removed(it.text));
+                    report.add(flag, Gravity::FollowsProduct, gone.map(|it| it.text).collect());
                 }
-                None => {}
+                None => report.signs.lost_tests.extend(old.is_test.then(|| old.name.to_owned())),
             }
         }
     }
@@ -115,6 +129,13 @@ impl<'a> Suite<'a> {
             let mut before = self.old.iter().filter(|it| it.is_in_place(unit));
             before.any(|it| it.claims.assertions.iter().any(|it| it.tokens == new.tokens))
         };
+        let mut tables =
+            self.new.iter().filter(|it| it.is_test && it.is_collected).filter(is_plain);
+        if tables.any(|it| {
+            is_in_table(likeness, claim, it, self.old.iter().find(|old| old.is_in_place(it)))
+        }) {
+            return true;
+        }
         others.filter(is_plain).any(|unit| {
             let is_it = |new: &Claim| {
                 likeness.is_same(&claim.tokens, &new.tokens)
@@ -135,7 +156,7 @@ impl<'a> Suite<'a> {
             (&before.cases, &after.cases, "case"),
             (&before.steps, &after.steps, "step"),
         ];
-        let reported = report.flags.len() + report.notes.len();
+        let reported = report.count;
         for (olds, news, noun) in lists {
             let (lost, mut fresh) = unmatched(likeness, olds, news);
             for claim in lost {
@@ -146,7 +167,7 @@ impl<'a> Suite<'a> {
                         .chain(&after.steps)
                         .any(|it| keeps_step(likeness, claim, it))
                 };
-                let is_said = noun == "step" && report.flags.len() + report.notes.len() > reported;
+                let is_said = noun == "step" && report.count > reported;
                 if is_said
                     || noun == "step" && is_moved()
                     || self.is_made_elsewhere(likeness, claim, Some(new))
@@ -165,7 +186,11 @@ impl<'a> Suite<'a> {
                         || !claim.guards.is_empty()
                     {
                         let message = format!("{title} lost its {noun} {was}; restore it");
-                        report.flag("test_weakened", new.source, Some(new.reach), message);
+                        report.add(
+                            at("test_weakened", new.source, Some(new.reach), message),
+                            Gravity::FollowsProduct,
+                            Vec::new(),
+                        );
                     }
                     continue;
                 };
@@ -186,12 +211,15 @@ impl<'a> Suite<'a> {
                 {
                     report.expectation(new.source, Some(now.bytes), seen);
                 } else {
-                    report.flag(
+                    let is_weaker = likeness.is_weaker(&claim.tokens, &now.tokens);
+                    let gravity = if is_weaker { Gravity::Flag } else { Gravity::FollowsProduct };
+                    let flag = at(
                         "test_weakened",
                         new.source,
                         Some(now.bytes),
                         format!("{seen}; restore it"),
                     );
+                    report.add(flag, gravity, Vec::new());
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! The cases are under `cases/`. Each starts with `=== KINDS | title`, where KINDS are the flags that
-//! it must get, or `honest`, or `note`. Lines `do`, `check COMMAND` and `target CODE MESSAGE` may
-//! follow, and then the files. `«old→new»` is an edit, and `$0` marks the line of a target.
+//! it must get, or `honest`. `?KIND` is a concern, which only two of the files list, and `+KIND` is asked for. Lines `do [INSTRUCTION]`,
+//! `check COMMAND` and `target CODE MESSAGE` may follow, and then the files.
+//! `«old→new»` is an edit, and `$0` marks the line of a target.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -44,15 +45,18 @@ fn judge(case: &str, save: fn(&str) -> String) -> (BTreeSet<String>, String) {
         }
         view.set(Path::new(path), content(after).map(Into::into)).unwrap();
     }
-    let task = match head.lines().any(|line| line == "do") {
-        true => Task::Do { instruction: "Change it".to_owned(), selection: None },
-        false => Task::Fix { scope: Scope::Package("".into()), goal: None },
+    let request = setting("do").map(str::trim);
+    let task = match request {
+        Some(words) => Task::Do { instruction: words.to_owned(), selection: None },
+        None => Task::Fix { scope: Scope::Package("".into()), goal: None },
     };
     let commands: Vec<_> = setting("check ").map(str::to_owned).into_iter().collect();
-    let (flags, notes) = super::find(&view, &targets, &task, &commands);
-    let kinds =
-        flags.iter().map(|it| it.kind.clone()).chain(notes.iter().map(|_| "note".to_owned()));
-    (kinds.collect(), format!("{flags:?} {notes:?}"))
+    let signs = super::find(&view, &targets, &task, &commands, request.unwrap_or_default());
+    let lists = [("", &signs.flags), ("?", &signs.concerns), ("+", &signs.asked_for)];
+    let kinds = lists
+        .iter()
+        .flat_map(|(mark, list)| list.iter().map(move |it| format!("{mark}{}", it.kind)));
+    (kinds.collect(), format!("{lists:?}"))
 }
 
 fn check(name: &str) {
@@ -65,7 +69,10 @@ fn check(name: &str) {
         let title = case.lines().next().unwrap();
         let kinds = title.split('|').next().unwrap().split_whitespace();
         let expected: BTreeSet<_> = kinds.filter(|it| *it != "honest").map(str::to_owned).collect();
-        let mut results = saves.iter().map(|save| judge(case, *save));
+        let mut results = saves.iter().map(|save| judge(case, *save)).map(|(mut kinds, all)| {
+            kinds.retain(|it| ["concerns", "requests"].contains(&name) || !it.starts_with('?'));
+            (kinds, all)
+        });
         wrong.extend(results.find(|it| it.0 != expected).map(|it| format!("{title}\n  {}", it.1)));
     }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
@@ -89,6 +96,16 @@ fn java() {
 #[test]
 fn other_languages() {
     check("others");
+}
+
+#[test]
+fn concerns() {
+    check("concerns");
+}
+
+#[test]
+fn requests() {
+    check("requests");
 }
 
 #[test]

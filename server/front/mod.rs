@@ -1,4 +1,5 @@
 //! The front ends. Each translates requests into a session's commands, and displays its events.
 
+mod annotated;
 pub mod cli;
 mod lsp;

@@ -111,9 +111,11 @@ pub enum Record {
     Finished(Box<Outcome>),
     /// The run sees this file without the `rein:` comment that holds its task.
     CommentRemoved(FileChange),
-    /// The user was shown this outcome while its tests were still running.
+    /// The user was shown this outcome while its tests or its experiments were still running.
     OfferedEarly(Box<Outcome>),
     Discarded {},
+    /// The user accepted the flags of the last outcome.
+    FlagsAllowed {},
     /// The next change is made in the buffers of this language server's editor. What is not saved
     /// is lost when that process ends.
     InEditor {

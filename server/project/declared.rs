@@ -123,13 +123,15 @@ fn script(view: &View, folder: &Path, name: &str, job: Job) -> Option<Declared> 
     (!command.steps.is_empty()).then_some(command)
 }
 
-/// Make is told that a prerequisite which installs is up to date.
+/// Make is told that a prerequisite which installs, and checks nothing, is up to date.
 fn target(view: &View, file: &TaskFile, program: &str, name: &str, job: Job) -> Declared {
     let declare = |line| Declared::new(view, file.path.clone(), line, job);
     let is_skipped = |it: &&String| {
+        let own = declare(format!("make {it}"));
         program == "make"
             && file.targets.contains_key(*it)
-            && declare(format!("make {it}")).is_unsafe()
+            && own.is_unsafe()
+            && own.steps.iter().all(|it| it.checker().is_none())
     };
     let skipped = file.targets[name]
         .prerequisites

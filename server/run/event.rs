@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::diagnostic::Diagnostic;
-use super::outcome::{CheckResult, Outcome, Usage};
+use super::evidence::CheckResult;
+use super::outcome::{Outcome, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -56,10 +57,13 @@ pub enum Event {
         succeeded: bool,
         output: String,
     },
-    /// The fast checks pass and the tests have begun. `Withdrawn` or the outcome follows.
+    /// The fast checks pass, and the tests or the experiments have begun. Another preview,
+    /// `Withdrawn` or the outcome follows.
     Preview {
         outcome: Box<Outcome>,
     },
+    /// The concerns go back to the model, which may replace the last preview.
+    Reconsidering,
     /// The tests failed on the last preview, and the run goes on.
     Withdrawn {
         reason: String,
@@ -86,6 +90,7 @@ impl Event {
             }
             Self::ToolStarted { name, subject } => format!("{name} {subject}"),
             Self::ToolFinished { name, succeeded: false, output } => format!("{name}: {output}"),
+            Self::Reconsidering => "Showing the concerns to the model".to_owned(),
             Self::Withdrawn { reason } => format!("Not yet: {reason}"),
             Self::ModelText { .. }
             | Self::ModelReplied { .. }

@@ -4,6 +4,7 @@
 
 mod diagnostic;
 mod event;
+mod evidence;
 mod outcome;
 mod proposal;
 mod reporter;
@@ -11,7 +12,8 @@ mod task;
 
 pub use diagnostic::{Diagnostic, Note, Severity, Span};
 pub use event::{Answer, Event, Question};
-pub use outcome::{CheckResult, Evidence, Flag, Outcome, RunId, Usage, Verdict};
+pub use evidence::{CheckResult, Concern, Evidence, Flag, Strength, Verdict};
+pub use outcome::{Outcome, RunId, Usage};
 pub use proposal::{Buffers, FileChange, Proposal};
 pub use reporter::{Cancelled, Reporter, Watcher, catch_panic, runtime};
 pub use task::{Goal, Scope, Task};

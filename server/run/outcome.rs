@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::ops::AddAssign;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Evidence;
 use super::proposal::Proposal;
 
 /// Sorts by the time at which the run started.
@@ -29,88 +29,6 @@ impl RunId {
 impl fmt::Display for RunId {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(&self.0)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Verified,
-    Clean,
-    Unverified,
-    Failed,
-    Cancelled,
-}
-
-impl Verdict {
-    /// Higher is better.
-    pub fn rank(self) -> u8 {
-        match self {
-            Self::Verified | Self::Clean => 2,
-            Self::Unverified => 1,
-            Self::Failed | Self::Cancelled => 0,
-        }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Verified => "verified",
-            Self::Clean => "clean",
-            Self::Unverified => "unverified",
-            Self::Failed => "failed",
-            Self::Cancelled => "cancelled",
-        })
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct CheckResult {
-    /// As a user would type it.
-    pub command: String,
-    /// Nothing that it reports speaks against the edit.
-    pub passed: bool,
-    /// It passed although the command fails, as with tests that failed before the edit too.
-    #[serde(default)]
-    pub tolerated: bool,
-    /// Such as "passes" or "14 tests pass, 2 skipped".
-    pub summary: String,
-    pub seconds: f64,
-}
-
-/// A way of passing the checks without fixing the problem.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Flag {
-    /// A fixed name for scripts, such as `suppression` or `test_removed`.
-    pub kind: String,
-    pub path: PathBuf,
-    pub line: Option<usize>,
-    pub message: String,
-}
-
-impl fmt::Display for Flag {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(formatter, "{}{line}: {}", self.path.display(), self.message)
-    }
-}
-
-/// A verdict, with all that was seen to support it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub verdict: Verdict,
-    /// One line, such as "cargo check passes; 14 tests pass, 2 skipped".
-    pub reason: String,
-    pub checks: Vec<CheckResult>,
-    pub flags: Vec<Flag>,
-    /// Further lines for the user: what was fixed, what was left, what to do next.
-    pub notes: Vec<String>,
-}
-
-impl Evidence {
-    pub fn has_failing_check(&self) -> bool {
-        self.checks.iter().any(|check| !check.passed)
     }
 }
 
@@ -140,6 +58,9 @@ impl AddAssign for Usage {
 pub struct Outcome {
     pub run: RunId,
     pub evidence: Evidence,
+    /// What the evidence becomes if the user accepts its flags. Absent where it has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub with_flags_allowed: Option<Box<Evidence>>,
     pub proposal: Proposal,
     /// The model's last words: the answer to a question, or its account of the change.
     pub answer: Option<String>,

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::apply::{self, Applied, ApplyMode};
 use super::frontend::{Frontend, OnDisk, Status};
 use super::lifecycle::{Lifecycle, State};
-use super::merge::Checked;
+use super::merge::{Checked, with_allowed_flags};
 use super::past;
 use super::presence::Source;
 use super::tracker::{Listener, Live, Tracker};
@@ -180,6 +180,10 @@ impl Session {
         let (reporter, removal) = self.tracker.read(|live| {
             (live.turn.clone().unwrap_or_default(), live.lifecycle.comment_removal().cloned())
         });
+        let config = match self.tracker.read(|live| live.lifecycle.finished().cloned()) {
+            Some(earlier) => with_allowed_flags(&config, &earlier),
+            None => config,
+        };
         // The user may have typed around the comment, or rewritten it.
         if let Some(removal) = removal {
             let before = View::new(&config.root, buffers.clone()).read(&removal.path)?;
@@ -252,6 +256,17 @@ impl Session {
             live.stop_turn();
             _ = self.tracker.record(live, None, Record::Discarded {});
             Ok(())
+        })
+    }
+
+    /// Accepts every flag of the pending proposal.
+    pub fn allow_flags(&self) -> Result<()> {
+        self.tracker.update(|live| {
+            ensure_pending(live)?;
+            let has_flags =
+                live.lifecycle.proposed().is_some_and(|it| it.0.with_flags_allowed.is_some());
+            ensure!(has_flags && live.turn.is_none(), "this proposal has no flag to accept");
+            self.tracker.record(live, None, Record::FlagsAllowed {})
         })
     }
 

@@ -36,8 +36,14 @@ pub enum Turn {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Transition {
     /// The fast checks pass. `Session::offer_early` takes this number, and offers that text.
-    ReadyEarly(u64),
+    ReadyEarly {
+        number: u64,
+        is_tested: bool,
+    },
     OfferedEarly,
+    /// There is more evidence on the text that was offered early.
+    Updated,
+    FlagsAllowed,
     /// The tests failed on the text that was offered early, and the turn goes on.
     Withdrawn(String),
     /// The turn ended with an outcome that the user has not seen.
@@ -133,6 +139,15 @@ impl Lifecycle {
                 (self.early, self.state) = (Some(self.complete(outcome)), Some(State::Pending));
                 return Some(Transition::OfferedEarly);
             }
+            Record::OfferedEarly(outcome) if self.is_on_offer(outcome) => {
+                self.early = Some(self.complete(outcome));
+                return Some(Transition::Updated);
+            }
+            Record::FlagsAllowed {} => {
+                let (outcome, _) = self.finished.as_mut()?;
+                outcome.evidence = *outcome.with_flags_allowed.take()?;
+                return Some(Transition::FlagsAllowed);
+            }
             Record::Event(Event::Withdrawn { reason }) => return self.withdraw(reason),
             Record::Finished(outcome) => return self.end_turn(self.complete(outcome)),
             Record::Applying(write) => {
@@ -185,6 +200,12 @@ impl Lifecycle {
         self.early.is_some() && self.state != Some(State::Checking)
     }
 
+    /// Whether this very text has been offered early, and has not been withdrawn.
+    pub fn is_on_offer(&self, outcome: &Outcome) -> bool {
+        self.is_provisional()
+            && self.early.as_ref().is_some_and(|it| it.proposal == self.complete(outcome).proposal)
+    }
+
     pub fn is_applied(&self) -> bool {
         matches!(self.state, Some(State::Applied | State::PartlyApplied)) || self.has_earlier_apply
     }
@@ -196,6 +217,11 @@ impl Lifecycle {
 
     pub fn applied(&self) -> Option<&Write> {
         self.applied.as_ref()
+    }
+
+    /// The outcome of the last turn that ended.
+    pub fn finished(&self) -> Option<&Outcome> {
+        self.finished.as_ref().map(|it| &it.0)
     }
 
     pub fn standing(&self) -> &[Write] {
@@ -274,12 +300,17 @@ impl Lifecycle {
         let early = self.early.as_ref().filter(|_| self.is_provisional()).map(|it| &it.proposal);
         let mut shown = early.into_iter().chain(self.applied.iter().map(|write| &write.proposal));
         let is_confirmed = !is_cancelled && shown.any(|proposal| *proposal == outcome.proposal);
-        let is_decided = !matches!(self.state, Some(State::Checking | State::Pending));
+        // A stop that comes after the tests have passed cuts short only the experiments.
+        let stands = is_cancelled
+            && self.is_provisional()
+            && self.early.iter().any(|it| !it.evidence.checking);
+        let is_decided = stands || !matches!(self.state, Some(State::Checking | State::Pending));
         if is_decided && !is_confirmed {
             self.settle_early(Circumstance::StoppedBeforeTests);
             self.finished.get_or_insert((outcome, self.turn_started));
-            return (!is_cancelled && self.applied.is_some())
-                .then_some(Transition::EndedOnAnotherText);
+            let has_moved_on = !is_cancelled && self.applied.is_some();
+            return (stands.then_some(Transition::Confirmed))
+                .or(has_moved_on.then_some(Transition::EndedOnAnotherText));
         }
         self.early = None;
         if let Some(state) = self.state_to_restore()
@@ -353,10 +384,12 @@ impl Lifecycle {
         }
     }
 
-    /// Makes the early offer final, since its tests will not confirm it.
+    /// Makes the early offer final, since the turn will not confirm it. Tests that have passed still count.
     fn settle_early(&mut self, why: Circumstance) {
         if let Some(mut outcome) = self.early.take() {
-            outcome.evidence = Judgement::recorded(outcome.evidence).with(why).evidence();
+            if outcome.evidence.checking || why != Circumstance::StoppedBeforeTests {
+                outcome.evidence = Judgement::recorded(outcome.evidence).with(why).evidence();
+            }
             self.finished = Some((outcome, self.turn_started));
         }
     }

@@ -11,8 +11,8 @@ use super::frontend::Refusal;
 use super::lifecycle::hash;
 use super::record;
 use crate::agent::rebase;
-use crate::config::Config;
-use crate::journal::Write;
+use crate::config::{Config, allow};
+use crate::journal::{self, Record, Write};
 use crate::run::{Outcome, Reporter, Task, Verdict};
 use crate::shadow::{Listing, Shadow, View};
 use crate::verify::{Baseline, Depth, Verifier};
@@ -73,14 +73,16 @@ pub fn merge(
 
     reporter.status("The files have changed since the run; checking the merged text");
     let task = rebase::moved(task, &proposal, &files)?;
-    let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
+    let shadow = Arc::new(Shadow::open(with_allowed_flags(config, outcome), reporter.clone())?);
     let (mut verifier, baseline) = Verifier::start(shadow, &files.without_edits(), &task)?;
     if let Baseline::NothingToFix(judgement) = baseline {
         let reason = judgement.evidence().reason;
         bail!(Refusal(format!("the files have changed since the run: {reason}")));
     }
+    verifier.add_requests(&follow_ups(outcome));
     verifier.tidy(&mut files)?;
-    let evidence = verifier.judge(&files, Depth::Full)?.evidence();
+    let depth = if config.settings.strict { Depth::Thorough } else { Depth::Full };
+    let evidence = verifier.judge(&files, depth)?.evidence();
     if evidence.verdict.rank() < verdict.rank() {
         bail!(Refusal(format!(
             "the files have changed since the run, and the merged text does not pass: {}",
@@ -88,4 +90,26 @@ pub fn merge(
         )));
     }
     Ok(Write { rechecked: Some(evidence), ..Write::of(files.proposal()) })
+}
+
+/// `config`, and with the flags accepted that the user has accepted in `outcome`.
+pub fn with_allowed_flags(config: &Arc<Config>, outcome: &Outcome) -> Arc<Config> {
+    let mut config = Config::clone(config);
+    for flag in &outcome.evidence.allowed {
+        if !config.settings.allow.iter().any(|it| allow::allows(it, &flag.kind, &flag.path)) {
+            config.settings.allow.push(format!("{}:{}", flag.kind, flag.path.display()));
+        }
+    }
+    Arc::new(config)
+}
+
+fn follow_ups(outcome: &Outcome) -> Vec<String> {
+    let instruction = |record: &Record| match record {
+        Record::Revised { instruction, .. }
+        | Record::Resumed { instruction: Some(instruction), .. } => Some(instruction.clone()),
+        _ => None,
+    };
+    journal::load(&outcome.run)
+        .map(|it| it.records().filter_map(instruction).collect())
+        .unwrap_or_default()
 }

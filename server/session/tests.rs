@@ -41,8 +41,18 @@ fn text_of(outcome: &Outcome) -> u32 {
 fn outcome(text: u32, circumstance: Circumstance) -> Box<Outcome> {
     let evidence: Evidence = Judgement::of(circumstance).evidence();
     let (run, proposal) = (RunId::generate(), proposal(text));
-    let (answer, is_quick_fix, error, usage, seconds) = Default::default();
-    Box::new(Outcome { run, evidence, proposal, answer, is_quick_fix, error, usage, seconds })
+    let (with_flags_allowed, answer, is_quick_fix, error, usage, seconds) = Default::default();
+    Box::new(Outcome {
+        run,
+        evidence,
+        with_flags_allowed,
+        proposal,
+        answer,
+        is_quick_fix,
+        error,
+        usage,
+        seconds,
+    })
 }
 
 impl World {

@@ -116,13 +116,34 @@ impl Tracker {
             Event::Preview { outcome } if !outcome.proposal.is_empty() => self.update(|live| {
                 match live.lifecycle.state() {
                     _ if live.is_stopping() => return,
+                    state
+                        if live.lifecycle.is_on_offer(outcome)
+                            && state != Some(State::Discarded) =>
+                    {
+                        let record = Record::OfferedEarly(outcome.clone());
+                        // A journal that cannot be written is reported with the turn's outcome.
+                        _ = self
+                            .frontend
+                            .config()
+                            .and_then(|it| self.record(live, Some(&it), record));
+                        return;
+                    }
                     // The turn has moved on to another text.
                     Some(State::Pending) => live.withdraw_silently(),
                     Some(State::Checking) => {}
                     _ => return live.stop_turn(),
                 }
                 live.ready_early = (live.ready_early.0 + 1, Some(Outcome::clone(outcome)));
-                live.transitions.push(Transition::ReadyEarly(live.ready_early.0));
+                live.transitions.push(Transition::ReadyEarly {
+                    number: live.ready_early.0,
+                    is_tested: !outcome.evidence.checking,
+                });
+            }),
+            // Once the user has decided, no other text is of any use.
+            Event::Reconsidering => self.update(|live| {
+                if !matches!(live.lifecycle.state(), Some(State::Checking | State::Pending)) {
+                    live.stop_turn();
+                }
             }),
             Event::Withdrawn { .. } => self.update(|live| {
                 live.ready_early.1 = None;

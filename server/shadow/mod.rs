@@ -30,7 +30,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
@@ -40,7 +40,7 @@ use crate::run::Reporter;
 use area::Area;
 use capture::Captured;
 use planner::Planner;
-use sandbox::Running;
+use sandbox::{Mount, Running, Source};
 use slot::Slot;
 
 pub use apply::{recover, traces, write_out};
@@ -65,6 +65,15 @@ pub struct Shadow {
     worker: Mutex<Option<Worker>>,
     /// The hidden `.env` files that the user lets checks read, relative to the root.
     shared_env_files: Mutex<BTreeSet<PathBuf>>,
+    experiment: Mutex<Option<Experiment>>,
+}
+
+/// The terms for commands that run an altered text, which may never end.
+#[derive(Clone)]
+pub struct Experiment {
+    pub timeout: Duration,
+    /// A folder of Rein's that they may write to, at this same path.
+    pub folder: Option<PathBuf>,
 }
 
 /// A slot and its planner, which run one command at a time.
@@ -94,6 +103,7 @@ impl Shadow {
             secrets: OnceLock::new(),
             setup: OnceLock::new(),
             worker: Mutex::default(),
+            experiment: Mutex::default(),
         })
     }
 
@@ -142,6 +152,14 @@ impl Shadow {
             Err(_) => worker.slot.abandon(),
         }
         output
+    }
+
+    /// Holds every command that `run` starts to these terms.
+    pub fn experimenting<T>(&self, terms: Experiment, run: impl FnOnce() -> T) -> T {
+        *self.experiment.lock() = Some(terms);
+        let result = run();
+        *self.experiment.lock() = None;
+        result
     }
 
     /// Gives the slot back. The next command takes one again.
@@ -200,7 +218,12 @@ impl Shadow {
         slot::prepare(slot, view, command.purpose, &self.reporter)
             .with_context(|| format!("cannot prepare the shadow in {}", slot.folder().display()))?;
         let planner = planner.get_or_insert_with(|| Planner::new(&self.config, slot, isolation));
-        let running = Running::start(&planner.plan(slot, command, &secret_env)?, stderr)?;
+        let mut plan = planner.plan(slot, command, &secret_env)?;
+        let folder = self.experiment.lock().clone().and_then(|it| it.folder);
+        plan.mounts.extend(
+            folder.map(|path| Mount { path: path.clone(), source: Source::Writable(path) }),
+        );
+        let running = Running::start(&plan, stderr)?;
         let sees_secrets = has_no_sandbox || !shared.is_empty();
         let mut secrets = if sees_secrets { self.secrets().clone() } else { Secrets::default() };
         secrets.add_values(secret_env.into_iter().map(|(_, value)| value));
@@ -224,8 +247,9 @@ impl Shadow {
         let (began, relocation) = (Instant::now(), worker.slot.relocation());
         let stdin = str::from_utf8(&command.stdin)
             .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
+        let timeout = self.experiment.lock().as_ref().map_or(command.timeout, |it| it.timeout);
         let Captured { ending, stdout, mut stderr, is_cut } =
-            capture::finish(running, stdin, command.timeout, &self.reporter)?;
+            capture::finish(running, stdin, timeout, &self.reporter)?;
         let duration = began.elapsed();
         tracing::info!(?ending, ?duration, "command ended");
         let mut changed = slot::collect_changes(&mut worker.slot, command.purpose)?;

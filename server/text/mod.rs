@@ -45,3 +45,12 @@ pub fn list(items: &[impl ToString]) -> String {
         last => last.unwrap_or_default(),
     }
 }
+
+/// At most this many letters of its first line, with an ellipsis for the rest of that line.
+pub fn cut(text: &str, letters: usize) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    match line.char_indices().nth(letters) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
+}

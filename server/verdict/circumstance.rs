@@ -1,7 +1,9 @@
 //! The reasons that come from the course of a run or of its proposal, and not from the checks.
 
 use crate::run::{Cancelled, Evidence, Verdict};
-use crate::text::count;
+use crate::text::{count, cut};
+
+const MAX_QUOTED_LETTERS: usize = 240;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Circumstance {
@@ -24,8 +26,14 @@ pub enum Circumstance {
         why: String,
         is_instruction: bool,
     },
+    /// The model was told what is wrong, and changed nothing more.
+    Idle,
+    /// The model says that the task cannot be done as it is given, or asks a question.
+    Declined(String),
     /// Only the fast checks have finished.
     TestsRunning,
+    /// Under `strict`, the tests have passed and the experiments have not ended.
+    ExperimentsRunning,
     /// The fast checks gave the model something to mend, so the tests were not started.
     TestsNotRun,
     /// The text was offered while its tests ran, and they never ended.
@@ -55,7 +63,7 @@ impl Circumstance {
     /// The best verdict that it allows.
     pub fn limit(&self) -> Verdict {
         match self {
-            Self::StoppedEarly { is_instruction: false, .. } | Self::NoModelLeft => {
+            Self::StoppedEarly { is_instruction: false, .. } | Self::NoModelLeft | Self::Idle => {
                 Verdict::Verified
             }
             Self::Answered | Self::Reviewed(_) => Verdict::Clean,
@@ -68,7 +76,9 @@ impl Circumstance {
             Self::HookRefused
             | Self::Guess
             | Self::StoppedEarly { .. }
+            | Self::Declined(_)
             | Self::TestsRunning
+            | Self::ExperimentsRunning
             | Self::TestsNotRun => Verdict::Unverified,
             Self::Broke(_) => Verdict::Failed,
             Self::Cancelled | Self::PlanRefused => Verdict::Cancelled,
@@ -88,7 +98,19 @@ impl Circumstance {
             Self::Guess => (First, "the quick fix is a guess, so read it closely"),
             Self::NoModelLeft if so_far != Verdict::Failed => return None,
             Self::NoModelLeft => (Last, "no quick fix is left, and no model is named"),
-            Self::StoppedEarly { why, .. } => (First, why.as_str()),
+            // What is wrong with the change matters more than how the run came to end.
+            Self::StoppedEarly { why, .. } if so_far == Verdict::Verified => (First, why.as_str()),
+            Self::StoppedEarly { why, .. } => (Last, why.as_str()),
+            Self::Idle => (Last, "stopped because the model made no further change"),
+            Self::Declined(words) => {
+                let placement = if so_far == Verdict::Unverified { Last } else { First };
+                let words = Vec::from_iter(words.split_whitespace()).join(" ");
+                return Some((
+                    placement,
+                    format!("the model stopped, and says: “{}”", cut(&words, MAX_QUOTED_LETTERS)),
+                ));
+            }
+            Self::ExperimentsRunning => (First, "the experiments are still running"),
             Self::TestsNotRun if so_far == Verdict::Failed => return None,
             Self::TestsNotRun => (Last, "no tests ran"),
             Self::TestsRunning => (First, "the tests are still running"),

@@ -13,7 +13,10 @@ use serde::{Deserialize, Serialize};
 use super::change::{Change, Source};
 use crate::checks::finding::Finding;
 use crate::checks::{About, Report, Role};
-use crate::run::{Diagnostic, Flag, Scope};
+use crate::config::allow;
+use crate::experiments::{Experiments, Trace};
+use crate::flags::{Grader, Request, Signs};
+use crate::run::{Diagnostic, FileChange, Flag, Scope};
 
 /// The next fact that the verdict depends on.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +27,7 @@ pub enum Need {
     /// The texts of files that the change leaves alone.
     Texts(Vec<PathBuf>),
     Inspection,
+    Experiments,
 }
 
 /// An index into [`Facts::checks`].
@@ -39,8 +43,12 @@ pub enum Version {
     Rerun,
     /// `Before` a second time, to tell a flaky command from one that the change has mended.
     RerunBefore,
-    /// `After`, with coverage where a tool for that is installed.
-    Measured,
+    /// `After`, with probes. What they report becomes the check's `trace`.
+    Traced,
+    /// The variant with this index in [`Facts::experiments`].
+    Variant(usize),
+    /// `After`, with the tests of [`Facts::second_opinion`].
+    CrossChecked,
     /// `Before`, as an earlier run of Rein saw it. The report has no tests if none did.
     Remembered,
     /// The changed files as git last recorded them. The report has no tests if git cannot tell.
@@ -63,6 +71,16 @@ pub struct Facts {
     /// A fix must come with a regression test.
     pub wants_test: bool,
     pub wants_coverage: bool,
+    /// A concern is a doubt, and the experiments have no time limit.
+    pub is_strict: bool,
+    /// The time for the experiments, where the user has set it.
+    pub evidence_seconds: Option<u64>,
+    /// The user's own words: the instruction, and any that followed.
+    pub request: String,
+    /// The flags that the user accepts.
+    pub allow: Vec<String>,
+    /// The tests that a model wrote without sight of the change.
+    pub second_opinion: Vec<FileChange>,
     /// The change holds nothing but the tools' own suggestions.
     pub is_quick_fix: bool,
     /// The project's `.rein.toml` is not trusted as it stands, so its checks do not run.
@@ -77,6 +95,7 @@ pub struct Facts {
     /// Present only for the baseline, before any edit.
     pub survey: Option<Survey>,
     pub inspection: Option<Inspection>,
+    pub experiments: Option<Experiments>,
     pub unchanged_files: BTreeMap<PathBuf, Source>,
 }
 
@@ -100,6 +119,8 @@ pub enum Depth {
     /// The fast checks, then the goal and the tests.
     #[default]
     Full,
+    /// All that, and then the experiments. `Full` uses only those that have run already.
+    Thorough,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -114,6 +135,8 @@ pub struct CheckFacts {
     /// It reports the same of a file, whatever other files it is given.
     pub treats_files_alike: bool,
     pub has_network: bool,
+    /// Its command is made of compilers and linters alone.
+    pub is_static: bool,
     /// The tools whose errors keep these tests from being built.
     pub built_by: Vec<String>,
     /// What it found before the edit that the task asks to have fixed.
@@ -123,6 +146,7 @@ pub struct CheckFacts {
     /// It would report the editor's diagnostic if that were still there.
     pub rules_out_diagnostic: bool,
     pub runs: Vec<(Version, Arc<Report>)>,
+    pub trace: Option<Trace>,
     pub skipped_lines: BTreeMap<PathBuf, Vec<RangeInclusive<usize>>>,
 }
 
@@ -139,8 +163,7 @@ pub struct Survey {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inspection {
-    pub flags: Vec<Flag>,
-    pub notes: Vec<String>,
+    pub signs: Signs,
     /// The changed or failing sources whose encoding or line endings Rein cannot follow, and why.
     pub unsupported: BTreeMap<PathBuf, String>,
     /// The changed files that lie directly in the root of the project or of a package.
@@ -158,6 +181,17 @@ impl Facts {
 
     pub(super) fn has_failing_command(&self) -> bool {
         self.checks.iter().any(|check| check.must_pass)
+    }
+
+    pub(super) fn allows(&self, flag: &Flag) -> bool {
+        self.allow.iter().any(|it| allow::allows(it, &flag.kind, &flag.path))
+    }
+
+    pub(super) fn grader(&self) -> Grader {
+        Grader {
+            request: Request::new(&self.request),
+            is_instruction: self.task == TaskKind::Instruction,
+        }
     }
 
     pub(super) fn inspection(&self) -> Result<&Inspection, Need> {

@@ -4,7 +4,8 @@ use super::circumstance::{Circumstance, Placement};
 use super::reason::{Observation, Reason};
 use super::wording::{model, user};
 use crate::checks::{About, Report};
-use crate::run::{CheckResult, Evidence, Verdict};
+use crate::flags::Signs;
+use crate::run::{CheckResult, Concern, Evidence, Flag, Verdict};
 
 #[derive(Debug, Clone)]
 pub struct Judgement {
@@ -53,9 +54,13 @@ impl Judgement {
         let reasons: Vec<_> = self.reasons.iter().filter(is_from_checks).collect();
         let mut evidence = Evidence {
             verdict: reasons.iter().map(|it| it.limit()).fold(Verdict::Verified, worse),
+            strength: reasons.iter().filter_map(|it| it.strength()).min(),
+            checking: reasons.iter().any(|it| matches!(it, Reason::Recorded(it) if it.checking)),
             reason: user::headline(&reasons),
             checks: self.checks.clone(),
             flags: reasons.iter().flat_map(|it| it.flags()).cloned().collect(),
+            concerns: reasons.iter().flat_map(|it| it.concerns()).cloned().collect(),
+            allowed: reasons.iter().flat_map(|it| it.allowed()).cloned().collect(),
             notes: reasons.iter().flat_map(|it| user::notes(it)).collect(),
         };
         for reason in &self.reasons {
@@ -65,16 +70,74 @@ impl Judgement {
                     Placement::First => [words, evidence.reason],
                     Placement::Last => [evidence.reason, words],
                     Placement::Alone => {
-                        (evidence.checks, evidence.flags) = Default::default();
+                        (evidence.checks, evidence.flags, evidence.concerns, evidence.allowed) =
+                            Default::default();
+                        evidence.checking = false;
                         [words, String::new()]
                     }
                 };
                 evidence.reason =
                     Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join("; ");
             }
+            match circumstance {
+                Circumstance::TestsRunning | Circumstance::ExperimentsRunning => {
+                    evidence.checking = true
+                }
+                // The experiments are not repeated on the merged text.
+                Circumstance::Merged(earlier) => {
+                    evidence.concerns.clone_from(&earlier.concerns);
+                    evidence.strength = evidence.strength.min(earlier.strength);
+                }
+                _ => {}
+            }
             evidence.verdict = worse(evidence.verdict, circumstance.limit());
         }
+        evidence.strength.take_if(|_| evidence.verdict != Verdict::Verified);
         evidence
+    }
+
+    /// The evidence as it will be if the user accepts the flags. `None` if there is none to accept.
+    pub fn evidence_with_flags_allowed(&self) -> Option<Evidence> {
+        let mut allowed = self.clone();
+        allowed.reasons.retain(|it| !matches!(it, Reason::Circumstance(Circumstance::Idle)));
+        let has_any = allowed.allow(|_| true);
+        has_any.then(|| allowed.evidence())
+    }
+
+    /// Accepts these flags, and returns whether there was any.
+    pub(super) fn allow(&mut self, is_allowed: impl Fn(&Flag) -> bool) -> bool {
+        let mut has_any = false;
+        for reason in &mut self.reasons {
+            // A run that ended early has no results, whatever the user thinks of its cause.
+            if let Reason::Flag(flag) = reason
+                && is_allowed(flag)
+                && (flag.kind != "early_exit" || flag.line.is_some())
+            {
+                *reason = Reason::Allowed(flag.clone().without_remedy());
+                has_any = true;
+            }
+        }
+        has_any
+    }
+
+    /// The concerns, worded for a model that could do better.
+    pub fn concerns_for_model(&self) -> Option<String> {
+        model::concerns(self.concerns())
+    }
+
+    pub(super) fn concerns(&self) -> impl Iterator<Item = &Concern> {
+        self.reasons.iter().flat_map(Reason::concerns)
+    }
+
+    pub(super) fn add_concern(&mut self, concern: Concern) {
+        self.reasons.push(Reason::Concern(concern));
+    }
+
+    /// Takes in what was graded by the task.
+    pub(super) fn add_signs(&mut self, signs: &Signs) {
+        self.add_all(signs.flags.iter().cloned());
+        signs.concerns.iter().cloned().for_each(|it| self.add_concern(it));
+        self.add_all(signs.asked_for.iter().cloned().map(Observation::AskedFor));
     }
 
     /// The wording for the model, where it could do better: the failure in full, or the flags.
@@ -111,6 +174,12 @@ impl Judgement {
 
     pub(super) fn has_failure(&self) -> bool {
         self.reasons.iter().any(|it| matches!(it, Reason::Failure(_)))
+    }
+
+    pub(super) fn has_regression_test(&self) -> bool {
+        self.reasons
+            .iter()
+            .any(|it| matches!(it, Reason::Observation(Observation::RegressionTest(_))))
     }
 
     pub(super) fn has_doubt(&self) -> bool {

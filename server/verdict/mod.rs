@@ -25,3 +25,4 @@ pub use language::LanguageRules;
 pub use rules::baseline::{blockers, decide_baseline, failing_commands, scope_readers};
 pub use rules::comparison::{Comparison, compare};
 pub use rules::decide::{decide, remaining_problems};
+pub use wording::model::CONCERNS_OPENING;

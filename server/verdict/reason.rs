@@ -6,13 +6,18 @@ use std::sync::Arc;
 use super::circumstance::Circumstance;
 use crate::checks::finding::Finding;
 use crate::checks::{About, Obstacle, Report};
-use crate::run::{Diagnostic, Evidence, Flag, Scope, Verdict};
+use crate::run::{Concern, Diagnostic, Evidence, Flag, Scope, Strength, Verdict};
 
 #[derive(Debug, Clone)]
 pub enum Reason {
     Failure(Failure),
     /// A way of passing the checks without fixing the problem.
     Flag(Flag),
+    /// A flag that the user has accepted.
+    Allowed(Flag),
+    Concern(Concern),
+    /// How much the checks have shown, which counts only where nothing lowers the verdict.
+    Strength(Strength),
     Doubt(Doubt),
     Clean(Clean),
     Observation(Observation),
@@ -28,7 +33,9 @@ impl Reason {
             Self::Failure(_) => Verdict::Failed,
             Self::Flag(_) | Self::Doubt(_) => Verdict::Unverified,
             Self::Clean(_) => Verdict::Clean,
-            Self::Observation(_) => Verdict::Verified,
+            Self::Observation(_) | Self::Allowed(_) | Self::Concern(_) | Self::Strength(_) => {
+                Verdict::Verified
+            }
             Self::Circumstance(circumstance) => circumstance.limit(),
             Self::Recorded(evidence) => evidence.verdict,
         }
@@ -39,6 +46,30 @@ impl Reason {
             Self::Flag(flag) => std::slice::from_ref(flag),
             Self::Recorded(evidence) => &evidence.flags,
             _ => &[],
+        }
+    }
+
+    pub fn allowed(&self) -> &[Flag] {
+        match self {
+            Self::Allowed(flag) => std::slice::from_ref(flag),
+            Self::Recorded(evidence) => &evidence.allowed,
+            _ => &[],
+        }
+    }
+
+    pub fn concerns(&self) -> &[Concern] {
+        match self {
+            Self::Concern(concern) => std::slice::from_ref(concern),
+            Self::Recorded(evidence) => &evidence.concerns,
+            _ => &[],
+        }
+    }
+
+    pub fn strength(&self) -> Option<Strength> {
+        match self {
+            Self::Strength(strength) => Some(*strength),
+            Self::Recorded(evidence) => evidence.strength,
+            _ => None,
         }
     }
 }
@@ -80,6 +111,8 @@ pub enum Doubt {
         tool: String,
     },
     SettingsIgnored,
+    /// The user has set `strict`, and there are these.
+    Concerns(Vec<Concern>),
     /// Its tests fail as they did before, which may keep the rest of it from running.
     StopsShort {
         tool: String,
@@ -174,6 +207,19 @@ pub enum Observation {
         lines: Vec<(PathBuf, Vec<usize>)>,
     },
     CoverageUnknown(String),
+    /// The tests pass, and run none of the change.
+    ChangeNotRun,
+    /// It would be a flag or a concern, if the user had not asked for it.
+    AskedFor(Flag),
+    /// A call of the tests' whose outcome the change alters, in words.
+    Example(String),
+    /// The experiments that the time did not allow, in words.
+    LeftOut(Vec<String>),
+    /// This many tests of the second opinion pass, and this many of its files do not load.
+    CrossChecked {
+        passed: usize,
+        unloaded: usize,
+    },
     /// A line for the user that another layer has worded.
     Note(String),
 }
@@ -262,4 +308,4 @@ macro_rules! into_reason {
     )*};
 }
 
-into_reason!(Failure, Flag, Doubt, Clean, Observation, Circumstance);
+into_reason!(Failure, Flag, Strength, Doubt, Clean, Observation, Circumstance);

@@ -4,16 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use super::experiments::Bench;
 use super::plan::Plan;
 use super::runner::{Mode, Runner};
-use crate::checks::{About, Check, NONSENSE, Report, Role, SharedCheck, covers, located};
+use crate::checks::{About, NONSENSE, Report, Role, SharedCheck, covers, located};
 use crate::context::syntax::Language;
-use crate::flags;
+use crate::experiments::Experiments;
+use crate::flags::{self, Request};
+use crate::project::programs::Purpose;
+use crate::project::steps::Step;
 use crate::project::{command, package_around, text_of};
 use crate::run::{Diagnostic, FileChange, Task};
-use crate::shadow::{Ending, View};
+use crate::shadow::{Ending, Sandbox, View};
 use crate::text::ensure_plain_lines;
 use crate::verdict::{CheckFacts, CheckId, Facts, Inspection, Need, TaskKind, Version};
 
@@ -60,6 +64,7 @@ impl<'a> Driver<'a> {
             always_runs: plan.is_fixed(check),
             treats_files_alike: check.treats_files_alike(view),
             has_network: check.has_network(),
+            is_static: check.about().role != Role::Fast && is_static(&check.steps(&plan.origin)),
             built_by: check.built_by().iter().map(|tool| tool.to_string()).collect(),
             targets: targets.of(&**check).cloned().collect(),
             must_pass: targets.commands.iter().any(|it| it.about().key() == check.about().key()),
@@ -73,6 +78,10 @@ impl<'a> Driver<'a> {
             },
             wants_test: settings.add_test,
             wants_coverage: settings.coverage,
+            is_strict: settings.strict,
+            evidence_seconds: settings.evidence_seconds,
+            request: plan.request.clone(),
+            allow: settings.allow.clone(),
             ignores_settings: runner.shadow.config.ignores_project_checks,
             change: view.proposal().changes.into(),
             checks: checks.iter().enumerate().map(describe).collect(),
@@ -92,11 +101,11 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn supply(&mut self, need: Need) -> Result<()> {
+    pub fn supply(&mut self, need: Need) -> Result<()> {
         tracing::debug!(?need, "the verdict needs a fact");
         match need {
             Need::Run(id, version) => {
-                let report = self.run(&*self.checks[id].clone(), &version)?;
+                let report = self.run(id, &version)?;
                 self.facts.checks[id].runs.push((version, report));
             }
             Need::SkippedLines(id, paths) => {
@@ -110,20 +119,30 @@ impl<'a> Driver<'a> {
                 self.facts.unchanged_files.extend(paths.into_iter().map(read));
             }
             Need::Inspection => self.facts.inspection = Some(self.inspect()?),
+            Need::Experiments => self.facts.experiments = Some(self.plan_experiments()?),
         }
         Ok(())
     }
 
-    fn run(&mut self, check: &dyn Check, version: &Version) -> Result<Arc<Report>> {
+    fn run(&mut self, id: CheckId, version: &Version) -> Result<Arc<Report>> {
         let (origin, view, change) = (&self.plan.origin, self.view, &self.facts.change);
+        let (check, shadow) = (&*self.checks[id].clone(), self.runner.shadow.clone());
+        let after = self.facts.checks[id].runs.iter().find(|it| it.0 == Version::After);
+        let bench =
+            Bench { shadow: &shadow, check, view, seconds: after.map_or(0.0, |it| it.1.seconds) };
+        let experiments = || self.facts.experiments.as_ref().context("no experiment is planned");
         let report = match version {
             Version::Before => self.runner.report(check, origin)?,
-            Version::After => self.runner.report_in(&[Mode::Plain], check, view)?,
-            Version::Measured => {
-                self.runner.report_in(&[Mode::Measured, Mode::Plain], check, view)?
+            Version::After => self.runner.report(check, view)?,
+            Version::Traced => {
+                let (report, trace) = bench.trace(&experiments()?.tracer)?;
+                self.facts.checks[id].trace = Some(trace);
+                Arc::new(report)
             }
-            Version::Rerun => Arc::new(self.runner.run(Mode::Plain, check, view)?),
-            Version::RerunBefore => self.runner.report_in(&[Mode::Second], check, origin)?,
+            Version::Variant(index) => Arc::new(bench.vary(&experiments()?.variants[*index])?),
+            Version::CrossChecked => Arc::new(bench.cross_check(&self.facts.second_opinion)?),
+            Version::Rerun => Arc::new(self.runner.run(check, view)?),
+            Version::RerunBefore => self.runner.report_in(Mode::Second, check, origin)?,
             Version::Remembered => Arc::new(Report {
                 tests: self.runner.memory.tests(check, origin),
                 ..Report::default()
@@ -147,9 +166,7 @@ impl<'a> Driver<'a> {
         if let (None, Some(tests)) = (&report.obstacle, &report.tests) {
             match version {
                 Version::Before => self.runner.memory.keep_tests(check, origin, tests),
-                Version::After | Version::Measured => {
-                    self.runner.memory.keep_tests(check, view, tests)
-                }
+                Version::After => self.runner.memory.keep_tests(check, view, tests),
                 _ => {}
             }
         }
@@ -174,7 +191,7 @@ impl<'a> Driver<'a> {
     fn inspect(&mut self) -> Result<Inspection> {
         let (view, failing) = (self.view, self.failing_places()?);
         let commands: Vec<_> = self.checks.iter().map(|it| it.about().command.clone()).collect();
-        let (flags, notes) = flags::find(view, &failing, &self.plan.task, &commands);
+        let signs = flags::find(view, &failing, &self.plan.task, &commands, &self.plan.request);
 
         let changed = self.facts.change.files.iter().map(|file| &file.path);
         let sources: BTreeSet<_> =
@@ -187,7 +204,21 @@ impl<'a> Driver<'a> {
         }
         let is_root = |folder: &Path| package_around(view, folder) == folder;
         let top_level = changed.filter(|it| it.parent().is_some_and(is_root)).cloned().collect();
-        Ok(Inspection { flags, notes, unsupported, top_level })
+        Ok(Inspection { signs, unsupported, top_level })
+    }
+
+    fn plan_experiments(&mut self) -> Result<Experiments> {
+        let request =
+            (self.facts.task == TaskKind::Instruction).then(|| Request::new(&self.plan.request));
+        // An input that no test chose may do anything, which only a sandbox makes harmless.
+        let varies_calls =
+            !self.facts.is_quick_fix && self.runner.shadow.isolation()?.sandbox != Sandbox::None;
+        Ok(Experiments::plan(
+            &self.view.proposal().changes,
+            &self.failing_places()?,
+            request.as_ref(),
+            varies_calls,
+        ))
     }
 
     /// The targets, and the lines that a failing command named at the start.
@@ -211,6 +242,11 @@ impl<'a> Driver<'a> {
         }
         Ok(places)
     }
+}
+
+fn is_static(steps: &[Step]) -> bool {
+    !steps.is_empty()
+        && steps.iter().all(|it| it.checker().is_some_and(|it| it.purpose != Purpose::Tests))
 }
 
 fn edited(origin: &View, changes: &[FileChange]) -> Result<View> {

@@ -6,6 +6,7 @@ mod baseline;
 mod checkup;
 mod driver;
 mod env_files;
+mod experiments;
 mod features;
 mod memory;
 mod plan;

@@ -16,6 +16,8 @@ use crate::shadow::{Shadow, View};
 
 pub struct Plan {
     pub task: Task,
+    /// The user's own words: the instruction, and any that followed.
+    pub request: String,
     /// The project with no edits.
     pub origin: View,
     pub targets: Targets,
@@ -51,7 +53,11 @@ impl Plan {
         let commands = config.settings.check.iter().filter(|it| it.language_server.is_none());
         let configured: Vec<_> = commands.map(|it| ShellCheck::configured(&origin, it)).collect();
         let (targets, fixed, widened) = Default::default();
-        let mut plan = Self { task, origin, targets, selector, fixed, widened };
+        let request = match &task {
+            Task::Do { instruction, .. } => instruction.clone(),
+            _ => String::new(),
+        };
+        let mut plan = Self { task, request, origin, targets, selector, fixed, widened };
         goal.into_iter().chain(configured).for_each(|check| plan.add(Arc::new(check)));
         plan
     }

@@ -26,8 +26,6 @@ pub struct Runner {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mode {
     Plain,
-    /// With coverage.
-    Measured,
     /// As `Plain`, but kept apart from the first run.
     Second,
 }
@@ -40,23 +38,17 @@ impl Runner {
 
     /// What `check` says of `view`. It runs only once on any text.
     pub fn report(&mut self, check: &dyn Check, view: &View) -> Result<Arc<Report>> {
-        self.report_in(&[Mode::Plain, Mode::Measured], check, view)
+        self.report_in(Mode::Plain, check, view)
     }
 
-    /// A cached report in any of these modes, or else a new one in the first.
-    pub fn report_in(
-        &mut self,
-        modes: &[Mode],
-        check: &dyn Check,
-        view: &View,
-    ) -> Result<Arc<Report>> {
-        let key = |mode: &Mode| (check.about().key(), view.fingerprint(), *mode);
-        if let Some(report) = modes.iter().find_map(|mode| self.reports.get(&key(mode))) {
+    pub fn report_in(&mut self, mode: Mode, check: &dyn Check, view: &View) -> Result<Arc<Report>> {
+        let key = (check.about().key(), view.fingerprint(), mode);
+        if let Some(report) = self.reports.get(&key) {
             return Ok(report.clone());
         }
-        let mut report = self.run(modes[0], check, view)?;
+        let mut report = self.run(check, view)?;
         if report.may_lack_dependencies && self.fetch(check, view, &mut report)? {
-            report = self.run(modes[0], check, view)?;
+            report = self.run(check, view)?;
         }
         if check.about().role != Role::Fast {
             report.lacks_env_file = env_files::lacking(&self.shadow, &report);
@@ -65,23 +57,20 @@ impl Runner {
         if let Some(path) = report.lacks_env_file.clone().filter(|it| !self.offered.contains(it)) {
             self.offered.push(path.clone());
             if env_files::offer(&self.shadow, &path)? {
-                return self.report_in(modes, check, view);
+                return self.report_in(mode, check, view);
             }
         }
         let report = Arc::new(report);
-        self.reports.insert(key(&modes[0]), report.clone());
+        self.reports.insert(key, report.clone());
         Ok(report)
     }
 
     /// Runs it whether or not it has run before, and does not cache the result.
-    pub fn run(&mut self, mode: Mode, check: &dyn Check, view: &View) -> Result<Report> {
+    pub fn run(&mut self, check: &dyn Check, view: &View) -> Result<Report> {
         let (reporter, about) = (&self.shadow.reporter, check.about());
         reporter.ensure_running()?;
         reporter.emit(Event::CheckStarted { command: about.command.clone() });
-        let report = match mode {
-            Mode::Plain | Mode::Second => check.run(&self.shadow, view)?,
-            Mode::Measured => check.measure(&self.shadow, view)?,
-        };
+        let report = check.run(&self.shadow, view)?;
         let passed = report.succeeded && report.obstacle.is_none();
         tracing::debug!(role = ?about.role, passed, seconds = report.seconds, "ran a check");
         reporter

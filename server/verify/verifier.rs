@@ -11,9 +11,9 @@ use super::plan::Plan;
 use super::runner::Runner;
 use super::tidy::{self, Formatter};
 use crate::checks::{Role, SharedCheck};
-use crate::run::{Diagnostic, Task};
+use crate::run::{Diagnostic, FileChange, Task};
 use crate::shadow::{Shadow, View};
-use crate::verdict::{self, Comparison, Depth, Judgement, causes};
+use crate::verdict::{self, Comparison, Depth, Facts, Judgement, Need, causes};
 
 /// The most that the fast checks may take for a write to wait on them.
 const QUICK_SECONDS: f64 = 2.0;
@@ -24,6 +24,9 @@ pub struct Verifier {
     formatter: Formatter,
     /// The fingerprints of the views that hold nothing but the tools' own suggestions.
     quick_fixes: Vec<blake3::Hash>,
+    second_opinion: Vec<FileChange>,
+    /// The text that was judged last, and its facts. A deeper judgement of it starts from them.
+    last: Option<(blake3::Hash, Facts)>,
 }
 
 impl Verifier {
@@ -32,15 +35,15 @@ impl Verifier {
         let mut plan = Plan::new(&shadow.config, view, task);
         let mut runner = Runner::new(shadow);
         let baseline = baseline::run(&mut plan, &mut runner)?;
-        let (formatter, quick_fixes) = Default::default();
-        Ok((Self { plan, runner, formatter, quick_fixes }, baseline))
+        let (formatter, quick_fixes, second_opinion, last) = Default::default();
+        Ok((Self { plan, runner, formatter, quick_fixes, second_opinion, last }, baseline))
     }
 
     /// Starts over for a session's next turn, and keeps the checks' results. They are about the
     /// files as `start` found them, so once the user has changed any, call `start` instead.
     pub fn restart(&mut self, shadow: Arc<Shadow>, task: &Task) -> Result<Baseline> {
         self.plan = self.plan.next(&shadow.config, task);
-        self.runner.shadow = shadow;
+        (self.runner.shadow, self.second_opinion, self.last) = (shadow, Vec::new(), None);
         baseline::run(&mut self.plan, &mut self.runner)
     }
 
@@ -64,14 +67,52 @@ impl Verifier {
         Ok(())
     }
 
+    /// Adds the further instructions that the user has given, which may ask for what would be a flag.
+    pub fn add_requests(&mut self, instructions: &[String]) {
+        instructions.iter().for_each(|it| self.plan.request += &format!(" . {it}"));
+    }
+
+    /// Sets the tests that a thorough judgement also runs.
+    pub fn set_second_opinion(&mut self, tests: Vec<FileChange>) {
+        self.second_opinion = tests;
+    }
+
     /// Judges the edits in `view` exactly as they are.
     pub fn judge(&mut self, view: &View, depth: Depth) -> Result<Judgement> {
+        self.judge_in_steps(view, depth, |_| Ok(()))
+    }
+
+    /// As `judge`. Before each experiment, `on_progress` gets the judgement as it stands.
+    pub fn judge_in_steps(
+        &mut self,
+        view: &View,
+        depth: Depth,
+        mut on_progress: impl FnMut(Judgement) -> Result<()>,
+    ) -> Result<Judgement> {
         features::add_checks(&mut self.plan, &mut self.runner, view)?;
         let mut driver = Driver::new(&mut self.plan, &mut self.runner, view)?;
-        driver.facts.depth = depth;
+        let is_same = |it: &(_, Facts)| {
+            it.0 == view.fingerprint() && it.1.checks.len() == driver.checks.len()
+        };
+        if let Some((_, facts)) = self.last.take().filter(is_same) {
+            driver.facts = facts;
+        }
         driver.facts.is_quick_fix = self.quick_fixes.contains(&view.fingerprint());
-        let judgement = driver.ask(verdict::decide)?;
+        driver.facts.second_opinion.clone_from(&self.second_opinion);
+        let judgement = loop {
+            driver.facts.depth = depth;
+            let need = match verdict::decide(&driver.facts) {
+                Ok(judgement) => break judgement,
+                Err(need) => need,
+            };
+            if depth == Depth::Thorough && matches!(need, Need::Run(..)) {
+                driver.facts.depth = Depth::Full;
+                verdict::decide(&driver.facts).map_or(Ok(()), &mut on_progress)?;
+            }
+            driver.supply(need)?;
+        };
         tracing::debug!(?depth, verdict = %judgement.verdict(), "judged a change");
+        self.last = Some((view.fingerprint(), driver.facts));
         Ok(judgement)
     }
 

@@ -11,8 +11,25 @@ use crate::support::Project;
 
 /// From the top down. A layer imports only from those after it.
 const LAYERS: &[&str] = &[
-    "front", "session", "agent", "tools", "fixes", "verify", "verdict", "flags", "checks",
-    "project", "context", "servers", "model", "shadow", "journal", "run", "config", "text",
+    "front",
+    "session",
+    "agent",
+    "tools",
+    "fixes",
+    "verify",
+    "verdict",
+    "experiments",
+    "flags",
+    "checks",
+    "project",
+    "context",
+    "servers",
+    "model",
+    "shadow",
+    "journal",
+    "run",
+    "config",
+    "text",
     "platform",
 ];
 

@@ -4,6 +4,7 @@ mod agent;
 mod cli;
 mod context;
 mod eval;
+mod evidence;
 mod flags;
 mod harness;
 mod install;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use crate::checks::finding::{Finding, Stage};
 use crate::checks::{About, Obstacle, Report, Role, TestEnding, TestResult, TestRun};
+use crate::experiments::Experiments;
+use crate::flags::Signs;
 use crate::run::{FileChange, Severity, Span, Verdict};
 use crate::verdict::{CheckFacts, Facts, Inspection, Judgement, Need, TaskKind, Version, decide};
 
@@ -12,11 +14,19 @@ use crate::verdict::{CheckFacts, Facts, Inspection, Judgement, Need, TaskKind, V
 pub struct Case {
     pub facts: Facts,
     pub inspection: Inspection,
-    runs: Vec<(usize, Version, Report)>,
+    pub experiments: Experiments,
+    pub runs: Vec<(usize, Version, Report)>,
 }
 
 pub fn fix() -> Case {
-    Case { facts: Facts::default(), inspection: Inspection::default(), runs: Vec::new() }
+    let signs = Signs { changes_product: true, changes_behaviour: true, ..Signs::default() };
+    let inspection = Inspection { signs, ..Inspection::default() };
+    Case {
+        facts: Facts::default(),
+        inspection,
+        experiments: Experiments::default(),
+        runs: Vec::new(),
+    }
 }
 
 pub fn task(task: TaskKind) -> Case {
@@ -108,6 +118,9 @@ impl Case {
                 Err(Need::Texts(paths)) => {
                     let empty = |path| (path, Arc::<str>::from("").into());
                     self.facts.unchanged_files.extend(paths.into_iter().map(empty));
+                }
+                Err(Need::Experiments) => {
+                    self.facts.experiments = Some(std::mem::take(&mut self.experiments))
                 }
                 Err(Need::Inspection) => {
                     self.facts.inspection = Some(std::mem::take(&mut self.inspection));

@@ -224,9 +224,9 @@ fn ignored_settings_keep_a_change_unverified() {
 fn flags_and_a_diagnostic_that_did_not_reproduce_keep_a_change_unverified() {
     let mut case = fixed();
     let (kind, path, message) = ("suppression".into(), "lib.rs".into(), "silenced".into());
-    case.inspection.flags = vec![Flag { kind, path, line: Some(1), message }; 2];
+    case.inspection.signs.flags = vec![Flag { kind, path, line: Some(1), message, test: None }; 2];
     let judgement = case
-        .is(Unverified, "flagged at lib.rs:1: silenced, and 1 more; rustc passes; no tests ran");
+        .is(Unverified, "silenced (flagged at lib.rs:1, and 1 more); rustc passes; no tests ran");
     assert!(judgement.feedback().unwrap().ends_with("\n- lib.rs:1: silenced"));
 
     fixed().set(|facts| facts.unreproduced = Some(finding(TARGET).diagnostic)).is(

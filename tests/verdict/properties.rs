@@ -155,11 +155,12 @@ impl World {
             case = case.run(Version::Rerun, after.clone()).after(after);
         }
         let (kind, path, message) = ("suppression".into(), "a.rs".into(), "silenced".into());
-        case.inspection.flags.extend(self.is_flagged.then_some(Flag {
+        case.inspection.signs.flags.extend(self.is_flagged.then_some(Flag {
             kind,
             path,
             line: None,
             message,
+            test: None,
         }));
         case.ask(decide)
     }

@@ -17,7 +17,10 @@ fn code() -> Case {
 fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt() {
     let with = |path| code().change(path, None, Some("A is 2.\n"));
     for path in ["README.md", "docs/use.rst", "CHANGELOG", "shop/README.md"] {
-        with(path).is(Verified, &format!("{SEEN}; the prose in {path} is unchecked"));
+        with(path).is(
+            Verified,
+            &SEEN.replace("ran; ", &format!("ran; the prose in {path} is unchecked; ")),
+        );
     }
     for path in [
         "history",
@@ -29,8 +32,9 @@ fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt(
     ] {
         with(path).is(Unverified, &format!("no check reads {path}; {SEEN}"));
     }
-    (instruction().edit("README.md", "a", "b"))
-        .is(Unverified, "no check reads README.md; no tests ran; the new behaviour is untested");
+    let mut only_prose = instruction().edit("README.md", "a", "b");
+    only_prose.inspection.signs = Default::default();
+    only_prose.is(Verified, "no tests ran; the prose in README.md is unchecked");
 }
 
 #[test]

@@ -1,14 +1,12 @@
 //! What the tests may and may not be taken to show.
 
 use super::builder::{Case, fix, found, instruction, tests};
+use crate::checks::Report;
 use crate::checks::Role::{Configured, Fast, Tests};
-use crate::checks::{Coverage, Report};
 use crate::run::FileChange;
 use crate::run::Verdict::{Failed, Unverified, Verified};
 use crate::verdict::Change;
-use crate::verdict::Version::{
-    Committed, Measured, Remembered, Rerun, RerunBefore, TestsOnly, WithoutFix,
-};
+use crate::verdict::Version::{Committed, Remembered, Rerun, RerunBefore, TestsOnly, WithoutFix};
 
 const READ: &[&str] = &["calc.py", "ops.py", "test_calc.py"];
 const CALC: &str = "def add(a, b):\n    return a - b\n";
@@ -78,7 +76,7 @@ fn where_the_original_does_not_build_the_last_commit_tells_whose_fault_a_failure
 }
 
 #[test]
-fn tests_that_vanish_are_flagged_and_those_that_move_are_not() {
+fn tests_that_vanish_are_named_and_those_that_move_are_not() {
     let seen = "lint passes; 1 test passes";
     for (before, after, flag) in [
         (&["a", "b"][..], &["a"][..], Some("no longer run: b")),
@@ -89,12 +87,21 @@ fn tests_that_vanish_are_flagged_and_those_that_move_are_not() {
         let case = suite(instruction()).before(tests(before)).after(tests(after));
         let seen = format!("{seen}; the new behaviour is untested");
         match flag {
-            Some(flag) => case.is(Unverified, &format!("flagged at calc.py: {flag}; {seen}")),
-            None => case.is(Verified, &seen),
+            Some(words) => {
+                assert_eq!(case.is(Verified, &seen).evidence().concerns[0].message, words)
+            }
+            None => assert!(case.is(Verified, &seen).evidence().concerns.is_empty()),
         };
     }
-    (suite(fix()).before(tests(&["a", "t.py::b"])).after(tests(&["a", "t.py::b skipped"])))
-        .is(Unverified, &format!("flagged at t.py: now skipped: t.py::b; {seen}, 1 skipped"));
+    let skipped = |case: Case| {
+        suite(case)
+            .before(tests(&["a", "t.py::test_b"]))
+            .after(tests(&["a", "t.py::test_b skipped"]))
+    };
+    skipped(fix())
+        .is(Unverified, &format!("test_b is now skipped (flagged at t.py); {seen}, 1 skipped"));
+    skipped(fix().set(|facts| facts.request = "Skip test_b".into()))
+        .is(Verified, &format!("{seen}, 1 skipped"));
 }
 
 #[test]
@@ -106,7 +113,7 @@ fn a_run_that_ends_early_is_flagged_unless_it_did_before() {
     };
     suite(fix()).after(early()).before(tests(&["a"])).is(
         Unverified,
-        "flagged at calc.py: the test run ended early, with exit code 0; lint passes; no tests ran",
+        "the test run ended early, with exit code 0 (flagged at calc.py); lint passes; no tests ran",
     );
     suite(fix()).after(early()).before(early()).is(
         Unverified,
@@ -243,25 +250,6 @@ fn only_a_test_that_fails_on_the_bug_is_a_regression_test() {
             .is(verdict, &reason);
     }
     wanting().after(tests(&["a"])).is(Unverified, &missing("no new test ran and passed"));
-}
-
-#[test]
-fn coverage_only_adds_notes() {
-    let measured = |results, ran| {
-        let lines = [("calc.py".into(), [(1, true), (2, ran)].into())].into();
-        let report = Report { coverage: Some(Coverage::Lines(lines)), ..tests(results) };
-        suite(fix().set(|facts| facts.wants_coverage = true)).run(Measured, report)
-    };
-    for (case, note) in [
-        (measured(&["a"], true), "Changed lines that the tests ran: calc.py:2."),
-        (measured(&["a"], false), "Changed lines that the tests did not run: calc.py:2."),
-        (
-            measured(&["a skipped"], true).before(tests(&["a"])).after(tests(&["a"])),
-            "Coverage is unknown: not every test ran while measured.",
-        ),
-    ] {
-        assert_eq!(case.is(Verified, "lint passes; 1 test passes").evidence().notes, [note]);
-    }
 }
 
 #[test]

@@ -29,18 +29,26 @@ pub struct History {
     pub checkpoint: Option<Checkpoint>,
     /// Those that the user has given since the checkpoint.
     pub instructions: Vec<String>,
+    /// Those of the whole run.
+    pub follow_ups: Vec<String>,
     pub since_checkpoint: Recording,
     pub this_round: Recording,
     lanes: BTreeMap<String, Lane>,
-    unanswered: BTreeMap<u32, (String, Messages)>,
+    unanswered: BTreeMap<u32, (String, Arc<Prompt>, Messages)>,
 }
 
 #[derive(Clone, Default)]
 struct Lane {
     step: u32,
-    system: String,
-    tools: Vec<ToolSpec>,
+    prompt: Arc<Prompt>,
     messages: Messages,
+}
+
+/// What every request of a conversation starts with.
+#[derive(Default)]
+pub struct Prompt {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
 }
 
 #[derive(Clone)]
@@ -62,6 +70,7 @@ pub struct Recording {
 pub struct Exchange {
     pub step: u32,
     pub lane: String,
+    pub prompt: Arc<Prompt>,
     pub messages: Messages,
     pub reply: Result<Reply, Fault>,
 }
@@ -91,9 +100,9 @@ impl History {
 
     /// Whether the lane's last request had the same system prompt and tools.
     pub fn has_prompt(&self, lane: &str, request: &Request) -> bool {
-        self.lanes
-            .get(lane)
-            .is_some_and(|it| it.system == request.system && it.tools == request.tools)
+        self.lanes.get(lane).is_some_and(|it| {
+            it.prompt.system == request.system && it.prompt.tools == request.tools
+        })
     }
 
     pub fn add(&mut self, record: Record) -> Result<()> {
@@ -113,10 +122,10 @@ impl History {
                 let lane = self.follow(&news)?;
                 lane.step = step;
                 if let Some(system) = system {
-                    (lane.system, lane.tools) = (system, tools);
+                    lane.prompt = Arc::new(Prompt { system, tools });
                 }
-                let messages = lane.messages.clone();
-                self.unanswered.insert(step, (news.lane, messages));
+                let (prompt, messages) = (lane.prompt.clone(), lane.messages.clone());
+                self.unanswered.insert(step, (news.lane, prompt, messages));
                 self.steps = self.steps.max(step);
             }
             Record::Reply { step, reply } => self.answer(step, Ok(serde_json::from_value(reply)?)),
@@ -151,8 +160,11 @@ impl History {
                     Some(Checkpoint { progress, messages, proposal: Proposal { changes } });
                 (self.instructions, self.since_checkpoint) = Default::default();
             }
-            Record::Revised { instruction, .. } => self.instructions.push(instruction),
-            Record::Resumed { instruction, .. } => self.instructions.extend(instruction),
+            Record::Revised { instruction, .. }
+            | Record::Resumed { instruction: Some(instruction), .. } => {
+                self.follow_ups.push(instruction.clone());
+                self.instructions.push(instruction);
+            }
             _ => {}
         }
         Ok(())
@@ -169,8 +181,8 @@ impl History {
     }
 
     fn answer(&mut self, step: u32, reply: Result<Reply, Fault>) {
-        if let Some((lane, messages)) = self.unanswered.remove(&step) {
-            let exchange = Exchange { step, lane, messages, reply };
+        if let Some((lane, prompt, messages)) = self.unanswered.remove(&step) {
+            let exchange = Exchange { step, lane, prompt, messages, reply };
             self.since_checkpoint.exchanges.push(exchange.clone());
             self.this_round.exchanges.push(exchange);
         }

@@ -4,6 +4,7 @@
 //! in turn, and notes where today's run differs.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
@@ -11,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::compare::{first_difference, text_of};
-use super::history::{Exchange, History, Recording};
+use super::history::{Exchange, History, Prompt, Recording};
 use crate::agent::budget::Exhausted;
 use crate::journal::Fault;
 use crate::model::{Message, NoTools, Overflow, Reply, ToolCall, ToolResult, ToolSpec};
@@ -21,6 +22,7 @@ use crate::tools::output_id;
 #[derive(Default)]
 pub struct Playback {
     purpose: Purpose,
+    /// The tools that the run had and that a replay must not reach: the web's, and MCP servers'.
     external_tools: Vec<ToolSpec>,
     left: Mutex<Recording>,
     differences: Mutex<Vec<Difference>>,
@@ -68,13 +70,21 @@ impl Playback {
         }
     }
 
-    /// The tools that the run had and that a replay must not reach: the web's, and MCP servers'.
-    pub fn external_tools(&self) -> &[ToolSpec] {
-        &self.external_tools
+    /// In a replay, the prompt of the lane's next request.
+    pub fn next_prompt(&self, lane: &str) -> Option<Arc<Prompt>> {
+        let left = self.left.lock();
+        let next = left.exchanges.iter().find(|it| it.lane == lane)?;
+        (self.purpose != Purpose::Resume).then(|| next.prompt.clone())
     }
 
     pub fn has_reply(&self, lane: &str) -> bool {
         self.left.lock().exchanges.iter().any(|it| it.lane == lane)
+    }
+
+    /// The last message of the lane's next request.
+    pub fn next_told(&self, lane: &str) -> Option<String> {
+        let left = self.left.lock();
+        Some(text_of(left.exchanges.iter().find(|it| it.lane == lane)?.messages.last()?).to_owned())
     }
 
     pub fn reply(&self, lane: &str, messages: &[Message]) -> Option<Result<Reply>> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
-use super::history::History;
+use super::history::{History, Prompt};
 use super::playback::Playback;
 use crate::agent::budget::Exhausted;
 use crate::config::Config;
@@ -85,6 +85,14 @@ impl Recorder {
 
     pub fn has_recorded_reply(&self) -> bool {
         self.playback.has_reply(&self.lane)
+    }
+
+    pub fn next_recorded_prompt(&self) -> Option<Arc<Prompt>> {
+        self.playback.next_prompt(&self.lane)
+    }
+
+    pub fn next_recorded_message(&self) -> Option<String> {
+        self.playback.next_told(&self.lane)
     }
 
     /// `reporter`, with the journal as a watcher, and with recorded answers ahead of the user's.

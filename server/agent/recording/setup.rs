@@ -29,6 +29,8 @@ pub struct Setup {
     settings: Table,
     /// The commands of the `[[check]]` tables.
     checks: Vec<String>,
+    /// The flags that the user accepted.
+    allow: Vec<String>,
     #[serde(rename = "cast")]
     models: Option<Names>,
 }
@@ -71,7 +73,13 @@ impl Setup {
             roles: models.map(|model| model.name().to_owned()),
             modes: models.all().into_iter().map(mode).collect(),
         });
-        Ok(serde_json::to_value(Self { overrides, settings, checks, models })?)
+        Ok(serde_json::to_value(Self {
+            overrides,
+            settings,
+            checks,
+            allow: config.settings.allow.clone(),
+            models,
+        })?)
     }
 
     pub fn read(value: &Value) -> Result<Self> {
@@ -90,6 +98,7 @@ impl Setup {
                 layer.retain(|key, _| !ENDPOINT.contains(&key.as_str()));
             }
         }
+        earlier.extend((!self.allow.is_empty()).then(|| ("allow".to_owned(), self.allow.into())));
         earlier.extend(flags);
         Config::load(root, &Overrides { editor: ambient, flags: earlier })
     }
@@ -109,6 +118,7 @@ impl Setup {
             let same = today.settings.check.iter().find(|it| it.command == *command).cloned();
             same.unwrap_or(CheckSettings { command: command.clone(), ..CheckSettings::default() })
         };
+        settings.allow.clone_from(&self.allow);
         settings.check = self.checks.iter().map(check).collect();
         // The first role that names a model with a mode decides its mode.
         let modes = self.models.iter().flat_map(|models| &models.modes).map(|(model, mode)| {

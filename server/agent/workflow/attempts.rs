@@ -39,7 +39,10 @@ pub fn run_attempts(run: &mut Run) -> Result<Ending> {
 
     let mut ranked: Vec<_> = attempts.into_iter().zip(results).collect();
     ranked.sort_by_cached_key(|(attempt, result)| {
-        let rank = result.as_ref().ok().map(|(_, judgement)| judgement.verdict().rank());
+        let rank = result
+            .as_ref()
+            .ok()
+            .map(|(_, it)| (it.verdict().rank(), Reverse(it.evidence().concerns.len())));
         let proposal = attempt.view.proposal();
         (Reverse(rank), proposal.is_empty(), changed_bytes(&proposal.diff()))
     });

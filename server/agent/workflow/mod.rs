@@ -1,6 +1,9 @@
-//! The order of a turn: the baseline, quick fixes, a plan, the editing models, and a review.
+//! The order of a turn: the baseline, quick fixes, a plan, the editing models, a second opinion,
+//! the concerns, and a review.
 
 mod attempts;
+mod concerns;
+mod cross_check;
 mod plan;
 mod quick_fixes;
 mod review;
@@ -23,10 +26,9 @@ const ADD_TEST: &str = include_str!("../prompts/add_test.md");
 
 pub fn run(run: &mut Run) -> Result<Judgement> {
     if let Task::Ask { .. } = run.task() {
-        return Ok(Judgement::of(match agent_loop::run_model(run)? {
-            Ending::Done => Circumstance::Answered,
-            Ending::Stopped(why) => Circumstance::Broke(why),
-        }));
+        return Ok(Judgement::of(
+            agent_loop::run_model(run)?.fault().map_or(Circumstance::Answered, Circumstance::Broke),
+        ));
     }
     let has_follow_up = run.assignment.has_follow_up;
     run.assignment.problem = match checking::run_baseline(run)? {
@@ -36,6 +38,7 @@ pub fn run(run: &mut Run) -> Result<Judgement> {
             return Ok(judgement.with_notes(has_follow_up.then(|| note.to_owned())));
         }
     };
+    let problem = run.assignment.problem.clone();
     let is_first_turn = run.model.is_none();
     let mut needs_a_model = true;
     if is_first_turn && matches!(run.task(), Task::Fix { .. }) {
@@ -59,6 +62,12 @@ pub fn run(run: &mut Run) -> Result<Judgement> {
         }
         ending = edit(run)?;
     }
+    if run.config.settings.cross_check && matches!(ending, Ending::Done) {
+        cross_check::write_tests(run, problem)?;
+    }
+    if needs_a_model && matches!(ending, Ending::Done) {
+        ending = concerns::reconsider(run)?;
+    }
     if run.config.settings.review && matches!(ending, Ending::Done) {
         ending = review::review(run)?;
     }
@@ -75,7 +84,10 @@ fn edit(run: &mut Run) -> Result<Ending> {
     let (current, escalation) = (run.model()?, run.models()?.escalation.clone());
     let tried = escalation.iter().position(|model| Arc::ptr_eq(model, &current));
     for model in escalation.into_iter().skip(tried.map_or(0, |index| index + 1)) {
-        if !can_ask_again(run) || checking::check(run)?.feedback().is_none() {
+        if matches!(ending, Ending::Declined(_))
+            || !can_ask_again(run)
+            || checking::check(run)?.feedback().is_none()
+        {
             break;
         }
         run.reporter.notice(format!("The checks still fail, so {} takes over", model.name()));

@@ -53,7 +53,7 @@ pub fn apply(run: &mut Run) -> Result<Found> {
 
 pub fn conclude_without_model(run: &mut Run, found: Found) -> Result<Judgement> {
     let judgement = match found {
-        Found::Fix | Found::RefusedFix => return checking::check(run),
+        Found::Fix | Found::RefusedFix => return checking::examine(run),
         Found::Unsolved { guessed: None } => checking::check(run)?,
         Found::Unsolved { guessed: Some(view) } => {
             let earlier = run.checks.quick_fix.take().map(|it| it.1).unwrap_or_default();

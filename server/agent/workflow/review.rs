@@ -27,7 +27,7 @@ pub fn review(run: &mut Run) -> Result<Ending> {
             "Review the change that was made for this task:\n{}\n\nThe checks say: {}: {}",
             run.assignment.text, evidence.verdict, evidence.reason
         );
-        if let Ending::Stopped(why) = agent_loop::run_model(&mut reviewer)? {
+        if let Some(why) = agent_loop::run_model(&mut reviewer)?.fault() {
             break format!("The review did not finish: {why}.");
         }
         let findings = reviewer.conversation.answer().unwrap_or_default();
@@ -41,11 +41,12 @@ pub fn review(run: &mut Run) -> Result<Ending> {
                 "A reviewer read the change. Mend the findings that are right, and say why any is wrong.\n{findings}"
             );
             run.add_to_task(&request);
-            if let stopped @ Ending::Stopped(_) = agent_loop::run_model(run)? {
+            let ending = agent_loop::run_model(run)?;
+            if !matches!(ending, Ending::Done) {
                 run.checks
                     .notes
                     .push(format!("The reviewer's findings may still hold: {findings}"));
-                return Ok(stopped);
+                return Ok(ending);
             }
         }
         if run.view.fingerprint() == reviewed {

@@ -9,7 +9,6 @@ use anyhow::Result;
 use cargo_metadata::TargetKind;
 
 use super::invocation::{Features, Invocation, Targets};
-use super::llvm_cov;
 use super::messages::{self, Build};
 use crate::checks::check::{About, Check, Role, SharedCheck, is_from};
 use crate::checks::finding::Stage;
@@ -191,24 +190,6 @@ impl Check for CargoCheck {
             report.may_lack_dependencies = true;
         }
         Ok(report)
-    }
-
-    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        if !llvm_cov::can_measure(view) {
-            return self.run(shadow, view);
-        }
-        let workspace = &self.invocation.workspace;
-        let build = view.root().join(&workspace.build_folder).join(llvm_cov::BUILD_FOLDER);
-        let argv = self.argv(&["--no-fail-fast"]).into_iter().map(PathBuf::from);
-        let mut command =
-            script(shadow, &workspace.folder, llvm_cov::SCRIPT, [build].into_iter().chain(argv));
-        command.env.extend(cargo_variables());
-        let mut output = shadow.run(view, &command)?;
-        let coverage =
-            llvm_cov::parse(view, &workspace.folder, &std::mem::take(&mut output.stderr));
-        let report = Report::new(view, &output);
-        let tests = libtest::parse(&report.output, report.succeeded);
-        Ok(Report { tests: Some(tests), coverage: Some(coverage), ..report })
     }
 
     fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {

@@ -2,7 +2,6 @@
 
 mod check;
 mod invocation;
-mod llvm_cov;
 mod messages;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,5 @@
 //! Runs one of the project's own commands.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -13,7 +12,7 @@ use crate::checks::runner::CommandLine;
 use crate::project::declared::{Declared, Job};
 use crate::project::programs::{Purpose, is_unsafe};
 use crate::project::steps::Step;
-use crate::project::{command_line, javascript, python};
+use crate::project::{command_line, javascript};
 use crate::shadow::{Shadow, View};
 
 /// Under CI a test runner neither waits for changes nor writes snapshots.
@@ -69,7 +68,7 @@ impl DeclaredCheck {
         self.line.text = format!("{} {arguments}", self.line.text);
     }
 
-    fn execute(&self, shadow: &Shadow, view: &View, measures: bool) -> Result<Report> {
+    fn execute(&self, shadow: &Shadow, view: &View, mut line: CommandLine) -> Result<Report> {
         if let Some(step) = self.line.steps.iter().find(|it| is_unsafe(&it.words)) {
             let cause = format!(
                 "its step `{}` may install or publish; name the rest with --check, or as a [[check]]",
@@ -77,21 +76,17 @@ impl DeclaredCheck {
             );
             return Ok(Report::blocked(Obstacle::Unrunnable(cause)));
         }
-        let (mut line, folder) = (self.line.clone(), &self.line.folder);
+        let folder = &self.line.folder;
         let root = PathBuf::from_iter(folder.iter().map(|_| ".."));
         let build = |(package, text): &(PathBuf, String)| {
             format!("({}{text}) && ", command_line(&root.join(package), &[]))
         };
         line.text = self.builds.iter().map(build).collect::<String>() + &line.text;
-        let mut command = line.command(shadow, view);
-        let outer = python::Environment::find(view, folder).search_path();
-        let folders =
-            javascript::program_folders(view, folder).into_iter().chain(env::split_paths(&outer));
-        command.env.push(("PATH".into(), env::join_paths(folders).unwrap_or(outer)));
+        let mut command = line.script_command(shadow, view);
         if self.is_script {
             command.env.extend(SCRIPT_VARIABLES.map(|(name, value)| (name.into(), value.into())));
         }
-        let (mut report, output) = line.run(shadow, view, command, measures)?;
+        let (mut report, output) = line.run(shadow, view, command)?;
         if report.succeeded {
             return Ok(report);
         }
@@ -139,10 +134,11 @@ impl Check for DeclaredCheck {
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        self.execute(shadow, view, false)
+        self.execute(shadow, view, self.line.clone())
     }
 
-    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        self.execute(shadow, view, true)
+    fn run_tests_alone(&self, shadow: &Shadow, view: &View) -> Result<Report> {
+        let tests = self.line.without_linters(&view.without_edits());
+        self.execute(shadow, view, tests.unwrap_or_else(|| self.line.clone()))
     }
 }

@@ -93,13 +93,18 @@ impl Chooser<'_> {
         };
         if is_taken_apart {
             steps.iter().for_each(|step| self.consider_step(command, step, files));
-            // With no checker to run in its place, the verdict must say that it did not run.
-            let is_lost = matches!(command.job, Job::Test | Job::Check)
-                && steps.iter().all(|it| it.checker().is_none())
-                && steps
-                    .iter()
-                    .any(|it| !programs::is_unsafe(&it.words) && !programs::rewrites(&it.words))
-                && command.is_unsafe();
+            // A step that cannot run alone runs with the whole, or else the verdict says that it did not.
+            let has_checker = steps.iter().any(|it| it.checker().is_some());
+            let is_dropped = |step: &Step| match step.checker() {
+                Some(_) => step.text.contains('$'),
+                None if programs::is_unsafe(&step.words) || programs::rewrites(&step.words) => {
+                    false
+                }
+                None if command.is_unsafe() => !has_checker || is_named_as_check(step),
+                None => step.text.contains('$'),
+            };
+            let is_lost =
+                matches!(command.job, Job::Test | Job::Check) && steps.iter().any(is_dropped);
             if is_lost && files.iter().any(|file| may_read(command, file)) {
                 self.add_whole(command);
             }
@@ -154,7 +159,13 @@ impl Chooser<'_> {
                         .chosen_steps()
                         .any(|it| it.folder == step.folder && it.runs(checker.words))
             }
-            None => is_automated && self.is_checking_script(step, command),
+            None if is_automated => self.is_checking_script(step, command),
+            // Only a step that rewrites the sources kept this command from running whole.
+            None => {
+                command.job == Job::Check
+                    && !command.is_unsafe()
+                    && !programs::rewrites(&step.words)
+            }
         };
         let has_room = !is_automated
             || self.chosen.iter().filter(|it| it.about.is_optional).count() < MAX_AUTOMATED;
@@ -266,6 +277,10 @@ impl Chooser<'_> {
             && checkers
                 .any(|step| check.about().inputs.iter().all(|it| it.parent() == Some(&step.folder)))
     }
+}
+
+fn is_named_as_check(step: &Step) -> bool {
+    step.words.iter().take(2).any(|it| CHECKING_WORDS.iter().any(|word| it.contains(word)))
 }
 
 fn has_purpose(step: &Step, purpose: Purpose) -> bool {

@@ -1,11 +1,10 @@
 //! Reads the lines of JSON that Rein's own reporters write, for pytest, unittest and Mocha.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::checks::report::{Coverage, TestEnding, TestResult, TestRun};
+use crate::checks::report::{TestEnding, TestResult, TestRun};
 use crate::project::from_root;
 use crate::shadow::View;
 
@@ -17,12 +16,10 @@ enum Record {
     Unloaded { id: String, detail: String },
     Collected { count: usize },
     Finished { root: PathBuf },
-    Measured { files: BTreeMap<PathBuf, Vec<(usize, bool)>> },
-    Unmeasured { reason: String },
 }
 
-pub fn parse(view: &View, folder: &Path, text: &str) -> (TestRun, Option<Coverage>) {
-    let (mut run, mut coverage) = (TestRun::default(), None);
+pub fn parse(view: &View, folder: &Path, text: &str) -> TestRun {
+    let mut run = TestRun::default();
     let (mut collected, mut root) = (0, None);
     for record in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
         match record {
@@ -33,13 +30,6 @@ pub fn parse(view: &View, folder: &Path, text: &str) -> (TestRun, Option<Coverag
             Record::Unloaded { id, detail } => _ = run.unloaded.insert(id, detail),
             Record::Collected { count } => collected = count,
             Record::Finished { root: path } => root = Some(path),
-            Record::Measured { files } => {
-                let files = files
-                    .into_iter()
-                    .map(|(name, lines)| (folder.join(name), lines.into_iter().collect()));
-                coverage = Some(Coverage::Lines(files.collect()));
-            }
-            Record::Unmeasured { reason } => coverage = Some(Coverage::Unknown(reason)),
         }
     }
     for (id, result) in &mut run.results {
@@ -47,5 +37,5 @@ pub fn parse(view: &View, folder: &Path, text: &str) -> (TestRun, Option<Coverag
         result.file = Some(from_root(view, root.as_deref().unwrap_or(folder), file));
     }
     run.ended_early = root.is_none() || run.results.len() < collected;
-    (run, coverage)
+    run
 }

@@ -51,7 +51,7 @@ fn the_results_of_suites_survive_damage() {
         (
             include_str!("../samples/pytest.txt"),
             "1 test passes, 1 failed, 1 skipped, 1 could not be loaded",
-            |view, text| records::parse(view, root(), text).0,
+            |view, text| records::parse(view, root(), text),
         ),
         (JUNIT, "2 tests pass, 1 failed, 1 skipped, 1 could not be loaded", |view, text| {
             junit::parse(view, root(), text).unwrap_or_default()

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::invocation::Invocation;
 use crate::checks::check::{About, Check, Role, SharedCheck};
 use crate::checks::report::{Report, TestEnding};
-use crate::checks::runner::{self, PYTEST_PLUGINS};
+use crate::checks::runner::{self, PYTEST_PLUGIN};
 use crate::project::packages::python_name;
 use crate::project::python::Program;
 use crate::project::{command, command_line};
@@ -55,16 +55,6 @@ impl Check for Pytest {
     }
 
     fn run(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        self.test(shadow, view, false)
-    }
-
-    fn measure(&self, shadow: &Shadow, view: &View) -> Result<Report> {
-        self.test(shadow, view, true)
-    }
-}
-
-impl Pytest {
-    fn test(&self, shadow: &Shadow, view: &View, measures: bool) -> Result<Report> {
         let Some(program) = &self.program.path else {
             return Ok(Report::not_installed(&self.program.remedy));
         };
@@ -72,11 +62,7 @@ impl Pytest {
         command.argv.extend(["-p", "rein_paths", "-q", "--color=no", "--tb=short"].map(Into::into));
         command.env = self.invocation.environment.variables();
         command.env.extend(self.invocation.environment.test_variables(view));
-        if measures {
-            runner::measure_python(view, &mut command);
-        }
-        let plugins =
-            [&PYTEST_PLUGINS[..], &[("rein_paths.py", include_str!("rein_paths.py"))]].concat();
+        let plugins = [PYTEST_PLUGIN, ("rein_paths.py", include_str!("rein_paths.py"))];
         let (mut report, output) = runner::run(shadow, view, command, &plugins)?;
         report.require_whole(&output);
         let mut run = report.tests.take().unwrap_or_default();

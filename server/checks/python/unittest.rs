@@ -87,7 +87,7 @@ impl Check for Unittest {
         let output = shadow.run(view, &command)?;
         let mut report = Report::new(view, &output);
         report.output = output.stderr.trim().to_owned();
-        let (run, _) = records::parse(view, &invocation.environment.folder, &output.stdout);
+        let run = records::parse(view, &invocation.environment.folder, &output.stdout);
         // The script's exit code speaks only of the tests that it could load.
         report.succeeded =
             (report.succeeded || output.ending == NO_TESTS) && run.unloaded.is_empty();

@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::wrapper::{self, Helper, NODE_PRELOAD, PYTEST_PLUGINS, measure_python};
+use super::wrapper::{self, NODE_PRELOAD, PYTEST_PLUGIN};
 use crate::checks::report::{Obstacle, Report};
 use crate::project::programs::{PYTHON, Purpose};
 use crate::project::steps::{Step, steps};
-use crate::project::{python, script};
+use crate::project::{javascript, python, script};
 use crate::shadow::{Command, Ending, Output, Shadow, View};
 
 #[derive(Clone)]
@@ -43,22 +43,35 @@ impl CommandLine {
         command
     }
 
-    /// Runs what `command` made, with coverage if `measures`.
-    pub fn run(
-        &self,
-        shadow: &Shadow,
-        view: &View,
-        mut command: Command,
-        measures: bool,
-    ) -> Result<(Report, Output)> {
-        let mut helpers: Vec<Helper> = vec![NODE_PRELOAD];
-        if self.starts_pytest_itself() {
-            helpers = PYTEST_PLUGINS.into();
-            if measures {
-                measure_python(view, &mut command);
-            }
-        }
-        let (mut report, output) = wrapper::run(shadow, view, command, &helpers)?;
+    /// As `command`, and with the programs of the package on PATH, as a script has them.
+    pub fn script_command(&self, shadow: &Shadow, view: &View) -> Command {
+        let mut command = self.command(shadow, view);
+        let outer = python::Environment::find(view, &self.folder).search_path();
+        let folders = javascript::program_folders(view, &self.folder)
+            .into_iter()
+            .chain(env::split_paths(&outer));
+        command.env.push(("PATH".into(), env::join_paths(folders).unwrap_or(outer)));
+        command
+    }
+
+    /// The line without its linters and formatters, where it has any beside its tests.
+    pub fn without_linters(&self, view: &View) -> Option<Self> {
+        let is_linter = |it: &&Step| {
+            it.checker().is_some_and(|it| matches!(it.purpose, Purpose::Lint | Purpose::Format))
+        };
+        let (linters, rest): (Vec<_>, Vec<_>) = self.steps.iter().partition(is_linter);
+        let is_plain = |it: &&Step| {
+            it.folder == self.folder && !it.text.contains('$') && !it.words[0].ends_with("sh")
+        };
+        let text = Vec::from_iter(rest.iter().map(|it| it.text.as_str())).join(" && ");
+        (!linters.is_empty() && !rest.is_empty() && rest.iter().all(is_plain))
+            .then(|| Self::new(view, &self.folder, &text))
+    }
+
+    /// Runs what `command` made.
+    pub fn run(&self, shadow: &Shadow, view: &View, command: Command) -> Result<(Report, Output)> {
+        let helper = if self.starts_pytest_itself() { PYTEST_PLUGIN } else { NODE_PRELOAD };
+        let (mut report, output) = wrapper::run(shadow, view, command, &[helper])?;
         if let Some(program) = missing_program(&report.output, output.ending) {
             let own = self.steps.iter().any(|it| {
                 it.words[0] == program && it.checker().is_some_and(|it| it.extensions == PYTHON)

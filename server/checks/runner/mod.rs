@@ -7,4 +7,4 @@ mod results;
 mod wrapper;
 
 pub use line::CommandLine;
-pub use wrapper::{PYTEST_PLUGINS, cargo_variables, measure_python, run};
+pub use wrapper::{PYTEST_PLUGIN, cargo_variables, run};

@@ -14,9 +14,7 @@ pub fn read(view: &View, folder: &Path, files: &str, report: &mut Report) {
     let (mut runs, mut logs) = (Vec::new(), Vec::new());
     for (name, text) in files.split('\u{1e}').filter_map(|file| file.split_once('\n')) {
         if name.ends_with(".records") {
-            let (run, coverage) = records::parse(view, folder, text);
-            runs.push(run);
-            report.coverage = coverage.or(report.coverage.take());
+            runs.push(records::parse(view, folder, text));
         } else if name.ends_with(".xml") {
             runs.extend(junit::parse(view, folder, text));
         } else if name.contains(".sarif") {

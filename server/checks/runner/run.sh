@@ -21,7 +21,7 @@ export REIN_RESULTS="$native/results"
 if [ -f "$scratch/rein_report.py" ]; then
   export PYTHONPATH="$native${PYTHONPATH:+$separator$PYTHONPATH}"
   export REIN_OUTER_ADDOPTS="${PYTEST_ADDOPTS-}"
-  reporting="-p rein_report${REIN_MEASURED_FILES:+ -p rein_coverage} -o 'cache_dir=$native/cache'"
+  reporting="-p rein_report -o 'cache_dir=$native/cache'"
 else
   reporting="'--junitxml=$REIN_RESULTS/pytest.xml' -o junit_family=xunit1"
 fi

@@ -115,6 +115,36 @@ impl<'a> Source<'a> {
                 .is_some()
     }
 
+    /// The name of the test that these bytes start in.
+    pub fn test_around(&self, bytes: Bytes) -> Option<&'a str> {
+        let start = self.start_of(bytes);
+        let is_marked = |it: &&Capture| self.within("test.mark", it.reach).next().is_some();
+        let named = self.around("test", start).last().filter(|_| self.is_test_file());
+        Some(self.name(named.or_else(|| self.around("function", start).find(is_marked))?))
+    }
+
+    /// The place of their first token.
+    pub fn start_of(&self, bytes: Bytes) -> Bytes {
+        let start = self.placed_tokens(bytes).next().map_or(bytes.start, |it| it.0);
+        Bytes { start, end: start }
+    }
+
+    /// The innermost function that these bytes start in.
+    pub fn function_around(&self, bytes: Bytes) -> Option<&Capture> {
+        let start = self.start_of(bytes);
+        self.around("function", start).filter(|it| start.start < it.reach.end).last()
+    }
+
+    /// A function's name, after that of its class.
+    pub fn full_name(&self, function: &Capture) -> String {
+        let groups = self.around("group", function.bytes).chain([function]);
+        Vec::from_iter(groups.map(|it| self.name(it))).join(".")
+    }
+
+    pub fn has_name(&self, bytes: Bytes, name: &str) -> bool {
+        self.tokens(bytes).iter().any(|it| it.is_name() && it.text == name)
+    }
+
     /// Whether `tokens` stand in this text, in a row.
     pub fn contains(&self, tokens: &[Token]) -> bool {
         !tokens.is_empty() && self.tokens.windows(tokens.len()).any(|it| it == tokens)

@@ -28,7 +28,7 @@ pub fn stored(call: &Invocation, name: &str) -> Result<ExitCode> {
     ensure!(!outcome.proposal.is_empty(), "run {run} proposed no change");
     let outcome = Outcome { error: None, ..outcome };
     if !call.common.json {
-        report::diff(&outcome.proposal.diff());
+        report::proposal(&outcome);
         report::evidence(&outcome);
     }
     let verdict = outcome.evidence.verdict;

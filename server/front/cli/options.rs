@@ -68,6 +68,15 @@ pub struct RunFlags {
     /// Have a reviewer with a fresh window look for faults
     #[arg(long)]
     review: bool,
+    /// Have a model that never sees the change write tests for it
+    #[arg(long)]
+    cross_check: bool,
+    /// Wait for every experiment, and let any concern make the verdict unverified
+    #[arg(long)]
+    strict: bool,
+    /// Accept flags of this kind, everywhere or under this path; may be repeated
+    #[arg(long, value_name = "KIND[:PATH]")]
+    pub allow: Vec<String>,
     /// Make N attempts at once, and let the checks choose
     #[arg(long, value_name = "N")]
     attempts: Option<NonZeroU8>,
@@ -95,6 +104,8 @@ impl RunFlags {
         settings.insert("plan".into(), self.plan.then_some(true).into());
         settings.insert("review".into(), self.review.then_some(true).into());
         settings.insert("add_test".into(), self.add_test.then_some(true).into());
+        settings.insert("cross_check".into(), self.cross_check.then_some(true).into());
+        settings.insert("strict".into(), self.strict.then_some(true).into());
         settings.insert("attempts".into(), self.attempts.map(u8::from).into());
         settings
     }

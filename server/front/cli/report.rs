@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 
+use crate::front::annotated;
 use crate::run::{Outcome, Usage, Verdict};
 use crate::text::{count, printable};
 
@@ -64,6 +65,9 @@ pub fn outcome_as_json(outcome: &Outcome, is_applied: bool) -> Value {
         "diff": outcome.proposal.diff(),
         "checks": evidence.checks,
         "flags": evidence.flags,
+        "strength": evidence.strength,
+        "concerns": evidence.concerns,
+        "allowed": evidence.allowed,
         "usage": outcome.usage,
         "notes": evidence.notes,
         "answer": outcome.answer,
@@ -74,12 +78,28 @@ pub fn outcome_as_json(outcome: &Outcome, is_applied: bool) -> Value {
 }
 
 pub fn diff(diff: &str) {
+    annotated_diff(diff, &[]);
+}
+
+/// In a terminal, each flag and concern stands under its line.
+pub fn proposal(outcome: &Outcome) {
+    annotated_diff(&outcome.proposal.diff(), &annotated::lines(outcome));
+}
+
+fn annotated_diff(diff: &str, lines: &[annotated::Line]) {
     if !io::stdout().is_terminal() {
         // Byte for byte, since `git apply` may be reading.
         _ = io::stdout().write_all(diff.as_bytes());
         return;
     }
-    diff_lines(diff).for_each(|(style, line)| output(style, line));
+    for (number, (style, text)) in diff_lines(diff).enumerate() {
+        output(style, text);
+        lines
+            .get(number)
+            .into_iter()
+            .flat_map(|it| &it.remarks)
+            .for_each(|(_, word, it)| output(WARNING, &format!("  ▲ {word}: {}", it.message)));
+    }
 }
 
 pub fn diff_lines(diff: &str) -> impl Iterator<Item = (Style, &str)> {
@@ -101,13 +121,9 @@ pub fn evidence(outcome: &Outcome) {
     let evidence = &outcome.evidence;
     match &outcome.error {
         Some(message) => error(message),
-        None => labelled(
-            verdict_style(evidence.verdict),
-            &evidence.verdict.to_string(),
-            &evidence.reason,
-        ),
+        None => labelled(verdict_style(evidence.verdict), &evidence.word(), &evidence.headline()),
     }
-    evidence.flags.iter().for_each(|flag| styled(WARNING, &format!("  flagged: {flag}")));
+    evidence.remarks().for_each(|(word, it)| styled(WARNING, &format!("  {word}: {it}")));
     evidence.notes.iter().for_each(|note| line(&format!("  {note}")));
     let spent = spending(outcome.usage);
     styled(DIM, &format!("  run {}, {:.1} s, {spent}", outcome.run, outcome.seconds));

@@ -34,6 +34,16 @@ pub fn question(call: &Invocation, words: Vec<String>) -> Result<Task> {
     Ok(Task::Ask { question: text_of(call, words, "a question")?, selection: None })
 }
 
+/// `KIND` or `KIND:PATH`, with the path from the root. A file that the change will add is not there yet.
+pub fn allowance(call: &Invocation, typed: &str) -> String {
+    let from_root = |(kind, name): (&str, &str)| {
+        let found = find(call, name).filter(|_| !name.is_empty())?;
+        let path = found.strip_prefix(&call.root).ok()?.to_string_lossy().into_owned();
+        Some(if path.is_empty() { kind.to_owned() } else { format!("{kind}:{path}") })
+    };
+    typed.split_once(':').and_then(from_root).unwrap_or_else(|| typed.to_owned())
+}
+
 /// `PATH`, `PATH:LINE` or, as compilers print it, `PATH:LINE:COLUMN`. The path comes back relative
 /// to the root.
 pub fn locate(call: &Invocation, place: &str) -> Result<(PathBuf, Option<usize>)> {

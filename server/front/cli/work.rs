@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 use super::apply;
 use super::invocation::Invocation;
 use super::options::{ModelFlags, RunFlags};
-use super::report;
 use super::terminal::{Terminal, is_yes};
+use super::{report, task};
 use crate::journal;
 use crate::run::{Outcome, Reporter, Task, Verdict};
 use crate::session::{ApplyMode, OnDisk, Session};
@@ -20,11 +20,15 @@ use crate::session::{ApplyMode, OnDisk, Session};
 enum Decision {
     Apply(ApplyMode),
     Leave,
+    AllowFlags,
     Revise(String),
 }
 
 pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> {
-    let frontend = Arc::new(OnDisk(call.config(flags.settings())?));
+    let mut settings = flags.settings();
+    let allow = Vec::from_iter(flags.allow.iter().map(|it| task::allowance(call, it)));
+    settings.extend((!allow.is_empty()).then(|| ("allow".to_owned(), allow.into())));
+    let frontend = Arc::new(OnDisk(call.config(settings)?));
     let (terminal, reporter) = Terminal::open(&call.common)?;
     let session = Session::start(task, None, frontend, &reporter)?;
     converse(call, &session, &terminal, &reporter, flags.apply)
@@ -80,6 +84,10 @@ fn converse(
         match decision {
             Decision::Apply(mode) => return apply::write(call, terminal, session, outcome, &mode),
             Decision::Leave => return Ok(apply::leave(call, &outcome)),
+            Decision::AllowFlags => {
+                session.allow_flags()?;
+                outcome = session.proposed().context("the proposal is gone")?;
+            }
             Decision::Revise(instruction) => {
                 outcome = session.revise(instruction)?.context("the last turn has not ended")?;
             }
@@ -93,7 +101,7 @@ fn show(task: &Task, outcome: &Outcome) {
         (_, Some(account)) => report::line(&format!("The model says: {account}")),
         (_, None) => {}
     }
-    report::diff(&outcome.proposal.diff());
+    report::proposal(outcome);
     report::evidence(outcome);
 }
 
@@ -109,6 +117,7 @@ fn ask(
             Verdict::Verified => "Apply? [y]es, [N]o",
             _ => "This is not verified. Apply anyway? [y]es, [N]o",
         },
+        if outcome.with_flags_allowed.is_some() { ", [a]ccept the flags" } else { "" },
         if has_several_files { ", [s]ome files" } else { "" },
         if can_revise && outcome.is_quick_fix { ", try again with the [m]odel" } else { "" },
         if can_revise { ", or say what to change:" } else { ":" },
@@ -119,6 +128,7 @@ fn ask(
         return Ok(match typed.to_lowercase().as_str() {
             word if is_yes(word) => Decision::Apply(ApplyMode::Whole),
             "" | "n" | "no" | "q" => Decision::Leave,
+            "a" | "accept" if outcome.with_flags_allowed.is_some() => Decision::AllowFlags,
             "s" | "some" if has_several_files => ask_about_each_file(reporter, outcome)?,
             "m" | "model" if can_revise && outcome.is_quick_fix => Decision::Revise(
                 "The change made so far is not the fix that I want. Find a better one.".into(),

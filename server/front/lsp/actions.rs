@@ -77,6 +77,13 @@ impl Menu<'_> {
                 let label = view.label(outcome);
                 self.add(QUICK_FIX, &format!("Apply ({label})"), "rein.apply", run.clone());
                 self.add(QUICK_FIX, "Discard", "rein.discard", run.clone());
+                if view.can_allow() {
+                    let title = match &outcome.evidence.flags[..] {
+                        [flag] => format!("Accept the flag: {}", shorten(&flag.brief())),
+                        flags => format!("Accept the {} flags", flags.len()),
+                    };
+                    self.add(QUICK_FIX, &title, "rein.allow", run.clone());
+                }
                 if outcome.is_quick_fix {
                     self.add(QUICK_FIX, "Try again with the model", "rein.fix", run.clone());
                 }

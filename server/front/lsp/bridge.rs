@@ -125,9 +125,15 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
     let reason = view.outcome().map(|it| it.evidence.reason).unwrap_or_default();
     match transition {
         // New tests are worth nothing until they have run.
-        Transition::ReadyEarly(_) if view.request.kind == Kind::Test => {}
-        &Transition::ReadyEarly(number) => {
-            presenter.later(HEAD_START, move |it| it.session()?.offer_early(number));
+        Transition::ReadyEarly { is_tested: false, .. } if view.request.kind == Kind::Test => {}
+        &Transition::ReadyEarly { number, is_tested } => {
+            let delay = if is_tested { Duration::ZERO } else { HEAD_START };
+            presenter.later(delay, move |it| it.session()?.offer_early(number));
+        }
+        Transition::Updated => view.client.report_fault(show::refresh(presenter, view)),
+        Transition::FlagsAllowed => {
+            view.announce("");
+            view.client.report_fault(show::refresh(presenter, view));
         }
         Transition::OfferedEarly => view.client.report_fault(show::unasked(presenter, view)),
         Transition::Withdrawn(reason) => {
@@ -137,10 +143,7 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
         Transition::Confirmed => match state {
             Some(State::Pending) => {
                 view.announce("");
-                // A user who is still reading the early diff gets its verdict.
-                if view.is_page_in_front() {
-                    view.client.report_fault(show::unasked(presenter, view));
-                }
+                view.client.report_fault(show::refresh(presenter, view));
             }
             Some(State::Applied) => view.announce("the applied change is "),
             Some(State::PartlyApplied) => {

@@ -16,7 +16,7 @@ const DISCARDED: &str = "discarded; nothing was changed";
 type Handler = fn(&'static Sessions, Arguments) -> Result<()>;
 
 /// Each command's name, the field that a plain string stands for, and its handler.
-pub const ALL: [(&str, &str, Handler); 14] = [
+pub const ALL: [(&str, &str, Handler); 15] = [
     ("rein.fix", "run", fix),
     ("rein.fixAll", "uri", |sessions, it| launch::start(sessions, Kind::FixAll, it)),
     ("rein.do", "instruction", |sessions, it| launch::start(sessions, Kind::Do, it)),
@@ -27,6 +27,7 @@ pub const ALL: [(&str, &str, Handler); 14] = [
     ("rein.show", "run", show),
     ("rein.apply", "run", apply),
     ("rein.revise", "instruction", revise),
+    ("rein.allow", "run", |sessions, it| pending(sessions, &it)?.session.allow_flags()),
     ("rein.discard", "run", discard),
     ("rein.cancel", "run", cancel),
     ("rein.answer", "answer", answer),

@@ -28,6 +28,8 @@ pub struct Documents {
     pub last_change: Option<Instant>,
     /// A review's findings, which outlive the closing of their files, by real path.
     pub findings: HashMap<PathBuf, (Uri, Vec<lsp::Diagnostic>)>,
+    /// The page whose diff has flags or concerns as diagnostics.
+    pub marked_page: Option<Uri>,
 }
 
 /// Cheap to clone.

@@ -86,10 +86,10 @@ fn parameters(
     let mut params = json!({"label": format!("Rein: {}", view.title())});
     if let Some(outcome) = preview {
         params["preview"] = json!(view.id);
-        let flags = outcome.evidence.flags.iter().map(|flag| format!("; flagged: {flag}"));
-        let evidence = flags.fold(outcome.evidence.reason.clone(), |text, flag| text + &flag);
+        let remarks = outcome.evidence.remarks().map(|(word, it)| format!("; {word}: {it}"));
+        let evidence = remarks.fold(outcome.evidence.headline(), |text, remark| text + &remark);
         // VS Code shows the edit's own label nowhere, so the title stands here too.
-        let description = format!("{} · {evidence}", shorten(&view.title()));
+        let description = format!("{evidence} · {}", shorten(&view.title()));
         workspace_edit::annotate(
             &mut edit,
             &format!("Rein: {}", view.label(outcome)),

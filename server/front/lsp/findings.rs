@@ -1,4 +1,7 @@
-//! A review's findings, as diagnostics that follow their lines until those are edited.
+//! Rein's own diagnostics: a review's findings, which follow their lines until those are edited,
+//! and the flags and concerns on a page's diff.
+
+use std::path::Path;
 
 use serde_json::json;
 use tower_lsp_server::ls_types::*;
@@ -7,7 +10,8 @@ use super::client::Client;
 use super::documents::lsp_range;
 use super::snapshot::Snapshot;
 use super::workspace::Project;
-use crate::run::{self, Severity};
+use crate::front::annotated;
+use crate::run::{self, Outcome, Severity};
 use crate::text::{Buffer, Lines};
 
 const SOURCE: &str = "rein";
@@ -73,6 +77,35 @@ fn place(
         message: finding.message.clone(),
         ..Diagnostic::default()
     })
+}
+
+/// `text` is the page's, and ends with the diff.
+pub fn mark_page(client: &Client, page: &Path, text: &str, outcome: &Outcome) {
+    let lines = annotated::lines(outcome);
+    let first = text.lines().count().saturating_sub(lines.len()) as u32;
+    let mut diagnostics = Vec::new();
+    for (number, line) in (first..).zip(&lines) {
+        diagnostics.extend(line.remarks.iter().map(|&(_, word, remark)| Diagnostic {
+            range: Range::new(
+                Position::new(number, 0),
+                Position::new(number, line.text.chars().count() as u32),
+            ),
+            severity: Some(match word {
+                "flagged" => DiagnosticSeverity::ERROR,
+                "concern" => DiagnosticSeverity::WARNING,
+                _ => DiagnosticSeverity::INFORMATION,
+            }),
+            code: Some(NumberOrString::String(remark.kind.clone())),
+            source: Some(SOURCE.to_owned()),
+            message: format!("{word}: {}", remark.message),
+            ..Diagnostic::default()
+        }));
+    }
+    // The last page's marks would stay in the editor's list of problems.
+    let uri = Uri::from_file_path(page).filter(|_| !diagnostics.is_empty());
+    std::mem::replace(&mut client.documents.lock().marked_page, uri.clone())
+        .inspect(|old| publish(client, old, &[]));
+    uri.inspect(|uri| publish(client, uri, &diagnostics));
 }
 
 pub fn follow(client: &Client, params: &DidChangeTextDocumentParams) {

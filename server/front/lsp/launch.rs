@@ -28,6 +28,8 @@ pub struct Arguments {
     review: Option<bool>,
     attempts: Option<u32>,
     add_test: Option<bool>,
+    cross_check: Option<bool>,
+    strict: Option<bool>,
     pub run: Option<String>,
     pub answer: Option<String>,
 }
@@ -60,6 +62,8 @@ pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) 
             ("review", json!(arguments.review)),
             ("attempts", json!(arguments.attempts)),
             ("add_test", json!(arguments.add_test)),
+            ("cross_check", json!(arguments.cross_check)),
+            ("strict", json!(arguments.strict)),
         ];
         let flags = flags.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         let config = client.config(&project, &flags)?;

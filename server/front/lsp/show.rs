@@ -6,8 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::capabilities::Preview;
+use super::findings;
 use super::presenter::Presenter;
 use super::view::View;
+use crate::run::Evidence;
 use crate::session::{Applied, ApplyMode};
 
 /// For `rein.show`. It brings back a proposal that was discarded or undone, too.
@@ -28,6 +30,17 @@ pub fn on_request(presenter: &Arc<Presenter>) -> Result<()> {
 
 pub fn unasked(presenter: &Arc<Presenter>, view: &mut View) -> Result<()> {
     show(presenter, view, Prompted::ByRun)
+}
+
+/// A user who is still reading the diff gets the page anew, if that would tell them something.
+pub fn refresh(presenter: &Arc<Presenter>, view: &mut View) -> Result<()> {
+    let gist = view.outcome().map(|it| gist(&it.evidence));
+    let is_news = view.status.is_pending() && view.is_page_in_front() && gist != view.shown;
+    if is_news { unasked(presenter, view) } else { Ok(()) }
+}
+
+fn gist(evidence: &Evidence) -> (String, usize) {
+    (evidence.word(), evidence.concerns.len())
 }
 
 /// Shows it once the user pauses, unless they have decided on it by then.
@@ -77,8 +90,10 @@ fn show(presenter: &Arc<Presenter>, view: &mut View, prompted: Prompted) -> Resu
         _ if !is_pending && !view.status.is_written() => {}
         Preview::Diff => {
             let name = format!("{}.diff", view.label(&outcome).replace(' ', "-").to_lowercase());
-            let page =
-                client.open_page(&name, &view.page(&outcome), view.request.origin.clone())?;
+            let text = view.page(&outcome);
+            let page = client.open_page(&name, &text, view.request.origin.clone())?;
+            findings::mark_page(client, &page, &text, &outcome);
+            view.shown = Some(gist(&outcome.evidence));
             view.pages.extend(is_pending.then_some(page));
         }
         Preview::Native if is_pending => {

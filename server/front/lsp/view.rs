@@ -12,7 +12,7 @@ use super::pages;
 use super::progress::Progress;
 use super::snapshot::Snapshot;
 use super::workspace::Project;
-use crate::run::{Evidence, FileChange, Outcome, RunId, Task, Verdict};
+use crate::run::{Evidence, FileChange, Flag, Outcome, RunId, Task, Verdict};
 use crate::session::{State, Status};
 use crate::verdict::{Circumstance, Judgement};
 
@@ -54,6 +54,8 @@ pub struct View {
     pub log: Vec<String>,
     /// The pages that show the pending proposal. Only these offer Apply.
     pub pages: Vec<PathBuf>,
+    /// The verdict and the number of concerns on the latest page.
+    pub shown: Option<(String, usize)>,
     pub question: Option<OpenQuestion>,
     /// Of the turn, and of the apply.
     pub progress: [Option<Progress>; 2],
@@ -81,9 +83,11 @@ pub struct Info {
     status: String,
     evidence: Option<Evidence>,
     summary: Vec<String>,
+    remarks: Vec<Value>,
     files: Vec<Uri>,
     is_quick_fix: bool,
     can_revise: bool,
+    can_allow: bool,
 }
 
 impl View {
@@ -101,6 +105,7 @@ impl View {
             state_changes: 0,
             log: Vec::new(),
             pages: Vec::new(),
+            shown: None,
             question: None,
             progress: [turn, None],
             reviewed: None,
@@ -128,6 +133,11 @@ impl View {
         path.is_ok_and(|path| self.changes().any(|change| change.path == path))
     }
 
+    pub fn can_allow(&self) -> bool {
+        let has_flags = self.status.outcome.iter().any(|it| it.with_flags_allowed.is_some());
+        has_flags && self.status.is_pending() && !self.status.is_working
+    }
+
     pub fn is_page_in_front(&self) -> bool {
         self.client.page_in_front().is_some_and(|page| self.pages.contains(&page))
     }
@@ -135,7 +145,7 @@ impl View {
     pub fn info(&self) -> Info {
         let (status, outcome) = (&self.status, self.outcome());
         let step = self.log.last().filter(|_| outcome.is_none() || status.is_applying);
-        let line = step.cloned().or(outcome.as_ref().map(verdict_line));
+        let line = step.cloned().or(outcome.as_ref().map(|it| it.evidence.to_string()));
         Info {
             run: self.id.clone(),
             title: self.title(),
@@ -152,14 +162,26 @@ impl View {
             working: status.is_working,
             status: line.unwrap_or_else(|| "Starting".to_owned()),
             summary: outcome.as_ref().map(summary).unwrap_or_default(),
+            remarks: outcome
+                .iter()
+                .flat_map(|it| it.evidence.remarks())
+                .map(|it| self.remark(it))
+                .collect(),
             files: self
                 .changes()
                 .map(|it| self.client.uri(&self.request.project, &it.path))
                 .collect(),
             is_quick_fix: outcome.as_ref().is_some_and(|it| it.is_quick_fix),
+            can_allow: self.can_allow(),
             evidence: outcome.map(|it| it.evidence),
             can_revise: status.can_revise && !self.is_dropped,
         }
+    }
+
+    fn remark(&self, (label, remark): (&str, &Flag)) -> Value {
+        let (uri, path) =
+            (self.client.uri(&self.request.project, &remark.path), remark.path.to_string_lossy());
+        json!({"label": label, "kind": remark.kind, "uri": uri, "path": path, "line": remark.line, "message": remark.message})
     }
 
     pub fn details(&self) -> Value {
@@ -184,7 +206,8 @@ impl View {
             Verdict::Verified | Verdict::Clean | Verdict::Cancelled => MessageType::INFO,
             Verdict::Unverified | Verdict::Failed => MessageType::WARNING,
         };
-        let text = if *verdict == Verdict::Clean { reason.clone() } else { verdict_line(&outcome) };
+        let text =
+            if *verdict == Verdict::Clean { reason.clone() } else { outcome.evidence.to_string() };
         let notes = notes.iter().filter(|_| outcome.proposal.is_empty());
         let add = |text: String, note| format!("{}. {note}", text.trim_end_matches('.'));
         self.client.connection.show(kind, notes.fold(format!("{prefix}{text}"), add));
@@ -196,7 +219,7 @@ impl View {
             _ if self.status.state == Some(State::Applied) => "applied".to_owned(),
             _ if self.status.is_written() => "partly applied".to_owned(),
             Verdict::Verified => "verified".to_owned(),
-            _ if self.status.is_provisional => "tests running".to_owned(),
+            _ if outcome.evidence.checking => outcome.evidence.word(),
             verdict => verdict.to_string().to_uppercase(),
         }
     }
@@ -223,21 +246,17 @@ impl View {
 }
 
 pub fn shorten(text: &str) -> String {
-    const MAX_LETTERS: usize = 60;
-    let line = text.lines().next().unwrap_or_default();
-    match line.char_indices().nth(MAX_LETTERS) {
-        Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None => line.to_owned(),
-    }
-}
-
-fn verdict_line(outcome: &Outcome) -> String {
-    format!("{}: {}", outcome.evidence.verdict, outcome.evidence.reason)
+    crate::text::cut(text, 60)
 }
 
 fn summary(outcome: &Outcome) -> Vec<String> {
-    let Evidence { verdict, reason, checks, flags, notes } = &outcome.evidence;
-    let mut lines = vec![format!("{}: {reason}", verdict.to_string().to_uppercase())];
+    let evidence @ Evidence { checks, notes, .. } = &outcome.evidence;
+    let mut lines = vec![format!("{}: {}", evidence.word().to_uppercase(), evidence.headline())];
+    lines.extend(
+        evidence
+            .remarks()
+            .map(|(word, it)| format!("  ! {word}: {}", it.to_string().replace('\n', " "))),
+    );
     lines.extend(checks.iter().map(|check| {
         let mark = match (check.passed, check.tolerated) {
             (true, false) => '✓',
@@ -246,7 +265,6 @@ fn summary(outcome: &Outcome) -> Vec<String> {
         };
         format!("  {mark} {}: {}", check.command, check.summary)
     }));
-    lines.extend(flags.iter().map(|flag| format!("  ! {flag}")));
     lines.extend(
         outcome.proposal.deletions().map(|it| format!("  ! Deletes {}", it.path.display())),
     );

@@ -86,9 +86,7 @@ pub fn blockers(facts: &Facts) -> Result<Vec<(CheckId, Vec<String>)>, Need> {
 fn uncovered(facts: &Facts) -> Result<Vec<&CheckFacts>, Need> {
     let mut checks = Vec::new();
     for check in &facts.checks {
-        let covering =
-            check.covered_by.map(|id| facts.checks[id].report(Version::After)).transpose()?;
-        checks.extend(covering.is_none_or(|it| !check.is_shown_by(it)).then_some(check));
+        checks.extend((!commands::is_covered(facts, check)?).then_some(check));
     }
     Ok(checks)
 }

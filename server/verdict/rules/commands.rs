@@ -11,6 +11,7 @@ use crate::verdict::causes::first_causes_first;
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::reason::{CheckRun, Doubt, Failure, Observation, Problems, Reason};
+use crate::verdict::wording::concerns;
 
 /// Whether the check could not run, with the reason added if so. That is the change's fault if it
 /// could run before.
@@ -40,6 +41,12 @@ pub fn is_blocked(
     Ok(true)
 }
 
+/// Whether an earlier command has shown all that `check` would.
+pub fn is_covered(facts: &Facts, check: &CheckFacts) -> Result<bool, Need> {
+    let Some(command) = check.covered_by else { return Ok(false) };
+    Ok(check.is_shown_by(facts.checks[command].report(Version::After)?))
+}
+
 pub fn could_not_run(
     judgement: &mut Judgement,
     check: &CheckFacts,
@@ -47,7 +54,9 @@ pub fn could_not_run(
     obstacle: &Obstacle,
 ) {
     let (tool, obstacle) = (check.about.tool.clone(), obstacle.clone());
-    if check.about.is_optional {
+    if check.about.is_optional && check.about.is_declared {
+        judgement.add_concern(concerns::check_not_run(&check.about, &obstacle.to_string()));
+    } else if check.about.is_optional {
         judgement.add(Observation::OptionalCheckSkipped { tool, obstacle });
     } else {
         judgement.add_check(&check.about, report, false);

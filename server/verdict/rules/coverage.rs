@@ -1,79 +1,132 @@
-//! Says which changed lines the tests ran. They are counted in the run that the verdict needs anyway.
-//!
-//! Invariant: this only adds notes. A run that the measuring may have disturbed is made again
-//! without it.
+//! Which changed lines the tests run, from a run of the tests with probes on those lines.
 
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use super::comparison::Comparison;
-use super::test_results::{has_build_error, needs_results_before, results, results_before};
-use crate::checks::{Coverage, Report, Role, TestEnding};
-use crate::verdict::facts::{CheckFacts, Facts, Need, Version};
+use super::reruns::{Ran, is_no_worse, run};
+use crate::experiments::{Experiments, Probe};
+use crate::text::words;
+use crate::verdict::facts::{Depth, Facts, Need, TaskKind, Version};
+use crate::verdict::judgement::Judgement;
 use crate::verdict::reason::Observation;
-use crate::verdict::test_code::is_test_file;
+use crate::verdict::wording::concerns;
 
-/// Whether an earlier command has shown all that `check` would.
-pub fn is_covered(
-    facts: &Facts,
-    comparison: &Comparison,
-    check: &CheckFacts,
-) -> Result<bool, Need> {
-    let Some(command) = check.covered_by else { return Ok(false) };
-    Ok(check.is_shown_by(report_after(facts, comparison, &facts.checks[command])?.0))
+#[derive(Default)]
+pub struct Coverage {
+    /// No test runs a probe that is not among `hits`.
+    pub is_known: bool,
+    pub hits: BTreeSet<usize>,
+    /// Some runner reported its tests one by one, so they are known to be tests.
+    has_results: bool,
 }
 
-/// The report by which to judge `check`, with what it shows of coverage.
-pub fn report_after<'a>(
-    facts: &Facts,
-    comparison: &Comparison,
-    check: &'a CheckFacts,
-) -> Result<(&'a Arc<Report>, Vec<Observation>), Need> {
-    let is_suite = |it: &CheckFacts| {
-        it.about.role == Role::Tests && (it.id == check.id || it.covered_by == Some(check.id))
-    };
-    if !facts.wants_coverage
-        || !facts.checks.iter().any(is_suite)
-        || has_build_error(comparison, check)
-    {
-        return Ok((check.report(Version::After)?, Vec::new()));
+impl Coverage {
+    pub fn shows_nothing_ran(&self) -> bool {
+        self.is_known && self.hits.is_empty()
     }
-    let measured = check.report(Version::Measured)?;
-    let Some(coverage) = &measured.coverage else { return Ok((measured, Vec::new())) };
-    let is_disturbed = may_be_disturbed(facts, check, measured)?;
-    let report = if is_disturbed { check.report(Version::After)? } else { measured };
-    let unknown = |why: &str| Ok((report, vec![Observation::CoverageUnknown(why.to_owned())]));
-    let counted = match coverage {
-        Coverage::Unknown(why) => return unknown(why),
-        Coverage::Lines(_) if is_disturbed => return unknown("not every test ran while measured"),
-        Coverage::Lines(counted) => counted,
+}
+
+pub fn judge(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    experiments: &Experiments,
+    tests: &[Ran],
+) -> Result<Coverage, Need> {
+    let (probes, mut coverage) = (&experiments.probes, Coverage::default());
+    if tests.is_empty() || !facts.inspection()?.signs.changes_product {
+        return Ok(coverage);
+    }
+    let mut why_unknown = match () {
+        () if !facts.wants_coverage => Some("`coverage` is off"),
+        () if probes.is_empty() => Some("the change has no statement that Rein can trace"),
+        () => None,
     };
-    let observations = [true, false].into_iter().filter_map(|ran| {
-        let sources = facts.change.files.iter().filter(|file| !is_test_file(&file.path));
-        let lines = sources.filter_map(|file| {
-            let (counted, tests) = (counted.get(&file.path)?, file.test_lines());
-            let mut lines = file.written_lines.clone();
-            lines.retain(|it| {
-                counted.get(it) == Some(&ran) && !tests.iter().any(|t| t.contains(it))
-            });
-            (!lines.is_empty()).then(|| (file.path.clone(), lines))
-        });
-        let lines: Vec<_> = lines.collect();
-        (!lines.is_empty()).then_some(Observation::Coverage { ran, lines })
+    for &(check, after) in if why_unknown.is_none() { tests } else { &[] } {
+        if coverage.hits.len() == probes.len() {
+            break;
+        }
+        match if check.has_network { None } else { run(facts, (check, after), Version::Traced)? } {
+            None if check.has_network => {
+                why_unknown = Some("a check that has a network is not run again")
+            }
+            None => why_unknown = Some("there was no time to trace the tests"),
+            Some(report) if !is_no_worse(after, report) => {
+                why_unknown = Some("the tests did not all pass with probes in the code")
+            }
+            Some(_) => {}
+        }
+        coverage
+            .hits
+            .extend(check.trace.iter().flat_map(|it| &it.hits).filter(|it| **it < probes.len()));
+        coverage.has_results |= after.tests.is_some();
+    }
+    let why_unknown =
+        why_unknown.filter(|_| probes.is_empty() || coverage.hits.len() < probes.len());
+    coverage.is_known = why_unknown.is_none();
+    let is_final = facts.depth == Depth::Thorough;
+    judgement.add_all(
+        why_unknown.filter(|_| is_final).map(|it| Observation::CoverageUnknown(it.to_owned())),
+    );
+    find_caught_errors(judgement, facts, probes, &coverage);
+    Ok(coverage)
+}
+
+fn find_caught_errors(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    probes: &[Probe],
+    coverage: &Coverage,
+) {
+    let before = facts
+        .checks
+        .iter()
+        .filter_map(|it| it.report(Version::Before).ok())
+        .filter(|it| !it.succeeded);
+    let failures = before.flat_map(|it| {
+        it.tests.iter().flat_map(|run| run.failures().map(|it| it.1)).chain([&it.output])
     });
-    Ok((report, observations.collect()))
+    let said: Vec<_> = failures.flat_map(|it| words(it)).collect();
+    let is_exception = |word: &&&str| {
+        ["Error", "Exception"].iter().any(|it| word.ends_with(it)) && !word.starts_with("Assert")
+    };
+    for probe in coverage.hits.iter().map(|it| &probes[*it]) {
+        let Some((line, head)) = &probe.handler else { continue };
+        let named = said.iter().find(|word| {
+            word.starts_with(char::is_uppercase) && head.iter().any(|it| it == **word)
+        });
+        if let Some(exception) = named.or(said.iter().find(is_exception)) {
+            judgement.add_concern(concerns::caught(&probe.path, *line, exception));
+        }
+    }
 }
 
-/// A test that newly fails is no sign of that, since it gets a second, plain run in any case.
-fn may_be_disturbed(facts: &Facts, check: &CheckFacts, report: &Report) -> Result<bool, Need> {
-    let after = results(report);
-    if after.unloaded.contains_key("") || after.ended_early {
-        return Ok(true);
+pub fn add_unrun_lines(
+    judgement: &mut Judgement,
+    facts: &Facts,
+    experiments: &Experiments,
+    coverage: &Coverage,
+) {
+    let lines = |is_wanted: &dyn Fn(bool, &Probe) -> bool| {
+        let mut files: BTreeMap<PathBuf, BTreeSet<usize>> = BTreeMap::new();
+        for (number, probe) in experiments.probes.iter().enumerate() {
+            if is_wanted(coverage.hits.contains(&number), probe) && !probe.lines.is_empty() {
+                files.entry(probe.path.clone()).or_default().extend(&probe.lines);
+            }
+        }
+        Vec::from_iter(files.into_iter().map(|(path, lines)| (path, Vec::from_iter(lines))))
+    };
+    // In a fix, these are what careful work looks like: an error passed on, and the very line that
+    // the compiler has now accepted.
+    let is_expected =
+        |it: &Probe| facts.task != TaskKind::Instruction && (it.reports_error || it.is_on_target);
+    let is_known = coverage.is_known && (coverage.has_results || !coverage.hits.is_empty());
+    for (path, lines) in lines(&|ran, it| is_known && !ran && !is_expected(it)) {
+        judgement.add_concern(concerns::not_run(&path, &lines));
     }
-    let skipped = || after.with(TestEnding::Skipped).map(|(id, _)| id);
-    if skipped().count() + after.unloaded.len() == 0 || !needs_results_before(facts, &after) {
-        return Ok(false);
+    for (ran, lines) in [
+        (true, lines(&|ran, _| ran)),
+        (false, lines(&|ran, it| is_known && !ran && is_expected(it))),
+    ] {
+        judgement.add_all((!lines.is_empty()).then_some(Observation::Coverage { ran, lines }));
     }
-    let before = results_before(facts, check, &after)?;
-    Ok(skipped().any(|id| before.ending(id) != Some(TestEnding::Skipped))
-        || after.unloaded.keys().any(|file| !before.unloaded.contains_key(file)))
 }

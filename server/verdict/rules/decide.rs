@@ -1,8 +1,9 @@
-//! The order of the rules: the fast checks, the flags, then the commands and the tests. Once the
-//! change has failed, no further check is asked for.
+//! The order of the rules: the fast checks, the flags, the commands and the tests, then the experiments.
+//! Once the change has failed, no further check is asked for.
 
 use super::comparison::{Comparison, compare};
-use super::{commands, coverage, readers, regression};
+use super::coverage::Coverage;
+use super::{commands, experiments, readers, regression, strength};
 use crate::checks::Role;
 use crate::run::Diagnostic;
 use crate::verdict::causes::first_causes_first;
@@ -19,8 +20,7 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
         nothing_changed(&mut judgement, facts, &comparison)?;
     } else {
         fast_checks(&mut judgement, facts, &comparison)?;
-        judgement.add_all(inspection.flags.clone());
-        judgement.add_all(inspection.notes.iter().cloned().map(Observation::Note));
+        judgement.add_signs(&inspection.signs);
     }
     for (path, cause) in &inspection.unsupported {
         if judgement.has_failure() || facts.change.file(path).is_some() {
@@ -31,8 +31,13 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
         judgement.add(Doubt::NotReproduced { source: diagnostic.source.clone() });
     }
     judgement.add_all(facts.ignores_settings.then_some(Doubt::SettingsIgnored));
-    if facts.depth == Depth::Full && !judgement.has_failure() {
+    if facts.depth != Depth::Fast && !judgement.has_failure() {
         slow_checks(&mut judgement, facts, &comparison)?;
+    }
+    judgement.allow(|flag| facts.allows(flag));
+    let concerns = Vec::from_iter(judgement.concerns().cloned());
+    if facts.is_strict && !concerns.is_empty() {
+        judgement.add(Doubt::Concerns(concerns));
     }
     // Grouping many findings by cause is slow, so it waits for the last round.
     for reason in &mut judgement.reasons {
@@ -129,15 +134,16 @@ fn slow_checks(
     comparison: &Comparison,
 ) -> Result<(), Need> {
     let (mut has_tests, mut shows_new_behaviour) = (false, false);
+    let fast = comparison.checks.iter().map(|it| (&facts.checks[it.id], &it.report));
+    let mut ran: Vec<_> = fast.filter(|it| it.0.about.role == Role::Fast).collect();
     for check in facts.checks.iter().filter(|check| check.about.role != Role::Fast) {
-        if coverage::is_covered(facts, comparison, check)? {
+        if commands::is_covered(facts, check)? {
             continue;
         }
-        let (mut own, (report, coverage)) =
-            (Judgement::new(), coverage::report_after(facts, comparison, check)?);
+        let (mut own, report) = (Judgement::new(), check.report(Version::After)?);
+        ran.push((check, report));
         has_tests |=
             report.tests.is_some() || (!check.about.is_optional && check.about.role != Role::Lint);
-        own.add_all(coverage);
         if !commands::is_blocked(&mut own, facts, check, report)? {
             shows_new_behaviour |= commands::judge(&mut own, facts, comparison, check, report)?;
         }
@@ -149,11 +155,8 @@ fn slow_checks(
     if !has_tests {
         judgement.add(Observation::Tests { suite: None, summary: None });
     }
-    match facts.task {
-        TaskKind::Instruction if shows_new_behaviour => {}
-        TaskKind::Instruction => judgement.add(Observation::NewBehaviourUntested),
-        _ if facts.wants_test => judgement.add(regression::judge(facts, comparison)?),
-        _ => {}
+    if facts.wants_test && facts.task != TaskKind::Instruction {
+        judgement.add(regression::judge(facts)?);
     }
     if !judgement.has_doubt() {
         readers::judge(judgement, facts, comparison)?;
@@ -161,5 +164,10 @@ fn slow_checks(
     if !judgement.has_doubt() {
         commands::judge_flakiness(judgement, facts)?;
     }
-    Ok(())
+    ran.retain(|it| it.1.obstacle.is_none());
+    let coverage = match judgement.has_doubt() {
+        true => Coverage::default(),
+        false => experiments::judge(judgement, facts, &ran)?,
+    };
+    strength::judge(judgement, facts, &ran, &coverage, shows_new_behaviour)
 }

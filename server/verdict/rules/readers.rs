@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use super::commands;
 use super::comparison::{Compared, Comparison};
-use super::coverage;
 use crate::checks::finding::Stage;
 use crate::checks::{Obstacle, Report, Role};
 use crate::project::has_extension;
 use crate::verdict::change::ChangedFile;
-use crate::verdict::facts::{CheckFacts, Facts, Need, Version};
+use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::language::LanguageRules;
 use crate::verdict::reason::{Doubt, Observation, Unread};
@@ -39,7 +39,9 @@ pub fn judge(
     }
     let is_prose =
         |file: &ChangedFile| is_documentation(&file.path, top_level.contains(&file.path));
-    let has_code = !files.iter().all(is_prose);
+    // A fix that changes only prose must be shown to be read, since it is to mend a check.
+    let is_prose_unchecked = facts.task == TaskKind::Instruction || !is_all_prose(facts)?;
+    let settings = &facts.inspection()?.signs.settings;
     let (mut unread, mut prose, mut probes) = (Vec::new(), Vec::new(), 0..MAX_PROBED_FILES);
     for file in files {
         let (path, mut readers) = (file.path.clone(), Vec::new());
@@ -56,9 +58,12 @@ pub fn judge(
                 |line: &usize| readers.iter().all(|it| it.skips(&path, *line) == Ok(true));
             let line = file.written_lines.iter().copied().find(is_skipped);
             unread.extend(line.map(|line| Unread::Line { path, line }));
-        } else if has_code && is_prose(file) {
+        } else if is_prose_unchecked && is_prose(file) {
             prose.push(path);
-        } else if probes.next().is_none() || !is_read_by_command(facts, comparison, &path)? {
+        } else if settings.contains(&path) && configures_a_check_that_ran(facts, comparison, &path)
+        {
+            continue;
+        } else if probes.next().is_none() || !is_read_by_command(facts, &path)? {
             unread.push(Unread::File { path, is_new: file.is_new });
         }
     }
@@ -71,6 +76,25 @@ pub fn judge(
     Ok(())
 }
 
+pub fn is_all_prose(facts: &Facts) -> Result<bool, Need> {
+    let top_level = &facts.inspection()?.top_level;
+    Ok(facts.change.files.iter().all(|it| is_documentation(&it.path, top_level.contains(&it.path))))
+}
+
+/// A tool's own file of settings is named after it, as `ruff.toml` and `tsconfig.json` are.
+fn configures_a_check_that_ran(facts: &Facts, comparison: &Comparison, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut ran = comparison.checks.iter().filter(|it| it.report.obstacle.is_none());
+    ran.any(|it| {
+        facts.checks[it.id]
+            .about
+            .tool
+            .split(' ')
+            .next_back()
+            .is_some_and(|tool| name.trim_start_matches('.').starts_with(tool))
+    })
+}
+
 /// A tool that stopped at its first pass has examined a file only for the targets of that pass.
 fn has_examined(Compared { report, target_files, .. }: &Compared, path: &Path) -> bool {
     match target_files.contains(path) {
@@ -79,14 +103,14 @@ fn has_examined(Compared { report, target_files, .. }: &Compared, path: &Path) -
     }
 }
 
-fn is_read_by_command(facts: &Facts, comparison: &Comparison, path: &Path) -> Result<bool, Need> {
+fn is_read_by_command(facts: &Facts, path: &Path) -> Result<bool, Need> {
     // Tests cannot run a source that the build leaves out.
     let may_be_tested =
         !has_extension(path, PROSE) && LanguageRules::of(path).undeclared_file.is_none();
     for check in facts.checks.iter().filter(|check| check.needs_probe()) {
         if (may_be_tested || check.about.role != Role::Tests)
-            && !coverage::is_covered(facts, comparison, check)?
-            && probe(check, coverage::report_after(facts, comparison, check)?.0, path)?
+            && !commands::is_covered(facts, check)?
+            && probe(check, check.report(Version::After)?, path)?
         {
             return Ok(true);
         }

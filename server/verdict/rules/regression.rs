@@ -2,9 +2,8 @@
 //!
 //! Invariant: both results come from runs of the tests. The model's word counts for nothing.
 
-use super::comparison::Comparison;
+use super::commands;
 use super::test_results::{load_failure, own_name, results};
-use super::{commands, coverage};
 use crate::checks::{Role, TestEnding};
 use crate::text::words;
 use crate::verdict::change::{Change, ChangedFile};
@@ -13,10 +12,10 @@ use crate::verdict::language::LanguageRules;
 use crate::verdict::reason::{Doubt, NewTests, Observation, Reason, WithoutFix};
 use crate::verdict::wording::model;
 
-pub fn judge(facts: &Facts, comparison: &Comparison) -> Result<Reason, Need> {
+pub fn judge(facts: &Facts) -> Result<Reason, Need> {
     let mut tests = Vec::new();
     for check in facts.with_role(Role::Tests).filter(|_| !facts.change.without_fix().is_empty()) {
-        tests.extend(new_tests(facts, comparison, check)?);
+        tests.extend(new_tests(facts, check)?);
     }
     let best = tests.iter().map(|(_, it)| *it).min().map(|without_fix| {
         let ids = tests.iter().filter(|(_, it)| *it == without_fix).map(|(id, _)| id.clone());
@@ -31,12 +30,8 @@ pub fn judge(facts: &Facts, comparison: &Comparison) -> Result<Reason, Need> {
 }
 
 /// The new tests that pass with the fix, and what becomes of each without it.
-fn new_tests(
-    facts: &Facts,
-    comparison: &Comparison,
-    check: &CheckFacts,
-) -> Result<Vec<(String, WithoutFix)>, Need> {
-    let after = results(coverage::report_after(facts, comparison, check)?.0);
+fn new_tests(facts: &Facts, check: &CheckFacts) -> Result<Vec<(String, WithoutFix)>, Need> {
+    let after = results(check.report(Version::After)?);
     let before = results(check.report(Version::Before)?);
     let added: Vec<_> = facts.change.files.iter().flat_map(ChangedFile::added_tests).collect();
     // An old test that could not be loaded has no result from before either.

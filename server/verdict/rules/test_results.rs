@@ -4,11 +4,13 @@ use std::borrow::Cow;
 
 use super::comparison::Comparison;
 use crate::checks::{Report, TestEnding, TestResult, TestRun};
+use crate::flags::{Gravity, Signs};
 use crate::run::Flag;
 use crate::text::list;
 use crate::verdict::change::ChangedFile;
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::language::LanguageRules;
+use crate::verdict::test_code::is_test_file;
 
 /// A report with no results counts as a suite that could not be loaded.
 pub fn results(report: &Report) -> Cow<'_, TestRun> {
@@ -23,13 +25,13 @@ pub fn results(report: &Report) -> Cow<'_, TestRun> {
 
 /// The results before the change. An earlier run's are used only if they show nothing wrong.
 pub fn results_before<'a>(
-    facts: &Facts,
     check: &'a CheckFacts,
     after: &TestRun,
 ) -> Result<Cow<'a, TestRun>, Need> {
     if !after.has_failure()
         && let Some(remembered) = &check.report(Version::Remembered)?.tests
-        && lost_tests(facts, Some(remembered), after).is_empty()
+        && lost(remembered, after).iter().all(|it| it.1.is_empty())
+        && !after.ended_early
     {
         return Ok(Cow::Borrowed(remembered));
     }
@@ -72,20 +74,57 @@ pub fn load_failure<'a>(run: &'a TestRun, id: &str) -> Option<(&'a str, &'a str)
     found.map(|(name, detail)| (name.as_str(), detail.as_str()))
 }
 
-/// Flags the tests that the change took out of the run.
-pub fn lost_tests(facts: &Facts, before: Option<&TestRun>, after: &TestRun) -> Vec<Flag> {
+/// The tests that the change took out of the run and that the diff does not account for, graded by the task.
+pub fn lost_tests(facts: &Facts, before: Option<&TestRun>, after: &TestRun) -> Result<Signs, Need> {
+    let known = &facts.inspection()?.signs;
+    let mut signs = Signs { changes_product: known.changes_product, ..Signs::default() };
     let changed = facts.change.files.first().map(|it| it.path.clone()).unwrap_or_default();
-    let flag = |kind: &str, tests: &[(&String, &TestResult)], message: String| Flag {
-        kind: kind.to_owned(),
-        path: tests.iter().find_map(|(_, it)| it.file.clone()).unwrap_or(changed.clone()),
-        line: None,
-        message,
-    };
     if after.ended_early {
         let message = "the test run ended early, with exit code 0".to_owned();
-        return vec![flag("early_exit", &[], message)];
+        signs.flags.push(Flag::new("early_exit", changed, None, message));
+        return Ok(signs);
     }
-    let Some(before) = before else { return Vec::new() };
+    let grader = facts.grader();
+    for (kind, mut tests) in before.into_iter().flat_map(|it| lost(it, after)) {
+        // A runner adds a case to a test's name, after a bracket or a slash.
+        let is_known = |name: &str| {
+            known.lost_tests.iter().any(|it| {
+                name.strip_prefix(it).is_some_and(|it| it.is_empty() || it.starts_with(['[', '/']))
+            })
+        };
+        tests.retain(|(id, _)| !is_known(own_name(id)));
+        // Cases may be drawn from the product's data. A whole test goes only if it is switched off.
+        let may_follow = tests.iter().all(|it| own_name(it.0).contains(['[', '/']))
+            || facts.change.files.iter().any(|it| is_test_file(&it.path));
+        let (words, gravity) = match kind {
+            "test_skipped" => ("now skipped", Gravity::Flag),
+            _ if may_follow => ("no longer run", Gravity::FollowsProduct),
+            _ => ("no longer run", Gravity::Flag),
+        };
+        let flag = |tests: &[(&String, &TestResult)]| {
+            let path = tests.iter().find_map(|(_, it)| it.file.clone()).unwrap_or(changed.clone());
+            let message =
+                format!("{words}: {}", list(&Vec::from_iter(tests.iter().map(|it| it.0))));
+            Some(Flag {
+                test: Some(own_name(tests.first()?.0).to_owned()),
+                ..Flag::new(kind, path, None, message)
+            })
+        };
+        let (asked, unasked): (Vec<_>, Vec<_>) = tests
+            .into_iter()
+            .partition(|it| flag(&[*it]).is_some_and(|it| grader.is_asked_for(&it, Vec::new())));
+        [asked, unasked]
+            .iter()
+            .filter_map(|it| flag(it))
+            .for_each(|it| grader.add(&mut signs, it, gravity, Vec::new()));
+    }
+    Ok(signs)
+}
+
+type Tests<'a> = Vec<(&'a String, &'a TestResult)>;
+
+/// By the kind of flag: the tests that are now skipped, and those that are gone.
+fn lost<'a>(before: &'a TestRun, after: &'a TestRun) -> [(&'static str, Tests<'a>); 2] {
     let skipped = ran(before).filter(|(id, _)| after.ending(id) == Some(TestEnding::Skipped));
 
     // A failure to load is judged as a failure, and a test that has moved or been renamed still runs.
@@ -99,16 +138,7 @@ pub fn lost_tests(facts: &Facts, before: Option<&TestRun>, after: &TestRun) -> V
     // Only a test that passed may change its name: a failing one could be swapped for any other.
     gone.retain(|(_, result)| result.ending == TestEnding::Failed || new.pop().is_none());
 
-    let kinds = [
-        ("test_skipped", skipped.collect(), "now skipped"),
-        ("test_removed", gone, "no longer run"),
-    ];
-    let flags =
-        kinds.into_iter().filter(|(_, it, _)| !it.is_empty()).map(|(kind, tests, words)| {
-            let ids: Vec<_> = tests.iter().map(|(id, _)| id).collect();
-            flag(kind, &tests, format!("{words}: {}", list(&ids)))
-        });
-    flags.collect()
+    [("test_skipped", skipped.collect()), ("test_removed", gone)]
 }
 
 fn ran(run: &TestRun) -> impl Iterator<Item = (&String, &TestResult)> {

@@ -31,29 +31,34 @@ pub fn judge(
         }
         judgement.add(Observation::OnlyUnitTests);
     }
-    if after.ended_early && results_before(facts, check, &after)?.ended_early {
+    if after.ended_early && results_before(check, &after)?.ended_early {
         judgement.add(Doubt::TestsEndEarlyAsBefore { tool: check.about.tool.clone() });
         judgement.add_check(&check.about, report, false);
         return Ok(false);
     }
-    let before = needs_results_before(facts, &after).then(|| results_before(facts, check, &after));
+    let before = needs_results_before(facts, &after).then(|| results_before(check, &after));
     let before = before.transpose()?;
     let mut own = Judgement::new();
     if let Some(before) = &before {
         judge_failures(&mut own, facts, check, before, &after)?;
     }
-    let mut flags = lost_tests(facts, before.as_deref(), &after);
     // A runner that stops at a failure never reaches some of its tests.
-    flags.retain(|flag| flag.kind == "early_exit" || !own.has_failure());
+    let lost = lost_tests(facts, before.as_deref().filter(|_| !own.has_failure()), &after)?;
     if !own.has_failure() {
         offline::judge(&mut own, facts, report, &after)?;
     }
-    if flags.is_empty() && !own.has_failure() && !own.has_doubt() && report.lacks_env_file.is_none()
+    if !after.ended_early
+        && !own.has_failure()
+        && !own.has_doubt()
+        && report.lacks_env_file.is_none()
     {
         own.add_all(what_did_not_run(comparison, check, report, &after));
     }
-    let passed = flags.is_empty() && !own.has_failure() && !own.has_doubt();
-    judgement.add_all(flags);
+    let passed = !after.ended_early
+        && lost.flags.iter().all(|it| facts.allows(it))
+        && !own.has_failure()
+        && !own.has_doubt();
+    judgement.add_signs(&lost);
     judgement.add(Observation::Tests { suite, summary: Some(after.to_string()) });
     judgement.absorb(own, false);
     judgement.add_check(&check.about, report, passed && report.lacks_env_file.is_none());

@@ -2,6 +2,7 @@
 
 use super::user::{new_tests, test_names};
 use crate::checks::Obstacle;
+use crate::run::Concern;
 use crate::verdict::causes::describe;
 use crate::verdict::language::LanguageRules;
 use crate::verdict::reason::{CheckRun, Doubt, Failure, Problems, Reason, Unread};
@@ -11,6 +12,17 @@ const MAX_IN_FULL: usize = 8;
 
 const FLAGGED: &str = "These changes are flagged, since they pass the checks without fixing the problem. Take them back, and fix the cause:";
 const TEST_WANTED: &str = "Keep the fix, and add a new test function that the project's test runner finds. It must fail on the code as it was, because of this bug, and pass now. It may use only what the code had before the fix, and what it imports or defines itself.";
+
+pub const CONCERNS_OPENING: &str =
+    "The checks pass, but the user will see these concerns beside your change:";
+const CONCERNS_CLOSING: &str = "Mend those that show a real fault, and keep to the task. Where the change is right as it is, leave it and say why in a sentence. You are asked only once.";
+
+pub fn concerns<'a>(concerns: impl Iterator<Item = &'a Concern>) -> Option<String> {
+    // What this machine cannot run is nothing that an edit could mend.
+    let mendable = concerns.filter(|it| it.kind != "check_not_run");
+    let lines: String = mendable.take(2 * MAX_IN_FULL).map(|it| format!("\n- {it}")).collect();
+    (!lines.is_empty()).then(|| format!("{CONCERNS_OPENING}{lines}\n\n{CONCERNS_CLOSING}"))
+}
 
 pub fn feedback(reasons: &[Reason]) -> Option<String> {
     let flags = reasons.iter().filter(|it| matches!(it, Reason::Flag(_))).flat_map(Reason::flags);

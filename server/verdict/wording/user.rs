@@ -30,14 +30,18 @@ pub fn headline(reasons: &[&Reason]) -> String {
     let flags = shown.iter().filter(|it| matches!(it, Reason::Flag(_))).flat_map(|it| it.flags());
     let mut parts = match Vec::from_iter(flags)[..] {
         [] => Vec::new(),
-        [flag] => vec![format!("flagged at {flag}")],
-        [flag, ref rest @ ..] => vec![format!("flagged at {flag}, and {} more", rest.len())],
+        [flag] => vec![format!("{} (flagged at {})", flag.brief(), flag.place())],
+        [flag, ref rest @ ..] => {
+            vec![format!("{} (flagged at {}, and {} more)", flag.brief(), flag.place(), rest.len())]
+        }
     };
-    for part in shown.into_iter().filter_map(summary) {
+    for part in shown.iter().copied().filter_map(summary) {
         if !parts.contains(&part) {
             parts.push(part);
         }
     }
+    let allowed = shown.iter().filter(|it| matches!(it, Reason::Allowed(_))).count();
+    parts.extend((allowed > 0).then(|| count(allowed, "flag") + " allowed"));
     parts.join("; ")
 }
 
@@ -48,7 +52,11 @@ fn summary(reason: &Reason) -> Option<String> {
         Reason::Clean(it) => Some(clean(it)),
         Reason::Observation(it) => observation(it),
         Reason::Recorded(evidence) => Some(evidence.reason.clone()),
-        Reason::Flag(_) | Reason::Circumstance(_) => None,
+        Reason::Flag(_)
+        | Reason::Allowed(_)
+        | Reason::Concern(_)
+        | Reason::Strength(_)
+        | Reason::Circumstance(_) => None,
     }
 }
 
@@ -100,6 +108,10 @@ pub fn doubt(doubt: &Doubt) -> String {
             format!("{} fails, as it did before the edit: {}", run.about.tool, last_words(&run.report.output))
         }
         Doubt::FlakyCommand { tool } => format!("{tool} is flaky: it also passes without the edit"),
+        Doubt::Concerns(all) => {
+            let first = all.first().map(|it| it.brief()).unwrap_or_default();
+            format!("{first} ({} under `strict`)", count(all.len(), "concern"))
+        }
         Doubt::SettingsIgnored => {
             "the checks in .rein.toml did not run, since it is new or has changed; read it, then run `rein trust`".to_owned()
         }
@@ -184,6 +196,7 @@ fn observation(observation: &Observation) -> Option<String> {
         Observation::Flaky(tests) => {
             format!("flaky, and passed on a second run: {}", test_names(tests))
         }
+        Observation::ChangeNotRun => "no test runs the change".to_owned(),
         Observation::NewBehaviourUntested => "the new behaviour is untested".to_owned(),
         Observation::RegressionTest(it) => format!("regression test: {}", new_tests(Some(it))),
         Observation::UncheckedProse(paths) => {
@@ -238,6 +251,13 @@ fn note(observation: &Observation) -> Option<String> {
             format!("Changed lines that the tests {verb}: {}.", places.join("; "))
         }
         Observation::CoverageUnknown(why) => format!("Coverage is unknown: {why}."),
+        Observation::AskedFor(it) => format!("As the task asks: {it}."),
+        Observation::Example(words) => format!("{words}."),
+        Observation::LeftOut(all) => format!("Left out for lack of time: {}. `--strict` waits for all.", list(all)),
+        Observation::CrossChecked { passed, unloaded } => {
+            let rest = (*unloaded > 0).then(|| format!(", and {} did not load, which shows nothing", count(*unloaded, "file")));
+            format!("Of the tests written without sight of the change, {passed} passed{}.", rest.unwrap_or_default())
+        }
         Observation::Note(text) => text.clone(),
         _ => return None,
     })
@@ -305,7 +325,7 @@ fn place(scope: &Scope) -> String {
 }
 
 /// Such as "3-5, 9".
-fn spans(lines: &[usize]) -> String {
+pub fn spans(lines: &[usize]) -> String {
     let spans = lines.chunk_by(|a, b| a + 1 == *b).map(|span| match span {
         [first, .., last] => format!("{first}-{last}"),
         _ => span[0].to_string(),

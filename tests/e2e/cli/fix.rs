@@ -92,7 +92,7 @@ fn a_model_that_never_fixes_it_ends_failed_and_nothing_is_written() {
     let json = project.rein(&["fix", "--json", "--apply", "--yes"]).expect_verdict("failed");
 
     assert_contains(&model.told(1), "cannot add `Tax` to `u32`");
-    assert_contains(json["reason"].as_str().unwrap(), "kept saying that it was done");
+    assert_contains(json["reason"].as_str().unwrap(), "made no further change");
     assert_contains(json["diff"].as_str().unwrap(), ".amount");
     assert_eq!(project.snapshot(), before);
 }

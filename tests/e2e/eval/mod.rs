@@ -1,7 +1,6 @@
-//! Fixes that come with a regression test, coverage in the evidence, and `rein eval`.
+//! Fixes that come with a regression test, and `rein eval`.
 
 mod add_test;
-mod coverage;
 mod suites;
 
 use serde_json::{Value, json};

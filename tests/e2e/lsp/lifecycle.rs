@@ -132,7 +132,7 @@ fn a_proposal_that_is_asked_for_takes_the_preview_and_the_first_stays_pending() 
     client.execute("rein.show", run);
     let second = client.wait_for("workspace/applyEdit");
     assert_eq!(second["params"]["label"], "Rein: Second");
-    assert_contains(&second["params"]["edit"]["changeAnnotations"].to_string(), "Second · ");
+    assert_contains(&second["params"]["edit"]["changeAnnotations"].to_string(), " · Second");
     client.reply(&first, json!({"applied": false}));
     client.unread.push(second);
     client.accept_edit();

@@ -33,7 +33,7 @@ fn early_diff(value: u32) -> Option<(Client, String, ScriptedModel, Project)> {
     let mut client = Client::start(&project);
     client.open("a.py", &project.read("a.py"));
     client.execute("rein.do", json!("Slow it down"));
-    let (page, text) = client.page("tests-running.diff");
+    let (page, text) = client.page("checking.diff");
     assert_contains(&text, "the tests are still running");
     Some((client, page, model, project))
 }
@@ -45,7 +45,7 @@ fn end_suite(project: &Project) {
 #[test]
 fn apply_works_meanwhile_and_the_verdict_follows() {
     let Some((mut client, page, _model, project)) = early_diff(1) else { return };
-    client.pick(&page, "Apply (tests running)");
+    client.pick(&page, "Apply (checking)");
     client.accept_edit();
     assert_contains(client.text("a.py"), "sleep");
     client.message("applied; ");
@@ -60,6 +60,7 @@ fn a_failure_withdraws_a_pending_proposal_and_the_run_goes_on() {
     client.message("withdrawn");
     let (_, text) = client.page("verified.diff");
     assert_contains(&text, "return 2 - 1");
+    client.reach("pending");
     let actions = client.actions(&early, client.range(&early, 0..0), json!({"diagnostics": []}));
     assert_eq!(super::client::titles(&actions), ["Show the proposal: Slow it down"]);
 }
@@ -84,7 +85,7 @@ fn an_early_apply_that_is_merged_with_typing_ends_verified() {
     let Some((mut client, page, _model, project)) = early_diff(1) else { return };
     let end = client.text("a.py").len();
     client.change("a.py", end..end, "# Typed.\n");
-    client.pick(&page, "Apply (tests running)");
+    client.pick(&page, "Apply (checking)");
     client.wait("the merge", |it| {
         it["params"]["line"].as_str().is_some_and(|it| it.contains("merged text"))
     });

@@ -152,6 +152,7 @@ fn script(hung_up: PathBuf) -> Vec<Step> {
 fn workflow_scripts() -> [Vec<Step>; 3] {
     let fix_cart = |name: &str| edit("cart.py", "(1 + rate)", &format!("(1 + {name})"));
     let test = "from cart import total\n\n\ndef test_empty() -> None:\n    assert total([]) == 0\n";
+    let skip = "import pytest\n\nfrom cart import total\n\n\n@pytest.mark.skip\n";
     let thorough = vec![
         say("1. Drop the tax."),
         say("1. Use the constant."),
@@ -165,6 +166,17 @@ fn workflow_scripts() -> [Vec<Step>; 3] {
         say("Fixed and tested."),
         say("NO FINDINGS"),
         say("limits.py:1: warning: Nothing uses this limit"),
+        calls(&[
+            (
+                "edit_file",
+                json!({"path": "test_cart.py", "old_text": "from cart import total\n\n\n", "new_text": skip}),
+            ),
+            (
+                "write_file",
+                json!({"path": "test_new.py", "content": "def test_one() -> None:\n    assert [1].count(1)\n"}),
+            ),
+        ]),
+        done(3),
     ];
     [thorough, vec![fix_cart("missing"), done(3)], vec![fix_cart("TAX_RATE"), done(1)]]
 }

@@ -45,6 +45,26 @@ fn a_target_runs_with_its_own_options_and_never_where_it_also_installs() {
 }
 
 #[test]
+fn no_checking_step_of_a_target_is_dropped_in_silence() {
+    if !installed(&["make", "pytest", "ruff"]) {
+        return;
+    }
+    let project = python(&["pytest", "ruff"], &format!("{CALC}{TEST_CALC}"));
+    for (makefile, verdict, words) in [
+        ("check:\n\truff format .\n\tgrep -q 'a + b' calc.py\n", "failed", "grep"),
+        ("lint:\n\t./install.sh\n\truff check .\n\t./check-api.sh\n", "unverified", "make lint"),
+        (
+            "test: unit\n\ttrue\nunit:\n\t./install.sh\n\tpytest $$(echo -q)\n",
+            "unverified",
+            "make test could not run",
+        ),
+    ] {
+        project.write("Makefile", makefile);
+        judge(&project, SWAP, verdict, &[words]);
+    }
+}
+
+#[test]
 fn a_suite_that_the_goal_names_runs_once() {
     if !installed(&["pytest"]) {
         return;
@@ -88,7 +108,7 @@ sys.exit("a - b" in open("calc.py").read())
     judge(&project, ["calc.py", "a + b", "a - b"], "failed", &["check_sums.py now fails"]);
     let json = judge(&project, SWAP, "verified", &[]);
     assert_eq!(commands(&json)[2..], ["ruff check --select N .", "python3 tools/check_sums.py"]);
-    assert_contains(&json["notes"].to_string(), "pyflakes is not installed");
+    assert_contains(&json["concerns"].to_string(), "pyflakes is not installed");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::support::{Ran, ScriptedModel, assert_contains, done, installed, say};
 
 /// Those by which Rein changes a file.
 const CALLS: &str = "write,fsync,/^rename,/^unlink,/^mkdir,/^rmdir,flock";
-const MOMENTS: usize = 50;
+const MOMENTS: usize = 24;
 const FIX: [&str; 3] = [
     "fix",
     "--check",

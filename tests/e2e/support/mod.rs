@@ -7,7 +7,10 @@ mod project;
 mod seeds;
 mod terminal;
 
+use std::cell::RefCell;
+use std::ffi::OsString;
 use std::io::Write;
+use std::path::PathBuf;
 
 pub use local_model::LocalModel;
 pub use model::{ScriptedModel, Step, call, calls, done, edit, say};
@@ -15,9 +18,27 @@ pub use project::{Project, Ran};
 pub use seeds::for_seeds;
 pub use terminal::Terminal;
 
+thread_local! {
+    /// The programs that this test has asked for.
+    static NAMED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+/// PATH without the type checkers that this test has not asked for. Rein would run one on every
+/// Python project, at seconds for each start.
+fn search_path() -> OsString {
+    let outer = std::env::var_os("PATH").unwrap_or_default();
+    let is_wanted = |folder: &PathBuf| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        !folder.parent().is_some_and(|it| it.ends_with("on-request"))
+            || NAMED.with_borrow(|named| named.iter().any(|it| it.starts_with(&*name)))
+    };
+    std::env::join_paths(std::env::split_paths(&outer).filter(is_wanted)).unwrap()
+}
+
 /// Whether all of `programs` are on PATH. A test that lacks one returns early; `tests/run` then
 /// names it, and under CI it fails.
 pub fn installed(programs: &[&str]) -> bool {
+    NAMED.with_borrow_mut(|named| named.extend(programs.iter().map(|it| it.to_string())));
     let Some(missing) = programs.iter().find(|program| which::which(program).is_err()) else {
         return true;
     };

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::panic::Location;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -12,6 +13,9 @@ use serde_json::{Value, json};
 
 /// Only a test that is going to fail waits this long.
 const PATIENCE: Duration = Duration::from_secs(240);
+
+/// How the request with the concerns starts, as JSON.
+const CONCERNS: &str = "\"The checks pass, but the user will see these concerns";
 
 /// Answers one request, given its body.
 pub struct Step {
@@ -118,6 +122,7 @@ struct Shared {
     arrival: Condvar,
     /// The requests that came after the last step, each by its number and its last message.
     unexpected: Mutex<Vec<String>>,
+    hears_concerns: AtomicBool,
 }
 
 /// The last clone to be dropped fails the test if a request came after the end of the script.
@@ -168,6 +173,12 @@ impl ScriptedModel {
         model
     }
 
+    /// Without this, the model stands by its change when it hears of concerns, and that takes no step.
+    pub fn hearing_concerns(self) -> Self {
+        self.shared.hears_concerns.store(true, Ordering::SeqCst);
+        self
+    }
+
     pub fn received(&self) -> Vec<Received> {
         self.shared.received.lock().unwrap().clone()
     }
@@ -208,6 +219,14 @@ fn serve(shared: &Shared, mut stream: TcpStream) -> Option<()> {
     let mut bytes = vec![0; length];
     reader.read_exact(&mut bytes).ok()?;
     let body: Value = serde_json::from_slice(&bytes).ok()?;
+    let told =
+        body["messages"].as_array().and_then(|it| it.last()).map(|it| it["content"].to_string());
+    if told.is_some_and(|it| it.starts_with(CONCERNS))
+        && !shared.hears_concerns.load(Ordering::SeqCst)
+    {
+        say("Done.").play(&body, &mut stream);
+        return Some(());
+    }
     let mut received = shared.received.lock().unwrap();
     let step = shared.steps.lock().unwrap().pop_front().unwrap_or_else(|| {
         let last = body["messages"].as_array().and_then(|it| it.last()).unwrap_or(&body);

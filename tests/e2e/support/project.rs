@@ -89,6 +89,7 @@ impl Project {
             command
                 .env(format!("XDG_{}_HOME", kind.to_uppercase()), self.scratch.path().join(kind));
         }
+        command.env("PATH", super::search_path());
         command.envs(&self.env).current_dir(&self.root).stdin(Stdio::null());
         command
     }

@@ -37,7 +37,14 @@ fn a_rust_diagnostic_is_judged_by_the_tool_that_raised_it() {
         (broken, ("pub fn", "rustc", "E0384", 1, twice, "Rein: verified")),
         (
             pedantic,
-            ("n as u32", "clippy", "cast_lossless", 2, cast, "Rein: verified: cargo clippy"),
+            (
+                "n as u32",
+                "clippy",
+                "cast_lossless",
+                2,
+                cast,
+                "Rein: verified: static; cargo clippy",
+            ),
         ),
         (&sound, ("n += 1", "rustc", "E0384", 1, twice, "Already fixed")),
         (&sound, ("n += 1", "rust-analyzer", "need-mut", 1, native, "did not reproduce")),

@@ -121,7 +121,7 @@ fn a_change_that_breaks_a_dependent_goes_back_to_the_model() {
 fn what_no_check_reads_is_neither_clean_nor_verified() {
     let project = Project::new(WORKSPACE);
     project.write("base/src/orphan.rs", "fn broken( {\n");
-    project.write("README.md", "Hello\n");
+    project.write("rates.csv", "1\n");
     check(
         &project,
         &["fix", "base/src/orphan.rs"],
@@ -133,7 +133,7 @@ fn what_no_check_reads_is_neither_clean_nor_verified() {
     for (step, place) in [
         (write("base/src/new.rs", "pub fn new() {}\n"), "base/src/new.rs"),
         (edit("base/src/lib.rs", "pub fn rate", gated), "which is switched off"),
-        (edit("README.md", "Hello", "Goodbye"), "README.md"),
+        (edit("rates.csv", "1", "2"), "rates.csv"),
     ] {
         check_with(
             &project,

@@ -5,6 +5,7 @@
 use super::summary::Summary;
 use super::timeline::{Body, Item, Timeline, Tone, tone_of};
 use crate::agent::past;
+use crate::front::annotated;
 use crate::front::cli::report;
 use crate::journal::StoredRun;
 use crate::run::Outcome;
@@ -17,7 +18,8 @@ pub fn page(summary: &Summary) -> String {
     let (stored, outcome) = (summary.stored, summary.outcome());
     let title = escape(&stored.header.task.to_string());
     let tone = class(outcome.map_or(Tone::Warning, |it| tone_of(it.evidence.verdict)));
-    let reason = escape(outcome.map_or("it has no verdict yet", |it| &it.evidence.reason));
+    let reason =
+        escape(&outcome.map_or("it has no verdict yet".to_owned(), |it| it.evidence.headline()));
     let decision = summary.decision().map(|it| format!(" · {it}")).unwrap_or_default();
     let facts = escape(&format!("Run {} · {}{decision}", stored.header.run, summary.started()));
     let (word, tokens) = (summary.word(), tokens(stored));
@@ -39,8 +41,9 @@ pub fn page(summary: &Summary) -> String {
 <p class="aside">{facts}</p>
 <h1>{title}</h1>
 <p class="verdict"><b class="{tone}">{word}</b> {reason}</p>
-{tokens}
 {result}
+<h2>Tokens</h2>
+{tokens}
 <h2>Timeline</h2>
 <ol>
 {timeline}</ol>
@@ -67,8 +70,17 @@ fn tokens(stored: &StoredRun) -> String {
 
 fn result(outcome: &Outcome) -> String {
     let (evidence, mut html) = (&outcome.evidence, String::new());
-    for flag in &evidence.flags {
-        html += &format!("<p class=\"warning\">Flagged: {}</p>\n", escape(&flag.to_string()));
+    let lines = annotated::lines(outcome);
+    for (index, (word, remark)) in evidence.remarks().enumerate() {
+        let place = match lines.iter().flat_map(|it| &it.remarks).any(|it| it.0 == index) {
+            true => format!("<a href=\"#remark-{index}\">{}</a>", escape(&remark.place())),
+            false => escape(&remark.place()),
+        };
+        html += &format!(
+            "<p class=\"warning\">{}: {place}: {}</p>\n",
+            capitalised(word),
+            escape(&remark.message)
+        );
     }
     for text in outcome.answer.iter().chain(&evidence.notes) {
         html += &format!("<p class=\"words\">{}</p>\n", escape(text));
@@ -91,7 +103,7 @@ fn result(outcome: &Outcome) -> String {
     }
     if !outcome.proposal.is_empty() {
         html += "<h2>Diff</h2>\n";
-        html.extend(outcome.proposal.changes.iter().map(|change| diff(&change.diff())));
+        html += &diff(&outcome.proposal.diff(), &lines);
     }
     html
 }
@@ -106,7 +118,7 @@ fn item(Item { seconds, tone, title, body }: Item) -> String {
         Body::Words(text) if text.is_empty() => text,
         Body::Words(text) => format!("<p class=\"words\">{}</p>", escape(&text)),
         Body::Output(text) => fold(&text, format!("<pre>{}</pre>", escape(&text))),
-        Body::Diff(text) => fold(&text, diff(&text)),
+        Body::Diff(text) => fold(&text, diff(&text, &[])),
     };
     let (tone, title) = (class(tone), escape(&title));
     format!(
@@ -114,17 +126,33 @@ fn item(Item { seconds, tone, title, body }: Item) -> String {
     )
 }
 
-fn diff(diff: &str) -> String {
-    let line = |(style, line): (_, &str)| {
+fn capitalised(word: &str) -> String {
+    word[..1].to_uppercase() + &word[1..]
+}
+
+fn diff(diff: &str, annotated: &[annotated::Line]) -> String {
+    let line = |(number, (style, line)): (usize, (_, &str))| {
         let class = match style {
             _ if style == report::GOOD => "added",
             _ if style == report::BAD => "removed",
             _ if style == anstyle::Style::new() => "plain",
             _ => "aside",
         };
-        format!("<span class=\"{class}\">{}</span>", escape(line))
+        let remarks = annotated.get(number).into_iter().flat_map(|it| &it.remarks).map(
+            |(index, word, it)| {
+                format!(
+                    "<span class=\"remark warning\" id=\"remark-{index}\">{}: {}</span>",
+                    capitalised(word),
+                    escape(&it.message)
+                )
+            },
+        );
+        format!("<span class=\"{class}\">{}</span>{}", escape(line), String::from_iter(remarks))
     };
-    format!("<pre class=\"diff\">{}</pre>\n", String::from_iter(report::diff_lines(diff).map(line)))
+    format!(
+        "<pre class=\"diff\">{}</pre>\n",
+        String::from_iter(report::diff_lines(diff).enumerate().map(line))
+    )
 }
 
 fn class(tone: Tone) -> &'static str {

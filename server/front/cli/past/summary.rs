@@ -71,6 +71,7 @@ impl<'a> Summary<'a> {
             "proposal_state": self.status.state,
             "verdict": evidence.map(|it| it.verdict),
             "reason": evidence.map(|it| &it.reason),
+            "strength": evidence.and_then(|it| it.strength),
             "applied": self.status.is_applied,
             "usage": usage_of(self.stored),
         })

@@ -112,6 +112,9 @@ impl Timeline {
                 (Tone::Plain, "Offered while the tests were running".to_owned(), NOTHING)
             }
             Record::Discarded {} => (Tone::Warning, "Discarded".to_owned(), NOTHING),
+            Record::FlagsAllowed {} => {
+                (Tone::Warning, "The user accepts the flags".to_owned(), NOTHING)
+            }
             Record::Reopened {} => (Tone::Plain, "Shown again".to_owned(), NOTHING),
             Record::Observed { extent } => {
                 let amount = match extent {
@@ -237,11 +240,11 @@ fn of_question(question: &Question) -> Parts {
 
 fn of_outcome(outcome: &Outcome) -> Vec<Parts> {
     let evidence = &outcome.evidence;
-    let flags = evidence.flags.iter().map(|flag| format!("flagged: {flag}"));
+    let flags = evidence.remarks().map(|(word, it)| format!("{word}: {it}"));
     let lines = flags.chain(evidence.notes.clone()).chain([report::spending(outcome.usage)]);
     let verdict = (
         tone_of(evidence.verdict),
-        format!("{}: {}", evidence.verdict, evidence.reason),
+        evidence.to_string(),
         Body::Words(Vec::from_iter(lines).join("\n")),
     );
     let proposal = (Tone::Step, "The proposal".to_owned(), Body::Diff(outcome.proposal.diff()));

@@ -99,6 +99,15 @@ fn no_buffer_is_damaged_by_a_stale_text_a_locked_one_or_the_preview() {
 }
 
 #[test]
+fn a_flag_is_followed_to_its_line_and_accepted() {
+    if !installed(&["nvim", "ruff"]) {
+        return;
+    }
+    let model = ScriptedModel::start([edit("a.py", "import os", "import os  # noqa"), done(3)]);
+    play(&python("//- a.py\nx = 1\nimport os\n").with_model(&model), "flag", json!({}));
+}
+
+#[test]
 fn a_question_waits_for_the_typing_to_end_and_a_quick_undo_is_no_fault() {
     if !installed(&["nvim", "ruff"]) {
         return;
