@@ -13,7 +13,7 @@ type Fields = Record<string, unknown>;
 
 const NEED_A_FILE = ["fix", "fixAll", "explain", "test", "document"];
 const START_A_RUN = [...NEED_A_FILE, "do", "review"];
-const TAKE_A_RUN = ["show", "apply", "revise", "discard", "undo", "cancel", "answer"];
+const TAKE_A_RUN = ["show", "apply", "allow", "revise", "discard", "undo", "cancel", "answer"];
 
 export function serverCommands(server: Server, runs: Runs, preview: Preview) {
   const send = async (name: string, fields: (client: LanguageClient) => Fields | undefined) => {

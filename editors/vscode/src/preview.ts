@@ -34,7 +34,7 @@ export class Preview implements Listener, vscode.Disposable {
       this.open.isOutdated = true;
   });
   /** The preview takes no buttons from an extension, so these stand right under it. */
-  private readonly buttons = (["revise", "retry"] as const).map((action, index) => {
+  private readonly buttons = (["allow", "revise", "retry"] as const).map((action, index) => {
     const item = vscode.window.createStatusBarItem(
       action,
       vscode.StatusBarAlignment.Left,

@@ -10,6 +10,24 @@ export type ProposalState =
 
 export type Verdict = "verified" | "clean" | "unverified" | "failed" | "cancelled";
 
+export interface Evidence {
+  verdict: Verdict;
+  strength: "static" | "tested" | "demonstrated" | null;
+  checking: boolean;
+  reason: string;
+  concerns: unknown[];
+}
+
+/** A flag, a concern, or a flag that the user has accepted. */
+export interface Remark {
+  label: "flagged" | "concern" | "allowed";
+  kind: string;
+  uri: string;
+  path: string;
+  line: number | null;
+  message: string;
+}
+
 export interface Run {
   run: string;
   title: string;
@@ -17,11 +35,13 @@ export interface Run {
   proposalState: ProposalState | null;
   working: boolean;
   status: string;
-  evidence: { verdict: Verdict; reason: string } | null;
+  evidence: Evidence | null;
   summary: string[];
+  remarks: Remark[];
   files: string[];
   isQuickFix: boolean;
   canRevise: boolean;
+  canAllow: boolean;
 }
 
 export interface Change {

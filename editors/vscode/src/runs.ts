@@ -85,11 +85,15 @@ export function isBusy(run: Run): boolean {
   return run.working || run.state === "applying";
 }
 
+export function verdictWord({ checking, verdict }: protocol.Evidence): string {
+  return checking ? "checking" : verdict;
+}
+
 export function isWritten(run: Run): boolean {
   return run.state === "applied" || run.state === "partly_applied";
 }
 
-export type Action = "show" | "apply" | "revise" | "retry" | "discard" | "undo" | "cancel";
+export type Action = "show" | "apply" | "allow" | "revise" | "retry" | "discard" | "undo" | "cancel";
 
 /** The commands that fit a run as the server describes it. */
 export function actionsFor(run: Run): Action[] {
@@ -97,6 +101,7 @@ export function actionsFor(run: Run): Action[] {
   const fits: [Action, boolean][] = [
     ["show", run.evidence !== null && run.evidence.verdict !== "cancelled"],
     ["apply", isPending],
+    ["allow", run.canAllow],
     ["revise", run.canRevise],
     ["retry", isPending && run.isQuickFix],
     ["discard", isPending],
@@ -109,6 +114,7 @@ export function actionsFor(run: Run): Action[] {
 export const ACTION_LABELS: Record<Action, string> = {
   show: "$(eye) Show the proposal",
   apply: "$(check) Apply",
+  allow: "$(pass) Accept the flags",
   revise: "$(comment) Not like that…",
   retry: "$(sparkle) Try again with the model",
   discard: "$(discard) Discard",

@@ -111,15 +111,18 @@ export class Status implements vscode.Disposable {
     }
     const busy = this.runs.current().filter(isBusy);
     if (busy.length > 0) {
-      const text = busy.length > 1 ? `${String(busy.length)} runs` : "working";
+      const word = busy[0]?.state === "pending" ? "checking" : "working";
+      const text = busy.length > 1 ? `${String(busy.length)} runs` : word;
       const tooltip = busy.map((run) => `${run.title}: ${run.status}`).join("\n");
       return { icon: "loading~spin", text, tooltip };
     }
     const pending = this.runs.current().find((run) => run.state === "pending");
     if (pending?.evidence) {
-      const { verdict } = pending.evidence;
+      const { verdict, concerns } = pending.evidence;
+      const count = concerns.length === 1 ? "1 concern" : `${String(concerns.length)} concerns`;
+      const text = `${verdict}${concerns.length > 0 ? ` with ${count}` : ""}, to review`;
       const tooltip = [pending.title, ...pending.summary].join("\n");
-      return { icon: VERDICT_ICONS[verdict][0], text: `${verdict}, to review`, tooltip };
+      return { icon: VERDICT_ICONS[verdict][0], text, tooltip };
     }
     return { icon: "tools", tooltip: model() ? `Ready, with ${model()}` : "Ready" };
   }

@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { Change, ProposalState, Run, Verdict } from "./protocol";
-import { actionsFor, isBusy, type Runs } from "./runs";
+import type { Change, Details, ProposalState, Remark, Run, Verdict } from "./protocol";
+import { actionsFor, isBusy, type Runs, verdictWord } from "./runs";
 import { inert } from "./text";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -48,7 +48,7 @@ export class RunRow extends Row {
     this.collapsibleState = isOpen ? Expanded : Collapsed;
     const state =
       run.state === "applying" ? "applying" : run.proposalState && STATE_WORDS[run.proposalState];
-    this.description = [run.evidence?.verdict, state].filter(Boolean).join(", ");
+    this.description = [run.evidence && verdictWord(run.evidence), state].filter(Boolean).join(", ");
     this.tooltip = [run.title, ...run.summary, `Run ${run.run}: ${this.description}`].join("\n");
     this.contextValue = actionsFor(run).join(" ");
     if (!isBusy(run) && run.state !== "running") {
@@ -92,9 +92,13 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
     const group = new Row("Steps", "list-ordered");
     [group.id, group.children, group.collapsibleState] = [`${row.run}/steps`, steps, Collapsed];
     group.description = String(steps.length);
+    // The summary has a line for each remark, right after the verdict.
+    const [verdict = "", ...rest] = details.summary;
     return [
-      ...details.summary.map((line) => new Row(line.trim())),
-      ...details.changes.map(fileRow),
+      new Row(verdict),
+      ...details.remarks.map((remark) => remarkRow(details, remark)),
+      ...rest.slice(details.remarks.length).map((line) => new Row(line.trim())),
+      ...details.changes.map((change) => fileRow(details, change)),
       group,
     ];
   }
@@ -108,9 +112,30 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   }
 }
 
-function fileRow(change: Change): Row {
+const REMARK_ICONS: Record<Remark["label"], [icon: string, colour: string]> = {
+  flagged: ["error", "list.errorForeground"],
+  concern: ["warning", "list.warningForeground"],
+  allowed: ["info", "foreground"],
+};
+
+function remarkRow({ changes, remarks }: Details, remark: Remark): Row {
+  const row = new Row(remark.message);
+  const [icon, colour] = REMARK_ICONS[remark.label];
+  row.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
+  row.description = remark.line ? `${remark.path}:${String(remark.line)}` : remark.path;
+  row.tooltip = `${remark.label}: ${row.description}: ${remark.message}`;
+  const line = (remark.line ?? 1) - 1;
+  const options = { selection: new vscode.Range(line, 0, line, 0) };
+  const change = changes.find(({ path }) => path === remark.path);
+  row.command = change
+    ? { command: "rein.openChange", title: "Compare", arguments: [change, remarks, options] }
+    : { command: "vscode.open", title: "Open", arguments: [vscode.Uri.parse(remark.uri), options] };
+  return row;
+}
+
+function fileRow({ remarks }: Details, change: Change): Row {
   const row = new Row(change.path, "diff");
   row.description = change.before === null ? "new" : change.after === null ? "deleted" : undefined;
-  row.command = { command: "rein.openChange", title: "Compare", arguments: [change] };
+  row.command = { command: "rein.openChange", title: "Compare", arguments: [change, remarks] };
   return row;
 }

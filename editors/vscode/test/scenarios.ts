@@ -47,8 +47,8 @@ async function instruct(it: Workbench, instruction: string): Promise<void> {
 /** On a slow machine the preview opens before the tests end, and their verdict follows. */
 async function verifiedPreview(it: Workbench, edit: string): Promise<void> {
   await it.previewRow(edit).waitFor();
-  await it.previewRow(/Rein: (verified|tests running)/).waitFor();
-  await it.expectStatus("Rein: verified, to review");
+  await it.previewRow(/Rein: (verified|checking)/).waitFor();
+  await it.status.filter({ hasText: /Rein: verified.*, to review/ }).waitFor();
 }
 
 function setSettings(world: World, settings: object): void {
@@ -174,7 +174,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.runRow(/Use the constant.*to review/).waitFor();
     await it.previewRow("Halve the tax").waitFor();
     await it.runAction("Use the constant", "Show the Proposal or Answer");
-    await it.previewRow(/Rein: (verified|tests running).*Use the constant/).waitFor();
+    await it.previewRow(/Rein: (verified|checking).*Use the constant/).waitFor();
     await it.shot("second");
     await it.runRow(/Halve the tax.*to review/).waitFor();
 
@@ -264,7 +264,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.expectStatus("Rein");
     await it.runRow(/old\.py.*verified, applied$/).waitFor();
     await it.runRow(/Halve the tax.*discarded$/).waitFor();
-    await it.runRow(/names\.py.*unverified, partly applied$/).click();
+    await it.expandRun(/names\.py.*unverified, partly applied$/);
     await it.runRow(/^names\.py$/).click();
     await it.page.locator(".monaco-diff-editor .modified").getByText("LIMIT").last().waitFor();
     await it.shot("past");
@@ -345,6 +345,20 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.command("Problems: Focus on Problems View");
     await it.page.locator(".markers-panel").getByText("Nothing uses this limit").waitFor();
     await it.shot("review");
+  },
+
+  async "a flag is found on its line, and accepted"(it, world) {
+    await it.command("View: Close All Editors");
+    await useModel(it, world, "skipping", {});
+    await it.command("Rein: Focus on Runs View");
+    await instruct(it, "Make the suite green");
+    await it.previewRow(/Rein: UNVERIFIED.*test_total_includes_tax is now skipped/).waitFor();
+    await it.runRow(/keeps a test from running.*test_cart\.py:6/).click();
+    await it.page.locator(".monaco-diff-editor .modified .squiggly-error").waitFor();
+    await it.shot("flag");
+    await it.page.locator(".statusbar").getByText("Accept the flags").click();
+    await it.runRow(/^VERIFIED: .*1 flag allowed/).waitFor();
+    await it.previewButton("Discard");
   },
 
   async "settings.json is checked against the server's schema"(it, world) {

@@ -105,6 +105,17 @@ export class Workbench {
       .first();
   }
 
+  /** A click is lost if the view is redrawn under it, so this looks at what came of it. */
+  async expandRun(text: RegExp): Promise<void> {
+    const row = this.runRow(text);
+    await eventually(`the open row ${String(text)}`, async () => {
+      if ((await row.getAttribute("aria-expanded")) === "true") return true;
+      await row.click();
+      await this.page.keyboard.press("ArrowRight");
+      return false;
+    });
+  }
+
   /** Clicks one of the buttons that a row of the Runs view shows under the mouse. */
   async runAction(text: string, name: string): Promise<void> {
     await this.runRow(text).hover();

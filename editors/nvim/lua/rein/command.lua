@@ -29,14 +29,14 @@ local function with_diagnostic(arguments)
   return arguments
 end
 
----Takes `--plan`, `--review`, `--add-test` and `--attempts=N` off the front of `text`.
+---Takes `--plan`, `--review`, `--attempts=N` and their like off the front of `text`.
 ---@param text string
 ---@param arguments table
 ---@return table
 local function with_options(text, arguments)
   while true do
     local name, number, rest = text:match("^%-%-([%l-]+)=?(%d*)%s*(.*)")
-    if not vim.list_contains({ "plan", "review", "add-test", "attempts" }, name) then
+    if not vim.list_contains({ "plan", "review", "add-test", "attempts", "cross-check", "strict" }, name) then
       arguments.instruction = text
       return arguments
     end
@@ -59,7 +59,7 @@ local function pick_run()
     vim.ui.select(runs, {
       prompt = "Rein's runs",
       format_item = function(run)
-        local verdict = run.evidence and run.evidence.verdict or ""
+        local verdict = run.evidence and (run.evidence.checking and "checking" or run.evidence.verdict) or ""
         local state = (run.proposalState or run.state):gsub("_", " ")
         return ("%-10s %-14s %s"):format(verdict, state, run.title)
       end,
@@ -111,7 +111,7 @@ for name, command in pairs({ fixall = "fixAll", test = "test", document = "docum
   end
 end
 
-for _, name in ipairs({ "apply", "discard", "undo", "cancel" }) do
+for _, name in ipairs({ "apply", "allow", "discard", "undo", "cancel" }) do
   subcommands[name] = function(text)
     client.execute(name, { run = text ~= "" and text or require("rein.preview").run() })
   end
@@ -149,8 +149,8 @@ function M.complete(lead, line)
   if not name then
     candidates = names()
   elseif vim.list_contains({ "fix", "fixall", "do" }, name) then
-    candidates = { "--add-test", "--attempts=", "--plan", "--review" }
-  elseif vim.list_contains({ "show", "apply", "discard", "cancel" }, name) then
+    candidates = { "--add-test", "--attempts=", "--cross-check", "--plan", "--review", "--strict" }
+  elseif vim.list_contains({ "show", "apply", "allow", "discard", "cancel" }, name) then
     candidates = vim.tbl_map(function(run)
       return run.run
     end, require("rein.runs").active())

@@ -12,7 +12,9 @@ function M.status()
   end
   local text = run.status
   if run.state == "pending" then
-    text = (run.working and "untested" or run.evidence.verdict) .. " proposal"
+    local concerns = #run.evidence.concerns
+    text = (run.evidence.checking and "checking" or run.evidence.verdict) .. " proposal"
+    text = concerns == 0 and text or ("%s, %d concern%s"):format(text, concerns, concerns == 1 and "" or "s")
   elseif vim.fn.strchars(text) > 40 then
     text = vim.fn.strcharpart(text, 0, 39) .. "…"
   end

@@ -1,6 +1,7 @@
 -- A proposal in a tab of its own: the evidence on top, and each file before and after below it.
 
 local client = require("rein.client")
+local remarks = require("rein.remarks")
 local scratch = require("rein.scratch")
 
 local M = {}
@@ -53,6 +54,32 @@ end
 
 local draw_file
 
+---Goes to the line of the flag or the concern under the cursor, in the evidence.
+local function follow_remark()
+  local remark = shown.details.remarks[vim.fn.line(".") - 1]
+  if not remark then
+    return
+  end
+  local index = vim.iter(ipairs(shown.details.changes)):find(function(_, change)
+    return change.path == remark.path
+  end)
+  if index then
+    shown.index = index
+    draw_file()
+  else
+    vim.cmd.tabedit(vim.fn.fnameescape(vim.uri_to_fname(remark.uri)))
+  end
+  vim.cmd(("normal! %dGzv"):format(remark.line or 1))
+end
+
+local function draw_remarks()
+  local path = shown.details.changes[shown.index].path
+  local buffer = vim.api.nvim_win_is_valid(shown.sides[2]) and vim.api.nvim_win_get_buf(shown.sides[2])
+  if buffer and vim.bo[buffer].buftype == "nofile" then
+    remarks.draw(buffer, path, shown.details.remarks)
+  end
+end
+
 ---@return { key: string, label: string, action: function }[]
 local function keys()
   local details = shown.details
@@ -69,6 +96,9 @@ local function keys()
   if not is_written(details) then
     add("ga", "apply", command("apply"))
     add("gd", "discard", command("discard"))
+  end
+  if details.canAllow then
+    add("gF", "accept the flags", command("allow"))
   end
   if details.canRevise then
     add("gr", "revise", command("revise"))
@@ -114,7 +144,7 @@ local function draw_header()
   for number, line in ipairs(lines) do
     local colour = number <= #details.summary and marks[line:match("^  (%S+)")] or "Comment"
     if number == 1 then
-      colour = colours[details.evidence.verdict] or "DiagnosticWarn"
+      colour = details.evidence.checking and "DiagnosticInfo" or colours[details.evidence.verdict] or "DiagnosticWarn"
     end
     vim.hl.range(buffer, namespace, colour, { number - 1, 0 }, { number - 1, #line })
   end
@@ -155,6 +185,7 @@ function draw_file()
     vim.wo[window][0].winbar = (" %s: %s"):format(labels[side], name)
     vim.wo[window][0].statusline = "%#Normal#"
   end
+  draw_remarks()
   vim.api.nvim_set_current_win(shown.sides[2])
   vim.cmd("silent! normal! G]c99999[c")
 end
@@ -206,6 +237,9 @@ function M.open(details)
     index = 1,
   }
   map_keys(evidence)
+  for _, key in ipairs({ "<CR>", "<2-LeftMouse>" }) do
+    vim.keymap.set("n", key, follow_remark, { buffer = evidence, desc = "Rein: go to this flag or concern" })
+  end
   draw_header()
   draw_file()
   -- A preview with a window missing would show half of the story.
@@ -230,6 +264,7 @@ function M.on_run(run)
     return M.close()
   end
   shown.details = vim.tbl_extend("force", shown.details, run)
+  draw_remarks()
   draw_header()
 end
 

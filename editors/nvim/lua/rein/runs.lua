@@ -7,10 +7,21 @@
 ---@field proposalState? "checking"|"pending"|"applied"|"partly_applied"|"undone"|"discarded"
 ---@field working boolean
 ---@field status string
----@field evidence? { verdict: string, reason: string }
+---@field evidence? { verdict: string, strength?: string, checking: boolean, reason: string, concerns: table[] }
 ---@field summary string[]
+---@field remarks rein.Remark[]
 ---@field isQuickFix boolean
 ---@field canRevise boolean
+---@field canAllow boolean
+
+---A flag, a concern, or a flag that the user has accepted.
+---@class rein.Remark
+---@field label "flagged"|"concern"|"allowed"
+---@field kind string
+---@field uri string
+---@field path string
+---@field line? integer
+---@field message string
 
 ---@class rein.Change
 ---@field uri string
