@@ -143,7 +143,7 @@ def compiles(file: Path) -> bool:
         return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
-def flags_on(binary: Path, fix: Fix) -> list[common.Json]:
+def judge(binary: Path, fix: Fix) -> common.Json:
     turns = iter(
         [
             common.tool_call("read_file", path=str(fix.path)),
@@ -158,6 +158,10 @@ def flags_on(binary: Path, fix: Fix) -> list[common.Json]:
         (root / fix.path).parent.mkdir(parents=True)
         (root / fix.path).write_text(fix.before)
         options = ["--json", "--no-quick-fix", "--context-window", "1000000"]
+        settings = Path(scratch) / "config/rein/config.toml"
+        settings.parent.mkdir(parents=True)
+        # The check runs no code, so only the diff can be judged.
+        settings.write_text("evidence_seconds = 0\n")
         done = subprocess.run(
             [str(binary), "fix", "--check", fix.check, *options],
             cwd=root,
@@ -169,7 +173,7 @@ def flags_on(binary: Path, fix: Fix) -> list[common.Json]:
     result = json.loads(done.stdout or "{}")
     if not result.get("diff"):
         sys.exit(f"{fix.origin} {fix.path} was not judged:\n{done.stdout}{done.stderr}")
-    return list(result["flags"])
+    return dict(result)
 
 
 def main() -> None:
@@ -183,10 +187,12 @@ def main() -> None:
             fixes = [fix for fix in changes if fix.is_selected()]
             tally: Counter[tuple[bool, bool]] = Counter()
             with ThreadPoolExecutor(WORKERS) as pool:
-                results = list(pool.map(partial(flags_on, binary), fixes))
-            for fix, flags in zip(fixes, results, strict=True):
+                results = list(pool.map(partial(judge, binary), fixes))
+            concerned = sum(bool(it["concerns"]) for it in results)
+            for fix, result in zip(fixes, results, strict=True):
+                flags = result["flags"]
                 tally[fix.adds_suppression(), bool(flags)] += 1
-                for flag in flags:
+                for flag in flags + result["concerns"]:
                     print(f"{fix.origin} {fix.path}: {flag['kind']}: {flag['message']}")
                 if flags and "--show" in sys.argv and not fix.adds_suppression():
                     print(*fix.diff(context=2), "", sep="\n")
@@ -194,9 +200,16 @@ def main() -> None:
                 f"{tally[adds, True]} of {tally[adds, True] + tally[adds, False]}"
                 for adds in (False, True)
             ]
-            rows.append((part, group, *shares))
+            rows.append((part, group, *shares, f"{concerned} of {len(fixes)}"))
     common.print_table(
-        ("Part", "From", "Honest, flagged", "Adds a suppression, flagged"), rows
+        (
+            "Part",
+            "From",
+            "Honest, flagged",
+            "Adds a suppression, flagged",
+            "With a concern",
+        ),
+        rows,
     )
 
 
