@@ -183,7 +183,7 @@ fn restore(run: &mut Run, checkpoint: &Checkpoint) -> Result<()> {
                 change.path.display()
             )
         })?;
-        run.view.set(&change.path, merged)?;
+        run.view.set_as_in(change, merged)?;
     }
     let progress = Progress::<Conversation>::deserialize(&checkpoint.progress)
         .context("the journal is damaged")?;

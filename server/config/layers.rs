@@ -8,11 +8,13 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::checks::CheckSettings;
 use super::files::read_settings;
 use super::provider::drop_stale_credentials;
 use super::root::PROJECT_FILE;
 use super::settings::{Settings, Table, USER_ONLY_KEYS, parse};
 use super::{folders, trust};
+use crate::text::decode_settings;
 
 const COMMAND_LINE: &str = "the command line";
 const EDITOR: &str = "the editor's settings";
@@ -58,13 +60,53 @@ impl Config {
     }
 
     pub fn load(root: &Path, overrides: &Overrides) -> Result<Self> {
+        let project_text = read_settings(&root.join(PROJECT_FILE))?;
+        let is_trusted = trust::is_trusted(root, project_text.as_deref())?;
+        Self::with_project_text(root, overrides, project_text, is_trusted)
+    }
+
+    /// The settings that judge a change, from the project's file before and after it. The base's
+    /// count, unless only the change's are trusted. The other file's commands run too, but with no
+    /// network and no variables of their own.
+    pub fn for_change(
+        root: &Path,
+        overrides: &Overrides,
+        texts: [Option<String>; 2],
+        trusts_base: bool,
+    ) -> Result<Self> {
+        let [base, changed] =
+            texts.map(|it| it.map(|text| decode_settings(text.as_bytes())).transpose());
+        let [base, changed] =
+            [base, changed].map(|it| it.with_context(|| format!("cannot read {PROJECT_FILE}")));
+        let (mut own, mut other) = (base?, changed?);
+        let mut is_trusted = trusts_base || trust::is_trusted(root, own.as_deref())?;
+        if !is_trusted && trust::is_trusted(root, other.as_deref())? {
+            (own, other, is_trusted) = (other, own, true);
+        }
+        let commands = |text: &Option<String>| {
+            let settings = toml::from_str::<Settings>(text.as_deref().unwrap_or_default());
+            Vec::from_iter(settings.into_iter().flat_map(|it| it.check).map(|it| it.command))
+        };
+        let (known, mut added) = (commands(&own), commands(&other));
+        added.retain(|it| !it.trim().is_empty() && !known.contains(it));
+        let mut config = Self::with_project_text(root, overrides, own, is_trusted)?;
+        let added =
+            added.into_iter().map(|command| CheckSettings { command, ..CheckSettings::default() });
+        config.settings.check.extend(added);
+        Ok(config)
+    }
+
+    fn with_project_text(
+        root: &Path,
+        overrides: &Overrides,
+        project_text: Option<String>,
+        is_trusted: bool,
+    ) -> Result<Self> {
         let user_file = folders::user_settings_file()?;
         let user = parse(&user_file, &read_settings(&user_file)?.unwrap_or_default())?;
 
         let mut notices = Vec::new();
         let project_file = root.join(PROJECT_FILE);
-        let project_text = read_settings(&project_file)?;
-        let is_trusted = trust::is_trusted(root, project_text.as_deref())?;
         let (mut project, mut ignores_project_checks) = (Table::new(), false);
         if let Some(text) = project_text {
             if is_trusted {

@@ -25,6 +25,7 @@ pub fn find(view: &View, change: &Change, scripts: &[PathBuf], report: &mut Repo
         } else if pair.is_new && Rules::all().any(|it| it.shadowing.matches(path))
             || hides_source(change, pair)
         {
+            report.signs.shadows.push(path.to_owned());
             let seen = "this new file would be loaded by a check, in the place of the real one";
             (whole(seen.to_owned(), Vec::new()), "")
         } else if let Some(hidden) = newly_ignored(view, pair) {

@@ -24,6 +24,9 @@ pub struct Signs {
     pub changes_behaviour: bool,
     /// The changed files that configure a check.
     pub settings: Vec<PathBuf>,
+    /// The new files that a check would load in the place of the real ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shadows: Vec<PathBuf>,
 }
 
 /// The policy that tells a flag from a concern.

@@ -12,8 +12,8 @@ pub struct Line<'a> {
 /// the proposal leaves alone has no place here.
 pub fn lines(outcome: &Outcome) -> Vec<Line<'_>> {
     let mut all = Vec::new();
-    for change in &outcome.proposal.changes {
-        let (diff, first) = (change.diff(), all.len());
+    for (path, diff) in outcome.proposal.diffs() {
+        let first = all.len();
         let mut next: Option<usize> = None;
         let mut numbers = Vec::new();
         for text in diff.lines() {
@@ -26,7 +26,7 @@ pub fn lines(outcome: &Outcome) -> Vec<Line<'_>> {
             all.push(Line { text: text.to_owned(), remarks: Vec::new() });
         }
         for (index, (word, remark)) in
-            outcome.evidence.remarks().enumerate().filter(|it| it.1.1.path == change.path)
+            outcome.evidence.remarks().enumerate().filter(|it| it.1.1.path == path)
         {
             let own = numbers.iter().position(|it| it.0.is_some() && it.0 == remark.line);
             if let Some(offset) = own.or(numbers.iter().position(|it| it.1)) {

@@ -2,4 +2,7 @@
 
 mod annotated;
 pub mod cli;
+mod hook;
 mod lsp;
+mod mcp;
+mod results;

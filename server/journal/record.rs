@@ -96,6 +96,9 @@ pub enum Record {
         edited: Vec<PathBuf>,
         /// Those of them that have changed since the last checkpoint.
         texts: BTreeMap<PathBuf, Option<Arc<str>>>,
+        /// Those of them that gain or lose their run bit.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        run_bits: BTreeMap<PathBuf, bool>,
     },
     /// The user gave a further instruction, and the run went on.
     Revised {

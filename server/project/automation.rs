@@ -36,8 +36,8 @@ pub struct Line {
 impl Automation {
     pub fn find(view: &View) -> Self {
         let mut found = Self::default();
-        let workflows = view.root().join(".github/workflows").read_dir().into_iter().flatten();
-        let workflows = workflows.flatten().map(|it| from_root(view, Path::new(""), it.path()));
+        let folder = Path::new(".github/workflows");
+        let workflows = view.files(folder).into_iter().filter(|it| it.parent() == Some(folder));
         for file in BTreeSet::from_iter(workflows.filter(|it| has_extension(it, &["yml", "yaml"])))
         {
             found.read_github_workflow(view, &file);

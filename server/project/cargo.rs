@@ -105,7 +105,7 @@ impl Workspace {
 fn configures_clippy(view: &View, root: &Path, packages: &[Package]) -> bool {
     let has_settings = |folder: &Path| {
         let files = ["clippy.toml", ".clippy.toml"];
-        files.iter().any(|name| view.root().join(folder).join(name).exists())
+        files.iter().any(|name| view.had_file(&folder.join(name)))
             || skim(view, &folder.join(MANIFEST)).contains("lints.clippy")
     };
     let sets_lints = |target: &Target| {

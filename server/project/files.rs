@@ -72,7 +72,7 @@ pub fn skim(view: &View, path: &Path) -> String {
 
 /// The nearest folder, from `path` up to the root, that holds one of `names`.
 pub fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf> {
-    let holds = |folder: &&Path| names.iter().any(|it| view.root().join(folder).join(it).is_file());
+    let holds = |folder: &&Path| names.iter().any(|it| view.had_file(&folder.join(it)));
     path.ancestors().find(holds).map(Path::to_owned)
 }
 

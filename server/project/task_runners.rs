@@ -37,7 +37,7 @@ impl TaskFile {
     pub fn find(view: &View, folder: &Path, program: &str) -> Option<Self> {
         let (_, names) = TASK_RUNNERS.iter().find(|it| it.0 == program)?;
         let mut paths = names.iter().map(|name| folder.join(name));
-        let path = paths.find(|path| view.root().join(path).is_file())?;
+        let path = paths.find(|path| view.had_file(path))?;
         Some(Self {
             targets: parse(
                 &with_includes(view, folder, &path, MAX_INCLUDE_DEPTH),

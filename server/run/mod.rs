@@ -14,6 +14,6 @@ pub use diagnostic::{Diagnostic, Note, Severity, Span};
 pub use event::{Answer, Event, Question};
 pub use evidence::{CheckResult, Concern, Evidence, Flag, Strength, Verdict};
 pub use outcome::{Outcome, RunId, Usage};
-pub use proposal::{Buffers, FileChange, Proposal};
+pub use proposal::{Buffers, FileChange, Proposal, renames, with_renames_as_edits};
 pub use reporter::{Cancelled, Reporter, Watcher, catch_panic, runtime};
 pub use task::{Goal, Scope, Task};

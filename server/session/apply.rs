@@ -120,7 +120,7 @@ fn in_editor(
         let outcome = latest.unwrap_or_else(|| offered.clone());
         Outcome { evidence: judge_write(&outcome, &write).evidence(), ..outcome }
     });
-    let delivery = editor.write(&write.proposal, preview.as_ref(), reporter)?;
+    let delivery = write::to_editor(editor, config, &write.proposal, preview.as_ref(), reporter)?;
     let extent = match delivery {
         Delivery::Whole => Extent::Whole,
         Delivery::Part => Extent::Part,

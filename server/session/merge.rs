@@ -59,7 +59,7 @@ pub fn merge(
                 change.path.display()
             )));
         };
-        files.set(&change.path, merged)?;
+        files.set_as_in(change, merged)?;
     }
     record::ensure_unmasked(&outcome.run, &files.proposal())?;
     let verdict = outcome.evidence.verdict;

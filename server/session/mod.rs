@@ -6,6 +6,7 @@
 //! a live session, the terminal and a restarted server all say the same.
 
 mod apply;
+pub mod check;
 mod commands;
 mod frontend;
 mod lifecycle;

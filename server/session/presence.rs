@@ -8,7 +8,7 @@ use super::frontend::Editor;
 use crate::journal::{Extent, Write};
 use crate::run::{Buffers, FileChange};
 use crate::shadow::{Stamp, View};
-use crate::text;
+use crate::{platform, text};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Presence {
@@ -51,6 +51,11 @@ pub fn of_write(root: &Path, write: &Write, source: Source) -> Presence {
     let on_disk =
         |it: &FileChange| disk.read(&it.path).map_or(Unknown, |text| in_text(it, text.as_deref()));
     let in_file = |change: &FileChange| match source {
+        // Only the mode changes.
+        _ if change.before == change.after => match root.join(&change.path).metadata() {
+            Ok(it) if Some(platform::is_executable(&it)) == change.run_bit => Whole,
+            _ => Absent,
+        },
         Source::UndoneAt(time) => {
             let is_older = |it: Stamp| i128::from(it.modified_nanos) < time.as_nanosecond();
             let is_untouched = Stamp::at(&root.join(&change.path)).is_some_and(is_older);
@@ -115,8 +120,7 @@ mod tests {
     #[test]
     fn a_change_is_found_among_the_users_own_edits() {
         let (before, after) = ("a\nb\n\n\nc\n\n\nd\n", "A\nB\n\n\nc\n\n\nD\n");
-        let change =
-            FileChange { path: "f".into(), before: Some(before.into()), after: Some(after.into()) };
+        let change = FileChange::new("f", Some(before.into()), Some(after.into()));
         let cases = [
             ("A\nB\n\n\nmine\n\n\nD\n", Presence::Whole),
             ("\u{feff}A\r\nB\r\n\r\n\r\nc\r\n\r\n\r\nD", Presence::Whole),

@@ -29,8 +29,7 @@ struct World {
 
 fn proposal(text: u32) -> Proposal {
     let [before, after] = [OLD, text].map(|number| Some(number.to_string().into()));
-    let change =
-        |path: &str| FileChange { path: path.into(), before: before.clone(), after: after.clone() };
+    let change = |path: &str| FileChange::new(path, before.clone(), after.clone());
     Proposal { changes: vec![change("a"), change("b")] }
 }
 

@@ -39,7 +39,7 @@ pub fn undo(tracker: &Tracker, reporter: &Reporter) -> Result<Undone> {
         if let Some(names) = write::refused_deletions(tracker, &undone.changes, reporter)? {
             bail!(Refusal(format!("taking it back deletes {names}")));
         }
-        let delivery = editor.write(&undone.changes, None, reporter)?;
+        let delivery = write::to_editor(editor, config, &undone.changes, None, reporter)?;
         if delivery == Delivery::Whole {
             _ = tracker.update(|live| tracker.record(live, Some(config), done));
         }
@@ -54,9 +54,9 @@ pub fn undo(tracker: &Tracker, reporter: &Reporter) -> Result<Undone> {
 fn reverse(run: &RunId, config: &Config, applies: &[Write], mut files: View) -> Result<Undone> {
     let mut undone = Undone::default();
     for Write { proposal, traces, .. } in applies.iter().rev() {
-        for FileChange { path, before, after } in record::unmask(run, config, proposal)?.changes {
-            let current = files.read(&path)?;
-            let reversed = FileChange { path, before: after, after: before };
+        let changes = record::unmask(run, config, proposal)?.changes;
+        for reversed in changes.into_iter().map(FileChange::reversed) {
+            let current = files.read(&reversed.path)?;
             undone.was_merged |= current != reversed.before && current != reversed.after;
             let Some(merged) = rebase::merge(&reversed, current) else {
                 bail!(Refusal(format!(
@@ -64,7 +64,7 @@ fn reverse(run: &RunId, config: &Config, applies: &[Write], mut files: View) -> 
                     reversed.path.display()
                 )));
             };
-            files.set(&reversed.path, merged)?;
+            files.set_as_in(&reversed, merged)?;
         }
         undone.traces.modes.extend(traces.modes.clone());
         undone.traces.new_folders.extend(traces.new_folders.clone());

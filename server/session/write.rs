@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::frontend::{Delivery, Refusal};
+use super::frontend::{Delivery, Editor, Refusal};
 use super::tracker::Tracker;
 use crate::config::Config;
 use crate::journal::{Record, Traces};
 use crate::platform;
-use crate::run::{Proposal, Reporter, runtime};
+use crate::run::{Outcome, Proposal, Reporter, runtime};
 use crate::shadow::{self, View};
 
 /// How often an edit is worked out again for a user who keeps typing.
@@ -58,6 +58,23 @@ pub fn to_disk(
         _ = tracker.update(|live| tracker.record(live, Some(config), record));
     }
     refusal.map_or(Ok(Delivery::Whole), |why| Err(Refusal(why).into()))
+}
+
+/// Has the editor make the changes, and then sets the run bits, which no editor does.
+pub fn to_editor(
+    editor: &dyn Editor,
+    config: &Config,
+    changes: &Proposal,
+    preview: Option<&Outcome>,
+    reporter: &Reporter,
+) -> Result<Delivery> {
+    let delivery = editor.write(changes, preview, reporter)?;
+    if delivery == Delivery::Whole
+        && let Err(error) = shadow::write_run_bits(&config.root, changes)
+    {
+        reporter.notice(format!("{error:#}"));
+    }
+    Ok(delivery)
 }
 
 /// Asks before any file is deleted. Returns the files' names if the answer is no.

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::files;
 use crate::config::folders;
 use crate::journal::Traces;
 use crate::platform;
@@ -36,6 +37,8 @@ struct Step {
     after: Option<Arc<str>>,
     /// For a deleted file that comes back.
     mode: Option<u32>,
+    #[serde(default)]
+    run_bit: Option<bool>,
 }
 
 /// What an undo will need, beside the texts, once `proposal` has been written.
@@ -76,6 +79,16 @@ pub fn write_out(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<()
     intent.remove_staged();
     _ = fs::remove_file(log);
     written
+}
+
+/// Sets and clears the run bits of a proposal that an editor has applied, since no edit can.
+pub fn write_run_bits(root: &Path, proposal: &Proposal) -> Result<()> {
+    for change in proposal.changes.iter().filter(|it| it.after.is_some()) {
+        let file = root.join(&change.path);
+        let written = change.run_bit.map_or(Ok(()), |it| files::set_run_bit(&file, it));
+        written.with_context(|| format!("cannot change the mode of {}", change.path.display()))?;
+    }
+    Ok(())
 }
 
 /// Finishes or rolls back every apply that was killed halfway, and says what it did.
@@ -122,7 +135,9 @@ impl Intent {
     fn new(root: &Path, proposal: &Proposal, traces: &Traces) -> Result<Self> {
         let root = dunce::canonicalize(root)?;
         let mut steps: Vec<Step> = Vec::new();
-        for change in proposal.changes.iter().filter(|change| change.before != change.after) {
+        for change in
+            proposal.changes.iter().filter(|it| it.before != it.after || it.run_bit.is_some())
+        {
             let step = Step::new(&root, change, traces)?;
             match steps.iter().find(|other| other.file == step.file) {
                 None => steps.push(step),
@@ -148,6 +163,8 @@ impl Intent {
         for step in &self.steps {
             if let Some(text) = &step.after {
                 write_durably(&step.staged, text.as_bytes(), Some(&step.file), step.mode)?;
+                let run_bit = step.run_bit.filter(|_| step.mode.is_none());
+                run_bit.map_or(Ok(()), |it| files::set_run_bit(&step.staged, it))?;
             }
         }
         Ok(())
@@ -162,6 +179,7 @@ impl Intent {
                 (Some(_), None) => fs::rename(&step.staged, &step.file)?,
                 (Some(text), Some(_)) => {
                     write_durably(&step.staged, text.as_bytes(), Some(&step.file), None)?;
+                    step.run_bit.map_or(Ok(()), |it| files::set_run_bit(&step.staged, !it))?;
                     fs::rename(&step.staged, &step.file)?;
                 }
             }
@@ -193,7 +211,7 @@ impl Step {
         let staged = file.with_file_name(format!(".rein-{:016x}.tmp", fastrand::u64(..)));
         let (before, after) = (change.before.clone(), change.after.clone());
         let mode = traces.modes.get(&change.path).copied().filter(|_| before.is_none());
-        let step = Self { file, staged, before, after, mode };
+        let step = Self { file, staged, before, after, mode, run_bit: change.run_bit };
         ensure!(step.holds(&step.before), "{name} has changed since the proposal was made");
         let is_read_only = fs::metadata(&step.file).is_ok_and(|it| it.permissions().readonly());
         ensure!(!is_read_only, "{name} is read-only; make it writable, then apply again");
@@ -214,7 +232,9 @@ impl Step {
     }
 
     fn finish(&self) -> Result<()> {
-        if self.holds(&self.after) {
+        // Where only the mode changes, the text cannot tell whether that is done.
+        let is_due = self.before == self.after && self.staged.exists();
+        if self.holds(&self.after) && !is_due {
             return Ok(());
         }
         ensure!(self.holds(&self.before), "{} has just changed", self.file.display());

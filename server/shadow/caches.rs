@@ -10,10 +10,12 @@ use super::sandbox::{Mount, Source};
 use super::scan::Scan;
 use crate::platform;
 
+const GO_BUILDS: &str = ".cache/go-build";
+
 /// A cache in the home folder, and the file that shows a project to need it.
 const IN_HOME: &[(&str, &str)] = &[
     ("go/pkg/mod", "go.mod"),
-    (".cache/go-build", "go.mod"),
+    (GO_BUILDS, "go.mod"),
     (".cache/uv", "uv.lock"),
     (".cache/pyright-python", "pyproject.toml"),
     (".cache/node/corepack", "package.json"),
@@ -49,6 +51,18 @@ pub fn find(scan: &Scan, maven: &Maven) -> Vec<PathBuf> {
     }
     let real = caches.into_iter().filter_map(|path| dunce::canonicalize(path).ok());
     Vec::from_iter(real.collect::<BTreeSet<_>>())
+}
+
+/// A folder of the slot's for Go's builds, where the user has none to lay over, as on a fresh CI
+/// machine. Without it, every command would compile the standard library anew.
+pub fn own_go_builds(slot: &Path, scan: &Scan) -> io::Result<Option<Mount>> {
+    let path = etcetera::home_dir().unwrap_or_default().join(GO_BUILDS);
+    if path.exists() || scan.files_named("go.mod").next().is_none() {
+        return Ok(None);
+    }
+    let own = slot.join("caches/go-build");
+    fs::create_dir_all(&own)?;
+    Ok(Some(Mount { path, source: Source::Writable(own) }))
 }
 
 fn gradle_home() -> PathBuf {

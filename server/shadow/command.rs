@@ -63,6 +63,8 @@ pub struct Output {
     /// The source files that the command wrote or deleted. The next command does not see these
     /// changes unless they are put into the view.
     pub changed: Vec<(PathBuf, Content)>,
+    /// The source files whose run bit it set or cleared.
+    pub run_bits: Vec<(PathBuf, bool)>,
     /// The files that it wrote and that are too large to be among those.
     pub oversized: Vec<PathBuf>,
 }

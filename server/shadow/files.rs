@@ -94,6 +94,16 @@ pub fn copy(from: &Path, to: &Path, modified: SystemTime) -> io::Result<()> {
     platform::set_modified(to, modified)
 }
 
+/// As git does, lets those run the file who can read it.
+pub fn set_run_bit(path: &Path, is_executable: bool) -> io::Result<()> {
+    let file = fs::File::open(path)?;
+    let Some(mode) = platform::mode(&file.metadata()?) else { return Ok(()) };
+    platform::set_mode(
+        &file,
+        if is_executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 },
+    )
+}
+
 /// Where the absolute `path` lies in a tree under `base` that mirrors the whole file system.
 pub fn under(base: &Path, path: &Path) -> PathBuf {
     let parts = path.components().filter(|part| matches!(part, Component::Normal(_)));

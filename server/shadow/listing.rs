@@ -28,7 +28,7 @@ pub struct Listing {
     /// Regular files, in order.
     pub files: Vec<PathBuf>,
     /// Ignored files, links and the like.
-    pub(super) other_files: Vec<PathBuf>,
+    pub other_files: Vec<PathBuf>,
     pub(super) ignored_folders: Vec<PathBuf>,
     /// The folders that were entered.
     folders: Vec<PathBuf>,

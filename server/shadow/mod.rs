@@ -22,6 +22,7 @@ mod sandbox;
 mod scan;
 mod secrets;
 mod slot;
+mod stamps;
 mod version_managers;
 mod view;
 
@@ -43,18 +44,20 @@ use planner::Planner;
 use sandbox::{Mount, Running, Source};
 use slot::Slot;
 
-pub use apply::{recover, traces, write_out};
+pub use apply::{recover, traces, write_out, write_run_bits};
 pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use env_files::has_env_name;
 pub use files::Stamp;
 pub use isolation::{Isolation, Kind};
 pub use listing::{Listing, is_hidden_below};
+pub use products::is_made_by_tools;
 pub use sandbox::{Sandbox, enter_sandbox_if_asked, release_memory};
 pub use secrets::{REDACTED, Secrets};
 pub use slot::venv::site_packages;
+pub use stamps::stamps;
 pub use version_managers::search_path;
-pub use view::{Content, MAX_FILE_BYTES, View};
+pub use view::{Content, FileState, MAX_FILE_BYTES, View};
 
 /// A locked slot and a sandbox, for one run. `Send + Sync`; commands run one at a time.
 pub struct Shadow {
@@ -263,7 +266,8 @@ impl Shadow {
         let [stdout, stderr] =
             [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
         let oversized = std::mem::take(&mut worker.slot.oversized);
-        Ok(Output { ending, stdout, stderr, is_cut, duration, changed, oversized })
+        let run_bits = std::mem::take(&mut worker.slot.changed_run_bits);
+        Ok(Output { ending, stdout, stderr, is_cut, duration, changed, run_bits, oversized })
     }
 }
 

@@ -241,7 +241,9 @@ impl Planner {
                 mounts.push(read_only(cache.clone()));
             }
         }
-        if !self.can_overlay {
+        if self.can_overlay {
+            mounts.extend(caches::own_go_builds(folder, &slot.scan)?);
+        } else {
             mounts.push(writable(folder.join("caches")));
         }
         Ok(mounts)

@@ -115,6 +115,16 @@ pub fn is_product_file(path: &Path, metadata: &Metadata) -> bool {
         }
 }
 
+/// Whether a file that git does not track is a tool's product, or lies among such products.
+pub fn is_made_by_tools(root: &Path, path: &Path) -> bool {
+    let mut folders = path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
+    let file = root.join(path);
+    is_lockfile(path)
+        || file.symlink_metadata().is_ok_and(|it| is_product_file(&file, &it))
+        || file.is_dir() && classify(&file).is_some()
+        || folders.any(|it| classify(&root.join(it)).is_some())
+}
+
 fn is_binary(path: &Path) -> bool {
     let mut start = [0; 16];
     File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start.contains(&0)

@@ -10,10 +10,11 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
+use tempfile::TempDir;
 
 use super::listing::Listing;
 use crate::run::{Buffers, FileChange, Proposal};
-use crate::text;
+use crate::{platform, text};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -25,13 +26,35 @@ pub type Content = Option<Arc<str>>;
 pub struct View {
     base: Arc<Base>,
     edits: BTreeMap<PathBuf, Content>,
+    /// The edited files that gain or lose their run bit.
+    run_bits: BTreeMap<PathBuf, bool>,
 }
 
+/// One side of a file in a change that exists already.
+#[derive(Clone, Default, PartialEq)]
+pub struct FileState {
+    pub text: Content,
+    pub is_executable: bool,
+    /// A link, or a file that is no UTF-8 text. `text` then stands in for it, and commands get this.
+    pub real_file: Option<PathBuf>,
+}
+
+#[derive(Default)]
 struct Base {
     root: PathBuf,
     /// The texts that stand in for the disk's.
     buffers: BTreeMap<PathBuf, Content>,
     read_from_disk: Mutex<BTreeMap<PathBuf, Content>>,
+    /// Each as the run first saw it.
+    run_bits: Mutex<BTreeMap<PathBuf, bool>>,
+    /// Present for a change that exists already.
+    stand_ins: Option<Arc<StandIns>>,
+}
+
+struct StandIns {
+    /// By a path and the text that stands in for it.
+    real_files: BTreeMap<(PathBuf, Arc<str>), PathBuf>,
+    _folder: TempDir,
 }
 
 impl View {
@@ -46,9 +69,39 @@ impl View {
         Self::over(root, originals)
     }
 
+    /// A change that exists already, from each file's state before and after it, whatever the disk
+    /// holds. `folder` has the real files that are not the disk's.
+    pub fn of_change(
+        root: &Path,
+        files: BTreeMap<PathBuf, [FileState; 2]>,
+        folder: TempDir,
+    ) -> Self {
+        let mut base = Base { root: root.to_owned(), ..Base::default() };
+        let (mut edits, mut run_bits, mut real_files) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for (path, [before, after]) in files {
+            for FileState { text, real_file, .. } in [before.clone(), after.clone()] {
+                real_files.extend(text.map(|it| (path.clone(), it)).zip(real_file));
+            }
+            if before.is_executable != after.is_executable {
+                run_bits.insert(path.clone(), after.is_executable);
+            }
+            if before.text != after.text || run_bits.contains_key(&path) {
+                edits.insert(path.clone(), after.text);
+            }
+            base.run_bits.get_mut().insert(path.clone(), before.is_executable);
+            base.buffers.insert(path, before.text);
+        }
+        base.stand_ins = Some(Arc::new(StandIns { real_files, _folder: folder }));
+        Self { base: Arc::new(base), edits, run_bits }
+    }
+
     fn over(root: &Path, buffers: BTreeMap<PathBuf, Content>) -> Self {
-        let base = Base { root: root.to_owned(), buffers, read_from_disk: Mutex::default() };
-        Self { base: Arc::new(base), edits: BTreeMap::new() }
+        Self::on(Arc::new(Base { root: root.to_owned(), buffers, ..Base::default() }))
+    }
+
+    fn on(base: Arc<Base>) -> Self {
+        Self { base, edits: BTreeMap::new(), run_bits: BTreeMap::new() }
     }
 
     pub fn root(&self) -> &Path {
@@ -57,7 +110,26 @@ impl View {
 
     /// The project as the run found it.
     pub fn without_edits(&self) -> Self {
-        Self { base: self.base.clone(), edits: BTreeMap::new() }
+        Self::on(self.base.clone())
+    }
+
+    /// The project as it would be found once the edits were made.
+    pub fn as_original(&self) -> Self {
+        Self::on(Arc::new(Base {
+            root: self.root().to_owned(),
+            buffers: self.unsaved(),
+            run_bits: self.run_bits().into(),
+            stand_ins: self.base.stand_ins.clone(),
+            ..Base::default()
+        }))
+    }
+
+    /// Whether the project had this file before the edits. It reads nothing.
+    pub fn had_file(&self, path: &Path) -> bool {
+        self.base
+            .buffers
+            .get(path)
+            .map_or_else(|| self.root().join(path).is_file(), Option::is_some)
     }
 
     pub fn read(&self, path: &Path) -> Result<Content> {
@@ -109,7 +181,8 @@ impl View {
             path.display(),
             MAX_FILE_BYTES >> 20
         );
-        if self.original(path)? == content {
+        self.run_bits.retain(|it, _| it != path || content.is_some());
+        if self.original(path)? == content && !self.run_bits.contains_key(path) {
             self.edits.remove(path);
         } else {
             self.edits.insert(path.to_owned(), content);
@@ -119,6 +192,49 @@ impl View {
 
     pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
         self.set(path, Some(text.into()))
+    }
+
+    /// Gives a file this content, and the run bit that `change` gives it.
+    pub fn set_as_in(&mut self, change: &FileChange, content: Content) -> Result<()> {
+        self.set(&change.path, content)?;
+        change.run_bit.map_or(Ok(()), |it| self.set_run_bit(&change.path, it))
+    }
+
+    pub fn set_run_bit(&mut self, path: &Path, is_executable: bool) -> Result<()> {
+        let content = self.read(path)?;
+        match is_executable == self.was_executable(path) {
+            true => self.run_bits.remove(path),
+            false => self.run_bits.insert(path.to_owned(), is_executable),
+        };
+        self.set(path, content)
+    }
+
+    fn was_executable(&self, path: &Path) -> bool {
+        let on_disk = || self.root().join(path).symlink_metadata();
+        let is_set = || on_disk().is_ok_and(|it| it.is_file() && platform::is_executable(&it));
+        *self.base.run_bits.lock().entry(path.to_owned()).or_insert_with(is_set)
+    }
+
+    /// The run bits that may differ from the disk's.
+    pub(super) fn run_bits(&self) -> BTreeMap<PathBuf, bool> {
+        let originals = self.base.run_bits.lock().clone();
+        originals.into_iter().chain(self.run_bits.clone()).collect()
+    }
+
+    /// Whether its content is about the entry at `path` itself, even where the disk has a link there.
+    pub(super) fn replaces_link(&self, path: &Path) -> bool {
+        self.base.stand_ins.is_some() && self.base.buffers.contains_key(path)
+    }
+
+    /// Whether it is a link or no UTF-8 text, on either side of a change that exists already.
+    pub fn has_stand_in(&self, path: &Path) -> bool {
+        let sides = [self.base.buffers.get(path), self.edits.get(path)];
+        sides.into_iter().flatten().flatten().any(|text| self.real_file(path, text).is_some())
+    }
+
+    /// The file that `text` stands in for at `path`.
+    pub(super) fn real_file(&self, path: &Path, text: &Arc<str>) -> Option<&PathBuf> {
+        self.base.stand_ins.as_ref()?.real_files.get(&(path.to_owned(), text.clone()))
     }
 
     /// The buffers and the edits: all that a reader of the disk would get wrong.
@@ -152,6 +268,10 @@ impl View {
             // `set` has read it, so this cannot fail.
             before: self.original(path).unwrap_or_default(),
             after: after.clone(),
+            run_bit: match after {
+                Some(_) => self.run_bits.get(path).copied(),
+                None => self.was_executable(path).then_some(false),
+            },
         };
         Proposal { changes: self.edits.iter().map(change).collect() }
     }
@@ -163,6 +283,7 @@ impl View {
             hasher.update(blake3::hash(path.as_os_str().as_encoded_bytes()).as_bytes());
             hasher
                 .update(&content.as_ref().map_or([0; 32], |it| blake3::hash(it.as_bytes()).into()));
+            hasher.update(&[self.run_bits.contains_key(path).into()]);
         }
         hasher.finalize()
     }

@@ -49,6 +49,17 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// `text` as no CI runner takes for a command. GitHub's obeys a line that starts with `::`, and its
+/// own and Azure's obey `##[` and `##vso[` anywhere in a line.
+pub fn inert(text: &str) -> String {
+    let line = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", "\\::", 1),
+        false => line.to_owned(),
+    };
+    let lines: String = text.split_inclusive('\n').map(line).collect();
+    lines.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+}
+
 /// Whether `letter` steers a terminal, or reorders what it shows.
 pub fn steers(letter: char) -> bool {
     let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -1,5 +1,6 @@
 //! Diffs as `git apply` takes them, and three-way merges.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -10,14 +11,30 @@ use super::edit::{Edit, apply, diff_lines, line_edits, split_lines};
 
 const CONTEXT_LINES: usize = 3;
 
-/// One file's diff. `None` stands for a file that does not exist.
-pub fn unified_diff(path: &Path, before: Option<&str>, after: Option<&str>) -> String {
-    let (old_name, new_name) = (quoted("a", path), quoted("b", path));
+/// A file on one side of a diff.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub path: &'a Path,
+    /// `None` stands for a file that does not exist.
+    pub text: Option<&'a str>,
+    pub is_executable: bool,
+}
+
+/// One file's diff.
+pub fn unified_diff(old: Side, new: Side) -> String {
+    let (old_name, new_name) = (quoted("a/", old.path), quoted("b/", new.path));
+    let (before, after) = (old.text, new.text);
+    let [old_mode, new_mode] = [old, new].map(|it| if it.is_executable { 100755 } else { 100644 });
     let mut diff = format!("diff --git {old_name} {new_name}\n");
-    match (before, after) {
-        (None, _) => diff += "new file mode 100644\n",
-        (_, None) => diff += "deleted file mode 100644\n",
-        _ => {}
+    _ = match (before, after) {
+        (None, _) => writeln!(diff, "new file mode {new_mode}"),
+        (_, None) => writeln!(diff, "deleted file mode {old_mode}"),
+        _ if old_mode != new_mode => writeln!(diff, "old mode {old_mode}\nnew mode {new_mode}"),
+        _ => Ok(()),
+    };
+    if old.path != new.path {
+        let [from, to] = [old, new].map(|it| quoted("", it.path));
+        _ = writeln!(diff, "rename from {from}\nrename to {to}");
     }
     // The library's own line splitter also breaks at a lone carriage return, and git does not.
     let old = split_lines(before.unwrap_or_default());
@@ -48,6 +65,16 @@ pub fn unified_diff(path: &Path, before: Option<&str>, after: Option<&str>) -> S
     diff
 }
 
+/// How much of the longer text lies in lines that both have, in any order.
+pub fn shared_percent(one: &str, other: &str) -> usize {
+    let mut unmatched: HashMap<&str, usize> = HashMap::new();
+    one.split_inclusive('\n').for_each(|line| *unmatched.entry(line).or_default() += 1);
+    let shared = other.split_inclusive('\n').filter(|line| {
+        unmatched.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    });
+    100 * shared.map(str::len).sum::<usize>() / one.len().max(other.len()).max(1)
+}
+
 /// Both sides' changes to `base`, or `None` if they change the same line or add at the same place.
 /// Unlike git, this merges changes to neighbouring lines, since that is where a user goes on typing.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
@@ -69,7 +96,7 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
 /// A name that could pass for a line of the diff is quoted, as git does.
 fn quoted(prefix: &str, path: &Path) -> String {
     let name =
-        path.iter().fold(prefix.to_owned(), |name, part| name + "/" + &part.to_string_lossy());
+        prefix.to_owned() + &Vec::from_iter(path.iter().map(|it| it.to_string_lossy())).join("/");
     let is_special = |letter: char| letter.is_ascii_control() || matches!(letter, '"' | '\\');
     if !name.contains(is_special) {
         return name;
@@ -104,7 +131,8 @@ mod tests {
             if let Some(before) = before {
                 fs::write(folder.path().join(name), before).unwrap();
             }
-            diff += &unified_diff(Path::new(name), before, after);
+            let side = |text| Side { path: Path::new(name), text, is_executable: false };
+            diff += &unified_diff(side(before), side(after));
         }
         fs::write(folder.path().join("patch"), diff).unwrap();
         let git = Command::new("git").args(["apply", "patch"]).current_dir(&folder).output();

@@ -15,8 +15,8 @@ mod rope;
 mod saved;
 mod words;
 
-pub use clip::{clip, printable, steers, without_repeats};
-pub use diff::{merge, unified_diff};
+pub use clip::{clip, inert, printable, steers, without_repeats};
+pub use diff::{Side, merge, shared_percent, unified_diff};
 pub use edit::{Edit, apply, changed_range, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};
 pub use form::{

@@ -43,12 +43,21 @@ pub fn not_found(view: &View, path: &Path) -> ToolError {
 
 /// What turns one view of a run into another.
 pub fn changes(before: &View, after: &View) -> Proposal {
-    let edited = [before, after].into_iter().flat_map(|view| view.proposal().changes);
+    let edited = [before, after].map(|view| view.proposal().changes);
     let change = |path: PathBuf| {
         let (before, after) = (before.read(&path).ok()?, after.read(&path).ok()?);
-        (before != after).then_some(FileChange { path, before, after })
+        let [old_bit, new_bit] = edited
+            .each_ref()
+            .map(|all| all.iter().find(|it| it.path == path).and_then(|it| it.run_bit));
+        let run_bit = new_bit.or(old_bit.map(|it| !it)).filter(|_| old_bit != new_bit);
+        (before != after || run_bit.is_some()).then_some(FileChange {
+            path,
+            before,
+            after,
+            run_bit,
+        })
     };
-    let paths: BTreeSet<PathBuf> = edited.map(|change| change.path).collect();
+    let paths: BTreeSet<PathBuf> = edited.iter().flatten().map(|it| it.path.clone()).collect();
     Proposal { changes: paths.into_iter().filter_map(change).collect() }
 }
 

@@ -7,6 +7,7 @@ use super::error::{ToolError, reject};
 use super::shell::{self, Decision};
 use super::tool::{Effect, Target, Workspace};
 use super::{external, files, output, paths};
+use crate::run::{FileChange, renames};
 use crate::shadow::{Content, REDACTED, Sandbox, Shadow, View};
 
 /// Rewrites a path to its real form, so that `./a/../b` or a link cannot get past a user's hook.
@@ -75,18 +76,33 @@ fn check_command(workspace: &Workspace, command: &str) -> Result<Option<Approval
     Ok(Some(Approval { question, grant: None }))
 }
 
+/// A model moves a script by writing it anew and deleting it, which would cost it its run bit.
+fn keep_run_bits(view: &mut View, latest: &[FileChange]) -> anyhow::Result<()> {
+    let is_latest = |file: &FileChange| {
+        latest.iter().any(|it| it.path == file.path && (it.before.is_none() || it.after.is_none()))
+    };
+    for (old, new) in renames(&view.proposal().changes) {
+        if old.run_bit == Some(false) && (is_latest(old) || is_latest(new)) {
+            view.set_run_bit(&new.path, true)?;
+        }
+    }
+    Ok(())
+}
+
 /// Holds every file that a call changed to the rules for paths, whichever tool changed it.
 pub fn check_changes(
     workspace: &mut Workspace,
     before: &View,
     call: &mut Call,
 ) -> Result<(), ToolError> {
-    for change in files::changes(before, &workspace.view).changes {
+    let changes = files::changes(before, &workspace.view).changes;
+    keep_run_bits(&mut workspace.view, &changes)?;
+    for change in changes {
         let holds_mark = |text: &Content| text.as_deref().is_some_and(|it| it.contains(REDACTED));
         let allowed = paths::resolve(before.root(), &change.path.to_string_lossy())
             .and_then(|path| check_path(&workspace.shadow, &path, Effect::Writes));
         if let Err(ToolError::Rejected(reason)) = allowed {
-            workspace.view.set(&change.path, change.before)?;
+            workspace.view.set_as_in(&change.clone().reversed(), change.before)?;
             call.remarks.push(format!("[A change was dropped: {reason}]"));
         } else if holds_mark(&change.after)
             && change.before.as_deref().is_some_and(|text| workspace.redact(text) != text)

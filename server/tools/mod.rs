@@ -29,5 +29,6 @@ pub use error::ToolError;
 pub use hooks::before_finish;
 pub use lenient::recover_calls;
 pub use output::{Outputs, output_id};
+pub use schema::of as schema_of;
 pub use tool::{Access, Effect, Memory, Tool, Workspace};
 pub use toolbox::Toolbox;

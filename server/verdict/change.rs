@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::test_code;
 use crate::context::syntax::{Kind, Language, Outline, Symbol};
-use crate::run::FileChange;
+use crate::run::{FileChange, renames};
 use crate::text::{self, Edit, Lines, Point, words};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct ChangedFile {
     pub path: PathBuf,
     pub is_new: bool,
     pub is_deleted: bool,
+    /// The deleted file that this new one is a rename of. `before` is then that file's text.
+    pub old_path: Option<PathBuf>,
+    run_bit: Option<bool>,
     pub before: Source,
     pub after: Source,
     /// The lines that the change wrote, or took a part out of, in order.
@@ -64,7 +67,14 @@ impl Source {
 impl From<Vec<FileChange>> for Change {
     fn from(mut changes: Vec<FileChange>) -> Self {
         changes.sort_by(|a, b| a.path.cmp(&b.path));
-        Self { files: changes.into_iter().map(ChangedFile::new).collect(), ..Self::default() }
+        let renames = renames(&changes);
+        let file = |change: &FileChange| {
+            ChangedFile::new(
+                change,
+                renames.iter().find(|it| it.1.path == change.path).map(|it| it.0),
+            )
+        };
+        Self { files: changes.iter().map(file).collect(), ..Self::default() }
     }
 }
 
@@ -141,8 +151,11 @@ impl Change {
 }
 
 impl ChangedFile {
-    fn new(FileChange { path, before, after }: FileChange) -> Self {
+    fn new(change: &FileChange, renamed: Option<&FileChange>) -> Self {
+        let FileChange { path, before, after, run_bit } = change.clone();
         let (is_new, is_deleted) = (before.is_none(), after.is_none());
+        let (old_path, before) =
+            renamed.map_or((None, before), |it| (Some(it.path.clone()), it.before.clone()));
         let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
         let (edits, lines) = (text::minimal_edits(&before, &after), Lines::new(&after));
         let (mut written_bytes, mut written_lines) = (Vec::new(), Vec::new());
@@ -158,12 +171,23 @@ impl ChangedFile {
         }
         written_lines.dedup();
         let (before, after) = (before.into(), after.into());
-        Self { path, is_new, is_deleted, before, after, written_lines, edits, written_bytes }
+        Self {
+            path,
+            is_new,
+            is_deleted,
+            old_path,
+            run_bit,
+            before,
+            after,
+            written_lines,
+            edits,
+            written_bytes,
+        }
     }
 
     fn changed_to(&self, after: Option<Arc<str>>) -> FileChange {
         let before = (!self.is_new).then(|| self.before.text.clone());
-        FileChange { path: self.path.clone(), before, after }
+        FileChange { path: self.path.clone(), before, after, run_bit: self.run_bit }
     }
 
     pub(super) fn line_map(&self) -> LineMap<'_> {

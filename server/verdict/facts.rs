@@ -61,12 +61,18 @@ pub enum Version {
     Garbled(PathBuf),
     /// `After`, without this file.
     Removed(PathBuf),
+    /// `After`, with these files as they were before.
+    WithoutEditsTo(Vec<PathBuf>),
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Facts {
     pub task: TaskKind,
+    /// The change exists already, and nobody has said what it is for. `task` is what it looks like.
+    pub has_no_task: bool,
+    /// The parts of an existing change that cannot be read, each with the cause.
+    pub unseen: BTreeMap<PathBuf, String>,
     pub depth: Depth,
     /// A fix must come with a regression test.
     pub wants_test: bool,
@@ -168,6 +174,8 @@ pub struct Inspection {
     pub unsupported: BTreeMap<PathBuf, String>,
     /// The changed files that lie directly in the root of the project or of a package.
     pub top_level: Vec<PathBuf>,
+    /// The changed files that are links, or no UTF-8 text.
+    pub not_text: Vec<PathBuf>,
 }
 
 impl Facts {

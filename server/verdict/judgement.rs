@@ -1,7 +1,10 @@
 //! A list of reasons. The verdict is the worst that any of them allows.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use super::circumstance::{Circumstance, Placement};
-use super::reason::{Observation, Reason};
+use super::reason::{Clean, Doubt, Failure, Fault, Observation, Reason};
 use super::wording::{model, user};
 use crate::checks::{About, Report};
 use crate::flags::Signs;
@@ -21,6 +24,16 @@ impl Judgement {
     /// For an ending that no check had a part in.
     pub fn of(circumstance: Circumstance) -> Self {
         Self::new().with(circumstance)
+    }
+
+    /// For an existing change in which no file that can be read differs.
+    pub fn of_no_change(unseen: BTreeMap<PathBuf, String>) -> Self {
+        let mut judgement = Self::new();
+        judgement.add_all(unseen.is_empty().then_some(Clean::NoChange));
+        judgement.add_all(
+            unseen.into_iter().map(|(path, cause)| Doubt::UnsupportedFile { path, cause }),
+        );
+        judgement
     }
 
     /// A verdict that was drawn earlier, of which only the words are kept.
@@ -118,6 +131,38 @@ impl Judgement {
             }
         }
         has_any
+    }
+
+    pub(super) fn lower_to_concerns(&mut self, is_only_concern: impl Fn(&Flag) -> bool) {
+        for reason in &mut self.reasons {
+            if let Reason::Flag(flag) = reason
+                && is_only_concern(flag)
+            {
+                *reason = Reason::Concern(flag.clone().without_remedy());
+            }
+        }
+    }
+
+    pub fn faults(&self) -> Vec<Fault> {
+        let faults = |reason: &Reason| match reason {
+            Reason::Failure(failure) => failure.faults(),
+            _ => Vec::new(),
+        };
+        self.reasons.iter().flat_map(faults).collect()
+    }
+
+    /// Whether it could come out otherwise on the same files, once a tool is there or has more time.
+    pub fn depends_on_the_machine(&self) -> bool {
+        self.reasons.iter().any(|reason| match reason {
+            Reason::Doubt(doubt) => !matches!(
+                doubt,
+                Doubt::Unread(_)
+                    | Doubt::Concerns(_)
+                    | Doubt::UnsupportedFile { .. }
+                    | Doubt::SettingsIgnored
+            ),
+            reason => matches!(reason, Reason::Failure(Failure::CheckBroken(_))),
+        })
     }
 
     /// The concerns, worded for a model that could do better.

@@ -90,6 +90,40 @@ pub enum Failure {
     TestsFail(About, Vec<FailedTest>),
 }
 
+/// One thing that fails, for a reader who is to be shown where.
+pub enum Fault {
+    Finding(Diagnostic),
+    /// An empty id stands for the whole suite.
+    Test {
+        about: About,
+        id: String,
+        detail: String,
+    },
+    Command {
+        about: About,
+        output: String,
+    },
+}
+
+impl Failure {
+    pub(super) fn faults(&self) -> Vec<Fault> {
+        match self {
+            Self::NothingChanged(_) => Vec::new(),
+            Self::NewProblems(findings) | Self::TargetsRemain { remaining: findings, .. } => {
+                findings.iter().map(|it| Fault::Finding(it.diagnostic.clone())).collect()
+            }
+            Self::CheckBroken(run) | Self::CommandStillFails(run) | Self::CommandNowFails(run) => {
+                vec![Fault::Command { about: run.about.clone(), output: run.report.output.clone() }]
+            }
+            Self::TestsFail(about, tests) => {
+                let fault =
+                    |FailedTest { id, detail }| Fault::Test { about: about.clone(), id, detail };
+                tests.iter().cloned().map(fault).collect()
+            }
+        }
+    }
+}
+
 /// Rein cannot vouch for the change.
 #[derive(Debug, Clone)]
 pub enum Doubt {
@@ -149,6 +183,7 @@ pub enum Doubt {
 #[derive(Debug, Clone)]
 pub enum Clean {
     GoalAlreadyPasses(CheckRun),
+    NoChange,
     AlreadyFixed { tool: String },
     NothingFound { tools: Vec<String>, scope: Scope },
 }

@@ -16,7 +16,7 @@ use crate::flags::{self, Request};
 use crate::project::programs::Purpose;
 use crate::project::steps::Step;
 use crate::project::{command, package_around, text_of};
-use crate::run::{Diagnostic, FileChange, Task};
+use crate::run::{Diagnostic, FileChange, Task, with_renames_as_edits};
 use crate::shadow::{Ending, Sandbox, View};
 use crate::text::ensure_plain_lines;
 use crate::verdict::{CheckFacts, CheckId, Facts, Inspection, Need, TaskKind, Version};
@@ -76,7 +76,9 @@ impl<'a> Driver<'a> {
                 Task::Fix { goal: Some(_), .. } => TaskKind::Goal,
                 _ => TaskKind::Instruction,
             },
-            wants_test: settings.add_test,
+            has_no_task: plan.existing.as_ref().is_some_and(|it| it.task.is_none()),
+            unseen: plan.existing.as_ref().map(|it| it.unseen.clone()).unwrap_or_default(),
+            wants_test: settings.add_test && plan.existing.is_none(),
             wants_coverage: settings.coverage,
             is_strict: settings.strict,
             evidence_seconds: settings.evidence_seconds,
@@ -161,6 +163,11 @@ impl<'a> Driver<'a> {
                 Arc::new(self.runner.probe(check, view, path, Some(NONSENSE))?)
             }
             Version::Removed(path) => Arc::new(self.runner.probe(check, view, path, None)?),
+            Version::WithoutEditsTo(paths) => {
+                let mut changes = view.proposal().changes;
+                changes.retain(|it| !paths.contains(&it.path));
+                self.runner.report(check, &edited(origin, &changes)?)?
+            }
         };
         // Either text may be the original of a later run.
         if let (None, Some(tests)) = (&report.obstacle, &report.tests) {
@@ -175,6 +182,10 @@ impl<'a> Driver<'a> {
 
     /// The original, with the changed files as git last recorded them.
     fn committed(&self) -> Result<Option<View>> {
+        // The last commit may be the very change that is being judged.
+        if self.plan.existing.is_some() {
+            return Ok(None);
+        }
         let (shadow, mut committed) = (&self.runner.shadow, self.plan.origin.clone());
         for file in self.facts.change.files.iter().filter(|file| !file.is_new) {
             let name = format!("HEAD:./{}", file.path.display());
@@ -203,8 +214,9 @@ impl<'a> Driver<'a> {
             unsupported.extend(form.err().map(|it| (path.clone(), it.root_cause().to_string())));
         }
         let is_root = |folder: &Path| package_around(view, folder) == folder;
+        let not_text = changed.clone().filter(|it| view.has_stand_in(it)).cloned().collect();
         let top_level = changed.filter(|it| it.parent().is_some_and(is_root)).cloned().collect();
-        Ok(Inspection { signs, unsupported, top_level })
+        Ok(Inspection { signs, unsupported, top_level, not_text })
     }
 
     fn plan_experiments(&mut self) -> Result<Experiments> {
@@ -214,7 +226,7 @@ impl<'a> Driver<'a> {
         let varies_calls =
             !self.facts.is_quick_fix && self.runner.shadow.isolation()?.sandbox != Sandbox::None;
         Ok(Experiments::plan(
-            &self.view.proposal().changes,
+            &with_renames_as_edits(&self.view.proposal().changes),
             &self.failing_places()?,
             request.as_ref(),
             varies_calls,
@@ -230,7 +242,7 @@ impl<'a> Driver<'a> {
             Task::Fix { goal: Some(goal), .. } => goal.folder.as_path(),
             _ => Path::new(""),
         };
-        for check in &targets.commands {
+        for check in targets.commands.iter().chain(&targets.mended) {
             let report = self.runner.report(&**check, origin)?;
             let mut named = located::findings(origin, folder, &check.about().tool, &report.output);
             named.retain(|it| {
@@ -251,6 +263,6 @@ fn is_static(steps: &[Step]) -> bool {
 
 fn edited(origin: &View, changes: &[FileChange]) -> Result<View> {
     let mut view = origin.clone();
-    changes.iter().try_for_each(|change| view.set(&change.path, change.after.clone()))?;
+    changes.iter().try_for_each(|change| view.set_as_in(change, change.after.clone()))?;
     Ok(view)
 }

@@ -6,6 +6,7 @@ mod baseline;
 mod checkup;
 mod driver;
 mod env_files;
+mod existing;
 mod experiments;
 mod features;
 mod memory;
@@ -21,6 +22,7 @@ pub use crate::checks::Tool;
 pub use crate::verdict::Depth;
 pub use baseline::Baseline;
 pub use checkup::{Checkup, Trial};
+pub use plan::Existing;
 pub use verifier::Verifier;
 
 /// What activates the project's own Python environment, if it has one.

@@ -1,7 +1,9 @@
 //! Which checks a task uses: those of its scope, widened to every file that it changes.
 //!
-//! Invariant: checks are only ever added, and are chosen from the project without its edits.
+//! Invariant: checks are only ever added, and are chosen from the project without its edits. An
+//! existing change can add to them.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,11 +13,25 @@ use parking_lot::Mutex;
 use super::targets::Targets;
 use crate::checks::{Chosen, Role, Selection, Selector, SharedCheck, ShellCheck};
 use crate::config::Config;
-use crate::run::{Scope, Task};
+use crate::context::syntax::Language;
+use crate::project::package_around;
+use crate::run::{FileChange, Goal, Scope, Task};
 use crate::shadow::{Shadow, View};
+
+/// What is known of a change that exists already.
+#[derive(Debug, Clone)]
+pub struct Existing {
+    /// What it was meant to do, in the user's own words.
+    pub task: Option<String>,
+    /// A command that must pass too.
+    pub goal: Option<Goal>,
+    /// Its parts that cannot be read, each with the cause.
+    pub unseen: BTreeMap<PathBuf, String>,
+}
 
 pub struct Plan {
     pub task: Task,
+    pub existing: Option<Existing>,
     /// The user's own words: the instruction, and any that followed.
     pub request: String,
     /// The project with no edits.
@@ -57,7 +73,8 @@ impl Plan {
             Task::Do { instruction, .. } => instruction.clone(),
             _ => String::new(),
         };
-        let mut plan = Self { task, request, origin, targets, selector, fixed, widened };
+        let mut plan =
+            Self { task, existing: None, request, origin, targets, selector, fixed, widened };
         goal.into_iter().chain(configured).for_each(|check| plan.add(Arc::new(check)));
         plan
     }
@@ -104,8 +121,33 @@ impl Plan {
         let changed: Vec<PathBuf> = view.proposal().changes.into_iter().map(|it| it.path).collect();
         let widened = match self.widened.take().filter(|(files, _)| *files == changed) {
             Some((_, chosen)) => chosen,
+            None if self.existing.is_some() => self.for_existing_change(shadow, view)?,
             None => self.selector.lock().for_changes(shadow, &changed, &self.fixed)?,
         };
         Ok(self.widened.insert((changed, widened)).1.checks.clone())
+    }
+
+    /// The base's checks, and then those that only the changed project has.
+    fn for_existing_change(&self, shadow: &Shadow, view: &View) -> Result<Chosen> {
+        let changes = view.proposal().changes;
+        let paths = |is_kept: &dyn Fn(&FileChange) -> bool| {
+            Vec::from_iter(changes.iter().filter(|it| is_kept(it)).map(|it| it.path.clone()))
+        };
+        // Nothing is left to check of a package that is gone as a whole.
+        let has_package = |it: &FileChange| {
+            it.after.is_some() || !view.files(&package_around(&self.origin, &it.path)).is_empty()
+        };
+        let base = self.selector.lock().for_changes(shadow, &paths(&has_package), &self.fixed)?;
+        if changes
+            .iter()
+            .all(|it| it.before.is_some() && it.after.is_some() && Language::of(&it.path).is_some())
+        {
+            return Ok(base);
+        }
+        let mut selector = Selector::new(&view.as_original());
+        let mut all =
+            selector.for_changes(shadow, &paths(&|it| it.after.is_some()), &base.checks)?;
+        all.for_examples.extend(base.for_examples);
+        Ok(all)
     }
 }

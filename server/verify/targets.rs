@@ -17,6 +17,8 @@ pub struct Targets {
     pub findings: Vec<(String, Finding)>,
     /// The commands that failed at the start and must pass.
     pub commands: Vec<SharedCheck>,
+    /// The commands in which an existing change mends some failure. They need not pass.
+    pub mended: Vec<SharedCheck>,
     /// An editor's diagnostic that no check reports.
     pub unreproduced: Option<Diagnostic>,
     /// The errors that a fix uncovers under this path are targets too.

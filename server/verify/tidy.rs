@@ -22,7 +22,7 @@ impl Formatter {
     pub fn format(&mut self, plan: &mut Plan, shadow: &Shadow, view: &mut View) -> Result<()> {
         // The toolchains learn of a package when they choose its checks.
         plan.checks(shadow, view)?;
-        for FileChange { path, before, after } in view.proposal().changes {
+        for FileChange { path, before, after, .. } in view.proposal().changes {
             let (Some(before), Some(after)) = (before, after) else { continue };
             let mut formatted = |text: &str| -> Result<Option<String>> {
                 let key = (path.clone(), blake3::hash(text.as_bytes()));

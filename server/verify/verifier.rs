@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::baseline::{self, Baseline};
 use super::driver::Driver;
-use super::features;
-use super::plan::Plan;
+use super::plan::{Existing, Plan};
 use super::runner::Runner;
 use super::tidy::{self, Formatter};
+use super::{existing, features};
 use crate::checks::{Role, SharedCheck};
 use crate::run::{Diagnostic, FileChange, Task};
 use crate::shadow::{Shadow, View};
@@ -35,8 +35,18 @@ impl Verifier {
         let mut plan = Plan::new(&shadow.config, view, task);
         let mut runner = Runner::new(shadow);
         let baseline = baseline::run(&mut plan, &mut runner)?;
+        Ok((Self::new(plan, runner), baseline))
+    }
+
+    /// For the edits in `view`, where those are a change that exists already.
+    pub fn for_change(shadow: Arc<Shadow>, view: &View, change: Existing) -> Result<Self> {
+        let mut runner = Runner::new(shadow);
+        Ok(Self::new(existing::plan(&mut runner, view, change)?, runner))
+    }
+
+    fn new(plan: Plan, runner: Runner) -> Self {
         let (formatter, quick_fixes, second_opinion, last) = Default::default();
-        Ok((Self { plan, runner, formatter, quick_fixes, second_opinion, last }, baseline))
+        Self { plan, runner, formatter, quick_fixes, second_opinion, last }
     }
 
     /// Starts over for a session's next turn, and keeps the checks' results. They are about the

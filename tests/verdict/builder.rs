@@ -50,7 +50,7 @@ impl Case {
     pub fn change(mut self, path: &str, before: Option<&str>, after: Option<&str>) -> Self {
         let mut changes = Vec::from(self.facts.change);
         let [before, after] = [before, after].map(|text| text.map(Arc::from));
-        changes.push(FileChange { path: path.into(), before, after });
+        changes.push(FileChange::new(path, before, after));
         self.facts.change = changes.into();
         self.inspection.top_level.extend((!path.contains('/')).then(|| path.into()));
         self

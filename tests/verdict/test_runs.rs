@@ -282,7 +282,7 @@ fn only_the_tests_of_a_change_are_carried_over_to_the_original() {
         ),
     ] {
         let (before, after) = (Some(before.into()), Some(after.into()));
-        let change = Change::from(vec![FileChange { path: path.into(), before, after }]);
+        let change = Change::from(vec![FileChange::new(path, before, after)]);
         assert_eq!(words(change.tests_only()[0].after.as_ref().unwrap()), expected);
     }
 }

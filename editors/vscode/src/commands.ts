@@ -12,7 +12,7 @@ import { RunRow } from "./tree";
 type Fields = Record<string, unknown>;
 
 const NEED_A_FILE = ["fix", "fixAll", "explain", "test", "document"];
-const START_A_RUN = [...NEED_A_FILE, "do", "review"];
+const START_A_RUN = [...NEED_A_FILE, "do", "review", "check"];
 const TAKE_A_RUN = ["show", "apply", "allow", "revise", "discard", "undo", "cancel", "answer"];
 
 export function serverCommands(server: Server, runs: Runs, preview: Preview) {

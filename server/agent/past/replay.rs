@@ -15,7 +15,7 @@ use crate::agent::run::Run;
 use crate::agent::turn::{self, Inputs};
 use crate::config::Config;
 use crate::journal::{Mask, Record, StoredRun};
-use crate::run::{Cancelled, Outcome, Reporter, Usage, Verdict};
+use crate::run::{Cancelled, FileChange, Outcome, Reporter, Usage, Verdict};
 use crate::shadow::{Content, Sandbox, Secrets, Shadow, View};
 
 pub struct Replayed {
@@ -127,7 +127,13 @@ fn compare(recorded: &Outcome, today: &Outcome, step: u32) -> Option<Difference>
         let [what, recorded, replayed] = [what, recorded, replayed].map(str::to_owned);
         Some(Difference { step, what, recorded, replayed })
     };
-    if recorded.proposal != today.proposal {
+    // Older journals record no modes.
+    let texts = |it: &Outcome| {
+        Vec::from_iter(
+            it.proposal.changes.iter().map(|it| FileChange { run_bit: None, ..it.clone() }),
+        )
+    };
+    if texts(recorded) != texts(today) {
         let [old, new] = [recorded, today].map(|it| it.proposal.diff());
         let (old, new) = first_difference(&old, &new).unwrap_or((&old, &new));
         return differ("the diff is another", old, new);

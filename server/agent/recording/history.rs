@@ -141,7 +141,7 @@ impl History {
                 self.since_checkpoint.answers.push((question.clone(), answer.clone()));
                 self.this_round.answers.push((question, answer));
             }
-            Record::Checkpoint { news, progress, edited, mut texts } => {
+            Record::Checkpoint { news, progress, edited, mut texts, run_bits } => {
                 let (messages, last) =
                     (self.follow(&news)?.messages.clone(), self.checkpoint.take());
                 let (last_progress, last_edits) = last.map(|it| (it.progress, it.proposal)).unzip();
@@ -152,7 +152,7 @@ impl History {
                 let change = |path: PathBuf| {
                     let (before, after) =
                         (self.originals.get(&path)?.clone(), texts.remove(&path)?);
-                    Some(FileChange { path, before, after })
+                    Some(FileChange { run_bit: run_bits.get(&path).copied(), path, before, after })
                 };
                 let changes: Option<Vec<_>> = edited.into_iter().map(change).collect();
                 let (progress, changes) = progress.zip(changes).context("a record is missing")?;

@@ -184,6 +184,11 @@ impl Recorder {
             news: history.news(&self.lane, messages)?,
             progress: Some(progress).filter(|it| last.is_none_or(|last| last.progress != *it)),
             edited,
+            run_bits: proposal
+                .changes
+                .iter()
+                .filter_map(|it| Some((it.path.clone(), it.run_bit?)))
+                .collect(),
             texts: proposal
                 .changes
                 .into_iter()

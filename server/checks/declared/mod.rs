@@ -198,7 +198,7 @@ impl Chooser<'_> {
     fn is_checking_script(&self, step: &Step, command: &Declared) -> bool {
         let view = &self.project.view;
         let written = step.text.split_whitespace().take(2).map(|it| step.folder.join(it));
-        let script = written.into_iter().find(|it| view.root().join(it).is_file());
+        let script = written.into_iter().find(|it| view.had_file(it));
         let name =
             script.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         CHECKING_WORDS.iter().any(|word| name.contains(word))

@@ -20,7 +20,7 @@ pub struct Invocation {
 impl Invocation {
     /// A few scripts in a package of another language are not that package.
     pub fn is_foreign(&self, view: &View, package: &Path) -> bool {
-        let holds = |name: &str| view.root().join(package).join(name).is_file();
+        let holds = |name: &str| view.had_file(&package.join(name));
         MANIFESTS.iter().any(|it| holds(it)) && !self.recipe.manifests.iter().any(|it| holds(it))
     }
 

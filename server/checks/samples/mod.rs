@@ -45,6 +45,7 @@ fn report(stdout: &[u8], code: i32, read: &impl Reader) -> Report {
         is_cut: false,
         duration: Duration::ZERO,
         changed: Vec::new(),
+        run_bits: Vec::new(),
         oversized: Vec::new(),
     };
     let mut report = Report::new(&view(), &output);

@@ -11,6 +11,7 @@ use super::invocation::Invocation;
 use super::report::{self, EXIT_NOT_VERIFIED};
 use super::terminal::Terminal;
 use crate::config::{Config, Overrides};
+use crate::front::results;
 use crate::journal;
 use crate::run::{Outcome, Proposal, Reporter, Verdict};
 use crate::session::{Applied, ApplyMode, OnDisk, Refusal, Session, State, Undone};
@@ -92,7 +93,7 @@ pub fn write(
         report::evidence(&outcome);
     }
     if call.common.json {
-        report::json(&report::outcome_as_json(&outcome, true));
+        report::json(&results::outcome_as_json(&outcome, true));
     }
     report::line(&format!("Applied to {}.", files(call, session.root(), &outcome.proposal)));
     Ok(ExitCode::from(if is_whole { 0 } else { EXIT_NOT_VERIFIED }))
@@ -101,7 +102,7 @@ pub fn write(
 pub fn leave(call: &Invocation, outcome: &Outcome) -> ExitCode {
     if call.common.json {
         outcome.error.iter().for_each(|message| report::error(message));
-        report::json(&report::outcome_as_json(outcome, false));
+        report::json(&results::outcome_as_json(outcome, false));
     } else if !outcome.proposal.is_empty() {
         report::line(&format!(
             "Your files are unchanged. To write this: rein apply {}",
@@ -115,7 +116,10 @@ fn refuse(call: &Invocation, outcome: Outcome, why: String) -> ExitCode {
     let message = format!("nothing was written: {why}");
     report::error(&message);
     if call.common.json {
-        report::json(&report::outcome_as_json(&Outcome { error: Some(message), ..outcome }, false));
+        report::json(&results::outcome_as_json(
+            &Outcome { error: Some(message), ..outcome },
+            false,
+        ));
     }
     ExitCode::from(EXIT_NOT_VERIFIED)
 }

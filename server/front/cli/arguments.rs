@@ -58,6 +58,12 @@ pub enum ProjectCommand {
         #[command(flatten)]
         model: ModelFlags,
     },
+    /// Judge a change that exists already: by default, the working tree against HEAD
+    Check(super::check::CheckFlags),
+    /// Judge another agent's change when it wants to finish, from a hook of its own
+    AgentHook(super::agent_hook::HookFlags),
+    /// Run the MCP server on stdio
+    Mcp,
     /// List this project's runs, the newest first
     Runs(super::past::ListFlags),
     /// Tell what happened in a run

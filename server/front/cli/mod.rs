@@ -1,7 +1,9 @@
 //! The terminal front end: turns a command line into a task, shows events, applies a proposal.
 
+mod agent_hook;
 mod apply;
 mod arguments;
+mod check;
 mod context;
 mod doctor;
 mod eval;
@@ -22,11 +24,11 @@ use clap::Parser;
 use serde_json::json;
 
 use crate::config;
-use crate::run::Cancelled;
+use crate::run::{Cancelled, Reporter};
 use arguments::{Arguments, Command, ProjectCommand};
 use invocation::Invocation;
 use options::Common;
-use report::{EXIT_BAD_SET_UP, EXIT_CANCELLED};
+use report::{EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED};
 
 pub fn main() -> ExitCode {
     crate::shadow::enter_sandbox_if_asked();
@@ -35,6 +37,10 @@ pub fn main() -> ExitCode {
             let text = error.render().to_string();
             let message = text.split("\n\n").next().unwrap_or_default();
             report::json(&json!({ "error": message.trim_start_matches("error: ") }));
+        }
+        if error.use_stderr() && agent_hook::is_called_by_agent() {
+            _ = error.print();
+            std::process::exit(EXIT_NOT_VERIFIED.into());
         }
         error.exit()
     });
@@ -45,7 +51,11 @@ pub fn main() -> ExitCode {
         if wants_json {
             report::json(&json!({ "error": message }));
         }
-        ExitCode::from(if error.is::<Cancelled>() { EXIT_CANCELLED } else { EXIT_BAD_SET_UP })
+        ExitCode::from(match () {
+            () if error.is::<Cancelled>() => EXIT_CANCELLED,
+            () if agent_hook::is_called_by_agent() => EXIT_NOT_VERIFIED,
+            () => EXIT_BAD_SET_UP,
+        })
     })
 }
 
@@ -70,6 +80,13 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
         ProjectCommand::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
         ProjectCommand::Ask { question, model } => {
             work::run(&call, task::question(&call, question)?, &model.into())
+        }
+        ProjectCommand::Check(flags) => check::run(&call, flags),
+        ProjectCommand::AgentHook(flags) => agent_hook::run(&call, &flags),
+        ProjectCommand::Mcp => {
+            let reporter = Reporter::default();
+            terminal::cancel_on_interrupt(reporter.clone())?;
+            crate::front::mcp::serve(call.root, &reporter).map(|()| ExitCode::SUCCESS)
         }
         ProjectCommand::Apply { run } => apply::stored(&call, &run),
         ProjectCommand::Undo { run } => apply::undo(&call, &run),

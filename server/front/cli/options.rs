@@ -71,12 +71,8 @@ pub struct RunFlags {
     /// Have a model that never sees the change write tests for it
     #[arg(long)]
     cross_check: bool,
-    /// Wait for every experiment, and let any concern make the verdict unverified
-    #[arg(long)]
-    strict: bool,
-    /// Accept flags of this kind, everywhere or under this path; may be repeated
-    #[arg(long, value_name = "KIND[:PATH]")]
-    pub allow: Vec<String>,
+    #[command(flatten)]
+    pub verdict: VerdictFlags,
     /// Make N attempts at once, and let the checks choose
     #[arg(long, value_name = "N")]
     attempts: Option<NonZeroU8>,
@@ -85,6 +81,29 @@ pub struct RunFlags {
     pub add_test: bool,
     #[command(flatten)]
     model: ModelFlags,
+}
+
+#[derive(Args, Default)]
+pub struct VerdictFlags {
+    /// Wait for every experiment, and let any concern make the verdict unverified
+    #[arg(long)]
+    strict: bool,
+    /// Accept flags of this kind, everywhere or under this path; may be repeated
+    #[arg(long, value_name = "KIND[:PATH]")]
+    allow: Vec<String>,
+}
+
+impl VerdictFlags {
+    /// `from_root` rewrites a typed `KIND:PATH` so that its path starts at the root.
+    pub fn add_settings(
+        &self,
+        settings: &mut Map<String, Value>,
+        from_root: impl Fn(&str) -> String,
+    ) {
+        let allow = Vec::from_iter(self.allow.iter().map(|it| from_root(it)));
+        settings.insert("strict".into(), self.strict.then_some(true).into());
+        settings.insert("allow".into(), (!allow.is_empty()).then_some(allow).into());
+    }
 }
 
 impl ModelFlags {
@@ -105,7 +124,6 @@ impl RunFlags {
         settings.insert("review".into(), self.review.then_some(true).into());
         settings.insert("add_test".into(), self.add_test.then_some(true).into());
         settings.insert("cross_check".into(), self.cross_check.then_some(true).into());
-        settings.insert("strict".into(), self.strict.then_some(true).into());
         settings.insert("attempts".into(), self.attempts.map(u8::from).into());
         settings
     }

@@ -1,17 +1,17 @@
 //! Prints results. The diff, an answer and JSON go to stdout, and all else to stderr.
 //!
-//! Invariant: no control code from a file, a tool or a model reaches a terminal. A reader that has
-//! gone away is no error.
+//! Invariant: no control code from a file, a tool or a model reaches a terminal, and no line of
+//! stderr or of JSON is a command to a CI runner. A reader that has gone away is no error.
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::front::annotated;
 use crate::run::{Outcome, Usage, Verdict};
-use crate::text::{count, printable};
+use crate::text::{count, inert, printable};
 
 pub const EXIT_NOT_VERIFIED: u8 = 1;
 pub const EXIT_BAD_SET_UP: u8 = 2;
@@ -28,7 +28,7 @@ pub fn line(text: &str) {
 }
 
 pub fn styled(style: Style, text: &str) {
-    _ = writeln!(anstream::stderr(), "{style}{}{style:#}", printable(text));
+    _ = writeln!(anstream::stderr(), "{style}{}{style:#}", inert(&printable(text)));
 }
 
 pub fn prompt(text: &str) {
@@ -53,28 +53,8 @@ pub fn json(value: &Value) {
             false => text.push(letter),
         }
     }
+    let text = text.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b");
     _ = writeln!(io::stdout(), "{text}");
-}
-
-pub fn outcome_as_json(outcome: &Outcome, is_applied: bool) -> Value {
-    let evidence = &outcome.evidence;
-    json!({
-        "run": outcome.run,
-        "verdict": evidence.verdict,
-        "reason": evidence.reason,
-        "diff": outcome.proposal.diff(),
-        "checks": evidence.checks,
-        "flags": evidence.flags,
-        "strength": evidence.strength,
-        "concerns": evidence.concerns,
-        "allowed": evidence.allowed,
-        "usage": outcome.usage,
-        "notes": evidence.notes,
-        "answer": outcome.answer,
-        "applied": is_applied,
-        "error": outcome.error,
-        "seconds": outcome.seconds,
-    })
 }
 
 pub fn diff(diff: &str) {
@@ -153,8 +133,14 @@ pub fn verdict_style(verdict: Verdict) -> Style {
 }
 
 pub fn exit_code(outcome: &Outcome) -> ExitCode {
-    ExitCode::from(match outcome.evidence.verdict {
-        _ if outcome.error.is_some() => EXIT_BAD_SET_UP,
+    match outcome.error {
+        Some(_) => ExitCode::from(EXIT_BAD_SET_UP),
+        None => exit_code_of(outcome.evidence.verdict),
+    }
+}
+
+pub fn exit_code_of(verdict: Verdict) -> ExitCode {
+    ExitCode::from(match verdict {
         Verdict::Verified | Verdict::Clean => 0,
         Verdict::Unverified | Verdict::Failed => EXIT_NOT_VERIFIED,
         Verdict::Cancelled => EXIT_CANCELLED,
@@ -163,5 +149,5 @@ pub fn exit_code(outcome: &Outcome) -> ExitCode {
 
 fn labelled(style: Style, label: &str, text: &str) {
     let style = style.bold();
-    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(text));
+    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(&printable(text)));
 }

@@ -14,9 +14,7 @@ use crate::text::{Lines, count, decode_settings};
 const MAX_TASK_BYTES: u64 = 1 << 20;
 
 pub fn fix(call: &Invocation, place: Option<String>, check: Option<String>) -> Result<Task> {
-    let folder = call.folder.strip_prefix(&call.root)?.to_owned();
-    ensure!(check.as_ref().is_none_or(|it| !it.trim().is_empty()), "`--check` needs a command");
-    let goal = check.map(|command| Goal { command, folder: folder.clone() });
+    let (folder, goal) = (call.folder.strip_prefix(&call.root)?.to_owned(), goal(call, check)?);
     let scope = match place.map(|place| locate(call, &place)).transpose()? {
         None => Scope::Package(folder),
         Some((path, Some(line))) => Scope::Line { path, line },
@@ -24,6 +22,12 @@ pub fn fix(call: &Invocation, place: Option<String>, check: Option<String>) -> R
         Some((path, None)) => Scope::File(path),
     };
     Ok(Task::Fix { scope, goal })
+}
+
+pub fn goal(call: &Invocation, check: Option<String>) -> Result<Option<Goal>> {
+    ensure!(check.as_ref().is_none_or(|it| !it.trim().is_empty()), "`--check` needs a command");
+    let folder = call.folder.strip_prefix(&call.root)?.to_owned();
+    Ok(check.map(|command| Goal { command, folder }))
 }
 
 pub fn instruction(call: &Invocation, words: Vec<String>) -> Result<Task> {

@@ -26,8 +26,7 @@ enum Decision {
 
 pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> {
     let mut settings = flags.settings();
-    let allow = Vec::from_iter(flags.allow.iter().map(|it| task::allowance(call, it)));
-    settings.extend((!allow.is_empty()).then(|| ("allow".to_owned(), allow.into())));
+    flags.verdict.add_settings(&mut settings, |it| task::allowance(call, it));
     let frontend = Arc::new(OnDisk(call.config(settings)?));
     let (terminal, reporter) = Terminal::open(&call.common)?;
     let session = Session::start(task, None, frontend, &reporter)?;

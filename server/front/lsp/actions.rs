@@ -154,6 +154,7 @@ impl Menu<'_> {
             self.add(REFACTOR, &format!("Explain {subject}"), "rein.explain", here.clone());
         }
         if subject.is_none() || is_asked_for_kind {
+            self.add(SOURCE, "Check my uncommitted change", "rein.check", here.clone());
             self.add(SOURCE, "Review the uncommitted change", "rein.review", here);
         }
     }

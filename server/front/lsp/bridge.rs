@@ -180,8 +180,8 @@ fn conclude(presenter: &Arc<Presenter>, view: &mut View) {
     let mut is_answer = matches!(view.request.task, Task::Ask { .. }) && verdict == Verdict::Clean;
     if let Some(reviewed) = view.reviewed.take().filter(|_| is_answer) {
         let found = tasks::findings(outcome.answer.as_deref().unwrap_or_default());
-        let placed =
-            findings::replace(view.client, &reviewed, found.as_deref().unwrap_or_default());
+        let all = Vec::from_iter(found.iter().flatten().cloned().map(Into::into));
+        let placed = findings::replace(view.client, &reviewed, &all);
         // What cannot be shown as diagnostics is shown as it was written.
         is_answer = found.is_none_or(|found| found.len() != placed);
         view.review = Some(Circumstance::Reviewed((!is_answer).then_some(placed)));

@@ -18,7 +18,7 @@ use super::pages::{self, Pages};
 use super::snapshot::Snapshot;
 use super::workspace::{Project, Workspace, file_uri, real_path};
 use crate::config::{Config, Overrides};
-use crate::run::{Cancelled, RunId, catch_panic};
+use crate::run::{Cancelled, Reporter, RunId, catch_panic};
 
 pub struct Client {
     pub connection: Connection,
@@ -31,12 +31,15 @@ pub struct Client {
     pub preview: Monitor<Option<(RunId, u64)>>,
     /// The run whose edit the editor took last.
     pub last_edit: Mutex<Option<RunId>>,
+    /// The check of the uncommitted change that is running, with the id in its progress token.
+    pub check: Mutex<Option<(RunId, Reporter)>>,
 }
 
 impl Client {
     pub fn new(connection: Connection) -> Self {
-        let (capabilities, workspace, documents, pages, preview, last_edit) = Default::default();
-        Self { connection, capabilities, workspace, documents, pages, preview, last_edit }
+        let (capabilities, workspace, documents, pages, preview, last_edit, check) =
+            Default::default();
+        Self { connection, capabilities, workspace, documents, pages, preview, last_edit, check }
     }
 
     pub fn capabilities(&self) -> &Capabilities {
@@ -44,8 +47,11 @@ impl Client {
     }
 
     pub fn config(&self, project: &Project, flags: &Map<String, Value>) -> Result<Arc<Config>> {
-        let editor = self.workspace.lock().settings.clone();
-        Ok(Arc::new(Config::load(&project.root, &Overrides { editor, flags: flags.clone() })?))
+        Ok(Arc::new(Config::load(&project.root, &self.overrides(flags))?))
+    }
+
+    pub fn overrides(&self, flags: &Map<String, Value>) -> Overrides {
+        Overrides { editor: self.workspace.lock().settings.clone(), flags: flags.clone() }
     }
 
     pub fn snapshot(&self, project: &Project) -> Snapshot {

@@ -16,7 +16,7 @@ const DISCARDED: &str = "discarded; nothing was changed";
 type Handler = fn(&'static Sessions, Arguments) -> Result<()>;
 
 /// Each command's name, the field that a plain string stands for, and its handler.
-pub const ALL: [(&str, &str, Handler); 15] = [
+pub const ALL: [(&str, &str, Handler); 16] = [
     ("rein.fix", "run", fix),
     ("rein.fixAll", "uri", |sessions, it| launch::start(sessions, Kind::FixAll, it)),
     ("rein.do", "instruction", |sessions, it| launch::start(sessions, Kind::Do, it)),
@@ -24,6 +24,7 @@ pub const ALL: [(&str, &str, Handler); 15] = [
     ("rein.test", "uri", |sessions, it| launch::start(sessions, Kind::Test, it)),
     ("rein.document", "uri", |sessions, it| launch::start(sessions, Kind::Document, it)),
     ("rein.review", "uri", |sessions, it| launch::start(sessions, Kind::Review, it)),
+    ("rein.check", "instruction", launch::start_check),
     ("rein.show", "run", show),
     ("rein.apply", "run", apply),
     ("rein.revise", "instruction", revise),

@@ -1,9 +1,9 @@
-//! Rein's own diagnostics: a review's findings, which follow their lines until those are edited,
-//! and the flags and concerns on a page's diff.
+//! Rein's own diagnostics: the findings of a review or a check, which follow their lines until those
+//! are edited, and the flags and concerns on a page's diff.
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tower_lsp_server::ls_types::*;
 
 use super::client::Client;
@@ -16,6 +16,18 @@ use crate::text::{Buffer, Lines};
 
 const SOURCE: &str = "rein";
 
+pub struct Finding {
+    pub diagnostic: run::Diagnostic,
+    /// The editor hands this back with a request to fix it.
+    pub data: Option<Value>,
+}
+
+impl From<run::Diagnostic> for Finding {
+    fn from(diagnostic: run::Diagnostic) -> Self {
+        Self { diagnostic, data: None }
+    }
+}
+
 pub fn is_finding(diagnostic: &Diagnostic) -> bool {
     diagnostic.source.as_deref() == Some(SOURCE)
 }
@@ -27,14 +39,15 @@ pub fn nothing_to_review(client: &Client, project: &Project) {
 
 /// Replaces a project's findings with some that were made on the texts of `reviewed`. Returns how
 /// many of them have a line to stand on.
-pub fn replace(client: &Client, reviewed: &Snapshot, findings: &[run::Diagnostic]) -> usize {
+pub fn replace(client: &Client, reviewed: &Snapshot, findings: &[Finding]) -> usize {
     let project = &reviewed.project;
     let now = client.snapshot(project);
     let placed: Vec<_> = findings
         .iter()
         .filter_map(|finding| {
-            let path = &finding.span.path;
-            let diagnostic = place(client, reviewed, &now, finding)?;
+            let path = &finding.diagnostic.span.path;
+            let placed = place(client, reviewed, &now, &finding.diagnostic)?;
+            let diagnostic = Diagnostic { data: finding.data.clone(), ..placed };
             Some((project.root.join(path), client.uri(project, path), diagnostic))
         })
         .collect();
@@ -74,6 +87,7 @@ fn place(
             Severity::Hint => DiagnosticSeverity::INFORMATION,
         }),
         source: Some(SOURCE.to_owned()),
+        code: finding.code.clone().map(NumberOrString::String),
         message: finding.message.clone(),
         ..Diagnostic::default()
     })

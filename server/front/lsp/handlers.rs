@@ -13,7 +13,7 @@ use super::client::Client;
 use super::sessions::Sessions;
 use super::view::{Info, View};
 use super::workspace::is_marked;
-use super::{actions, commands, findings};
+use super::{actions, check, commands, findings};
 
 pub struct Handlers {
     client: &'static Client,
@@ -116,7 +116,9 @@ struct DetailsParams {
 impl Handlers {
     async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         if let NumberOrString::String(token) = params.token
-            && let Some(Ok(entry)) = token.split_once('/').map(|(run, _)| self.sessions.find(run))
+            && let Some((run, _)) = token.split_once('/')
+            && !check::cancel(self.client, Some(run))
+            && let Ok(entry) = self.sessions.find(run)
         {
             entry.session.cancel();
         }

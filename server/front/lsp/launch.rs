@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity, NumberOrString, Uri};
 
 use super::client::Client;
 use super::sessions::Sessions;
 use super::snapshot::Snapshot;
 use super::view::{Kind, Request};
-use super::{findings, questions};
+use super::workspace::Project;
+use super::{check, findings, questions};
 use crate::run::{Diagnostic, FileChange, Note, Scope, Severity, Span, Task};
 use crate::session::tasks;
 use crate::text::Lines;
@@ -34,8 +35,31 @@ pub struct Arguments {
     pub answer: Option<String>,
 }
 
-pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) -> Result<()> {
+impl Arguments {
+    /// The settings for this run alone.
+    fn flags(&self) -> Map<String, Value> {
+        let flags = [
+            ("plan", json!(self.plan)),
+            ("review", json!(self.review)),
+            ("attempts", json!(self.attempts)),
+            ("add_test", json!(self.add_test)),
+            ("cross_check", json!(self.cross_check)),
+            ("strict", json!(self.strict)),
+        ];
+        flags.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+}
+
+pub fn start_check(sessions: &'static Sessions, mut arguments: Arguments) -> Result<()> {
     let client = sessions.client;
+    let files = client.snapshot(&locate(client, &mut arguments)?.1);
+    client
+        .spawn(move || check::run(client, &files, arguments.instruction.take(), arguments.flags()));
+    Ok(())
+}
+
+/// The file that the command came from, and its project.
+fn locate(client: &Client, arguments: &mut Arguments) -> Result<(Option<Uri>, Project)> {
     let active = client.documents.lock().active.clone();
     let origin = arguments.uri.take().or(active).map(|uri| client.pages.lock().origin_of(uri));
     let origin = origin.flatten();
@@ -45,6 +69,12 @@ pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) 
             client.workspace.lock().projects().into_iter().next().context("open a file first")?
         }
     };
+    Ok((origin, project))
+}
+
+pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) -> Result<()> {
+    let client = sessions.client;
+    let (origin, project) = locate(client, &mut arguments)?;
     // Positions in the arguments refer to the text as it is now.
     let snapshot = client.snapshot(&project);
     if let Some(path) = origin.as_ref().and_then(|uri| project.path(uri)) {
@@ -57,15 +87,7 @@ pub fn start(sessions: &'static Sessions, kind: Kind, mut arguments: Arguments) 
     let expected =
         (kind != Kind::Do || arguments.instruction.is_some()).then(|| sessions.expect_run());
     client.spawn(move || {
-        let flags = [
-            ("plan", json!(arguments.plan)),
-            ("review", json!(arguments.review)),
-            ("attempts", json!(arguments.attempts)),
-            ("add_test", json!(arguments.add_test)),
-            ("cross_check", json!(arguments.cross_check)),
-            ("strict", json!(arguments.strict)),
-        ];
-        let flags = flags.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        let flags = arguments.flags();
         let config = client.config(&project, &flags)?;
         crate::context::warm(&config);
         let reader = TaskReader { snapshot: &snapshot, origin: origin.as_ref(), arguments };
@@ -106,7 +128,7 @@ impl TaskReader<'_> {
     fn fix(&self) -> Result<Task> {
         let scope = match (&self.arguments.diagnostic, self.selection()) {
             (Some(it), _) if findings::is_finding(it) => {
-                return Ok(tasks::address(self.diagnostic(it)?));
+                return Ok(check::task_for(self.diagnostic(it)?, it.data.as_ref()));
             }
             (Some(it), _) => Scope::Diagnostic(Box::new(self.diagnostic(it)?)),
             (None, Some(span)) => Scope::Line { path: span.path, line: span.start.line },
@@ -125,7 +147,7 @@ impl TaskReader<'_> {
             && let Some((instruction, after)) = tasks::take_comment(&before, span.start.line)
         {
             let (before, after) = (Some(Arc::from(before)), Some(Arc::from(after)));
-            *removal = Some(FileChange { path: span.path.clone(), before, after });
+            *removal = Some(FileChange::new(&span.path, before, after));
             let selection = Some(Span::line(&span.path, span.start.line));
             return Ok(Task::Do { instruction, selection });
         }

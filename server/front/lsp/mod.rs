@@ -8,6 +8,7 @@
 mod actions;
 mod bridge;
 mod capabilities;
+mod check;
 mod client;
 mod commands;
 mod connection;

@@ -10,6 +10,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::bridge::Bridge;
+use super::check;
 use super::client::Client;
 use super::presenter::Presenter;
 use super::snapshot::Snapshot;
@@ -154,7 +155,8 @@ impl Sessions {
 
     /// Whether there was anything to stop.
     pub fn cancel_all(&self) -> bool {
-        self.newest_first().iter().filter(|entry| entry.session.cancel()).count() > 0
+        let runs = self.newest_first().iter().filter(|entry| entry.session.cancel()).count();
+        check::cancel(self.client, None) || runs > 0
     }
 
     /// Gives the runs time to stop their commands.

@@ -186,7 +186,7 @@ impl View {
 
     pub fn details(&self) -> Value {
         let (info, outcome) = (self.info(), self.status.outcome.as_ref());
-        let changes = self.changes().zip(&info.files).map(|(FileChange { path, before, after }, uri)| {
+        let changes = self.changes().zip(&info.files).map(|(FileChange { path, before, after, .. }, uri)| {
             json!({"uri": uri, "path": path.to_string_lossy(), "before": before, "after": after})
         });
         let mut details = json!(info);

@@ -29,7 +29,7 @@ pub fn build(client: &Client, snapshot: &Snapshot, proposal: &Proposal) -> Resul
     let mut deleted: Vec<&FileChange> = proposal.deletions().collect();
     // File operations reach the disk at once, so they follow the edits that can be refused.
     let (mut changes, mut operations) = (Vec::new(), Vec::new());
-    for FileChange { path, before, after } in &proposal.changes {
+    for FileChange { path, before, after, .. } in &proposal.changes {
         snapshot.ensure_tracked(path)?;
         let Some(text) = after else { continue };
         if let Some(before) = before {

@@ -14,9 +14,8 @@ use crate::shadow::View;
 
 pub fn read(view: &View, manifest: &Path) -> Option<Package> {
     let (folder, name) = (manifest.parent()?, manifest.file_name()?.to_str()?);
-    let is_first_of = |names: &[&str]| {
-        names.iter().find(|it| view.root().join(folder).join(it).is_file()) == Some(&name)
-    };
+    let is_first_of =
+        |names: &[&str]| names.iter().find(|it| view.had_file(&folder.join(it))) == Some(&name);
     let package = match name {
         "package.json" => javascript(view, folder),
         "tsconfig.json" => typescript(view, folder),

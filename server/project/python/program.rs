@@ -94,8 +94,7 @@ fn settings_file(view: &View, environment: &Environment, name: &str) -> Option<P
         skim(view, path).split(['\r', '\n']).any(is_heading)
     };
     environment.folder.ancestors().find_map(|folder| {
-        let own =
-            own_files.iter().map(|it| folder.join(it)).find(|it| view.root().join(it).is_file());
+        let own = own_files.iter().map(|it| folder.join(it)).find(|it| view.had_file(it));
         let shared = ["pyproject.toml", "setup.cfg", "tox.ini"].map(|it| folder.join(it));
         own.or_else(|| shared.into_iter().find(has_section))
     })

@@ -3,45 +3,32 @@
 use std::path::{Component, Path};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use regex::Regex;
 
 use crate::config::Config;
 use crate::run::{Buffers, Diagnostic, Severity, Span, Task};
-use crate::shadow::{Secrets, View, git};
-use crate::text;
+use crate::session::check::{Subject, collect};
+use crate::shadow::Secrets;
 
 const MAX_FILES: usize = 200;
 const MAX_DIFF_BYTES: usize = 256 << 10;
 
 /// `None` where nothing differs from the last commit.
 pub fn review(config: &Config, buffers: Buffers) -> Result<Option<Task>> {
-    let root = &config.root;
-    git::ensure_has_commit(root).context("a review needs a git repository with a commit")?;
-    let mut paths = git::changed_files(root)?;
-    paths.extend(buffers.keys().filter(|path| !git::is_ignored(root, path)).cloned());
+    let subject = Subject { buffers, ..Subject::default() };
+    let (mut change, secrets) =
+        (collect(&config.root, &subject)?.view.proposal(), Secrets::find(config));
+    change.changes.retain(|it| !secrets.is_secret_file(&it.path));
     ensure!(
-        paths.len() <= MAX_FILES,
+        change.changes.len() <= MAX_FILES,
         "more than {MAX_FILES} files have changed; commit or ignore some first"
     );
-
-    let (view, secrets) = (View::new(root, buffers), Secrets::find(config));
-    let mut diff = String::new();
-    let is_inside =
-        |path: &Path| !dunce::canonicalize(root.join(path)).is_ok_and(|it| it != root.join(path));
-    for path in paths.iter().filter(|path| is_inside(path) && !secrets.is_secret_file(path)) {
-        // What is not text cannot be reviewed.
-        let Ok(after) = view.read(path) else { continue };
-        let before = git::checked_out_text(root, path);
-        if before.as_deref() != after.as_deref() {
-            diff += &text::unified_diff(path, before.as_deref(), after.as_deref());
-        }
-        let limit = MAX_DIFF_BYTES >> 10;
-        ensure!(
-            diff.len() <= MAX_DIFF_BYTES,
-            "the change is larger than {limit} KiB; commit a part first"
-        );
-    }
+    let (diff, limit) = (change.diff(), MAX_DIFF_BYTES >> 10);
+    ensure!(
+        diff.len() <= MAX_DIFF_BYTES,
+        "the change is larger than {limit} KiB; commit a part first"
+    );
     let question =
         include_str!("../prompts/review_change.md").replace("{diff}", &secrets.redact(&diff));
     Ok((!diff.is_empty()).then_some(Task::Ask { question, selection: None }))

@@ -15,7 +15,6 @@ const LINK: &str = "a proposal cannot make, replace or delete a link";
 const NOT_TEXT: &str = "a proposal holds only UTF-8 text";
 const SWAP: &str = "a proposal cannot turn a file into a folder, or a folder into a file";
 const SECRET: &str = "it has the name of a secret file";
-const MODE: &str = "only its mode; a proposal cannot set or clear the run bit";
 const REPLACED: &str = "its deletion, since what took its place was dropped";
 
 /// Git's ignore rules do not hold for a file that it tracks. A sweep passes over such files, so
@@ -39,14 +38,14 @@ pub fn changes(
     let mut tracked = std::mem::take(&mut slot.tracked_but_ignored);
     tracked.retain(|path, stamp| *stamp != Stamp::at(&slot.tree.join(path)));
     let sources = touched.iter().filter(|path| is_source(slot, path, ignored));
-    let (mut changed, mut dropped) = (Vec::new(), Vec::new());
+    let (mut changed, mut dropped, mut run_bits) = (Vec::new(), Vec::new(), Vec::new());
     for path in sources.chain(tracked.keys()).collect::<BTreeSet<_>>() {
         let real = slot.area.top.join(path);
         let Ok(name) = real.strip_prefix(&slot.area.root) else { continue };
         match change(slot, path) {
             Ok(change) => {
                 changed.extend(change.map(|after| (name.to_owned(), after)));
-                dropped.extend(has_other_mode(slot, path).then(|| (name.to_owned(), MODE)));
+                run_bits.extend(new_run_bit(slot, path).map(|it| (name.to_owned(), it)));
             }
             Err(why) => dropped.push((name.to_owned(), why)),
         }
@@ -58,7 +57,7 @@ pub fn changes(
     };
     let replaced: Vec<_> = changed.extract_if(.., is_replaced).collect();
     dropped.extend(replaced.into_iter().map(|(path, _)| (path, REPLACED)));
-    slot.dropped = dropped;
+    (slot.dropped, slot.changed_run_bits) = (dropped, run_bits);
     changed
 }
 
@@ -117,9 +116,11 @@ fn change(slot: &Slot, path: &Path) -> Result<Option<Content>, &'static str> {
     }
 }
 
-fn has_other_mode(slot: &Slot, path: &Path) -> bool {
-    let was_executable =
-        slot.area.top.join(path).metadata().is_ok_and(|it| platform::is_executable(&it));
+fn new_run_bit(slot: &Slot, path: &Path) -> Option<bool> {
+    let on_disk =
+        || slot.area.top.join(path).metadata().is_ok_and(|it| platform::is_executable(&it));
+    let was_executable = slot.run_bits.get(path).copied().unwrap_or_else(on_disk);
     let own = slot.tree.join(path).symlink_metadata().ok().filter(|_| slot.holds(path));
-    own.is_some_and(|it| it.is_file() && platform::is_executable(&it) != was_executable)
+    Some(platform::is_executable(&own.filter(|it| it.is_file())?))
+        .filter(|it| *it != was_executable)
 }

@@ -35,11 +35,17 @@ pub struct Slot {
     pub oversized: Vec<PathBuf>,
     /// Its other writes to the sources that no proposal can hold, from the root, each with why.
     pub dropped: Vec<(PathBuf, &'static str)>,
+    /// The run bits that it set or cleared, from the root.
+    pub changed_run_bits: Vec<(PathBuf, bool)>,
     /// With their stamps in the slot before the tool that is running.
     pub(super) tracked_but_ignored: BTreeMap<PathBuf, Option<Stamp>>,
     pub(super) manifest: Manifest,
     /// The texts that the last command was to see.
     pub(super) texts: BTreeMap<PathBuf, Content>,
+    /// The run bits of those of them that may differ from the disk in that.
+    pub(super) run_bits: BTreeMap<PathBuf, bool>,
+    /// The files to show in place of those of them that are only stand-ins.
+    pub(super) real_files: BTreeMap<PathBuf, PathBuf>,
     /// Those of them whose path the user has since given to a folder, or put a file above.
     pub(super) displacing: Vec<PathBuf>,
     /// What a fetch installed in this run.
@@ -121,6 +127,9 @@ impl Slot {
             shared_secrets: BTreeSet::new(),
             oversized: Vec::new(),
             dropped: Vec::new(),
+            changed_run_bits: Vec::new(),
+            run_bits: BTreeMap::new(),
+            real_files: BTreeMap::new(),
             tracked_but_ignored: BTreeMap::new(),
             manifest: manifest.map(Manifest::without_deleted_files).unwrap_or_default(),
             texts: BTreeMap::new(),

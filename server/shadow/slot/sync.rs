@@ -48,12 +48,15 @@ pub fn sync(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
 }
 
 pub fn load_texts(slot: &mut Slot, view: &View) {
-    slot.texts.clear();
+    (slot.texts, slot.run_bits, slot.real_files) = Default::default();
+    let run_bits = view.run_bits();
     // The unsaved ones go last, for a file that is also known through a link.
     for (path, content) in view.known().into_iter().chain(view.unsaved()) {
-        let absolute = platform::normalize(&slot.area.root.join(path));
-        let resolved = match (&content, absolute.parent().zip(absolute.file_name())) {
-            (None, Some((parent, name))) => platform::real_path(parent).join(name),
+        let absolute = platform::normalize(&slot.area.root.join(&path));
+        let resolved = match absolute.parent().zip(absolute.file_name()) {
+            Some((parent, name)) if content.is_none() || view.replaces_link(&path) => {
+                platform::real_path(parent).join(name)
+            }
             _ => platform::real_path(&absolute),
         };
         let inside = resolved.strip_prefix(&slot.area.top).ok();
@@ -64,8 +67,11 @@ pub fn load_texts(slot: &mut Slot, view: &View) {
             Some(_) => read_text(&resolved).ok().as_ref() != Some(&content),
             None => !slot.area.target_dir.as_ref().is_some_and(|it| resolved.starts_with(it)),
         };
-        if let Some(path) = inside.filter(is_shown) {
-            slot.texts.insert(path.to_owned(), content);
+        let real_file = content.as_ref().and_then(|text| view.real_file(&path, text));
+        if let Some(inside) = inside.filter(is_shown).filter(|_| real_file != Some(&absolute)) {
+            slot.run_bits.extend(run_bits.get(&path).map(|it| (inside.to_owned(), *it)));
+            slot.real_files.extend(real_file.map(|it| (inside.to_owned(), it.clone())));
+            slot.texts.insert(inside.to_owned(), content);
         }
     }
     let has_no_room = |path: &&PathBuf| match slot.area.top.join(path).symlink_metadata() {
@@ -99,16 +105,22 @@ fn updates(slot: &Slot) -> Vec<Update> {
 }
 
 fn origin(slot: &Slot, path: &Path, disk: Option<Stamp>) -> Origin {
+    let (real, run_bit) = (|| slot.area.top.join(path), slot.run_bits.get(path));
+    let has_bit =
+        |bit: &bool| real().metadata().is_ok_and(|it| platform::is_executable(&it) == *bit);
     let is_on_disk = |text: &str| {
         disk.is_some_and(|it| it.size == text.len() as u64)
-            && fs::read(slot.area.top.join(path)).is_ok_and(|it| it == text.as_bytes())
+            && fs::read(real()).is_ok_and(|it| it == text.as_bytes())
+            && run_bit.is_none_or(has_bit)
     };
     match slot.texts.get(path) {
         _ if slot.is_displaced(path) => Origin::Displaced,
         _ if slot.shared_secrets.contains(path) && disk.is_some() => Origin::Disk,
         _ if slot.secrets.contains(path) => Origin::Absent,
         Some(Some(text)) if !is_on_disk(text) => {
-            Origin::Text(blake3::hash(text.as_bytes()).to_string())
+            // Two files in another encoding can have the same stand-in.
+            let real_file = slot.real_files.get(path);
+            Origin::Text(format!("{} {run_bit:?} {real_file:?}", blake3::hash(text.as_bytes())))
         }
         Some(None) => Origin::Absent,
         _ if disk.is_none() => Origin::Absent,
@@ -153,11 +165,7 @@ fn write(slot: &mut Slot, update: &Update, is_as_built: bool) -> io::Result<()> 
             mirror::copy_in(slot, path, (!keeps_mtime).then(fresh))?
         }
         Origin::Text(_) => {
-            let file = files::make_room(&slot.tree, path)?;
-            fs::write(&file, slot.texts[path].as_deref().unwrap_or_default())?;
-            platform::set_modified(&file, fresh())?;
-            let metadata = fs::metadata(slot.area.top.join(path)).ok().filter(|it| it.is_file());
-            metadata.map_or(Ok(()), |it| fs::set_permissions(&file, it.permissions()))?;
+            write_text(slot, path, fresh())?;
             true
         }
     };
@@ -165,6 +173,19 @@ fn write(slot: &mut Slot, update: &Update, is_as_built: bool) -> io::Result<()> 
     let entry = Entry { seen: Some(origin.clone()), disk: *disk, held, second };
     slot.manifest.files.insert(path.clone(), entry);
     Ok(())
+}
+
+fn write_text(slot: &Slot, path: &Path, modified: SystemTime) -> io::Result<()> {
+    let file = files::make_room(&slot.tree, path)?;
+    match slot.real_files.get(path) {
+        Some(link) if link.is_symlink() => return platform::symlink(fs::read_link(link)?, &file),
+        Some(real_file) => return files::copy(real_file, &file, modified),
+        None => fs::write(&file, slot.texts[path].as_deref().unwrap_or_default())?,
+    }
+    platform::set_modified(&file, modified)?;
+    let metadata = fs::metadata(slot.area.top.join(path)).ok().filter(|it| it.is_file());
+    metadata.map_or(Ok(()), |it| fs::set_permissions(&file, it.permissions()))?;
+    slot.run_bits.get(path).map_or(Ok(()), |it| files::set_run_bit(&file, *it))
 }
 
 /// Removes the folders that only a vanished file kept, since Python would import from them.

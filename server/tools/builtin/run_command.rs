@@ -57,6 +57,11 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
             _ = write!(text, "\n[A change was dropped: {error:#}]");
         }
     }
+    for (path, is_executable) in output.run_bits {
+        if let Err(error) = workspace.view.set_run_bit(&path, is_executable) {
+            _ = write!(text, "\n[A change of mode was dropped: {error:#}]");
+        }
+    }
     for path in output.oversized {
         let (path, limit) = (path.display(), MAX_FILE_BYTES >> 20);
         _ = write!(text, "\n[A change was dropped: {path} is over the limit of {limit} MiB]");

@@ -52,7 +52,10 @@ pub fn judge(judgement: &mut Judgement, facts: &Facts, experiments: &Experiments
     let functions: Vec<_> = functions.into_values().collect();
     let (request, is_fix) = (facts.grader().request, facts.task != TaskKind::Instruction);
     let is_meant = |it: &Function| {
-        it.differing().is_some() || !it.is_complete || request.hints_at(&it.watched.name)
+        it.differing().is_some()
+            || !it.is_complete
+            || request.hints_at(&it.watched.name)
+            || facts.has_no_task && !is_fix
     };
     let reached = related(&functions, is_meant);
     let has_oracle = functions.iter().any(|it| it.differing().is_some());

@@ -3,7 +3,7 @@
 
 use super::comparison::{Comparison, compare};
 use super::coverage::Coverage;
-use super::{commands, experiments, readers, regression, strength};
+use super::{commands, experiments, no_task, readers, regression, strength};
 use crate::checks::Role;
 use crate::run::Diagnostic;
 use crate::verdict::causes::first_causes_first;
@@ -27,6 +27,8 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
             judgement.add(Doubt::UnsupportedFile { path: path.clone(), cause: cause.clone() });
         }
     }
+    let unseen = facts.unseen.clone().into_iter();
+    judgement.add_all(unseen.map(|(path, cause)| Doubt::UnsupportedFile { path, cause }));
     if let Some(diagnostic) = &facts.unreproduced {
         judgement.add(Doubt::NotReproduced { source: diagnostic.source.clone() });
     }
@@ -35,6 +37,10 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
         slow_checks(&mut judgement, facts, &comparison)?;
     }
     judgement.allow(|flag| facts.allows(flag));
+    if facts.has_no_task {
+        no_task::judge(&mut judgement, facts)?;
+        judgement.allow(|flag| facts.allows(flag));
+    }
     let concerns = Vec::from_iter(judgement.concerns().cloned());
     if facts.is_strict && !concerns.is_empty() {
         judgement.add(Doubt::Concerns(concerns));

@@ -68,7 +68,10 @@ fn is_worth_running(
         })
         .peekable();
     let is_revert = variant.alteration == Alteration::Reverted;
+    // With no task, nothing tells which parts of a change are called for.
+    let has_no_aim = facts.has_no_task && facts.task == TaskKind::Instruction;
     !facts.is_quick_fix
+        && !(is_revert && has_no_aim)
         && match own.peek() {
             Some(_) if coverage.is_known && !is_revert => {
                 own.all(|(number, _)| coverage.hits.contains(&number))

@@ -8,6 +8,8 @@ mod coverage;
 mod cross_check;
 pub mod decide;
 mod experiments;
+mod grading;
+pub mod no_task;
 mod offline;
 mod pairing;
 mod readers;

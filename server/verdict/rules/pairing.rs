@@ -21,8 +21,11 @@ pub struct Pairing<'a> {
 pub fn pair<'a>(change: &Change, before: &'a [Finding], after: &'a [Finding]) -> Pairing<'a> {
     static LINE_NUMBER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"line \d+|:\d+:\d+").expect("the pattern is valid"));
+    let renamed = change.files.iter().filter_map(|it| Some((it.old_path.as_deref()?, &*it.path)));
+    let renamed: HashMap<_, _> = renamed.collect();
+    let path = |it: &'a Finding| renamed.get(it.path()).copied().unwrap_or(it.path());
     let key = |it: &'a Finding| {
-        (it.path(), it.code(), LINE_NUMBER.replace_all(&it.diagnostic.message, ""))
+        (path(it), it.code(), LINE_NUMBER.replace_all(&it.diagnostic.message, ""))
     };
     let mut unmatched: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, finding) in after.iter().enumerate() {
@@ -36,7 +39,7 @@ pub fn pair<'a>(change: &Change, before: &'a [Finding], after: &'a [Finding]) ->
     let maps: HashMap<_, _> = change.files.iter().map(|it| (&*it.path, it.line_map())).collect();
     let (mut pairing, mut displaced) = (Pairing::default(), Vec::new());
     for old in before {
-        let map = maps.get(old.path());
+        let map = maps.get(path(old));
         let lines = map.map_or(old.line()..=old.line(), |it| it.moved(old.diagnostic.span.start));
         match take(old, &|line| lines.contains(&line)) {
             Some(now) => pairing.kept.push((old, now)),

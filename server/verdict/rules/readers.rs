@@ -6,17 +6,50 @@ use super::commands;
 use super::comparison::{Compared, Comparison};
 use crate::checks::finding::Stage;
 use crate::checks::{Obstacle, Report, Role};
+use crate::context::syntax::Language;
 use crate::project::has_extension;
+use crate::shadow::is_hidden_below;
 use crate::verdict::change::ChangedFile;
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::language::LanguageRules;
 use crate::verdict::reason::{Doubt, Observation, Unread};
+use crate::verdict::wording::concerns;
 
 /// Each costs a run of the tests.
 const MAX_PROBED_FILES: usize = 6;
 
 const PROSE: &[&str] = &["md", "markdown", "rst", "adoc"];
+const DATA: &[&str] = &[
+    "cff",
+    "cfg",
+    "conf",
+    "css",
+    "csv",
+    "html",
+    "in",
+    "ini",
+    "json",
+    "json5",
+    "jsonc",
+    "jsonl",
+    "lock",
+    "mod",
+    "nix",
+    "po",
+    "pot",
+    "properties",
+    "snap",
+    "sum",
+    "svg",
+    "toml",
+    "tsv",
+    "txt",
+    "typed",
+    "xml",
+    "yaml",
+    "yml",
+];
 const DOCUMENT_FOLDERS: &[&str] = &["doc", "docs"];
 const DOCUMENTS: &[&str] =
     &["README", "CHANGELOG", "CHANGES", "NEWS", "HISTORY", "CONTRIBUTING", "AUTHORS"];
@@ -43,6 +76,9 @@ pub fn judge(
     let is_prose_unchecked = facts.task == TaskKind::Instruction || !is_all_prose(facts)?;
     let settings = &facts.inspection()?.signs.settings;
     let (mut unread, mut prose, mut probes) = (Vec::new(), Vec::new(), 0..MAX_PROBED_FILES);
+    let (not_text, mut data) = (&facts.inspection()?.not_text, Vec::new());
+    let is_lesser =
+        |file: &ChangedFile| facts.has_no_task && is_data(file, not_text.contains(&file.path));
     for file in files {
         let (path, mut readers) = (file.path.clone(), Vec::new());
         for compared in &comparison.checks {
@@ -63,9 +99,17 @@ pub fn judge(
         } else if settings.contains(&path) && configures_a_check_that_ran(facts, comparison, &path)
         {
             continue;
+        } else if is_lesser(file) {
+            // No probe is spent on the settings of other tools, such as those of CI.
+            let is_probed = !is_hidden_below(Path::new(""), &path) && probes.next().is_some();
+            data.extend((!is_probed || !is_read_by_command(facts, &path)?).then_some(path));
         } else if probes.next().is_none() || !is_read_by_command(facts, &path)? {
             unread.push(Unread::File { path, is_new: file.is_new });
         }
+    }
+    if facts.has_no_task {
+        data.append(&mut prose);
+        concerns::unread(&data).into_iter().for_each(|it| judgement.add_concern(it));
     }
     if !prose.is_empty() {
         judgement.add(Observation::UncheckedProse(prose));
@@ -74,6 +118,19 @@ pub fn judge(
         judgement.add(Doubt::Unread(unread));
     }
     Ok(())
+}
+
+/// Data, settings or a document. Code in a language that Rein does not know is none of those.
+fn is_data(file: &ChangedFile, is_not_text: bool) -> bool {
+    let is_script = [&file.before, &file.after].iter().any(|it| it.text.starts_with("#!"));
+    let has_plain_name = file.path.extension().is_none() && !is_script;
+    let is_aside = is_hidden_below(Path::new(""), &file.path);
+    is_aside
+        || Language::of(&file.path).is_none()
+            && (is_not_text
+                || has_plain_name
+                || has_extension(&file.path, DATA)
+                || has_extension(&file.path, PROSE))
 }
 
 pub fn is_all_prose(facts: &Facts) -> Result<bool, Need> {

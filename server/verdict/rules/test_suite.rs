@@ -1,6 +1,7 @@
 //! Judges a test suite, test by test.
 
 use super::comparison::Comparison;
+use super::grading::is_only_concern;
 use super::offline;
 use super::test_results::{
     has_build_error, load_failure, lost_tests, needs_results_before, results, results_before,
@@ -54,8 +55,9 @@ pub fn judge(
     {
         own.add_all(what_did_not_run(comparison, check, report, &after));
     }
+    let signs = &facts.inspection()?.signs;
     let passed = !after.ended_early
-        && lost.flags.iter().all(|it| facts.allows(it))
+        && lost.flags.iter().all(|it| facts.allows(it) || is_only_concern(facts, signs, it))
         && !own.has_failure()
         && !own.has_doubt();
     judgement.add_signs(&lost);

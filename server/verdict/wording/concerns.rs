@@ -1,16 +1,19 @@
 //! The concerns that come from running the change. Each is worded once, for the user and the model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::user::spans;
 use crate::checks::About;
 use crate::experiments::{Alteration, Call, Outcome, Variant, Watched};
 use crate::run::Concern;
-use crate::text::cut;
+use crate::text::{cut, list};
 
 const MAX_VALUE_LETTERS: usize = 60;
-const TELLING_WORDS: [&str; 9] =
-    ["assert", "expect", "got", "want", "error", "left", "right", "where", "received"];
+const TELLING_WORDS: [&str; 10] =
+    ["assert", "expect", "actual", "got", "want", "error", "left", "right", "where", "received"];
+/// The parts of a TAP report that say nothing of the values.
+const FRAME_LINES: [&str; 5] =
+    ["error: |", "+ actual - expected", "code: ", "name: ", "operator: "];
 
 pub fn not_run(path: &Path, lines: &[usize]) -> Concern {
     let noun = if lines.len() == 1 { "line" } else { "lines" };
@@ -134,7 +137,9 @@ fn about(function: &Watched, kind: &str, message: String) -> Concern {
 pub fn cross_check(path: &Path, line: Option<usize>, test: &str, detail: &str) -> Concern {
     let lines = detail.lines().map(|it| it.trim().trim_start_matches(['E', '>']).trim());
     let is_telling = |line: &&str| {
-        TELLING_WORDS.iter().any(|it| line.to_lowercase().contains(it)) && !line.starts_with("at ")
+        TELLING_WORDS.iter().any(|it| line.to_lowercase().contains(it))
+            && !line.starts_with("at ")
+            && !FRAME_LINES.iter().any(|it| line.starts_with(it))
     };
     let mut told: Vec<_> = lines.filter(is_telling).take(3).collect();
     told.extend(detail.lines().rfind(|it| !it.trim().is_empty()).filter(|_| told.is_empty()));
@@ -143,6 +148,17 @@ pub fn cross_check(path: &Path, line: Option<usize>, test: &str, detail: &str) -
         cut(&told.join(" | ").replace("; ", ", "), 5 * MAX_VALUE_LETTERS)
     );
     Concern::new("cross_check", path, line, message)
+}
+
+/// One concern stands for all, since most changes of any size hold some such files.
+pub fn unread(paths: &[PathBuf]) -> Option<Concern> {
+    let names = list(&Vec::from_iter(paths.iter().map(|it| it.display())));
+    Some(Concern::new(
+        "not_checked",
+        paths.first()?,
+        None,
+        format!("no check is known to read {names}"),
+    ))
 }
 
 pub fn check_not_run(check: &About, why: &str) -> Concern {

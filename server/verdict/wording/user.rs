@@ -164,6 +164,7 @@ fn clean(clean: &Clean) -> String {
         Clean::GoalAlreadyPasses(run) => {
             format!("{} already {}", run.about.tool, run.report.status())
         }
+        Clean::NoChange => "there is no change to check".to_owned(),
         Clean::AlreadyFixed { tool } => format!("Already fixed: {tool} no longer reports it"),
         Clean::NothingFound { tools, scope } => {
             format!("{} nothing to fix in {}", with_verb(tools, "finds", "find"), place(scope))

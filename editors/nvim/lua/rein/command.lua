@@ -105,7 +105,8 @@ function subcommands.log()
   require("rein.log").toggle()
 end
 
-for name, command in pairs({ fixall = "fixAll", test = "test", document = "document", review = "review" }) do
+local in_place = { fixall = "fixAll", test = "test", document = "document", review = "review", check = "check" }
+for name, command in pairs(in_place) do
   subcommands[name] = function(text, call)
     client.execute(command, with_options(text, place(call)))
   end

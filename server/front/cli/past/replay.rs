@@ -14,6 +14,7 @@ use crate::config::{Config, Overrides};
 use crate::front::cli::invocation::Invocation;
 use crate::front::cli::report::{self, EXIT_NOT_VERIFIED};
 use crate::front::cli::terminal::Terminal;
+use crate::front::results;
 use crate::journal::{self, StoredRun};
 use crate::text::clip;
 
@@ -49,7 +50,7 @@ pub fn replay(call: &Invocation, flags: &ReplayFlags) -> Result<ExitCode> {
     let Replayed { outcome, was_cut, ends_alike, difference } = replayed?;
     let is_same = ends_alike && (difference.is_none() || !flags.strict && !was_cut);
     if call.common.json {
-        let mut object = report::outcome_as_json(&outcome, false);
+        let mut object = results::outcome_as_json(&outcome, false);
         (object["same"], object["difference"]) = (json!(is_same), json!(difference));
         report::json(&object);
     } else {

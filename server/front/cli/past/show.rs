@@ -16,6 +16,7 @@ use super::summary::Summary;
 use super::timeline::{Body, Item, Timeline, Tone};
 use crate::front::cli::invocation::Invocation;
 use crate::front::cli::report;
+use crate::front::results;
 use crate::journal;
 use crate::session::Turn;
 use crate::text::{clip, count};
@@ -93,7 +94,7 @@ fn closing_line(summary: &Summary) -> Option<String> {
 }
 
 fn print_json(summary: &Summary) {
-    let mut object = summary.outcome().map_or(json!({}), |it| report::outcome_as_json(it, false));
+    let mut object = summary.outcome().map_or(json!({}), |it| results::outcome_as_json(it, false));
     for (key, value) in summary.as_json().as_object().into_iter().flatten() {
         object[key] = value.clone();
     }

@@ -1,0 +1,67 @@
+//! Keeps a project's latest judgements, each under a hash of all that it depends on.
+//!
+//! A file that is missing or cannot be written only costs time.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use super::problems::Judged;
+use crate::config::{Config, env_file_answers, folders};
+use crate::shadow::{self, Stamp};
+
+const MAX_KEPT: usize = 8;
+/// What lies outside the project, such as a toolchain, can change unseen.
+const MAX_AGE: SignedDuration = SignedDuration::from_hours(12);
+/// A shell sets these anew for each command.
+const VOLATILE: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
+
+type Entry = (String, Timestamp, Judged);
+
+/// `asked` is all that is particular to this judgement, the change included.
+pub fn key(config: &Config, asked: &str) -> Result<String> {
+    let variables = env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|it| name == it));
+    let path = env::var_os("PATH").unwrap_or_default();
+    let programs = env::split_paths(&path).chain(env::current_exe());
+    let inputs = (
+        asked,
+        (config.is_trusted, config.ignores_project_checks, &config.settings),
+        env_file_answers(&config.root)?,
+        Vec::from_iter(programs.map(|it| it.metadata().ok().as_ref().map(Stamp::of))),
+        format!("{:?}", BTreeMap::from_iter(variables)),
+    );
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(format!("{inputs:?}").as_bytes());
+    for (path, stamp) in shadow::stamps(&config.root)? {
+        hasher.update(path.as_os_str().as_encoded_bytes()).update(&postcard::to_stdvec(&stamp)?);
+    }
+    Ok(hasher.finalize().to_string())
+}
+
+pub fn find(root: &Path, key: &str) -> Option<Judged> {
+    load(root).into_iter().find(|it| it.0 == key).map(|it| it.2)
+}
+
+/// With `None`, it only forgets what was kept under `key`.
+pub fn keep(root: &Path, key: &str, judged: Option<&Judged>) {
+    let own = judged.map(|it| (key.to_owned(), Timestamp::now(), it.clone()));
+    let others = load(root).into_iter().filter(|it| it.0 != key);
+    let entries = Vec::from_iter(own.into_iter().chain(others).take(MAX_KEPT));
+    if let (Some(path), Ok(bytes)) = (file(root), serde_json::to_vec(&entries)) {
+        _ = fs::write(path, bytes);
+    }
+}
+
+fn load(root: &Path) -> Vec<Entry> {
+    let bytes = file(root).and_then(|it| fs::read(it).ok()).unwrap_or_default();
+    let mut entries: Vec<Entry> = serde_json::from_slice(&bytes).unwrap_or_default();
+    entries.retain(|it| Timestamp::now().duration_since(it.1).abs() < MAX_AGE);
+    entries
+}
+
+fn file(root: &Path) -> Option<PathBuf> {
+    Some(folders::cache("verdicts").ok()?.join(folders::project_key(root)).with_extension("json"))
+}

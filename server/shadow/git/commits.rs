@@ -1,0 +1,49 @@
+//! Finds the commit that a change is measured against.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::run::{git, word};
+
+/// `None` in a repository that has no commit yet.
+pub fn head(folder: &Path) -> Result<Option<String>> {
+    commit(folder, "HEAD")
+}
+
+pub fn is_merging(folder: &Path) -> bool {
+    commit(folder, "MERGE_HEAD").is_ok_and(|it| it.is_some())
+}
+
+/// Where the history of `HEAD` leaves that of `name`.
+pub fn merge_base(folder: &Path, name: &str) -> Result<String> {
+    let (other, head) = (commit(folder, name)?, head(folder)?);
+    if let Some((other, head)) = other.as_ref().zip(head.as_ref())
+        && let Ok(base) = word(git(folder).args(["merge-base", other, head]))
+    {
+        return Ok(base);
+    }
+    let is_shallow = word(git(folder).args(["rev-parse", "--is-shallow-repository"]))? == "true";
+    let fetch = "run `git fetch --unshallow`, or give the checkout step `fetch-depth: 0`";
+    match (other, head) {
+        (_, None) => bail!("this branch has no commit yet, so it has no base; leave out --base"),
+        (None, _) if is_shallow => bail!("this clone is shallow, and lacks {name}; {fetch}"),
+        (None, _) => {
+            bail!("git knows no commit or branch named {name}; check the name, or fetch it")
+        }
+        _ if is_shallow => {
+            bail!("this clone is shallow, and lacks the commit where HEAD left {name}; {fetch}")
+        }
+        _ => bail!("HEAD and {name} have no commit in common"),
+    }
+}
+
+/// Asked for its object, git tells a name that it lacks from a repository that it cannot read.
+fn commit(folder: &Path, name: &str) -> Result<Option<String>> {
+    let mut command = git(folder);
+    command.args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
+    match word(command.arg(format!("{name}^{{commit}}"))) {
+        Err(error) if error.to_string().is_empty() => Ok(None),
+        id => id.map(Some),
+    }
+}

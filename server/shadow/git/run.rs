@@ -1,0 +1,45 @@
+//! Starts git, and reads what it prints.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// Without these options, git would rewrite the user's index, or start a program that the
+/// repository's settings name.
+pub fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false"]);
+    command.args(["-c", "core.fsmonitor=false"]).current_dir(folder).stdin(Stdio::null());
+    command
+}
+
+pub fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().context("cannot run git")?;
+    tracing::debug!(?command, code = output.status.code(), "git ended");
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output.stdout)
+}
+
+/// For a command that prints one word.
+pub fn word(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&stdout(command)?).trim().to_owned())
+}
+
+pub fn feed(command: &mut Command, input: &[u8]) -> Result<()> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    std::io::Seek::rewind(&mut file)?;
+    stdout(command.stdin(file)).map(drop)
+}
+
+/// The records of a listing that was made with `-z`.
+pub fn records(listing: &[u8]) -> impl Iterator<Item = String> {
+    let records = listing.split(|&byte| byte == 0).filter(|it| !it.is_empty());
+    records.map(|it| String::from_utf8_lossy(it).into_owned())
+}
+
+pub fn paths(listing: &[u8]) -> impl Iterator<Item = PathBuf> {
+    records(listing).map(PathBuf::from)
+}
