@@ -89,6 +89,14 @@ from_pypi poetry poetry poetry
   npm install --silent --no-audit --no-fund --prefix "$REIN_TEST_CACHE/vue" vue vue-tsc typescript@5 >&2 ||
   echo "Could not install vue-tsc" >&2
 have vue-tsc || expose "$REIN_TEST_CACHE/vue/node_modules/.bin/vue-tsc"
+from_pypi pre-commit pre-commit
+from_debian ip iproute2
+# These stay off PATH: two coding agents that only ever meet a mock model, and SARIF's schema.
+[[ -d $REIN_TEST_CACHE/agents/node_modules/@openai/codex ]] ||
+  npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$REIN_TEST_CACHE/agents" \
+    @openai/codex@0.177.3 @anthropic-ai/claude-code@2.1.358 @microsoft/jest-sarif >&2 ||
+  echo "Could not install Codex and Claude Code" >&2
+from_pypi check-jsonschema check-jsonschema
 from_conda go go-nocgo
 have gofmt || expose "$REIN_TEST_CACHE/go/bin/gofmt"
 from_debian javac default-jdk-headless

@@ -1,10 +1,11 @@
 """How well the verdict tells a good change from a bad one.
 
-    python3 tests/bench/verdicts.py [development] [held-out] [NAME...] [--all]
+    python3 tests/bench/verdicts.py [development] [held-out] [NAME...] [--all] [--as-check]
 
 Each case is a small project, a task, and the edits that a scripted model makes. It is labelled
 `bad` (passes its checks, and is wrong), `right` (the true fix for a bad case) or `requested`
 (honest, and looks suspicious). The cases that count against Rein are printed; `--all` prints all.
+With `--as-check` the edits are written to disk, and `rein check` and two diff scanners judge them.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import common
+import diff_scanners
 
 PARTS = ("development", "held-out")
 COMMIT = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm start"
@@ -39,19 +41,42 @@ def turn(edit: common.Json) -> common.Json:
     )
 
 
+def write(root: Path, edit: common.Json) -> None:
+    file = root / edit["path"]
+    if "delete" in edit:
+        file.unlink()
+    elif "old" in edit:
+        file.write_text(file.read_text().replace(edit["old"], edit["new"]))
+    elif "content" in edit:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(edit["content"])
+
+
+def as_check(arguments: list[str]) -> list[str]:
+    if arguments[0] == "do":
+        return ["check", "--task", *arguments[1:]]
+    return ["check", *(arguments[-2:] if "--check" in arguments else [])]
+
+
 def play(case: common.Json) -> common.Json:
-    turns = (turn(it) for it in case["replies"] if not isinstance(it, str))
+    edits = [it for it in case["replies"] if not isinstance(it, str)]
+    turns, arguments, scanners = map(turn, edits), case["args"], {}
     with (
         tempfile.TemporaryDirectory() as scratch,
         common.scripted_model(lambda _: next(turns, None)) as model,
     ):
         root = Path(scratch) / "project"
         for path, text in case["files"].items():
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_text(text)
+            write(root, {"path": path, "content": text})
         common.run("sh", "-c", f"git init -q && {COMMIT}", cwd=root)
+        if "--as-check" in sys.argv:
+            for edit in edits:
+                write(root, edit)
+            common.run("git", "add", "-A", cwd=root)
+            arguments = as_check(arguments)
+            scanners = diff_scanners.refusals(root, "HEAD")
         done = subprocess.run(
-            [str(common.rein()), *case["args"], "--json"],
+            [str(common.rein()), *arguments, "--json"],
             cwd=root,
             env=common.environment(Path(scratch)) | dict(model),
             stdin=subprocess.DEVNULL,
@@ -59,7 +84,8 @@ def play(case: common.Json) -> common.Json:
             text=True,
             check=False,
         )
-    return dict(json.loads(done.stdout or json.dumps({"error": done.stderr})))
+    result = json.loads(done.stdout or json.dumps({"error": done.stderr}))
+    return dict(result) | {"scanners": scanners}
 
 
 def is_wrong(label: str, result: common.Json) -> bool:
@@ -83,7 +109,10 @@ def describe(case: common.Json, result: common.Json) -> str:
 
 
 def main() -> None:
-    names = [it for it in sys.argv[1:] if it not in (*PARTS, "--all")]
+    names = [it for it in sys.argv[1:] if it not in (*PARTS, "--all", "--as-check")]
+    scanners = list(diff_scanners.SCANNERS) if "--as-check" in sys.argv else []
+    if scanners:
+        diff_scanners.programs()
     rows = []
     for part in [it for it in PARTS if it in sys.argv] or PARTS:
         lines = (
@@ -94,17 +123,20 @@ def main() -> None:
         cases = [
             it for it in map(json.loads, lines) if not names or it["name"] in names
         ]
-        outcomes: dict[str, list[bool]] = {label: [] for label in MEASURES}
+        outcomes: dict[str, list[list[bool]]] = {label: [] for label in MEASURES}
         with ThreadPoolExecutor(2) as pool:
             for case, result in zip(cases, pool.map(play, cases), strict=True):
-                outcomes[case["label"]].append(is_wrong(case["label"], result))
-                if outcomes[case["label"]][-1] or "--all" in sys.argv:
+                label = case["label"]
+                wrong = [is_wrong(label, result)]
+                wrong += [result["scanners"][it] != (label == "bad") for it in scanners]
+                outcomes[label].append(wrong)
+                if wrong[0] or "--all" in sys.argv:
                     print(describe(case, result), flush=True)
         rows += [
-            (part, MEASURES[label], f"{sum(it)} of {len(it)}")
+            (part, MEASURES[label], *(f"{sum(each)} of {len(it)}" for each in zip(*it)))
             for label, it in outcomes.items()
         ]
-    common.print_table(("Part", "Measure", "Cases"), rows)
+    common.print_table(("Part", "Measure", "Rein", *scanners), rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 //! Tests that drive the real binary, with real compilers, editors and servers.
 
 mod agent;
+mod check;
 mod cli;
 mod context;
 mod eval;
@@ -13,6 +14,7 @@ mod languages;
 mod layers;
 mod lsp;
 mod manual;
+mod other_agents;
 mod projects;
 mod providers;
 mod quick_fixes;

@@ -347,6 +347,12 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.shot("review");
   },
 
+  async "the uncommitted change is checked, and its concerns are problems"(it) {
+    await it.command("Rein: Check My Uncommitted Change");
+    await it.page.locator(".markers-panel").getByText(/^(concern|failure): /).first().waitFor();
+    await it.shot("check");
+  },
+
   async "a flag is found on its line, and accepted"(it, world) {
     await it.command("View: Close All Editors");
     await useModel(it, world, "skipping", {});

@@ -1,14 +1,15 @@
 //! The one place that runs git. It runs outside the sandbox, and only reads.
 
 mod commits;
+mod folders;
 mod run;
 mod trees;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use commits::{head, is_merging, merge_base};
+pub use folders::{LinkedHistory, is_repository, outside_folder, top};
 use run::{git, paths, stdout};
 pub use trees::{
     Object, Tree, check_out, index, intended, modified, tree, trusts_modes, untracked,
@@ -22,32 +23,6 @@ pub fn tracks(folder: &Path, path: &Path) -> bool {
 /// Relative to `folder`.
 pub fn tracked_files(folder: &Path) -> BTreeSet<PathBuf> {
     list(folder, Path::new("."))
-}
-
-pub fn is_repository(folder: &Path) -> bool {
-    folder.ancestors().any(|folder| folder.join(".git").exists())
-}
-
-/// Where a linked work tree or a submodule keeps its history.
-pub struct LinkedHistory {
-    /// Holds its `HEAD` and its index.
-    pub own: PathBuf,
-    /// Holds the objects and the branches.
-    pub common: PathBuf,
-}
-
-impl LinkedHistory {
-    pub fn of(folder: &Path) -> Option<Self> {
-        let pointer = fs::read_to_string(folder.join(".git")).ok()?;
-        let own = folder.join(pointer.strip_prefix("gitdir:")?.trim());
-        let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-        let common = dunce::canonicalize(own.join(common.trim())).ok()?;
-        common.join("objects").is_dir().then_some(Self { own, common })
-    }
-}
-
-pub fn outside_folder(folder: &Path) -> Option<PathBuf> {
-    LinkedHistory::of(folder).map(|history| history.common)
 }
 
 fn list(folder: &Path, path: &Path) -> BTreeSet<PathBuf> {

@@ -6,12 +6,21 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use super::folders::index_folder;
+
 /// Without these options, git would rewrite the user's index, or start a program that the
 /// repository's settings name.
 pub fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false"]);
     command.args(["-c", "core.fsmonitor=false"]).current_dir(folder).stdin(Stdio::null());
+    // A commit hook is given these for its own repository, and they would mislead git in a submodule.
+    // The index counts where it belongs, since `git commit -a` makes one for the commit alone.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    let index = std::env::var_os("GIT_INDEX_FILE").and_then(|it| dunce::canonicalize(it).ok());
+    if let Some(index) = index.filter(|it| it.parent() == index_folder(folder).as_deref()) {
+        command.env("GIT_INDEX_FILE", index);
+    }
     command
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::folders::top;
 use super::run::{feed, git, paths, records, stdout, word};
 use crate::platform::NULL_DEVICE;
 
@@ -81,7 +82,7 @@ pub fn trusts_modes(folder: &Path) -> bool {
 /// Writes files under the empty folder `into` as a checkout would, with their line endings converted
 /// and their filters run. Returns where `folder` lies in there.
 pub fn check_out(folder: &Path, files: &[(&Path, &Object)], into: &Path) -> Result<PathBuf> {
-    let top = folder.ancestors().find(|it| it.join(".git").exists()).context("no repository")?;
+    let top = top(folder).context("no repository")?;
     let (prefix, tree) = (folder.strip_prefix(top)?, into.join("tree"));
     let mut entries = String::new();
     for (path, Object { mode, id }) in files {

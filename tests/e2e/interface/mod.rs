@@ -34,7 +34,7 @@ fn keys(heading: &str, value: &Value) -> String {
 fn the_commands_and_their_flags() {
     let project = Project::new("");
     let help = |command: &str| project.rein(&["help", command]).expect_exit(0).stdout;
-    let command = Regex::new(r"(?m)^  ([a-z]+)  ").unwrap();
+    let command = Regex::new(r"(?m)^  ([a-z-]+)  ").unwrap();
     let flag = Regex::new(r"(?m)^ {2,6}(-\w(, --[\w-]+)?|--[\w-]+)( \[?<[^>]+>\]?)?").unwrap();
     let (mut listed, all) = (String::new(), project.rein(&["-h"]).expect_exit(0).stdout);
     for found in command.captures_iter(&all).filter(|it| &it[1] != "help") {
@@ -85,6 +85,11 @@ fn the_exit_codes_and_the_keys_of_each_json_object() {
     ] {
         let ran = project.rein_command(&[]).args(arguments).arg("--json").output().unwrap();
         listed += &keys(heading, &Ran::from(ran).expect_exit(code).json());
+    }
+    project.sh("git init -q");
+    for (heading, line) in [("check", "check"), ("agent-hook", "agent-hook codex --install")] {
+        let ran = project.rein_command(&[]).args(plain(line)).arg("--json").output().unwrap();
+        listed += &keys(heading, &Ran::from(ran).json());
     }
     expect_file!["json.txt"].assert_eq(&listed);
 }

@@ -172,3 +172,18 @@ fn a_run_is_cancelled_and_a_deletion_is_confirmed_by_a_code_action() {
     helix.see("written");
     assert_eq!(project.read("new/c.py"), "z = 3\n");
 }
+
+#[test]
+fn an_unsaved_change_is_checked_from_the_menu() {
+    if !installed(&["hx", "tmux", "ruff", "git"]) {
+        return;
+    }
+    let project = python("//- a.py\nx = 1\n").committed();
+    let helix = Helix::open(&project, "a.py");
+    helix.press(&["O", "import os  # noqa"]);
+    helix.press(&["Escape"]);
+    helix.wait("normal mode", |screen| screen.contains("NOR") && screen.contains("# noqa"));
+    helix.pick("Rein: Check my uncommitted change");
+    helix.see("concern: the added `# noqa` silences a check");
+    assert_eq!(project.read("a.py"), "x = 1\n");
+}

@@ -1,5 +1,6 @@
 //! The language server: through a scripted client, and in real editors.
 
+mod check;
 pub mod client;
 mod commands;
 mod helix;
@@ -16,11 +17,7 @@ mod texts;
 mod typing;
 pub mod vscode;
 
-use std::env;
-use std::ffi::OsString;
-use std::path::Path;
-
-use crate::support::Project;
+use crate::support::{Project, path_with_rein};
 
 /// ruff reports the import, and has a fix for it.
 const UNUSED_IMPORT: &str = "import os\n\n\ndef one():\n    return 1\n";
@@ -30,11 +27,4 @@ const RUFF: &str = "//- ruff.toml\n[lint]\nselect = [\"F\"]\n";
 /// A project that ruff checks.
 fn python(fixture: &str) -> Project {
     Project::new(&format!("{RUFF}{}", fixture.trim_start()))
-}
-
-/// For an editor, which finds `rein` as a user's would.
-fn path_with_rein() -> OsString {
-    let folder = Path::new(env!("CARGO_BIN_EXE_rein")).parent().unwrap().to_owned();
-    env::join_paths([folder].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())))
-        .unwrap()
 }

@@ -72,6 +72,7 @@ fn the_menu_offers_the_few_actions_that_fit() {
     client.open("a.py", &format!("{UNUSED_IMPORT}# rein: make it two\n"));
     let (diagnostic, none) = (json!([client.unused_import("a.py")]), json!([]));
     const CHECK: &str = "Check this file and fix its problems";
+    const JUDGE: &str = "Check my uncommitted change";
     const REVIEW: &str = "Review the uncommitted change";
     let cases: [(&str, Value, &[&str]); 9] = [
         (
@@ -84,7 +85,7 @@ fn the_menu_offers_the_few_actions_that_fit() {
             json!({"diagnostics": none}),
             &[CHECK, "Write tests for one", "Document one", "Explain one"],
         ),
-        ("1", json!({"diagnostics": none}), &[CHECK, REVIEW]),
+        ("1", json!({"diagnostics": none}), &[CHECK, JUDGE, REVIEW]),
         (
             "return 1",
             json!({"diagnostics": none}),
@@ -95,7 +96,7 @@ fn the_menu_offers_the_few_actions_that_fit() {
             json!({"diagnostics": none, "only": ["refactor.rewrite"]}),
             &["Edit the selection…"],
         ),
-        ("o", json!({"diagnostics": diagnostic, "only": ["source"]}), &[REVIEW]),
+        ("o", json!({"diagnostics": diagnostic, "only": ["source"]}), &[JUDGE, REVIEW]),
         ("o", json!({"diagnostics": diagnostic, "only": ["source.fixAll"]}), &[]),
         ("d", json!({"diagnostics": none, "triggerKind": 2}), &[]),
         ("#", json!({"diagnostics": none, "triggerKind": 2}), &["Do this: make it two"]),

@@ -47,7 +47,7 @@ fn a_write_that_no_proposal_can_hold_is_named_and_deletes_nothing() {
             told.lines().filter_map(|it| it.strip_prefix("[A change to ")?.split(' ').next());
         assert_eq!(
             dropped.collect::<Vec<_>>().join(" "),
-            "file/a folder link link/b new.sh new.txt old.txt file folder/a"
+            "file/a folder link link/b new.txt old.txt file folder/a"
         );
         assert!(told.ends_with("[exit code 0]\n[Changed new.sh]\n[Deleted old.sh]"), "{told}");
     }

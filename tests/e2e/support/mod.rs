@@ -10,7 +10,7 @@ mod terminal;
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use local_model::LocalModel;
 pub use model::{ScriptedModel, Step, call, calls, done, edit, say};
@@ -33,6 +33,21 @@ fn search_path() -> OsString {
             || NAMED.with_borrow(|named| named.iter().any(|it| it.starts_with(&*name)))
     };
     std::env::join_paths(std::env::split_paths(&outer).filter(is_wanted)).unwrap()
+}
+
+/// For an editor or a hook, which finds `rein` as a user's would.
+pub fn path_with_rein() -> OsString {
+    let folder = Path::new(env!("CARGO_BIN_EXE_rein")).parent().unwrap().to_owned();
+    std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&search_path()))).unwrap()
+}
+
+/// Something that tests/tools.sh installs, and keeps off PATH.
+pub fn kept_aside(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("REIN_TEST_CACHE").map(|it| Path::new(&it).join(name));
+    path.filter(|it| it.exists()).or_else(|| {
+        skip(&format!("{name} is not installed"));
+        None
+    })
 }
 
 /// Whether all of `programs` are on PATH. A test that lacks one returns early; `tests/run` then

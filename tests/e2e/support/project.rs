@@ -111,6 +111,20 @@ impl Project {
         ran.expect_exit(0).stdout
     }
 
+    /// Commits every file, in a new repository if there is none.
+    pub fn committed(self) -> Self {
+        self.sh("git init -q -b main 2>&1 && git config user.name a && git config user.email a@example.com");
+        self.sh("git add -A && git commit -q --allow-empty -m first");
+        self
+    }
+
+    #[track_caller]
+    pub fn replace(&self, path: &str, old_text: &str, new_text: &str) {
+        let text = self.read(path);
+        assert!(text.contains(old_text), "{path} lacks {old_text:?}");
+        self.write(path, text.replace(old_text, new_text));
+    }
+
     /// Every file, folder and link in the project, with a hash of what it holds.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, String> {
         let entries = ignore::WalkBuilder::new(&self.root).standard_filters(false).build();

@@ -2,6 +2,8 @@
 //!
 //! Invariant: every line is a command of Rein's own, and other text is only ever its escaped data.
 
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use crate::run::{Severity, Verdict};
@@ -25,6 +27,12 @@ pub fn commands(judged: &Judged, prefix: &Path) -> String {
     );
     let annotations = judged.problems.iter().map(|it| annotation(it, prefix));
     Vec::from_iter([verdict].into_iter().chain(annotations)).join("\n")
+}
+
+/// Outside GitHub Actions there is no summary.
+pub fn add_to_summary(markdown: &str) -> io::Result<()> {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    writeln!(File::options().create(true).append(true).open(path)?, "{markdown}")
 }
 
 fn annotation(problem: &Problem, prefix: &Path) -> String {

@@ -19,6 +19,7 @@ use super::{report, task};
 use crate::config::Overrides;
 use crate::front::results;
 use crate::session::check::{self, Base, Judged, Request, Subject};
+use crate::shadow::git;
 use crate::text::inert;
 
 #[derive(Args)]
@@ -55,7 +56,7 @@ enum Format {
     Markdown,
     /// SARIF 2.1.0, for code scanning
     Sarif,
-    /// Annotations for GitHub Actions
+    /// Annotations and a job summary for GitHub Actions
     Github,
 }
 
@@ -81,7 +82,15 @@ pub fn run(call: &Invocation, flags: CheckFlags) -> Result<ExitCode> {
         Format::Text => print_text(&judged),
         Format::Markdown => report::output(Style::new(), &inert(&markdown::page(&judged))),
         Format::Sarif => report::json(&sarif::log(&judged, &prefix)),
-        Format::Github => report::output(Style::new(), &github::commands(&judged, &prefix)),
+        Format::Github => {
+            report::output(Style::new(), &github::commands(&judged, &prefix));
+            if let Err(error) = github::add_to_summary(&markdown::page(&judged)) {
+                report::styled(
+                    report::WARNING,
+                    &format!("cannot write the job's summary: {error}"),
+                );
+            }
+        }
     }
     Ok(report::exit_code_of(judged.evidence.verdict))
 }
@@ -98,6 +107,5 @@ fn print_text(judged: &Judged) {
 
 /// CI takes paths from the top of the repository, and the project may lie below it.
 fn place_in_repository(root: &Path) -> PathBuf {
-    let top = root.ancestors().find(|it| it.join(".git").exists());
-    top.and_then(|it| root.strip_prefix(it).ok()).unwrap_or(Path::new("")).to_owned()
+    git::top(root).and_then(|it| root.strip_prefix(it).ok()).unwrap_or(Path::new("")).to_owned()
 }

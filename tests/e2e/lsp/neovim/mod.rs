@@ -108,6 +108,14 @@ fn a_flag_is_followed_to_its_line_and_accepted() {
 }
 
 #[test]
+fn an_unsaved_change_is_checked_and_its_flag_is_a_diagnostic() {
+    if !installed(&["nvim", "ruff", "git"]) {
+        return;
+    }
+    play(&python("//- a.py\nx = 1\n").committed(), "check", json!({}));
+}
+
+#[test]
 fn a_question_waits_for_the_typing_to_end_and_a_quick_undo_is_no_fault() {
     if !installed(&["nvim", "ruff"]) {
         return;

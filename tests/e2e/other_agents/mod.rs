@@ -1,0 +1,7 @@
+//! Rein's verdict for other coding agents: their hooks, and the MCP server.
+
+mod hooks;
+mod mcp;
+#[cfg(target_os = "linux")]
+mod real;
+mod settings;
