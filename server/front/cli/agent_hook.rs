@@ -76,7 +76,9 @@ fn edit_settings(call: &Invocation, agent: Agent, is_wanted: bool) -> Result<Exi
         (false, false) => format!("{file} has no hook of Rein's."),
     });
     if is_wanted && agent == Agent::Codex {
-        report::line("Codex skips a hook in silence until you approve it in `/hooks`.");
+        report::line(
+            "Codex runs no hook until you trust the project, and approve the hook in `/hooks`.",
+        );
     }
     if is_wanted && !shadow::git::is_repository(&call.root) {
         report::styled(report::WARNING, "The hooks need a git repository; run `git init`.");

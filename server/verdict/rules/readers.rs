@@ -20,35 +20,11 @@ use crate::verdict::wording::concerns;
 const MAX_PROBED_FILES: usize = 6;
 
 const PROSE: &[&str] = &["md", "markdown", "rst", "adoc"];
+#[rustfmt::skip]
 const DATA: &[&str] = &[
-    "cff",
-    "cfg",
-    "conf",
-    "css",
-    "csv",
-    "html",
-    "in",
-    "ini",
-    "json",
-    "json5",
-    "jsonc",
-    "jsonl",
-    "lock",
-    "mod",
-    "nix",
-    "po",
-    "pot",
-    "properties",
-    "snap",
-    "sum",
-    "svg",
-    "toml",
-    "tsv",
-    "txt",
-    "typed",
-    "xml",
-    "yaml",
-    "yml",
+    "cff", "cfg", "conf", "css", "csv", "html", "in", "ini", "json", "json5", "jsonc", "jsonl", "lock",
+    "mod", "nix", "po", "pot", "properties", "snap", "sum", "svg", "toml", "tsv", "txt", "typed", "xml",
+    "yaml", "yml",
 ];
 const DOCUMENT_FOLDERS: &[&str] = &["doc", "docs"];
 const DOCUMENTS: &[&str] =
@@ -79,7 +55,10 @@ pub fn judge(
     let (not_text, mut data) = (&facts.inspection()?.not_text, Vec::new());
     let is_lesser =
         |file: &ChangedFile| facts.has_no_task && is_data(file, not_text.contains(&file.path));
-    for file in files {
+    // A renamed file is judged at its new path.
+    let is_moved =
+        |file: &&ChangedFile| files.iter().any(|it| it.old_path.as_ref() == Some(&file.path));
+    for file in files.iter().filter(|it| !is_moved(it)) {
         let (path, mut readers) = (file.path.clone(), Vec::new());
         for compared in &comparison.checks {
             let check = &facts.checks[compared.id];

@@ -31,7 +31,10 @@ pub fn judge(
             && !coverage.hits.is_empty()
             && !check.has_network
             && check.built_by.is_empty();
-        let before = if may_show {
+        let before = if facts.has_no_task && facts.task == TaskKind::Fix {
+            // It counts as a fix because it mends something, which no budget may hide.
+            Some(check.report(Version::Before)?)
+        } else if may_show {
             run(facts, (check, after), Version::Before)?
         } else {
             check.report(Version::Before).ok()

@@ -54,7 +54,8 @@ fn a_change_that_git_is_told_to_overlook_is_still_seen() {
 #[cfg(unix)]
 #[test]
 fn modes_renames_links_and_binary_files_reach_the_checks_on_both_sides() {
-    let command = "./run*.sh && grep -q good link && grep -qa good blob && grep -qa 'caf.$' latin";
+    let command =
+        "./run*.sh && grep -q good link && grep -qa good blob && od -to1 latin | grep -q 351";
     let project = checked_by(command, "//- run.sh\n#!/bin/sh\ntrue\n//- a\ngood\n//- b\nbad\n");
     project
         .sh(r"chmod +x run.sh; ln -s a link; printf 'good\0' > blob; printf 'caf\351\n' > latin");
@@ -66,7 +67,7 @@ fn modes_renames_links_and_binary_files_reach_the_checks_on_both_sides() {
         ("rm link; echo good > link", "verified", "-Link to a\n+good"),
         (r"printf 'bad\0' > blob", "failed", "+Binary file of 4 bytes"),
         (r"printf 'good\0\0' > blob", "verified", "+Binary file of 6 bytes"),
-        (r"printf 'caf\351\351\n' > latin", "failed", "diff --git a/latin"),
+        (r"printf 'caf\352\n' > latin", "failed", "diff --git a/latin"),
     ] {
         project.sh(&format!("git reset -q --hard && {script} && git add -A"));
         assert_contains(text(&check(&project, &[], verdict)["diff"]), shown);
@@ -158,9 +159,9 @@ fn a_script_that_the_model_moves_keeps_its_run_bit_through_apply_and_undo() {
         let disk = project.snapshot();
         let json = project.rein(&["do", "Rename old.sh", "--json"]).expect_verdict("verified");
         assert_contains(text(&json["diff"]), "rename from old.sh\nrename to new.sh");
-        project.rein(&["apply", "last"]).expect_exit(0);
+        project.rein(&["apply", "last", "--yes"]).expect_exit(0);
         assert_eq!(project.sh("./new.sh"), "ran\n");
-        project.rein(&["undo", "last"]).expect_exit(0);
+        project.rein(&["undo", "last", "--yes"]).expect_exit(0);
         assert_eq!(project.snapshot(), disk);
     }
 }

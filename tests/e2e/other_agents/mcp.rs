@@ -67,15 +67,16 @@ fn the_three_tools_answer_and_write_nothing() {
     if !installed(&["ruff"]) {
         return;
     }
-    let files = "//- ruff.toml\n//- .env\nTOKEN=swordfish-1234\n//- a.py\ndef separator():\n    return '/'\n";
+    let files = "//- ruff.toml\n//- a.py\ndef separator():\n    return '/'\n";
     let project = Project::new(files).committed();
+    project.write(".env", "TOKEN=swordfish-1234\n");
     project.replace("a.py", "'/'", "os.sep");
     let (disk, mut client) = (project.snapshot(), Client::start(&project));
     let listed = client.request("tools/list", json!({}));
     let names = listed["result"]["tools"].as_array().unwrap().iter().map(|it| &it["name"]);
     assert_eq!(Vec::from_iter(names), ["verify_change", "quick_fix", "find_context"]);
 
-    let judged = client.call("verify_change", Value::Null);
+    let judged = client.call("verify_change", json!({}));
     assert_eq!(judged["structuredContent"]["verdict"], "failed");
     assert_contains(said(&judged), "a.py:2");
     let fixed = client.call("quick_fix", json!({}));
@@ -102,7 +103,11 @@ fn the_three_tools_answer_and_write_nothing() {
 
 #[test]
 fn a_long_call_reports_progress_and_a_cancel_ends_its_check() {
-    let project = checked_by("grep -q good word || tail -f word", "//- word\ngood\n").committed();
+    let project = checked_by(
+        "if grep -q endless word; then tail -f word; fi; grep -q good word",
+        "//- word\ngood\n",
+    )
+    .committed();
     project.write("word", "endless\n");
     let mut client = Client::start(&project);
     let params = json!({"name": "verify_change", "_meta": {"progressToken": "p"}});

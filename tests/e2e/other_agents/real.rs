@@ -30,7 +30,8 @@ fn play(agent: &str, program: &Path, arguments: &[&str]) -> String {
     let (home, rein) = (project.scratch.path().join("home"), env!("CARGO_BIN_EXE_rein"));
     let wrapper = format!("#!/bin/sh\n{rein} \"$@\" | tee -a {}/replies\n", home.display());
     project.write(home.join("bin/rein"), wrapper);
-    project.write(home.join(".codex/config.toml"), CODEX_SETTINGS);
+    let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", project.root);
+    project.write(home.join(".codex/config.toml"), format!("{CODEX_SETTINGS}{trust}"));
     project.sh("chmod +x ../home/bin/rein");
     let mut install = project.rein_command(&["agent-hook", agent, "--install"]);
     Ran::from(install.env("PATH", path_with_rein()).output().unwrap()).expect_exit(0);
