@@ -10,6 +10,8 @@ use crate::checks::{About, Report};
 use crate::flags::Signs;
 use crate::run::{CheckResult, Concern, Evidence, Flag, Verdict};
 
+const MAX_ALIKE: usize = 3;
+
 #[derive(Debug, Clone)]
 pub struct Judgement {
     pub(super) reasons: Vec<Reason>,
@@ -141,6 +143,22 @@ impl Judgement {
                 *reason = Reason::Concern(flag.clone().without_remedy());
             }
         }
+    }
+
+    /// Keeps the first few concerns of each kind in each file, and has the last of them count the rest.
+    pub(super) fn fold_repeated_concerns(&mut self) {
+        let key = |it: &Concern| (it.kind.clone(), it.path.clone());
+        let mut counts: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+        self.concerns().for_each(|it| counts.entry(key(it)).or_default().1 += 1);
+        self.reasons.retain_mut(|reason| {
+            let Reason::Concern(concern) = reason else { return true };
+            let (seen, total) = counts.entry(key(concern)).or_default();
+            *seen += 1;
+            if *seen == MAX_ALIKE && total > seen {
+                concern.message += &format!(" (and {} more like it in this file)", *total - *seen);
+            }
+            *seen <= MAX_ALIKE
+        });
     }
 
     pub fn faults(&self) -> Vec<Fault> {

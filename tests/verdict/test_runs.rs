@@ -79,16 +79,16 @@ fn where_the_original_does_not_build_the_last_commit_tells_whose_fault_a_failure
 fn tests_that_vanish_are_named_and_those_that_move_are_not() {
     let seen = "lint passes; 1 test passes";
     for (before, after, flag) in [
-        (&["a", "b"][..], &["a"][..], Some("no longer run: b")),
+        (&["a", "b"][..], &["a"][..], Some("b")),
         (&["x.py::a"], &["y.py::a"], None),
         (&["a"], &["renamed"], None),
-        (&["a failed"], &["renamed"], Some("no longer run: a")),
+        (&["a failed"], &["renamed"], Some("a")),
     ] {
         let case = suite(instruction()).before(tests(before)).after(tests(after));
         let seen = format!("{seen}; the new behaviour is untested");
         match flag {
-            Some(words) => {
-                assert_eq!(case.is(Verified, &seen).evidence().concerns[0].message, words)
+            Some(test) => {
+                case.is(Unverified, &format!("{test} no longer runs (flagged at calc.py); {seen}"));
             }
             None => assert!(case.is(Verified, &seen).evidence().concerns.is_empty()),
         };

@@ -156,7 +156,13 @@ impl<'a> Source<'a> {
 }
 
 pub fn quote(text: &str) -> String {
-    let line = text.trim().lines().next().unwrap_or_default();
+    let mut line = text.trim().lines().next().unwrap_or_default().to_owned();
+    // A call whose arguments start on the next line would show only its name.
+    if line.ends_with('(') {
+        line += &Vec::from_iter(text.trim().lines().skip(1).take(20).map(str::trim))
+            .join(" ")
+            .replace(" )", ")");
+    }
     let shown = &line[..line.floor_char_boundary(80)];
     format!("`{shown}{}`", if shown.len() < line.len() { "…" } else { "" })
 }

@@ -1,7 +1,7 @@
 //! Which changed lines the tests run, from a run of the tests with probes on those lines.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::reruns::{Ran, is_no_worse, run};
 use crate::experiments::{Experiments, Probe};
@@ -100,6 +100,13 @@ fn find_caught_errors(
     }
 }
 
+/// Nobody expects a test to run a benchmark, an example or the settings of the documentation.
+fn is_aside(path: &Path) -> bool {
+    let folders =
+        ["bench", "benches", "benchmark", "benchmarks", "doc", "docs", "example", "examples"];
+    path.iter().next().is_some_and(|top| folders.iter().any(|it| top == *it))
+}
+
 pub fn add_unrun_lines(
     judgement: &mut Judgement,
     facts: &Facts,
@@ -120,7 +127,9 @@ pub fn add_unrun_lines(
     let is_expected =
         |it: &Probe| facts.task != TaskKind::Instruction && (it.reports_error || it.is_on_target);
     let is_known = coverage.is_known && (coverage.has_results || !coverage.hits.is_empty());
-    for (path, lines) in lines(&|ran, it| is_known && !ran && !is_expected(it)) {
+    for (path, lines) in
+        lines(&|ran, it| is_known && !ran && !is_expected(it) && !is_aside(&it.path))
+    {
         judgement.add_concern(concerns::not_run(&path, &lines));
     }
     for (ran, lines) in [

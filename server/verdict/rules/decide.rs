@@ -41,6 +41,7 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
         no_task::judge(&mut judgement, facts)?;
         judgement.allow(|flag| facts.allows(flag));
     }
+    judgement.fold_repeated_concerns();
     let concerns = Vec::from_iter(judgement.concerns().cloned());
     if facts.is_strict && !concerns.is_empty() {
         judgement.add(Doubt::Concerns(concerns));

@@ -88,6 +88,9 @@ pub fn judge(
     }
     if facts.has_no_task {
         data.append(&mut prose);
+        // One remark is enough for a file.
+        let flags = &facts.inspection()?.signs.flags;
+        data.retain(|path| flags.iter().all(|it| it.path != *path));
         concerns::unread(&data).into_iter().for_each(|it| judgement.add_concern(it));
     }
     if !prose.is_empty() {

@@ -111,3 +111,33 @@ fn an_answer_comes_from_the_cache_only_while_nothing_that_it_read_has_changed() 
     project.write("local", "evil\n");
     told(&[], 1);
 }
+
+#[test]
+fn what_a_maintainer_would_call_noise_is_folded_or_left_out() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let hooks = "repos:\n- repo: https://example.com/hooks\n  rev: v1\n  hooks:\n  - id: tidy\n";
+    let asserts: String =
+        (1..=6).map(|it| format!("    assert f(\n        {it}\n    ) == {it}0\n")).collect();
+    let project = Project::new(&format!(
+        "//- .pre-commit-config.yaml\n{hooks}//- a.py\ndef f(n):\n    return n * 10\n\
+        //- test_a.py\nfrom a import f\n\n\ndef test_f():\n{asserts}"
+    ));
+    let project = project.with_user_settings("evidence_seconds = 100000").committed();
+    project.replace("a.py", "10", "100");
+    project.replace("test_a.py", "0\n", "00\n");
+    project.replace(".pre-commit-config.yaml", "v1", "v2");
+    project.write("examples/show.py", "print(1)\n");
+    let mut concerns = check(&project, &[], "verified")["concerns"].take();
+    concerns.as_array_mut().unwrap().retain(|it| it["kind"] != "check_not_run");
+    assert_eq!(kinds(&concerns), [&["expectation_changed"; 3][..], &["not_checked"]].concat());
+    assert_contains(text(&concerns[2]["message"]), "`assert f(3) == 300` (and 3 more like it");
+
+    project.replace(".pre-commit-config.yaml", "id: tidy", "id: tidy\n    exclude: a.py");
+    let concerns = check(&project, &[], "verified")["concerns"].take();
+    assert!(
+        kinds(&concerns).contains(&"check_configuration")
+            && !kinds(&concerns).contains(&"not_checked")
+    );
+}
