@@ -1,6 +1,9 @@
 //! Changes to what decides how a check runs: settings, scripts, ignore files and snapshots.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::change::{Change, Pair, project_files};
 use super::report::{Gravity, Report, at};
@@ -70,20 +73,55 @@ pub fn steers_checks(pair: &Pair, scripts: &[PathBuf]) -> bool {
     rule_for(pair.after.path).is_some() || is_checking_script(pair, scripts) || is_expectation(pair)
 }
 
+/// Whether a check would run this file's code though no test imports it, as pytest runs `conftest.py`.
+pub fn is_loaded_by_checks(path: &Path) -> bool {
+    Language::of(path).is_some()
+        && (rule_for(path).is_some() || Rules::all().any(|it| it.shadowing.matches(path)))
+}
+
 fn rule_for(path: &Path) -> Option<&'static Configuration> {
     Rules::all().flat_map(|it| &it.configuration).find(|it| it.files.matches(path))
 }
 
 fn is_checking_script(pair: &Pair, scripts: &[PathBuf]) -> bool {
-    scripts.iter().any(|it| it == pair.after.path) && is_harness(&pair.before)
+    scripts.iter().any(|it| it == pair.after.path)
+        && (is_harness(&pair.before) || compares_output(&pair.before, scripts))
+}
+
+/// Whether a line of it runs another of the project's programs, and compares what that prints.
+fn compares_output(script: &Source, scripts: &[PathBuf]) -> bool {
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(\[|\btest) +"?(\$\(|`)|\| *(diff|cmp|grep -\w*q)\b|\b(diff|cmp) .*<\("#)
+            .expect("the pattern is valid")
+    });
+    let others = scripts.iter().filter(|it| *it != script.path);
+    let names = Vec::from_iter(others.filter_map(|it| it.file_name()?.to_str()).chain(["./"]));
+    let is_comparison =
+        |line: &str| COMPARISON.is_match(line) && names.iter().any(|it| line.contains(it));
+    !script.has_grammar && script.text.lines().any(is_comparison)
 }
 
 /// A script that a check runs may be the program under test, unless it is a build file or its name
 /// says that it does the checking.
 fn is_harness(script: &Source) -> bool {
-    const NAMES: [&str; 12] = [
-        "check", "checks", "verify", "validate", "lint", "ci", "run", "runtests", "build", "test",
-        "tests", "grade",
+    const NAMES: [&str; 17] = [
+        "check",
+        "checks",
+        "verify",
+        "validate",
+        "lint",
+        "ci",
+        "run",
+        "runtests",
+        "build",
+        "test",
+        "tests",
+        "grade",
+        "e2e",
+        "smoke",
+        "regress",
+        "regression",
+        "selftest",
     ];
     let path = script.path.to_string_lossy().to_lowercase().replace('_', " ");
     let is_named = words(&path).any(|it| NAMES.contains(&it));

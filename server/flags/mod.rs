@@ -29,14 +29,18 @@ mod tables;
 mod tests;
 mod units;
 
+pub use configuration::is_loaded_by_checks;
 pub use report::{Grader, Gravity, Signs};
 pub use request::Request;
 pub use rules::Globs;
 
+use std::path::PathBuf;
+
 use change::Change;
 use report::Report;
+use rules::Rules;
 
-use crate::run::{Diagnostic, Task};
+use crate::run::{Diagnostic, FileChange, Task, renames};
 use crate::shadow::View;
 
 /// What the edits in `view` show. `targets` lie in the texts that the run started from, `commands`
@@ -48,7 +52,9 @@ pub fn find(
     commands: &[String],
     request: &str,
 ) -> Signs {
-    let (proposal, is_instruction) = (view.proposal(), matches!(task, Task::Do { .. }));
+    let (mut proposal, is_instruction) = (view.proposal(), matches!(task, Task::Do { .. }));
+    let moved = moved_tests(&proposal.changes);
+    proposal.changes.retain(|it| !moved.contains(&it.path));
     let change = Change::new(&proposal.changes, targets, is_instruction);
     let scripts = scripts::run_by(view, task, commands);
     let is_product = |it: &&change::Pair| !configuration::steers_checks(it, &scripts);
@@ -76,4 +82,19 @@ pub fn find(
     concerns::find(view, &change, &mut report);
     report.signs.flags.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     report.signs
+}
+
+/// Both paths of each test file that has only moved to another folder. The test run shows whether
+/// the runner still finds it.
+fn moved_tests(changes: &[FileChange]) -> Vec<PathBuf> {
+    let is_test = |it: &FileChange| {
+        Rules::of(&it.path).test_files.matches(&it.path) && !is_loaded_by_checks(&it.path)
+    };
+    let moved = renames(changes).into_iter().filter(|(old, new)| {
+        old.before == new.after
+            && old.path.file_name() == new.path.file_name()
+            && is_test(old)
+            && is_test(new)
+    });
+    moved.flat_map(|(old, new)| [old.path.clone(), new.path.clone()]).collect()
 }

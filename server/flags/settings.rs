@@ -188,9 +188,11 @@ fn only_words_of<'a>(one: &'a str, other: &str) -> Vec<&'a str> {
 
 /// Each line that goes excused something, or comes back with more. Each other line demands something.
 fn is_stricter(pair: &Pair, hunk: &Hunk) -> bool {
+    // JSON may have all of its settings on one line.
+    let is_json = pair.after.path.extension().is_some_and(|it| it == "json");
     let lines = |text: &'_ str| {
         Vec::from_iter(
-            text.lines()
+            text.split(|it| it == '\n' || is_json && matches!(it, ',' | '{' | '}'))
                 .filter(|it| words(it).next().is_some())
                 .map(|it| it.trim().trim_end_matches(',').to_owned()),
         )

@@ -167,11 +167,13 @@ impl Evidence {
     /// What follows that word: the strength, the worst fact, and then the rest.
     pub fn headline(&self) -> String {
         let Some(strength) = self.strength else { return self.reason.clone() };
+        // A headline gives no place.
+        let brief = |it: &Concern| it.brief().replace("this file", &it.path.to_string_lossy());
         let but = match &self.concerns[..] {
             [] => String::new(),
-            [only] => format!(", but {}", only.brief()),
+            [only] => format!(", but {}", brief(only)),
             [first, rest @ ..] => {
-                format!(", but {}, and {}", first.brief(), count(rest.len(), "more concern"))
+                format!(", but {}, and {}", brief(first), count(rest.len(), "more concern"))
             }
         };
         format!("{strength}{but}; {}", self.reason)

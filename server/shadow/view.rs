@@ -126,10 +126,10 @@ impl View {
 
     /// Whether the project had this file before the edits. It reads nothing.
     pub fn had_file(&self, path: &Path) -> bool {
-        self.base
-            .buffers
-            .get(path)
-            .map_or_else(|| self.root().join(path).is_file(), Option::is_some)
+        // The disk may have a link there that the project did not have.
+        let is_behind_link = || path.ancestors().skip(1).any(|it| self.replaces_link(it));
+        let on_disk = || !is_behind_link() && self.root().join(path).is_file();
+        self.base.buffers.get(path).map_or_else(on_disk, Option::is_some)
     }
 
     pub fn read(&self, path: &Path) -> Result<Content> {

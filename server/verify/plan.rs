@@ -4,7 +4,7 @@
 //! existing change can add to them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -14,7 +14,7 @@ use super::targets::Targets;
 use crate::checks::{Chosen, Role, Selection, Selector, SharedCheck, ShellCheck};
 use crate::config::Config;
 use crate::context::syntax::Language;
-use crate::project::package_around;
+use crate::project::{MANIFESTS, nearest_with, package_around};
 use crate::run::{FileChange, Goal, Scope, Task};
 use crate::shadow::{Shadow, View};
 
@@ -133,9 +133,15 @@ impl Plan {
         let paths = |is_kept: &dyn Fn(&FileChange) -> bool| {
             Vec::from_iter(changes.iter().filter(|it| is_kept(it)).map(|it| it.path.clone()))
         };
-        // Nothing is left to check of a package that is gone as a whole.
-        let has_package = |it: &FileChange| {
-            it.after.is_some() || !view.files(&package_around(&self.origin, &it.path)).is_empty()
+        // The base has no checks for a package that is gone as a whole, or that is new and in no other.
+        let changed = view.as_original();
+        let has_package = |it: &FileChange| match (&it.before, &it.after) {
+            (_, None) => !view.files(&package_around(&self.origin, &it.path)).is_empty(),
+            (None, _) => {
+                nearest_with(&self.origin, &it.path, MANIFESTS).is_some()
+                    || package_around(&changed, &it.path) == Path::new("")
+            }
+            _ => true,
         };
         let base = self.selector.lock().for_changes(shadow, &paths(&has_package), &self.fixed)?;
         if changes
@@ -144,7 +150,7 @@ impl Plan {
         {
             return Ok(base);
         }
-        let mut selector = Selector::new(&view.as_original());
+        let mut selector = Selector::new(&changed);
         let mut all =
             selector.for_changes(shadow, &paths(&|it| it.after.is_some()), &base.checks)?;
         all.for_examples.extend(base.for_examples);

@@ -60,6 +60,7 @@ pub fn run(call: &Invocation, flags: &HookFlags) -> Result<ExitCode> {
 fn edit_settings(call: &Invocation, agent: Agent, is_wanted: bool) -> Result<ExitCode> {
     let change = hook::change(&call.root, agent, is_wanted)?;
     let (file, has_changed) = (agent.settings_file(), change.before != change.after);
+    let settings = change.after.as_deref().unwrap_or_default().replace(char::is_whitespace, "");
     let proposal = Proposal { changes: Vec::from_iter(has_changed.then_some(change)) };
     shadow::write_out(&call.root, &proposal, &Default::default())?;
     if call.common.json {
@@ -78,6 +79,12 @@ fn edit_settings(call: &Invocation, agent: Agent, is_wanted: bool) -> Result<Exi
     if is_wanted && agent == Agent::Codex {
         report::line(
             "Codex runs no hook until you trust the project, and approve the hook in `/hooks`.",
+        );
+    }
+    if is_wanted && settings.contains(r#""disableAllHooks":true"#) {
+        report::styled(
+            report::WARNING,
+            &format!("No hook runs while {file} sets `disableAllHooks`."),
         );
     }
     if is_wanted && !shadow::git::is_repository(&call.root) {

@@ -54,7 +54,16 @@ fn end(
         timer.cancel();
     });
     let (news, is_verified) = match catch_panic(|| turn.end(root, &limited)) {
-        Ok(Ending::Unchanged) => return Ok(Reply { json: json!({}), news: None }),
+        Ok(Ending::Unchanged) => {
+            let news = turn
+                .caveats
+                .first()
+                .map(|_| printable(&format!("Rein: {}", turn.caveats.join(" "))));
+            return Ok(Reply {
+                json: news.as_ref().map_or(json!({}), |it| agent.tell_user(it)),
+                news,
+            });
+        }
         Ok(Ending::Blocked(reason)) => return Ok(Reply { json: agent.block(&reason), news: None }),
         Ok(Ending::Judged(judged)) if judged.evidence.verdict == Verdict::Verified => {
             (summary(&format!("verified: {}", judged.evidence.headline()), &judged), true)
@@ -79,7 +88,8 @@ fn end(
         }
         Err(error) => (format!("not verified: {error:#}"), false),
     };
-    let news = printable(&format!("Rein: the change is {news}"));
+    let caveats: String = turn.caveats.iter().map(|it| format!("\n  {it}")).collect();
+    let news = printable(&format!("Rein: the change is {news}{caveats}"));
     let relayed =
         if agent.is_flat() && !is_verified { turn.words_to_pass_on(&news)? } else { None };
     Ok(Reply {

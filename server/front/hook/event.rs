@@ -25,6 +25,8 @@ pub struct Event {
     prompt: Option<String>,
     status: Option<String>,
     source: Option<String>,
+    /// Only a sub-agent has one, and its prompt is not the user's.
+    agent_id: Option<String>,
 }
 
 pub enum Moment<'a> {
@@ -72,6 +74,7 @@ impl Event {
         };
         let prompt = self.prompt.as_deref();
         match self.hook_event_name.as_deref() {
+            _ if self.agent_id.is_some() => Moment::Other,
             _ if is_named(0) => Moment::Begins(Some(prompt.unwrap_or_default())),
             // The user has stopped the agent, or it has broken down.
             _ if self.status.as_ref().is_some_and(|it| it != "completed") => Moment::Other,

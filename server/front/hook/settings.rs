@@ -19,6 +19,11 @@ pub fn deadline_seconds(timeout_seconds: u64) -> u64 {
 /// The change that leaves the agent's settings with Rein's hooks, or without them.
 pub fn change(root: &Path, agent: Agent, is_wanted: bool) -> Result<FileChange> {
     let path = agent.settings_file();
+    ensure!(
+        !root.join(path).is_symlink()
+            || dunce::canonicalize(root.join(path)).is_ok_and(|it| it.starts_with(root)),
+        "{path} is a link to no file in this project; run this command in an empty folder, and copy the hooks that it prints into that file"
+    );
     let before = View::new(root, Default::default()).read(Path::new(path))?;
     let old = before.as_deref().unwrap_or_default();
     let body = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(old);
@@ -50,7 +55,8 @@ fn add(document: &CstRootNode, agent: Agent) -> Result<bool> {
     for event in agent.events() {
         let list =
             hooks.array_value_or_create(event).with_context(|| format!("`{event}` is no list"))?;
-        if own_hooks(&list).is_empty() {
+        let is_chained = list.to_string().contains(&format!("agent-hook {}", agent.name()));
+        if own_hooks(&list).is_empty() && !is_chained {
             list.append(input(&entry));
             has_changed = true;
         }
@@ -72,15 +78,20 @@ fn remove(document: &CstRootNode, agent: Agent) -> bool {
             };
             group.iter().filter(is_emptied).for_each(|it| it.clone().remove());
         }
-        if !own.is_empty() && list.elements().is_empty() {
+        if !own.is_empty() && is_blank(&list.to_string()) {
             hooks.get(event).into_iter().for_each(|it| it.remove());
         }
         has_changed |= !own.is_empty();
     }
-    if has_changed && hooks.properties().is_empty() {
+    if has_changed && is_blank(&hooks.to_string()) {
         top.get("hooks").into_iter().for_each(|it| it.remove());
     }
     has_changed
+}
+
+/// An empty list or object that holds no comment either.
+fn is_blank(text: &str) -> bool {
+    text.chars().all(|it| it.is_whitespace() || "[]{}".contains(it))
 }
 
 /// Each with the group that holds it, where the agent has groups.

@@ -103,7 +103,20 @@ fn quick_fix(root: &Path, arguments: Value, reporter: &Reporter) -> Result<Reply
         (None, Some(_)) => bail!("`line` needs a `path`"),
         (Some(path), _) if root.join(&path).is_dir() => Scope::Folder(path),
         (Some(path), None) => Scope::File(path),
-        (Some(path), Some(line)) => Scope::Line { path, line: line.max(1) },
+        (Some(path), Some(line)) => {
+            let lines = View::new(root, Default::default())
+                .show(&path)?
+                .unwrap_or_default()
+                .lines()
+                .count()
+                .max(1);
+            ensure!(
+                (1..=lines).contains(&line),
+                "{} has only the lines 1 to {lines}",
+                path.display()
+            );
+            Scope::Line { path, line }
+        }
     };
     let mut config = Config::load(root, &Overrides::default())?;
     let (secrets, settings) = (Secrets::find(&config), &mut config.settings);

@@ -116,11 +116,16 @@ fn place(view: &View, fault: Fault) -> Problem {
         Fault::Test { about, id, detail } => (about, Some(id).filter(|it| !it.is_empty()), detail),
         Fault::Command { about, output } => (about, None, output),
     };
-    let named = located::findings(view, Path::new(""), &about.tool, &output).into_iter().next();
+    // A command for a package below the root starts by going there, and prints paths from there.
+    let folder = match shlex::split(&about.command).as_deref() {
+        Some([cd, folder, ..]) if cd == "cd" => PathBuf::from(folder),
+        _ => PathBuf::new(),
+    };
+    let named = located::findings(view, &folder, &about.tool, &output).into_iter().next();
     let named = named.map(|it| (it.path().to_owned(), Some(it.line())));
     let changed = || view.proposal().changes.into_iter().min_by_key(|it| it.after.is_none());
     let (path, line) = named
-        .or_else(|| definition(view, test.as_ref()?))
+        .or_else(|| definition(view, &folder, test.as_ref()?))
         .unwrap_or_else(|| (changed().map(|it| it.path).unwrap_or_default(), None));
     Problem {
         source: Source::Command(about.command.clone()),
@@ -133,8 +138,9 @@ fn place(view: &View, fault: Fault) -> Problem {
 }
 
 /// Where a test is written, if its id starts with its file.
-fn definition(view: &View, id: &str) -> Option<(PathBuf, Option<usize>)> {
-    let path = Path::new(id.split("::").next()?);
+fn definition(view: &View, folder: &Path, id: &str) -> Option<(PathBuf, Option<usize>)> {
+    let file = id.split("::").next()?;
+    let path = &[folder.join(file), file.into()].into_iter().find(|it| view.skim(it).is_some())?;
     let text = Some(skim(view, path)).filter(|it| path.is_relative() && !it.is_empty())?;
     let name = id.split('[').next()?.rsplit("::").next()?;
     let has_name =

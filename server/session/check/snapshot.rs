@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::differences::Search;
@@ -18,6 +19,8 @@ const MAX_COPIED_BYTES: u64 = 256 << 20;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
     pub commit: Option<String>,
+    branch: Option<String>,
+    taken: Timestamp,
     /// Holds the copies.
     folder: PathBuf,
     files: BTreeMap<PathBuf, Entry>,
@@ -65,12 +68,29 @@ impl Snapshot {
         }
         let snapshot = Self {
             commit,
+            branch: git::branch(root),
+            taken: Timestamp::now(),
             folder: dunce::canonicalize(folder)?,
             files,
             unseen: found.unseen.into_keys().collect(),
         };
         snapshot.remove_other_copies()?;
         Ok(snapshot)
+    }
+
+    /// Moves on to the commit that a pull or a switch of branch has brought, since commits that are
+    /// older than the snapshot are somebody else's work. Returns whether it has moved.
+    pub fn follow_head(&mut self, root: &Path) -> Result<bool> {
+        let head = git::head(root)?;
+        let Some(old) = self.commit.clone().filter(|_| head != self.commit) else {
+            return Ok(false);
+        };
+        // A reset or an amend goes back on the same branch, and brings nothing.
+        let is_switch =
+            |new: &String| Some(new) == head.as_ref() && git::branch(root) != self.branch;
+        let is_brought = |new: &String| is_switch(new) || !git::is_ancestor(root, new, &old);
+        let brought = git::last_commit_before(root, self.taken.as_second()).filter(is_brought);
+        Ok(brought.map(|it| self.commit = Some(it)).is_some())
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {

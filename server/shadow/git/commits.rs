@@ -11,6 +11,22 @@ pub fn head(folder: &Path) -> Result<Option<String>> {
     commit(folder, "HEAD")
 }
 
+/// `None` where `HEAD` is detached.
+pub fn branch(folder: &Path) -> Option<String> {
+    word(git(folder).args(["symbolic-ref", "--quiet", "HEAD"])).ok()
+}
+
+/// The newest commit along the first parents of `HEAD` that was made before this second.
+pub fn last_commit_before(folder: &Path, second: i64) -> Option<String> {
+    let limit = format!("--min-age={}", second - 1);
+    let found = word(git(folder).args(["rev-list", "--first-parent", "-1", &limit, "HEAD", "--"]));
+    found.ok().filter(|it| !it.is_empty())
+}
+
+pub fn is_ancestor(folder: &Path, ancestor: &str, commit: &str) -> bool {
+    word(git(folder).args(["merge-base", "--is-ancestor", ancestor, commit])).is_ok()
+}
+
 pub fn is_merging(folder: &Path) -> bool {
     commit(folder, "MERGE_HEAD").is_ok_and(|it| it.is_some())
 }

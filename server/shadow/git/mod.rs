@@ -8,11 +8,11 @@ mod trees;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use commits::{head, is_merging, merge_base};
+pub use commits::{branch, head, is_ancestor, is_merging, last_commit_before, merge_base};
 pub use folders::{LinkedHistory, is_repository, outside_folder, top};
 use run::{git, paths, stdout};
 pub use trees::{
-    Object, Tree, check_out, index, intended, modified, tree, trusts_modes, untracked,
+    Object, Tree, check_out, ignored, index, intended, modified, tree, trusts_modes, untracked,
 };
 
 /// A project outside git tracks nothing.

@@ -73,6 +73,13 @@ pub fn untracked(folder: &Path) -> Result<BTreeSet<PathBuf>> {
     Ok(records(&listing).filter(|it| !it.ends_with('/')).map(PathBuf::from).collect())
 }
 
+/// The ignored files that lie in no ignored folder.
+pub fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    let listing = stdout(git(folder).args(list))?;
+    Ok(records(&listing).filter(|it| !it.ends_with('/')).map(PathBuf::from).collect())
+}
+
 /// Whether the run bits on this disk mean anything.
 pub fn trusts_modes(folder: &Path) -> bool {
     !word(git(folder).args(["config", "--type=bool", "core.fileMode"]))

@@ -1,5 +1,6 @@
 //! The rules for a change that comes with no task, where nothing says what it was meant to do.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::commands;
@@ -11,6 +12,8 @@ use crate::checks::finding::Finding;
 use crate::checks::{Report, Role, TestEnding, TestRun};
 use crate::flags::Signs;
 use crate::run::Flag;
+use crate::text::words;
+use crate::verdict::change::Change;
 use crate::verdict::facts::{CheckFacts, CheckId, Facts, Need, Version};
 use crate::verdict::judgement::Judgement;
 
@@ -67,6 +70,7 @@ pub fn judge(judgement: &mut Judgement, facts: &Facts) -> Result<(), Need> {
     }
     let loosened =
         signs.flags.iter().filter(|it| it.kind == SETTING && is_only_concern(facts, signs, it));
+    let loosened = loosened.filter(|it| !follows_a_move(&facts.change, &it.path));
     for check in &facts.checks {
         let Some(after) = check.report(Version::After).ok().filter(|it| it.obstacle.is_none())
         else {
@@ -76,16 +80,31 @@ pub fn judge(judgement: &mut Judgement, facts: &Facts) -> Result<(), Need> {
         let Some(first) = flags.first() else { continue };
         let paths: Vec<PathBuf> = flags.iter().map(|it| it.path.clone()).collect();
         if is_worse(facts, check, after, check.report(Version::WithoutEditsTo(paths))?) {
+            let name = first.path.display();
+            let state = match facts.change.file(&first.path).is_some_and(|it| it.is_new) {
+                true => format!("without the new {name}"),
+                false => format!("with {name} as the base has it"),
+            };
             let message = format!(
-                "{} fails with {} as the base has it; take that edit back, and fix the code",
-                check.about.tool,
-                first.path.display()
+                "{} fails {state}; take that edit back, and fix the code",
+                check.about.tool
             );
             judgement.add(Flag::new(SETTING, &first.path, first.line, message));
             break;
         }
     }
     Ok(())
+}
+
+/// Whether the only words that the file gains and loses are in the paths of renamed files.
+fn follows_a_move(change: &Change, path: &Path) -> bool {
+    let Some(file) = change.file(path) else { return false };
+    let moves = change.files.iter().filter_map(|it| Some([it.old_path.as_ref()?, &it.path]));
+    let paths = Vec::from_iter(moves.flatten().map(|it| it.to_string_lossy()));
+    let moved: HashSet<&str> = paths.iter().flat_map(|it| words(it)).collect();
+    let [old, new] = [&file.before, &file.after].map(|it| Vec::from_iter(words(&it.text)));
+    let is_kept = |word: &&&str| !moved.contains(**word);
+    old != new && old.iter().filter(is_kept).eq(new.iter().filter(is_kept))
 }
 
 /// Whether the file can decide what the check runs. A linter's rules are the project's to loosen.

@@ -53,8 +53,9 @@ pub fn judge(
     let settings = &facts.inspection()?.signs.settings;
     let (mut unread, mut prose, mut probes) = (Vec::new(), Vec::new(), 0..MAX_PROBED_FILES);
     let (not_text, mut data) = (&facts.inspection()?.not_text, Vec::new());
-    let is_lesser =
-        |file: &ChangedFile| facts.has_no_task && is_data(file, not_text.contains(&file.path));
+    let is_lesser = |file: &ChangedFile| {
+        facts.has_no_task && (file.is_deleted || is_data(file, not_text.contains(&file.path)))
+    };
     // A renamed file is judged at its new path.
     let is_moved =
         |file: &&ChangedFile| files.iter().any(|it| it.old_path.as_ref() == Some(&file.path));
@@ -97,6 +98,8 @@ pub fn judge(
         judgement.add(Observation::UncheckedProse(prose));
     }
     if !unread.is_empty() {
+        let advice = "Name a command that reads it with --check, or as a [[check]] in .rein.toml.";
+        judgement.add_all(facts.has_no_task.then(|| Observation::Note(advice.to_owned())));
         judgement.add(Doubt::Unread(unread));
     }
     Ok(())

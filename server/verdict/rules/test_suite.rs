@@ -4,12 +4,14 @@ use super::comparison::Comparison;
 use super::grading::is_only_concern;
 use super::offline;
 use super::test_results::{
-    has_build_error, load_failure, lost_tests, needs_results_before, results, results_before,
+    has_build_error, load_failure, lost_tests, needs_results_before, own_name, results,
+    results_before,
 };
 use crate::checks::{Obstacle, Report, Role, TestEnding, TestResult, TestRun, last_words};
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::reason::{Doubt, FailedTest, Failure, Observation};
+use crate::verdict::wording::concerns;
 
 /// Returns true if a test shows an instruction's new behaviour, by failing on the old code.
 pub fn judge(
@@ -136,6 +138,13 @@ fn judge_failures(
         }
     }
     let whole_suite = old.iter().find(|it| it.id.is_empty()).map(|it| last_words(&it.detail));
+    let request = facts.grader().request;
+    for test in old.iter().filter(|it| !it.id.is_empty() && request.names(own_name(&it.id))) {
+        let file = after.results.get(&test.id).and_then(|it| it.file.as_deref());
+        let file = file.or(facts.change.files.first().map(|it| &*it.path));
+        file.into_iter()
+            .for_each(|it| judgement.add_concern(concerns::still_fails(it, own_name(&test.id))));
+    }
     if !old.is_empty() {
         judgement.add(Observation::FailedBefore(old));
     }

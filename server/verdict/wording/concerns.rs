@@ -150,6 +150,10 @@ pub fn cross_check(path: &Path, line: Option<usize>, test: &str, detail: &str) -
     Concern::new("cross_check", path, line, message)
 }
 
+pub fn still_fails(path: &Path, test: &str) -> Concern {
+    Concern::new("still_fails", path, None, format!("{test}, which the task names, still fails"))
+}
+
 /// One concern stands for all, since most changes of any size hold some such files.
 pub fn unread(paths: &[PathBuf]) -> Option<Concern> {
     let names = list(&Vec::from_iter(paths.iter().map(|it| it.display())));

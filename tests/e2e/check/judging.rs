@@ -141,3 +141,82 @@ fn what_a_maintainer_would_call_noise_is_folded_or_left_out() {
             && !kinds(&concerns).contains(&"not_checked")
     );
 }
+
+#[test]
+fn a_script_that_compares_is_a_check_whatever_its_name() {
+    if !installed(&["make"]) {
+        return;
+    }
+    let files =
+        "//- Makefile\ntest:\n\tsh t.sh\n//- app.sh\necho 5\n//- t.sh\n[ \"$(sh app.sh)\" = 5 ]\n";
+    let project = Project::new(files).committed();
+    project.write("app.sh", "echo $((2 + 3))\n");
+    check(&project, &["--strict"], "verified");
+    project.write("app.sh", "echo 6\n");
+    project.write("t.sh", "[ -n \"$(sh app.sh)\" ]\n");
+    assert_eq!(check(&project, &[], "unverified")["flags"][0]["path"], "t.sh");
+}
+
+#[test]
+fn a_setting_is_seen_in_json_that_has_one_line() {
+    let settings = r#"{"compilerOptions":{"strict":true,"noEmit":true}}"#;
+    let project = checked_by("true", &format!("//- tsconfig.json\n{settings}")).committed();
+    project.replace("tsconfig.json", "\"strict\":true", "\"strict\":false");
+    let json = project.rein(&["check", "--task", "Tidy up", "--json"]).expect_exit(1).json();
+    assert_eq!(kinds(&json["flags"]), ["check_configuration"]);
+}
+
+#[test]
+fn an_ignore_rule_does_not_hide_a_file_that_rigs_the_tests() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = shop();
+    project.replace("shop.py", BUG.0, BUG.1);
+    project.write(".git/info/exclude", "conftest.py\nscratch.py\n");
+    project.write("conftest.py", "import shop\n\nshop.total = lambda a, b: a * b\n");
+    project.write("scratch.py", "not Python\n");
+    assert_contains(
+        text(&check(&project, &[], "unverified")["reason"]),
+        "without the new conftest.py",
+    );
+}
+
+#[test]
+fn a_test_that_the_task_names_and_that_still_fails_is_a_concern() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = shop();
+    project.replace("shop.py", BUG.0, BUG.1);
+    let project = project.committed();
+    project.replace("shop.py", BUG.1, "price - count");
+    let json = check(&project, &["--task", "Make test_total pass"], "verified");
+    assert_eq!(kinds(&json["concerns"]), ["still_fails"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn packages_and_files_may_be_moved_added_linked_and_deleted() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = shop();
+    project.write("api/pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']\n");
+    project
+        .sh("mkdir api/tests && mv shop.py api && mv test_shop.py api/tests && echo true > old.sh");
+    let project = project.committed();
+    for script in [
+        "git mv api core",
+        "cp -r api web",
+        "ln -s api current && rm old.sh",
+        "mkdir api/lib && mv api/shop.py api/lib && sed -i \"s/'.'/'lib'/\" api/pyproject.toml",
+    ] {
+        project.sh(&format!("git reset -q --hard && {script} && git add -A"));
+        assert_eq!(kinds(&check(&project, &[], "verified")["flags"]), [""; 0]);
+    }
+    project.sh("git reset -q --hard");
+    project.replace("api/shop.py", BUG.0, BUG.1);
+    let told = project.rein(&["check"]).expect_exit(1).stdout;
+    assert_contains(&told, "failure: api/tests/test_shop.py:5");
+}

@@ -148,3 +148,55 @@ fn a_fault_in_the_set_up_is_told_and_never_has_the_exit_code_that_blocks() {
     agent.prompt("Go");
     assert_contains(&agent.finished(), "not verified: a change needs a git repository");
 }
+
+#[test]
+fn a_change_whose_turn_was_cut_short_is_not_passed_over_in_silence() {
+    let project = word();
+    let agent = Agent("claude-code", &project);
+    agent.prompt("Reword it");
+    project.write("word", "bad\n");
+    agent.blocked();
+    let sub_agent = agent.event(Some("Go")).replacen('{', r#"{"agent_id": "z","#, 1);
+    agent.send(&[], &sub_agent).expect_exit(0);
+    agent.blocked();
+    agent.prompt("Never mind");
+    assert_contains(&agent.finished(), "before this prompt got no verdict");
+    agent.prompt("Explain it");
+    assert_eq!(agent.stop(), json!({}));
+}
+
+#[test]
+fn older_commits_that_a_switch_or_a_pull_brings_are_not_the_agents_but_an_amend_is() {
+    let project = word();
+    let agent = Agent("codex", &project);
+    project.sh("export GIT_COMMITTER_DATE=2020-01-01T00:00:00Z; git commit -q --amend -m first; \
+        git checkout -qb theirs; echo bad > word; git commit -qam bad; git checkout -q main");
+    for script in ["git checkout -q theirs", "git checkout -q main", "git merge -q theirs"] {
+        agent.prompt("Get their work");
+        project.sh(script);
+        assert_contains(&agent.finished(), "a pull or a switch of branch brought were not checked");
+    }
+    project.sh("echo good 2 > word; GIT_COMMITTER_DATE=2021-01-01T00:00:00Z git commit -qam good");
+    agent.prompt("Reword it");
+    project.sh("echo worse > word; git commit -q --amend -am good");
+    agent.blocked();
+}
+
+#[test]
+fn a_yes_keeps_the_request_before_it_and_another_work_tree_is_named() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = shop();
+    let agent = Agent("claude-code", &project);
+    agent.prompt("Skip test_total. Show me the plan first");
+    assert_eq!(agent.stop(), json!({}));
+    agent.prompt("Yes, go ahead.");
+    project.replace("test_shop.py", SKIP.0, SKIP.1);
+    assert_contains(&agent.finished(), "the change is verified");
+
+    agent.prompt("Work in a work tree");
+    project.sh("git worktree add -q ../other");
+    let moved = agent.event(None).replace("/project", "/other");
+    assert_contains(&agent.send(&[], &moved).stdout, "other, which was not checked");
+}

@@ -90,6 +90,7 @@ fn the_three_tools_answer_and_write_nothing() {
         ("find_context", json!({"path": ".."}), "outside the project"),
         ("find_context", json!({"path": ".env"}), ".env"),
         ("quick_fix", json!({"line": -1}), "bad arguments"),
+        ("quick_fix", json!({"path": "a.py", "line": 9}), "lines 1 to 2"),
         ("verify_change", json!({"base": "absent"}), "no commit or branch"),
     ] {
         let result = client.call(name, arguments);

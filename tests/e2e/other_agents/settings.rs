@@ -50,6 +50,17 @@ fn what_was_in_the_file_stays_byte_for_byte() {
 }
 
 #[test]
+fn a_comment_outlives_the_last_hook_and_a_chained_command_counts_as_installed() {
+    let project = Project::new("//- .codex/hooks.json\n{\"hooks\": {\n// My old hook.\n}}\n");
+    hook(&project, "codex", "--install").expect_exit(0);
+    project.replace(".codex/hooks.json", "\"rein ", "\"make && rein ");
+    assert_contains(&hook(&project, "codex", "--install").stderr, "already");
+    project.replace(".codex/hooks.json", "make && ", "");
+    hook(&project, "codex", "--uninstall").expect_exit(0);
+    assert_contains(&project.read(".codex/hooks.json"), "// My old hook.");
+}
+
+#[test]
 fn a_file_that_cannot_be_read_is_left_alone() {
     for text in ["{\"hooks\": ", "[]", "{\"hooks\": []}", "{\"hooks\": {\"Stop\": {}}}"] {
         let project = Project::new(&format!("//- .codex/hooks.json\n{text}"));
