@@ -11,7 +11,7 @@ mod syntax;
 mod tests;
 mod unittest;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,7 +24,8 @@ use crate::project::python::{
     EXTENSIONS, Environment, NOTEBOOKS, PROJECT_FILES, Program, importers,
 };
 use crate::project::{
-    Project, command, exists, files_under, has_extension, nearest_with, package_around, skim,
+    Project, command, exists, files_under, has_extension, is_support, nearest_with, package_around,
+    skim,
 };
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
@@ -111,8 +112,13 @@ impl Toolchain for Python {
             checks.extend(select::type_checks(&with(
                 [inputs, importers(view, &all, &imported)].concat(),
             )));
-            let files = [&all, changes.files].concat();
-            checks.extend(select::tests(&with(vec![folder.clone()]), &files, changes.fixed));
+            let inner = (!is_project).then(|| projects_with_tests(view, &all)).flatten();
+            for folder in inner.unwrap_or_else(|| BTreeSet::from([folder.clone()])) {
+                let own = all.iter().filter(|it| it.starts_with(&folder));
+                let files = Vec::from_iter(own.chain(changes.files).cloned());
+                let invocation = Invocation::new(&self.project, &folder, vec![folder.clone()]);
+                checks.extend(select::tests(&invocation, &files, changes.fixed));
+            }
         }
         Ok(checks)
     }
@@ -160,4 +166,13 @@ fn is_python(view: &View, path: &Path) -> bool {
         text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("python"))
     };
     has_extension(path, EXTENSIONS) || (path.extension().is_none() && is_script())
+}
+
+/// The projects that hold the tests among `files`, if there are any and none lies outside a project.
+/// Run from a folder above them, their tests would lack their own settings.
+fn projects_with_tests(view: &View, files: &[PathBuf]) -> Option<BTreeSet<PathBuf>> {
+    let tests = files.iter().filter(|it| pytest::is_test_file(it) && !is_support(it));
+    let projects: Option<BTreeSet<_>> =
+        tests.map(|it| nearest_with(view, it, PROJECT_FILES)).collect();
+    projects.filter(|it| !it.is_empty())
 }
