@@ -41,7 +41,7 @@ export function registerChanges(): vscode.Disposable[] {
     return uri;
   };
   return [
-    marks,
+    vscode.Disposable.from(marks),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: (uri) => texts.get(uri.query),
     }),

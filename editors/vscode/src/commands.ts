@@ -30,14 +30,21 @@ export function serverCommands(server: Server, runs: Runs, preview: Preview) {
       const fields = given(argument);
       return "uri" in fields || "run" in fields ? fields : withCursor(client, name, fields);
     });
-  const decide = (name: string) => async (argument?: unknown) => {
-    const fields = given(argument);
-    // Without a run, a decision on a proposal means the one that the user is looking at.
-    if (name !== "cancel" && name !== "undo") fields.run ??= preview.run;
-    const own = fields.run === preview.run ? preview.ownCommand(name) : undefined;
-    if (own) await vscode.commands.executeCommand(own);
-    else await send(name, () => fields);
-  };
+  const decide =
+    (name: string) =>
+    async (...all: unknown[]) => {
+      // A row that is being redrawn arrives as nothing, and the run in the preview may be another.
+      if (all.length > 0 && !all[0]) {
+        vscode.window.setStatusBarMessage("Rein: the list was changing; click again", 5000);
+        return;
+      }
+      const fields = given(all[0]);
+      // Without a run, a decision on a proposal means the one that the user is looking at.
+      if (name !== "cancel" && name !== "undo") fields.run ??= preview.run;
+      const own = fields.run === preview.run ? preview.ownCommand(name) : undefined;
+      if (own) await vscode.commands.executeCommand(own);
+      else await send(name, () => fields);
+    };
   return {
     ...Object.fromEntries(START_A_RUN.map((name) => [name, start(name)])),
     ...Object.fromEntries(TAKE_A_RUN.map((name) => [name, decide(name)])),

@@ -93,7 +93,8 @@ export function isWritten(run: Run): boolean {
   return run.state === "applied" || run.state === "partly_applied";
 }
 
-export type Action = "show" | "apply" | "allow" | "revise" | "retry" | "discard" | "undo" | "cancel";
+export type Action =
+  "show" | "apply" | "allow" | "revise" | "retry" | "discard" | "undo" | "cancel";
 
 /** The commands that fit a run as the server describes it. */
 export function actionsFor(run: Run): Action[] {

@@ -48,7 +48,9 @@ export class RunRow extends Row {
     this.collapsibleState = isOpen ? Expanded : Collapsed;
     const state =
       run.state === "applying" ? "applying" : run.proposalState && STATE_WORDS[run.proposalState];
-    this.description = [run.evidence && verdictWord(run.evidence), state].filter(Boolean).join(", ");
+    this.description = [run.evidence && verdictWord(run.evidence), state]
+      .filter(Boolean)
+      .join(", ");
     this.tooltip = [run.title, ...run.summary, `Run ${run.run}: ${this.description}`].join("\n");
     this.contextValue = actionsFor(run).join(" ");
     if (!isBusy(run) && run.state !== "running") {

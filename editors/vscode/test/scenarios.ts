@@ -173,8 +173,8 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await instruct(it, "Use the constant");
     await it.runRow(/Use the constant.*to review/).waitFor();
     await it.previewRow("Halve the tax").waitFor();
-    await it.runAction("Use the constant", "Show the Proposal or Answer");
-    await it.previewRow(/Rein: (verified|checking).*Use the constant/).waitFor();
+    const second = it.previewRow(/Rein: (verified|checking).*Use the constant/);
+    await it.runAction("Use the constant", "Show the Proposal or Answer", second);
     await it.shot("second");
     await it.runRow(/Halve the tax.*to review/).waitFor();
 
@@ -265,8 +265,8 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.runRow(/old\.py.*verified, applied$/).waitFor();
     await it.runRow(/Halve the tax.*discarded$/).waitFor();
     await it.expandRun(/names\.py.*unverified, partly applied$/);
-    await it.runRow(/^names\.py$/).click();
-    await it.page.locator(".monaco-diff-editor .modified").getByText("LIMIT").last().waitFor();
+    const changed = it.page.locator(".monaco-diff-editor .modified").getByText("LIMIT").last();
+    await it.clickRunRow(/^names\.py$/, changed);
     await it.shot("past");
     await it.command("View: Close All Editors");
   },
@@ -349,7 +349,11 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
 
   async "the uncommitted change is checked, and its concerns are problems"(it) {
     await it.command("Rein: Check My Uncommitted Change");
-    await it.page.locator(".markers-panel").getByText(/^(concern|failure): /).first().waitFor();
+    await it.page
+      .locator(".markers-panel")
+      .getByText(/^(concern|failure): /)
+      .first()
+      .waitFor();
     await it.shot("check");
   },
 
@@ -359,8 +363,8 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.command("Rein: Focus on Runs View");
     await instruct(it, "Make the suite green");
     await it.previewRow(/Rein: UNVERIFIED.*test_total_includes_tax is now skipped/).waitFor();
-    await it.runRow(/keeps a test from running.*test_cart\.py:6/).click();
-    await it.page.locator(".monaco-diff-editor .modified .squiggly-error").waitFor();
+    const squiggle = it.page.locator(".monaco-diff-editor .modified .squiggly-error");
+    await it.clickRunRow(/keeps a test from running.*test_cart\.py:6/, squiggle);
     await it.shot("flag");
     await it.page.locator(".statusbar").getByText("Accept the flags").click();
     await it.runRow(/^VERIFIED: .*1 flag allowed/).waitFor();

@@ -6,6 +6,7 @@ import type { Locator, Page } from "playwright-core";
 
 /** Only a test that is going to fail waits this long. */
 export const PATIENCE_MS = Number(process.env.VSCODE_TEST_PATIENCE ?? 180) * 1000;
+const RETRY_MS = 5000;
 
 export class Workbench {
   readonly status: Locator;
@@ -117,9 +118,15 @@ export class Workbench {
   }
 
   /** Clicks one of the buttons that a row of the Runs view shows under the mouse. */
-  async runAction(text: string, name: string): Promise<void> {
-    await this.runRow(text).hover();
-    await this.runRow(text).getByRole("button", { name }).click();
+  async runAction(text: string, name: string, effect: Locator): Promise<void> {
+    await repeatUntil(effect, async () => {
+      await this.runRow(text).hover();
+      await this.runRow(text).getByRole("button", { name }).click({ timeout: RETRY_MS });
+    });
+  }
+
+  async clickRunRow(text: RegExp, effect: Locator): Promise<void> {
+    await repeatUntil(effect, () => this.runRow(text).click());
   }
 
   /** Finds it in the notification centre, since a toast hides itself after a while. */
@@ -163,4 +170,16 @@ export async function eventually(
     if (Date.now() > deadline) throw new Error(`waited in vain for ${what}`);
     await new Promise((resolve) => setTimeout(resolve, 50));
   }
+}
+
+/** VS Code drops a click on a tree's row if the tree is being redrawn just then. */
+async function repeatUntil(effect: Locator, click: () => Promise<void>): Promise<void> {
+  await eventually(String(effect), () =>
+    click()
+      .then(() => effect.waitFor({ timeout: RETRY_MS }))
+      .then(
+        () => true,
+        () => false,
+      ),
+  );
 }

@@ -53,7 +53,9 @@ fn check_kills(prepare: impl Fn() -> Project, arguments: &[&str]) {
     let before = listing(&project);
     let mut moments = moments(&project, arguments);
     let after = listing(&project);
-    fastrand::Rng::with_seed(8).shuffle(&mut moments);
+    // The first and the last moment are always tried, so that some fall on each side of the commit.
+    moments.rotate_right(1);
+    fastrand::Rng::with_seed(8).shuffle(&mut moments[2..]);
     let mut seen = BTreeSet::new();
     for moment in moments.iter().take(MOMENTS) {
         let project = prepare();

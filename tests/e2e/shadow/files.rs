@@ -24,8 +24,8 @@ fn sources_join_the_proposal_and_build_products_never_do() {
         rig.project.sh(setup);
         let before = rig.project.snapshot();
         let outcome = rig.fix("test -e new.txt", vec![run(script), done(1)]).json();
-        let expected =
-            ["again/c.txt", "again/d.txt", "gone/a.txt", "moved/b.txt", "new.txt", "there/b.txt"];
+        let expected = ["again/c.txt", "again/d.txt", "gone/a.txt", "new.txt", "moved/b.txt"];
+        assert_contains(outcome["diff"].as_str().unwrap(), "rename to there/b.txt");
         assert_eq!(changed_paths(outcome["diff"].as_str().unwrap()), expected);
         assert_eq!(rig.project.snapshot(), before);
     }
