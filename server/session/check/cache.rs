@@ -21,24 +21,28 @@ const VOLATILE: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 
 type Entry = (String, Timestamp, Judged);
 
+/// Of all that a check can see of the disk.
+pub fn disk_hash(root: &Path) -> Result<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    for (path, stamp) in shadow::stamps(root)? {
+        hasher.update(path.as_os_str().as_encoded_bytes()).update(&postcard::to_stdvec(&stamp)?);
+    }
+    Ok(hasher.finalize())
+}
+
 /// `asked` is all that is particular to this judgement, the change included.
-pub fn key(config: &Config, asked: &str) -> Result<String> {
+pub fn key(config: &Config, asked: &str, disk: blake3::Hash) -> Result<String> {
     let variables = env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|it| name == it));
     let path = env::var_os("PATH").unwrap_or_default();
     let programs = env::split_paths(&path).chain(env::current_exe());
     let inputs = (
-        asked,
+        (asked, disk),
         (config.is_trusted, config.ignores_project_checks, &config.settings),
         env_file_answers(&config.root)?,
         Vec::from_iter(programs.map(|it| it.metadata().ok().as_ref().map(Stamp::of))),
         format!("{:?}", BTreeMap::from_iter(variables)),
     );
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(format!("{inputs:?}").as_bytes());
-    for (path, stamp) in shadow::stamps(&config.root)? {
-        hasher.update(path.as_os_str().as_encoded_bytes()).update(&postcard::to_stdvec(&stamp)?);
-    }
-    Ok(hasher.finalize().to_string())
+    Ok(blake3::hash(format!("{inputs:?}").as_bytes()).to_string())
 }
 
 pub fn find(root: &Path, key: &str) -> Option<Judged> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::flags;
-use crate::shadow::git::{self, Object, Tree};
+use crate::shadow::git::{self, Object, Status, Tree};
 use crate::shadow::{Secrets, is_made_by_tools};
 
 /// A file as a repository has recorded it.
@@ -59,19 +59,15 @@ impl Search<'_> {
         found: &mut Differences,
     ) -> Result<()> {
         let folder = &self.root.join(repository);
-        let ((committed, index), (modified, (untracked, ignored))) = rayon::join(
-            || rayon::join(|| git::tree(folder, commit), || git::index(folder)),
-            || {
-                rayon::join(
-                    || git::modified(folder),
-                    || rayon::join(|| git::untracked(folder), || git::ignored(folder)),
-                )
-            },
-        );
-        let (committed, index, modified, mut untracked) =
-            (committed?, index?, modified?, untracked?);
+        let recorded = || {
+            let index = git::index(folder)?;
+            anyhow::Ok((git::tree_beside(folder, commit, &index)?, index))
+        };
+        let (recorded, status) = rayon::join(recorded, || git::status(folder));
+        let ((committed, index), Status { modified, mut untracked, ignored }) =
+            (recorded?, status?);
         // An ignore rule must not hide a file that could rig the checks.
-        untracked.extend(ignored?.into_iter().filter(|it| flags::is_loaded_by_checks(it)));
+        untracked.extend(ignored.into_iter().filter(|it| flags::is_loaded_by_checks(it)));
         let secrets = Secrets::of_files(folder);
         untracked.retain(|it| !is_made_by_tools(folder, it) && !secrets.is_secret_file(it));
         let intended = if self.is_staged { git::intended(folder)? } else { BTreeSet::new() };

@@ -30,7 +30,14 @@ pub struct Request {
 
 pub fn run(root: &Path, request: &Request, reporter: &Reporter) -> Result<Judged> {
     let started = Instant::now();
-    let Change { view, unseen, hash } = collect(root, &request.subject)?;
+    // Both walk the whole project, so they go side by side. An agent's turn often changes nothing.
+    let is_likely_changed = !matches!(request.subject.base, Base::Snapshot(_));
+    let (collected, disk) = std::thread::scope(|scope| {
+        let disk = (is_likely_changed && git::is_repository(root))
+            .then(|| scope.spawn(|| cache::disk_hash(root)));
+        (collect(root, &request.subject), disk.and_then(|it| it.join().ok()))
+    });
+    let Change { view, unseen, hash } = collected?;
     let change = view.proposal();
     let finish = |it: Judged| Judged {
         change: view.proposal(),
@@ -47,7 +54,7 @@ pub fn run(root: &Path, request: &Request, reporter: &Reporter) -> Result<Judged
 
     let existing = Existing { task: request.task.clone(), goal: request.goal.clone(), unseen };
     let asked = format!("{hash} {existing:?}");
-    let key = cache::key(&config, &asked)?;
+    let key = cache::key(&config, &asked, disk.unwrap_or_else(|| cache::disk_hash(root))?)?;
     if let Some(judged) = cache::find(root, &key).filter(|_| !request.skips_cache) {
         return Ok(finish(Judged { is_cached: true, ..judged }));
     }
@@ -60,8 +67,9 @@ pub fn run(root: &Path, request: &Request, reporter: &Reporter) -> Result<Judged
 
     let has_network =
         config.settings.check.iter().any(|it| it.network != NetworkSetting::default());
-    let lasts =
-        !has_network && !judgement.depends_on_the_machine() && cache::key(&config, &asked)? == key;
+    let lasts = !has_network
+        && !judgement.depends_on_the_machine()
+        && cache::key(&config, &asked, cache::disk_hash(root)?)? == key;
     cache::keep(root, &key, lasts.then_some(&judged));
     Ok(finish(judged))
 }

@@ -12,7 +12,7 @@ pub use commits::{branch, head, is_ancestor, is_merging, last_commit_before, mer
 pub use folders::{LinkedHistory, is_repository, outside_folder, top};
 use run::{git, paths, stdout};
 pub use trees::{
-    Object, Tree, check_out, ignored, index, intended, modified, tree, trusts_modes, untracked,
+    Object, Status, Tree, check_out, index, intended, status, tree, tree_beside, trusts_modes,
 };
 
 /// A project outside git tracks nothing.

@@ -32,6 +32,34 @@ pub struct Index {
     pub unwatched: BTreeSet<PathBuf>,
 }
 
+/// The files on the disk that the index does not have as they are.
+#[derive(Default)]
+pub struct Status {
+    /// Tracked, and changed or gone.
+    pub modified: BTreeSet<PathBuf>,
+    pub untracked: BTreeSet<PathBuf>,
+    pub ignored: BTreeSet<PathBuf>,
+}
+
+/// As `tree`, but faster, since git reads only the folders in which the commit differs from the index.
+pub fn tree_beside(folder: &Path, commit: Option<&str>, index: &Index) -> Result<Tree> {
+    let Some(commit) = commit else { return Ok(Tree::new()) };
+    let mut command = git(folder);
+    command.args(["diff-index", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames"]);
+    let listing = stdout(command.args(["--relative", "--ignore-submodules=none", commit, "--"]))?;
+    let (mut tree, mut records) = (index.files.clone(), records(&listing));
+    while let Some((head, path)) = records.next().zip(records.next()) {
+        match Vec::from_iter(head.trim_start_matches(':').split(' '))[..] {
+            ["000000", ..] => tree.remove(Path::new(&path)),
+            [mode, _, id, ..] => {
+                tree.insert(path.into(), Object { mode: mode.into(), id: id.into() })
+            }
+            _ => None,
+        };
+    }
+    Ok(tree)
+}
+
 /// Without a commit, it is empty.
 pub fn tree(folder: &Path, commit: Option<&str>) -> Result<Tree> {
     let Some(commit) = commit else { return Ok(Tree::new()) };
@@ -62,22 +90,24 @@ pub fn intended(folder: &Path) -> Result<BTreeSet<PathBuf>> {
     Ok(paths(&stdout(git(folder).args(list))?).collect())
 }
 
-/// The tracked files that differ from the index, or are gone.
-pub fn modified(folder: &Path) -> Result<BTreeSet<PathBuf>> {
-    Ok(paths(&stdout(git(folder).args(["ls-files", "-z", "--modified"]))?).collect())
-}
-
-/// It leaves out what is ignored, and other repositories.
-pub fn untracked(folder: &Path) -> Result<BTreeSet<PathBuf>> {
-    let listing = stdout(git(folder).args(["ls-files", "-z", "--others", "--exclude-standard"]))?;
-    Ok(records(&listing).filter(|it| !it.ends_with('/')).map(PathBuf::from).collect())
-}
-
-/// The ignored files that lie in no ignored folder.
-pub fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
-    let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    let listing = stdout(git(folder).args(list))?;
-    Ok(records(&listing).filter(|it| !it.ends_with('/')).map(PathBuf::from).collect())
+/// It leaves out other repositories, and what lies in an ignored folder.
+pub fn status(folder: &Path) -> Result<Status> {
+    let prefix = folder.strip_prefix(top(folder).context("no repository")?)?;
+    let mut command = git(folder);
+    command.args(["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"]);
+    command.args(["--untracked-files=all", "--ignored=matching", "."]);
+    let mut status = Status::default();
+    for record in records(&stdout(&mut command)?).filter(|it| !it.ends_with('/')) {
+        let Some((code, path)) = record.split_at_checked(3) else { continue };
+        let list = match code.as_bytes()[1] {
+            b' ' => continue,
+            b'?' => &mut status.untracked,
+            b'!' => &mut status.ignored,
+            _ => &mut status.modified,
+        };
+        list.extend(Path::new(path).strip_prefix(prefix).map(Path::to_owned));
+    }
+    Ok(status)
 }
 
 /// Whether the run bits on this disk mean anything.
