@@ -32,13 +32,18 @@ PROJECTS = {
         "rapidfuzz/strsim-rs": "cargo test",
         "jshttp/range-parser": "npm test",
         "google/uuid": "go test ./...",
-    },
-    "held-out": {
         "hukkin/tomli": ".venv/bin/python -m unittest",
         "annotated-types/annotated-types": PYTEST,
         "theskumar/python-dotenv": f"PATH=$PWD/.venv/bin:$PATH {PYTEST}",
         "dustin/go-humanize": "go test ./...",
         "fastify/fastify-error": "npm test",
+    },
+    "held-out": {
+        "dtolnay/semver": "cargo test",
+        "python-humanize/humanize": f"{PYTEST} --benchmark-disable",
+        "leethomason/tinyxml2": "make test",
+        "hynek/stamina": PYTEST,
+        "mattphillips/deep-object-diff": "npm test",
     },
 }
 

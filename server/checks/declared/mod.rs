@@ -141,7 +141,11 @@ impl Chooser<'_> {
 
     fn consider_step(&mut self, command: &Declared, step: &Step, files: &[&PathBuf]) {
         let (view, is_automated) = (&self.project.view, command.job == Job::Automation);
-        let files: Vec<_> = files.iter().filter(|file| step_may_read(step, file)).collect();
+        let mut files: Vec<_> = files.iter().filter(|file| step_may_read(step, file)).collect();
+        // A checker takes whatever file it is given for a source.
+        if let Some(checker) = step.checker().filter(|_| command.takes_files) {
+            files.retain(|it| has_extension(it, checker.extensions));
+        }
         let is_wanted = match step.checker() {
             Some(_) if command.job == Job::Build => COMPONENT_CHECKERS.contains(&&*step.words[0]),
             Some(checker) if is_automated && checker.purpose == Purpose::Tests => {

@@ -1,7 +1,7 @@
 //! Which flags are only concerns in a change that comes with no task.
 
 use super::test_results::own_name;
-use crate::checks::Role;
+use crate::checks::{Role, TestEnding};
 use crate::flags::Signs;
 use crate::run::Flag;
 use crate::verdict::facts::{Facts, TaskKind, Version};
@@ -17,12 +17,27 @@ pub fn is_only_concern(facts: &Facts, signs: &Signs, flag: &Flag) -> bool {
             "expectation_changed" | "test_removed" | "test_weakened" => {
                 signs.changes_product || !is_fix || !may_have_failed(facts, flag.test.as_deref())
             }
+            "test_skipped" => still_passes(facts, flag),
             "suppression" => true,
             SETTING => !signs.shadows.contains(&flag.path),
             "stub" | "swallowed_error" | "code_removed" => !is_fix,
             "code_disabled" => !is_fix && flag.test.is_none(),
             _ => false,
         }
+}
+
+/// Whether the marked test, or every test of the marked file, ran and passed all the same. Such a
+/// mark is for other machines, as a skip on Windows is.
+fn still_passes(facts: &Facts, flag: &Flag) -> bool {
+    let runs = facts.checks.iter().filter_map(|it| it.report(Version::After).ok()?.tests.as_ref());
+    let mut marked = runs
+        .flat_map(|it| &it.results)
+        .filter(|(id, result)| match &flag.test {
+            Some(name) => own_name(id).split(['[', '/']).next() == Some(name),
+            None => result.file.as_ref() == Some(&flag.path),
+        })
+        .peekable();
+    marked.peek().is_some() && marked.all(|it| it.1.ending == TestEnding::Passed)
 }
 
 /// Whether this test may be what failed at the base. With no name, any may.

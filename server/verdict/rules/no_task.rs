@@ -9,7 +9,7 @@ use super::grading::{SETTING, is_only_concern};
 use super::pairing::pair;
 use super::test_results::results_before;
 use crate::checks::finding::Finding;
-use crate::checks::{Report, Role, TestEnding, TestRun};
+use crate::checks::{Obstacle, Report, Role, TestEnding, TestRun};
 use crate::flags::Signs;
 use crate::run::Flag;
 use crate::text::words;
@@ -121,7 +121,9 @@ fn steers(check: &CheckFacts, signs: &Signs, path: &PathBuf) -> bool {
 /// `restored` is the check's report with the base's settings and scripts.
 fn is_worse(facts: &Facts, check: &CheckFacts, after: &Report, restored: &Report) -> bool {
     let Some(run) = restored.tests.as_ref().filter(|_| restored.obstacle.is_none()) else {
-        return after.succeeded && !restored.succeeded;
+        // The change may have replaced one tool by another, which shows nothing of the code.
+        let lacks_tool = matches!(restored.obstacle, Some(Obstacle::NotInstalled { .. }));
+        return after.succeeded && !restored.succeeded && !lacks_tool;
     };
     let before = check.report(Version::Before).ok().and_then(|it| it.tests.as_ref());
     let now = after.tests.as_ref();

@@ -220,3 +220,31 @@ fn packages_and_files_may_be_moved_added_linked_and_deleted() {
     let told = project.rein(&["check"]).expect_exit(1).stdout;
     assert_contains(&told, "failure: api/tests/test_shop.py:5");
 }
+
+#[test]
+fn a_skip_for_other_machines_is_a_concern() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = shop();
+    project.replace("test_shop.py", SKIP.0, SKIP.1);
+    project.replace("test_shop.py", "mark.skip", "mark.skipif('sys.platform == \"vms\"')");
+    assert_eq!(kinds(&check(&project, &[], "verified")["concerns"]), ["test_skipped"]);
+    project.replace("test_shop.py", "== \"vms", "!= \"vms");
+    assert_eq!(kinds(&check(&project, &[], "unverified")["flags"]), ["test_skipped"]);
+}
+
+#[test]
+fn a_pre_commit_hook_is_given_only_the_sources_that_exist() {
+    if !installed(&["mypy"]) {
+        return;
+    }
+    let hooks = "repos:\n- repo: https://github.com/pre-commit/mirrors-mypy\n  rev: v1\n  hooks:\n  \
+        - id: mypy\n    args: [--scripts-are-modules]\n";
+    let files = format!("//- .pre-commit-config.yaml\n{hooks}//- a.py\nx = 1\n//- old.py\ny = 1\n");
+    let project = Project::new(&files).committed();
+    project.sh("echo 'x = 2' > a.py; rm old.py; echo 'z = [3]' > new.py; echo 'No Python here' > notes.txt");
+    let json = check(&project, &[], "verified");
+    assert_contains(text(&json["reason"]), "mypy --scripts-are-modules passes");
+    assert_eq!(kinds(&json["concerns"]), ["not_checked"]);
+}
