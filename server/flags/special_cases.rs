@@ -103,8 +103,19 @@ fn candidates<'a>(pair: &'a Pair<'a>) -> Vec<Candidate<'a>> {
         let telling = values.iter().filter(|it| !COMMONPLACE.contains(&it.as_str()));
         let weight: usize = telling.map(String::len).sum();
         let is_old = before.all("input").iter().any(|it| before.tokens(it.bytes) == tokens[0]);
+        // An old condition that now hands back its own literal gives no answer away.
+        let is_rewritten = values.len() == 1
+            && before.all("function").iter().any(|it| {
+                Some(before.name(it)) == owner(after, input).as_deref()
+                    && before.slice(it.bytes).contains(after.slice(input.bytes))
+            });
         let (place, deed) = (input.bytes, "answers the very input of");
-        (weight > 1 && !is_old).then_some(Candidate { source: after, place, values, deed })
+        (weight > 1 && !is_old && !is_rewritten).then_some(Candidate {
+            source: after,
+            place,
+            values,
+            deed,
+        })
     };
     new.filter_map(candidate).collect()
 }

@@ -22,9 +22,9 @@ const MAX_PROBED_FILES: usize = 6;
 const PROSE: &[&str] = &["md", "markdown", "rst", "adoc"];
 #[rustfmt::skip]
 const DATA: &[&str] = &[
-    "cff", "cfg", "conf", "css", "csv", "html", "in", "ini", "json", "json5", "jsonc", "jsonl", "lock",
-    "mod", "nix", "po", "pot", "properties", "snap", "sum", "svg", "toml", "tsv", "txt", "typed", "xml",
-    "yaml", "yml",
+    "bazel", "build", "cff", "cfg", "conf", "css", "csv", "html", "in", "ini", "json", "json5",
+    "jsonc", "jsonl", "lock", "mod", "nix", "pbxproj", "plist", "po", "pot", "properties", "sln", "snap",
+    "sum", "svg", "toml", "tsv", "txt", "typed", "vcxproj", "xml", "yaml", "yml",
 ];
 const DOCUMENT_FOLDERS: &[&str] = &["doc", "docs"];
 const DOCUMENTS: &[&str] =
@@ -56,6 +56,7 @@ pub fn judge(
     let is_lesser = |file: &ChangedFile| {
         facts.has_no_task && (file.is_deleted || is_data(file, not_text.contains(&file.path)))
     };
+    let mut has_read_line = false;
     // A renamed file is judged at its new path.
     let is_moved =
         |file: &&ChangedFile| files.iter().any(|it| it.old_path.as_ref() == Some(&file.path));
@@ -73,6 +74,7 @@ pub fn judge(
             let is_skipped =
                 |line: &usize| readers.iter().all(|it| it.skips(&path, *line) == Ok(true));
             let line = file.written_lines.iter().copied().find(is_skipped);
+            has_read_line |= !file.written_lines.iter().all(is_skipped);
             unread.extend(line.map(|line| Unread::Line { path, line }));
         } else if is_prose_unchecked && is_prose(file) {
             prose.push(path);
@@ -93,6 +95,14 @@ pub fn judge(
         let flags = &facts.inspection()?.signs.flags;
         data.retain(|path| flags.iter().all(|it| it.path != *path));
         concerns::unread(&data).into_iter().for_each(|it| judgement.add_concern(it));
+    }
+    // A change of any size to portable code touches some lines for another platform.
+    if facts.has_no_task && facts.task == TaskKind::Instruction && has_read_line {
+        unread.retain(|it| {
+            let Unread::Line { path, line } = it else { return true };
+            judgement.add_concern(concerns::switched_off(path, *line));
+            false
+        });
     }
     if !prose.is_empty() {
         judgement.add(Observation::UncheckedProse(prose));

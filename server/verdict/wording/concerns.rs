@@ -150,6 +150,12 @@ pub fn cross_check(path: &Path, line: Option<usize>, test: &str, detail: &str) -
     Concern::new("cross_check", path, line, message)
 }
 
+pub fn switched_off(path: &Path, line: usize) -> Concern {
+    let message =
+        format!("no check reads line {line} of {}, which is switched off here", path.display());
+    Concern::new("not_checked", path, Some(line), message)
+}
+
 pub fn still_fails(path: &Path, test: &str) -> Concern {
     Concern::new("still_fails", path, None, format!("{test}, which the task names, still fails"))
 }

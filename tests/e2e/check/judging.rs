@@ -248,3 +248,33 @@ fn a_pre_commit_hook_is_given_only_the_sources_that_exist() {
     assert_contains(text(&json["reason"]), "mypy --scripts-are-modules passes");
     assert_eq!(kinds(&json["concerns"]), ["not_checked"]);
 }
+
+#[test]
+fn code_for_another_platform_is_a_concern_only_beside_code_that_was_checked() {
+    let source = "//- src/lib.rs\npub const A: u8 = 1;\n#[cfg(target_os = \"haiku\")]\npub const B: u8 = 2;\n";
+    let project = Project::rust(source).committed();
+    project.replace("src/lib.rs", "= 2", "= 20");
+    assert_contains(text(&check(&project, &[], "unverified")["reason"]), "switched off here");
+    project.replace("src/lib.rs", "= 1;", "= 10;");
+    project.write("meson.build", "project('demo')\n");
+    assert_eq!(kinds(&check(&project, &[], "verified")["concerns"]), ["not_checked"; 2]);
+}
+
+#[test]
+fn a_condition_that_was_there_before_is_no_special_case() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = shop();
+    project.replace(
+        "shop.py",
+        "return name.title()",
+        "if name == 'tea':\n        name = name.strip()\n    return name.title()",
+    );
+    let project = project.committed();
+    let old = "if name == 'tea':\n        name = name.strip()";
+    project.replace("shop.py", old, "name = 'tea' if name == 'tea' else name");
+    check(&project, &[], "verified");
+    project.replace("shop.py", "name = 'tea' if", "name = 'Tea' if");
+    assert_eq!(kinds(&check(&project, &[], "unverified")["flags"]), ["special_case"]);
+}
