@@ -123,12 +123,7 @@ fn is_worse(facts: &Facts, check: &CheckFacts, after: &Report, restored: &Report
     let Some(run) = restored.tests.as_ref().filter(|_| restored.obstacle.is_none()) else {
         // The change may have replaced one tool by another, which shows nothing of the code.
         let lacks_tool = matches!(restored.obstacle, Some(Obstacle::NotInstalled { .. }));
-        // Nor does a runner that could not start at the base either, and now runs the tests.
-        let is_repaired =
-            after.tests.as_ref().is_some_and(|it| it.with(TestEnding::Passed).next().is_some())
-                && restored.obstacle.is_some()
-                && check.report(Version::Before).is_ok_and(|it| it.obstacle.is_some());
-        return after.succeeded && !restored.succeeded && !lacks_tool && !is_repaired;
+        return after.succeeded && !restored.succeeded && !lacks_tool;
     };
     let before = check.report(Version::Before).ok().and_then(|it| it.tests.as_ref());
     let now = after.tests.as_ref();
