@@ -24,9 +24,9 @@ from pathlib import Path
 from typing import Any
 
 # The module's header sets these.
-module: dict[str, Any]
-folder: str
-file: int
+module: dict[str, Any] = globals()["module"]
+folder: str = globals()["folder"]
+file: int = globals()["file"]
 
 MAX_LOOKS = 80
 MAX_CALLS = 16
@@ -77,6 +77,10 @@ def record(number: int) -> None:
         incomplete.add(number)
 
 
+def has_default_new(kind: Any) -> bool:
+    return kind.__new__ is object.__new__
+
+
 def freeze(value: Any, room: list[int] | None = None) -> Frozen:
     room = room or [MAX_PARTS]
     room[0] -= 1
@@ -93,7 +97,7 @@ def freeze(value: Any, room: list[int] | None = None) -> Frozen:
         parts = list(enumerate(sorted(value, key=repr)))
     elif kind in (list, tuple) or isinstance(value, tuple) and hasattr(kind, "_make"):
         parts = list(enumerate(value))
-    elif kind.__new__ is object.__new__ and not hasattr(kind, "__slots__"):
+    elif has_default_new(kind) and not hasattr(kind, "__slots__"):
         parts = list(vars(value).items())
     else:
         raise Unfit
@@ -150,7 +154,7 @@ def meaning(frozen: Frozen) -> str:
         return f"{content:.9g}" if kind is float or abs(content) < 1e9 else str(content)
     if is_atom(frozen):
         return show(frozen)
-    return kind.__name__ + str(sorted((repr(key), meaning(it)) for key, it in content))
+    return f"{kind.__name__}{sorted((repr(key), meaning(it)) for key, it in content)}"
 
 
 def variations(frozen: Frozen, path: str) -> Iterator[tuple[str, bool, Frozen]]:
@@ -249,7 +253,7 @@ def examine(
         raise Unfit
     if first["new"] != second["new"]:
         return {**first, "again": second["new"]}
-    varied = []
+    varied: list[Any] = []
     for path, is_empty, other in inner_variations(call, str, 6):
         if len(varied) < MAX_VARIATIONS and time.monotonic() < deadline:
             with contextlib.suppress(Unfit):

@@ -93,7 +93,7 @@ pub struct Lifecycle {
 
 #[derive(Debug, Clone)]
 pub enum Unfinished {
-    Apply(Write),
+    Apply(Box<Write>),
     Undo(Proposal),
 }
 
@@ -152,11 +152,11 @@ impl Lifecycle {
             Record::Finished(outcome) => return self.end_turn(self.complete(outcome)),
             Record::Applying(write) => {
                 self.standing.push(Write::clone(write));
-                self.unfinished = Some(Unfinished::Apply(Write::clone(write)));
+                self.unfinished = Some(Unfinished::Apply(write.clone()));
             }
             Record::Applied { refusal, extent } => match self.unfinished.take() {
                 Some(Unfinished::Apply(write)) if refusal.is_none() => {
-                    return Some(self.end_apply(write, *extent));
+                    return Some(self.end_apply(*write, *extent));
                 }
                 _ => _ = self.standing.pop(),
             },

@@ -19,7 +19,8 @@ pub fn write_tests(run: &mut Run, problem: Problem) -> Result<()> {
     let mut tester = run.fork(Role::Tester, Some(&run.models()?.reviewer));
     // A plan or a review in the run's own task would give the change away.
     let given = Assignment::new(run.task().clone());
-    let task = [&[given.text.clone()], &run.assignment.follow_ups[..]].concat().join("\n\n");
+    let task =
+        [std::slice::from_ref(&given.text), &run.assignment.follow_ups[..]].concat().join("\n\n");
     tester.assignment = Assignment {
         text: format!("Write tests for this task, and do not carry it out:\n{task}"),
         problem,

@@ -1,4 +1,4 @@
-//! Adds Rein's hooks to an agent's settings, or takes them out, and keeps every other byte.
+//! Adds Rein's hooks to an agent's settings, or takes them out, and keeps all else, comments too.
 
 use std::path::Path;
 

@@ -86,7 +86,7 @@ struct FindContext {
 
 fn verify_change(root: &Path, arguments: Value, reporter: &Reporter) -> Result<Reply> {
     let VerifyChange { base, staged } = parse(arguments)?;
-    let base = base.filter(|it| !it.is_empty()).map_or(Base::Head, Base::MergeBase);
+    let base = base.filter(|it| !it.is_empty()).map_or(Base::Head, Base::ForkPoint);
     let subject = Subject { base, is_staged: staged.unwrap_or_default(), ..Subject::default() };
     let judged = check::run(root, &Request { subject, ..Request::default() }, reporter)?;
     let mut data = results::judged_as_json(&judged);

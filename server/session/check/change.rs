@@ -34,7 +34,7 @@ pub enum Base {
     #[default]
     Head,
     /// Where `HEAD` left the branch of this name.
-    MergeBase(String),
+    ForkPoint(String),
     Snapshot(Snapshot),
 }
 
@@ -54,7 +54,7 @@ pub fn collect(root: &Path, subject: &Subject) -> Result<Change> {
     );
     let (commit, snapshot) = match &subject.base {
         Base::Head => (git::head(root)?, None),
-        Base::MergeBase(name) => (Some(git::merge_base(root, name)?), None),
+        Base::ForkPoint(name) => (Some(git::merge_base(root, name)?), None),
         Base::Snapshot(snapshot) => (snapshot.commit.clone(), Some(snapshot)),
     };
     let buffers =

@@ -70,8 +70,7 @@ fn is_worth_running(
     let is_revert = variant.alteration == Alteration::Reverted;
     // With no task, nothing tells which parts of a change are called for.
     let has_no_aim = facts.has_no_task && facts.task == TaskKind::Instruction;
-    !facts.is_quick_fix
-        && !(is_revert && has_no_aim)
+    !(facts.is_quick_fix || is_revert && has_no_aim)
         && match own.peek() {
             Some(_) if coverage.is_known && !is_revert => {
                 own.all(|(number, _)| coverage.hits.contains(&number))

@@ -64,7 +64,7 @@ pub fn run(call: &Invocation, flags: CheckFlags) -> Result<ExitCode> {
     ensure!(!call.common.json || flags.format.is_none(), "give either --json or --format");
     let mut settings = Map::new();
     flags.verdict.add_settings(&mut settings, |it| task::allowance(call, it));
-    let base = flags.base.map_or(Base::Head, Base::MergeBase);
+    let base = flags.base.map_or(Base::Head, Base::ForkPoint);
     let request = Request {
         subject: Subject { base, is_staged: flags.staged, ..Subject::default() },
         task: flags.task.filter(|it| !it.trim().is_empty()),
