@@ -83,12 +83,12 @@ function registerView(server: Server, runs: Runs): vscode.Disposable[] {
 }
 
 function registerCommands(
-  commands: Record<string, (argument?: unknown) => unknown>,
+  commands: Record<string, (...all: unknown[]) => unknown>,
 ): vscode.Disposable[] {
   return Object.entries(commands).map(([name, command]) =>
-    vscode.commands.registerCommand(`rein.${name}`, async (argument?: unknown) => {
+    vscode.commands.registerCommand(`rein.${name}`, async (...all: unknown[]) => {
       try {
-        await command(argument);
+        await command(...all);
       } catch (error) {
         void vscode.window.showErrorMessage(inert(`Rein: ${messageOf(error)}`));
       }

@@ -347,14 +347,13 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.shot("review");
   },
 
-  async "the uncommitted change is checked, and its concerns are problems"(it) {
+  async "an unsaved change is checked, and its concern is a problem"(it, world) {
+    await typeAtEnd(it, "import os  # noqa");
     await it.command("Rein: Check My Uncommitted Change");
-    await it.page
-      .locator(".markers-panel")
-      .getByText(/^(concern|failure): /)
-      .first()
-      .waitFor();
+    await it.page.locator(".markers-panel").getByText("concern: the added `# noqa`").waitFor();
     await it.shot("check");
+    await it.command("File: Revert File");
+    await it.expectText(onDisk(world, "cart.py"));
   },
 
   async "a flag is found on its line, and accepted"(it, world) {
