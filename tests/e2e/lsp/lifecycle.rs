@@ -258,6 +258,9 @@ fn the_removal_of_a_comment_is_part_of_the_proposal_in_the_terminal_too() {
     client.save_all();
     client.pick("a.txt", "Do this");
     client.reach("pending");
+    // An open buffer with the old text could read as an undo of what the terminal writes.
+    client.close("a.txt");
+    assert_eq!(client.newest_run()["state"], "pending");
 
     project.rein(&["apply", "last"]).expect_exit(0);
     assert_eq!(project.read("a.txt"), "two\n\n\n\nend\n");
