@@ -24,7 +24,7 @@ from common import Json, environment, print_table, rein, run
 
 COMMITS_PER_PROJECT = 25
 PYTEST = ".venv/bin/python -m pytest -q -p no:cacheprovider"
-# Each project's own tests. No rule was tuned on the commits of the held-out projects.
+# Each project's own tests. docs/benchmarks.md says how far the rules draw on the held-out ones.
 PROJECTS = {
     "tuning": {
         "pallets/itsdangerous": PYTEST,
