@@ -7,7 +7,7 @@ use super::conversation::Conversation;
 use super::role::Role;
 use super::run::Run;
 use super::watchdog::{Alert, Watchdog};
-use super::{checking, declining, first_request, rewrite, sub_agent};
+use super::{checking, declining, first_request, follow_up, rewrite, sub_agent};
 use crate::config::Mode;
 use crate::model::{Finish, NoTools, Turn};
 
@@ -21,7 +21,9 @@ pub fn run_model(run: &mut Run) -> Result<Ending> {
     run.model = Some(model);
     let explore = (run.role != Role::SubAgent).then(|| sub_agent::tool(run, run_model));
     let ending = Client::new(run, explore).and_then(|mut client| match (mode, run.role) {
-        (Mode::Rewrite, Role::Editor) => rewrite::rewrite_loop(run, &client),
+        (Mode::Rewrite, Role::Editor) if !run.is_asked_a_question() => {
+            rewrite::rewrite_loop(run, &client)
+        }
         _ => tool_loop(run, &mut client),
     });
     match ending.as_ref().err().and_then(|error| error.downcast_ref::<NoTools>()) {
@@ -37,11 +39,14 @@ pub fn run_model(run: &mut Run) -> Result<Ending> {
 fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
     if !run.conversation.has_begun() {
         run.conversation = first_request::write(run, &client.window)?;
+        run.assignment.unread.clear();
     }
+    follow_up::tell_opening(run, &client.window)?;
     let mut watchdog = Watchdog::new(&run.config.settings, &run.view);
     let (mut step, mut paid_steps) = (0, std::mem::take(&mut run.checks.carried_steps));
     while paid_steps < run.budget.max_steps {
         step += 1;
+        follow_up::tell_interjections(run, &client.window, false)?;
         if run.role.ends_the_run() && run.recorder.is_main() {
             run.save_checkpoint()?;
         }
@@ -70,17 +75,18 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
                 }
                 let (words, is_editor) = (turn.text.trim().to_owned(), run.role == Role::Editor);
                 let declined = declining::marked(&words).filter(|_| is_editor);
-                let objection = if declined.is_some() {
-                    Ok(None)
-                } else {
-                    checking::try_to_finish(run, &turn.text)
-                };
                 run.conversation.record(turn, Vec::new());
                 if is_editor {
                     run.conversation.add_account(&words);
                 }
-                let Some(objection) = objection? else {
-                    return Ok(declined.map_or(Ending::Done, Ending::Declined));
+                if is_editor && follow_up::tell_interjections(run, &client.window, true)? {
+                    continue;
+                }
+                if let Some(words) = declined {
+                    return Ok(Ending::Declined(words));
+                }
+                let Some(objection) = checking::try_to_finish(run, &words)? else {
+                    return Ok(Ending::Done);
                 };
                 // A model that has made an edit hears first what the checks say of it.
                 let is_considered =
@@ -118,5 +124,6 @@ fn has_written_code_as_text(run: &Run, turn: &Turn) -> bool {
     run.mode == Some(Mode::Auto)
         && run.role == Role::Editor
         && is_untouched
+        && !run.is_only_talking()
         && turn.text.contains("```")
 }

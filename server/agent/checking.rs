@@ -37,7 +37,8 @@ pub fn run_baseline(run: &mut Run) -> Result<Baseline> {
 /// The model says that it is done. Gives what to tell it if it is not: a hook's refusal, or a
 /// failing check.
 pub fn try_to_finish(run: &mut Run, answer: &str) -> Result<Option<String>> {
-    let (as_written, is_editor) = (run.view.clone(), run.role == Role::Editor);
+    let (as_written, is_editor) =
+        (run.view.clone(), run.role == Role::Editor && !run.is_only_talking());
     if is_editor {
         tidy(run)?;
     }
@@ -141,7 +142,7 @@ fn run_hooks(run: &mut Run, answer: &str) -> Result<Option<String>> {
 
 /// Applies the project's formatter and its lockfile updates. A quick fix remains one.
 fn tidy(run: &mut Run) -> Result<()> {
-    if position_of_result(run).is_none() {
+    if position_of_result(run).is_none() && !run.is_only_talking() {
         let (was_quick_fix, mut view) = (run.is_quick_fix(), run.view.clone());
         run.checks.verifier()?.tidy(&mut view)?;
         if let Some((fingerprint, _)) = run.checks.quick_fix.as_mut().filter(|_| was_quick_fix) {
@@ -199,7 +200,7 @@ pub fn preview_tested(run: &mut Run, judgement: Judgement) -> Result<()> {
 fn preview(run: &mut Run, judgement: Judgement) -> Result<()> {
     let settings = &run.config.settings;
     let may_be_replaced = settings.review || settings.add_test || settings.attempts.get() > 1;
-    if may_be_replaced || run.view.proposal().is_empty() {
+    if may_be_replaced || run.is_only_talking() || run.view.proposal().is_empty() {
         return Ok(());
     }
     run_hooks_once(run)?;

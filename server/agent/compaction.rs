@@ -6,9 +6,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::first_request::section;
 use super::run::Run;
-use super::window::{Share, Window, clip_to_tokens};
+use super::window::{Share, Window, clip_to_tokens, section};
 use crate::context::estimate_tokens;
 use crate::model::{Message, Request};
 use crate::text;
@@ -94,7 +93,7 @@ fn outline(messages: &[Message]) -> String {
                 );
             }
             Message::Tool(_) => {}
-            Message::User { text } => {
+            Message::User { text, .. } => {
                 lines += &format!("- You were told: {}\n", short(text, OLD_TEXT_BYTES))
             }
         }
@@ -137,7 +136,7 @@ fn summarise(run: &Run, window: &Window, history: &str) -> Result<String> {
         + &format!("Summarise the history in at most {} words.", max_tokens / 2);
     let request = Request {
         system: SUMMARISER,
-        messages: &[Message::User { text }],
+        messages: &[Message::user(text)],
         tools: &[],
         max_output_tokens: window.output_tokens(),
     };

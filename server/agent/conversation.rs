@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::instructions::Instructions;
 use super::window::{Share, Window};
 use crate::model::{Message, ToolCall, ToolResult, Turn};
+use crate::run::Image;
 use crate::shadow::View;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(text: String, latest_failure: String, instructions: Instructions) -> Self {
-        let messages = vec![Message::User { text }];
+        let messages = vec![Message::user(text)];
         Self { messages, latest_failure, instructions, ..Self::default() }
     }
 
@@ -67,10 +68,10 @@ impl Conversation {
     pub fn tell(&mut self, news: &str) {
         match self.messages.last_mut() {
             // Some chat templates refuse a user's message after a result, or two in a row.
-            Some(Message::User { text } | Message::Tool(ToolResult { text, .. })) => {
+            Some(Message::User { text, .. } | Message::Tool(ToolResult { text, .. })) => {
                 *text = format!("{}\n\n{news}", text.trim_end());
             }
-            _ => self.messages.push(Message::User { text: news.to_owned() }),
+            _ => self.messages.push(Message::user(news)),
         }
     }
 
@@ -94,13 +95,32 @@ impl Conversation {
         match self.messages.last() {
             None => {}
             // A model treats a tool's result as data, and would not follow an instruction in it.
-            Some(Message::Tool(_)) => self.messages.push(Message::User { text: text.to_owned() }),
+            Some(Message::Tool(_)) => self.messages.push(Message::user(text)),
             Some(_) => self.tell(text),
         }
     }
 
+    /// Adds images to the user's message that is sent next.
+    pub fn attach(&mut self, added: Vec<Image>) {
+        if let Some(Message::User { images, .. }) = self.messages.last_mut() {
+            images.extend(added);
+        }
+    }
+
+    /// The user has moved on from `task`. A compaction keeps only the present task of the first
+    /// message, so this one joins the history.
+    pub fn leave_task(&mut self, task: &str) {
+        if self.has_begun() && self.earlier.is_empty() {
+            self.earlier =
+                format!("- You were told: {}\n", crate::text::clip(task, 400).replace('\n', " "));
+        }
+        self.latest_failure.clear();
+    }
+
+    /// Images that the model has yet to see are kept.
     pub fn restart(&mut self, text: String) {
-        self.messages = vec![Message::User { text }];
+        let images = self.messages.last().map(|it| it.images().to_vec()).unwrap_or_default();
+        self.messages = vec![Message::User { text, images }];
     }
 
     /// A repeat adds nothing to an earlier account, and neither does a bare "Done."

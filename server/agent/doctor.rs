@@ -113,7 +113,7 @@ fn try_model(config: &Config, reporter: &Reporter, model: &dyn Model) -> Result<
     let window = Window::new(&config.settings, tokens, Role::Editor.system_prompt(), &[])?;
     let ask = |tools: &[ToolSpec]| {
         let text = if tools.is_empty() { "Say: ready." } else { "Read the file notes.txt." };
-        let messages = &[Message::User { text: text.into() }];
+        let messages = &[Message::user(text)];
         let max_output_tokens = window.output_tokens().min(PROBE_OUTPUT_TOKENS);
         model.reply(reporter, &Request { system: "Be brief.", messages, tools, max_output_tokens })
     };

@@ -5,19 +5,20 @@ use anyhow::Result;
 use super::assignment::{Assignment, Problem};
 use super::conversation::Conversation;
 use super::instructions::Instructions;
-use super::layout;
 use super::run::Run;
-use super::window::{Share, Window};
-use crate::config::as_spelt_on_disk;
+use super::window::{Share, Window, section};
+use super::{attachments, layout};
 use crate::context::{self, Patience, Snippet};
 use crate::run::{Span, Task};
-use crate::text::{self, Point};
+use crate::text;
+
+pub const MAY_ANSWER: &str = include_str!("prompts/may_answer.md");
 
 /// Past this many, the targets would each get too little code to be of use.
 const MAX_TARGETS_SHOWN: usize = 8;
 
 pub fn write(run: &Run, window: &Window) -> Result<Conversation> {
-    let Assignment { text: task_text, problem, places: given, .. } = &run.assignment;
+    let Assignment { text: task_text, problem, places: given, attachments, .. } = &run.assignment;
     let changes = run.view.proposal().diff();
     let is_about_changes = !given.is_empty();
     let places = if is_about_changes { given.clone() } else { places(run, problem) };
@@ -41,23 +42,25 @@ pub fn write(run: &Run, window: &Window) -> Result<Conversation> {
             &section("The project's files", &layout::of(&run.view, window.share(Share::Notes) / 3));
     }
     text += &section("Code", &context::render(&snippets));
+    text += &attachments::describe(run, window, attachments, &places)?;
     // A model heeds the end of a long message best.
     text += &section("Task, again", &window.clip(Share::Notes, task_text));
-    Ok(Conversation::new(text, failure, instructions))
-}
-
-pub fn section(title: &str, body: &str) -> String {
-    match body.trim_end() {
-        "" => String::new(),
-        body => format!("# {title}\n{body}\n\n"),
+    if run.is_only_talking() {
+        text += MAY_ANSWER;
     }
+    let mut conversation = Conversation::new(text, failure, instructions);
+    conversation.attach(attachments.images.clone());
+    Ok(conversation)
 }
 
 pub fn places(run: &Run, problem: &Problem) -> Vec<Span> {
+    let named = |words| attachments::places(run, words, &run.assignment.attachments);
     match run.task() {
         Task::Do { instruction: words, selection } | Task::Ask { question: words, selection } => {
-            selection.iter().cloned().chain(mentions(run, words)).collect()
+            let others = named(words).into_iter().filter(|it| Some(it) != selection.as_ref());
+            selection.iter().cloned().chain(others).collect()
         }
+        Task::Chat { message } => named(message),
         Task::Fix { goal, .. } => {
             let targets = problem.targets.iter().take(MAX_TARGETS_SHOWN);
             let notes =
@@ -70,32 +73,6 @@ pub fn places(run: &Run, problem: &Problem) -> Vec<Span> {
             places
         }
     }
-}
-
-/// The files named as `@path` or `@path:line`. Any other `@word` may be a decorator, and is left.
-fn mentions(run: &Run, words: &str) -> Vec<Span> {
-    let names = words
-        .split_whitespace()
-        .filter_map(|word| word.trim_start_matches(['(', '`']).strip_prefix('@'));
-    let resolve = |name: &str| {
-        let name = name.trim_end_matches([',', '.', ';', ':', '?', '!', ')', '`']);
-        let (path, line) = match name.rsplit_once(':').map(|(path, line)| (path, line.parse())) {
-            Some((path, Ok(line))) => (path, Some(line)),
-            _ => (name, None),
-        };
-        let found = as_spelt_on_disk(&run.view.root().join(path.trim_start_matches("./")));
-        let path = found.strip_prefix(run.view.root()).unwrap_or(&found);
-        if !run.view.root().join(path).is_file() {
-            if name.contains('/') && !run.view.root().join(path).exists() {
-                run.reporter
-                    .notice(format!("@{name} names no file; paths start at the project's root"));
-            }
-            return None;
-        }
-        let whole = Span { end: Point { line: usize::MAX, byte_column: 0 }, ..Span::line(path, 1) };
-        Some(line.map_or(whole, |line| Span::line(path, line)))
-    };
-    names.filter_map(resolve).collect()
 }
 
 fn code(run: &Run, places: &[Span], words: &str, budget_tokens: usize) -> Result<Vec<Snippet>> {

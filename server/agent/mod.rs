@@ -5,6 +5,7 @@
 
 mod agent_loop;
 mod assignment;
+mod attachments;
 mod budget;
 mod checking;
 mod client;
@@ -14,12 +15,15 @@ mod declining;
 pub mod doctor;
 pub mod eval;
 mod first_request;
+mod follow_up;
 mod instructions;
 mod layout;
 mod models;
+mod news;
 pub mod past;
 pub mod rebase;
 mod recording;
+mod revision;
 mod rewrite;
 mod role;
 mod run;
@@ -29,5 +33,5 @@ mod watchdog;
 mod window;
 mod workflow;
 
+pub use revision::{Opening, Revision, stored_config};
 pub use run::Run;
-pub use turn::Revision;

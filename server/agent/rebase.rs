@@ -35,6 +35,10 @@ pub fn moved_from(task: &Task, before: impl Fn(&Path) -> Content, view: &View) -
     let edits = text::minimal_edits(before, &current);
     let (old_lines, new_lines) = (Lines::new(before), Lines::new(&current));
     let carry = |point| new_lines.point(text::map_offset(&edits, old_lines.offset(point)));
+    let mut scope = scope;
+    while let Scope::Everywhere(first) = scope {
+        scope = first;
+    }
     match scope {
         Scope::Diagnostic(diagnostic) => {
             let span = &mut diagnostic.span;
@@ -43,7 +47,7 @@ pub fn moved_from(task: &Task, before: impl Fn(&Path) -> Content, view: &View) -
         Scope::Line { line, .. } => {
             *line = carry(Point { line: *line, byte_column: usize::MAX }).line
         }
-        Scope::File(_) | Scope::Folder(_) | Scope::Package(_) => {}
+        Scope::File(_) | Scope::Folder(_) | Scope::Package(_) | Scope::Everywhere(_) => {}
     }
     Ok(task)
 }

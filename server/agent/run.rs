@@ -17,11 +17,11 @@ use crate::config::{Config, Mode};
 use crate::model::{Model, Reply, Request};
 use crate::run::{Outcome, Reporter, RunId, Task};
 use crate::shadow::{Shadow, View};
-use crate::tools::{Memory, Workspace};
+use crate::tools::{Grants, Memory, Workspace};
 use crate::verdict::Judgement;
 use crate::verify::Verifier;
 
-/// `work` and `revise` block, so a front end gives each run a thread. Between turns it holds no slot.
+/// `work` blocks, so a front end gives each run a thread. Between turns it holds no slot.
 pub struct Run {
     // A fork shares these.
     pub(super) config: Arc<Config>,
@@ -41,6 +41,8 @@ pub struct Run {
     pub(super) mode: Option<Mode>,
     pub(super) conversation: Conversation,
     pub(super) checks: Checks,
+    /// The run as it was before this turn, to go back to if the turn comes to nothing.
+    pub(super) fallback: Option<Box<Run>>,
 }
 
 /// What the checks and the `before_finish` hooks have said in this turn.
@@ -102,6 +104,15 @@ impl Run {
         &self.assignment.task
     }
 
+    pub fn first_task(&self) -> &Task {
+        &self.recorder.header().task
+    }
+
+    /// What the user has approved in this run. A run that is reopened can take it over.
+    pub fn grants(&self) -> Grants {
+        self.tool_memory.grants.clone()
+    }
+
     pub fn has_model(&self) -> bool {
         self.models.is_some()
     }
@@ -132,6 +143,7 @@ impl Run {
             mode: None,
             conversation: Conversation::default(),
             checks: Checks::default(),
+            fallback: None,
         }
     }
 
@@ -176,6 +188,16 @@ impl Run {
         self.recorder.record_checkpoint(progress, messages, self.view.proposal())
     }
 
+    /// Whether the model may end this turn with words alone, and has edited nothing in it.
+    pub(super) fn is_only_talking(&self) -> bool {
+        self.role == Role::Editor && self.assignment.text_at_start == Some(self.view.fingerprint())
+    }
+
+    /// For the choices that must be made before any model has read the message.
+    pub(super) fn is_asked_a_question(&self) -> bool {
+        self.is_only_talking() && self.assignment.text.trim_end().ends_with('?')
+    }
+
     pub(super) fn is_quick_fix(&self) -> bool {
         self.checks.quick_fix.as_ref().is_some_and(|it| it.0 == self.view.fingerprint())
             && !self.view.proposal().is_empty()
@@ -187,8 +209,9 @@ impl Run {
             evidence: judgement.evidence(),
             with_flags_allowed: judgement.evidence_with_flags_allowed().map(Box::new),
             proposal: self.view.proposal(),
-            answer: None,
+            answer: self.conversation.answer(),
             is_quick_fix: self.is_quick_fix(),
+            is_guess: judgement.is_of_a_guess(),
             error: None,
             usage: self.recorder.history().usage,
             seconds: self.budget.elapsed().as_secs_f64(),

@@ -7,38 +7,34 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde_json::{Value, to_value};
+use serde_json::Value;
 
 use super::assignment::Assignment;
 use super::budget::Budget;
 use super::conversation::Conversation;
 use super::models::{HOW_TO_NAME_A_MODEL, Models, needs_a_model};
-use super::recording::history::{Checkpoint, History};
+use super::recording::history::Checkpoint;
 use super::recording::recorder::Recorder;
 use super::recording::setup::Setup;
 use super::role::Role;
 use super::run::{Checks, Progress, Run};
-use super::{rebase, workflow};
+use super::{news, rebase, workflow};
 use crate::config::Config;
 use crate::journal::{Header, Record};
 use crate::model::Message;
-use crate::run::{Buffers, Cancelled, Outcome, Reporter, RunId, Task, Verdict};
-use crate::shadow::{Listing, Secrets, Shadow, View};
+use crate::run::{
+    Attachments, Buffers, Cancelled, Outcome, Proposal, Reporter, RunId, Task, Verdict,
+};
+use crate::shadow::{Secrets, Shadow, View};
 use crate::tools::Memory;
 use crate::verdict::{Circumstance, Judgement};
-
-/// A further instruction, with the settings and the unsaved buffers as they are now.
-pub struct Revision {
-    pub instruction: String,
-    pub config: Arc<Config>,
-    pub buffers: Buffers,
-}
 
 impl Run {
     /// Checks the settings and opens the journal. Quick.
     pub fn start(
         config: Arc<Config>,
         task: Task,
+        attachments: Attachments,
         buffers: Buffers,
         reporter: &Reporter,
     ) -> Result<Self> {
@@ -50,37 +46,28 @@ impl Run {
         );
         let header = Header::new(&RunId::generate(), &inputs.config.root, &task, inputs.setup()?);
         let recorder = Recorder::create(header, &inputs.config, &inputs.secrets)?;
+        if attachments != Attachments::default() {
+            recorder.append(Record::Attached(attachments))?;
+        }
         let run = begin(inputs, recorder, None, reporter)?;
         report_notices(&run, &[]);
         Ok(run)
     }
 
     /// Works until there is a verdict. A fault ends it too, and is in the outcome's `error`.
-    pub fn work(&mut self) -> Outcome {
-        let result = workflow::run(self);
-        end(self, result)
-    }
-
-    /// Takes another turn, with fresh limits.
     ///
-    /// If the turn cannot begin, as when the user's changes conflict with the proposal, the outcome
-    /// has an `error`, and the journal's last outcome still stands. If it is cancelled before any
-    /// edit, its instruction is dropped. In both cases the proposal is the previous one.
-    pub fn revise(&mut self, revision: Revision, reporter: &Reporter) -> Outcome {
-        self.budget = Arc::new(Budget::new(&revision.config.settings));
-        let mut next = match begin_revision(self, revision, reporter) {
-            Ok(next) => next,
-            Err(error) => return interrupted(self, &error).0,
-        };
-        let start = next.view.fingerprint();
-        let result = workflow::run(&mut next);
-        let was_cancelled = result.as_ref().is_err_and(|error| error.is::<Cancelled>());
-        if was_cancelled && next.view.fingerprint() == start {
-            drop(next);
-            // This keeps the instruction from a resume too. `end` reports a journal that fails.
+    /// If a turn that was to revise a proposal is cancelled before the model has edited or answered,
+    /// its message is dropped, and the proposal is the previous one.
+    pub fn work(&mut self) -> Outcome {
+        let (start, fallback) = (self.view.fingerprint(), self.fallback.take());
+        let result = workflow::run(self);
+        let came_to_nothing = result.as_ref().is_err_and(|error| error.is::<Cancelled>())
+            && self.view.fingerprint() == start
+            && self.conversation.answer().is_none();
+        if let Some(previous) = fallback.filter(|_| came_to_nothing) {
+            *self = Self { budget: self.budget.clone(), ..*previous };
+            // This keeps the message from a resume too. `end` reports a journal that fails.
             _ = self.save_checkpoint();
-        } else {
-            *self = next;
         }
         end(self, result)
     }
@@ -106,67 +93,44 @@ impl Inputs {
     }
 }
 
-/// The run as the recorder's history leaves it, on the files of `inputs`. This records nothing.
+/// The run as the recorder's history and `opening` leave it, on the files of `inputs`, and with the
+/// model told what is new. This records nothing.
 pub(super) fn begin(
     Inputs { config, models, secrets, view }: Inputs,
     recorder: Recorder,
-    instruction: Option<&str>,
+    opening: Option<&Record>,
     reporter: &Reporter,
 ) -> Result<Run> {
-    let history = recorder.history().clone();
-    let reporter = recorder.listening_to(reporter);
+    let mut history = recorder.history().clone();
+    opening.cloned().map_or(Ok(()), |record| history.add(record))?;
+    let (reporter, requests) =
+        (recorder.listening_to(reporter), history.requests(recorder.header()));
     let original = |path: &_| history.first_originals.get(path)?.clone();
-    let task = rebase::moved_from(&recorder.header().task, original, &view)?;
+    let task = rebase::moved_from(&requests.task, original, &view)?;
     let mut run = Run {
         budget: Arc::new(Budget::new(&config.settings)),
         shadow: Arc::new(Shadow::open(config.clone(), reporter.clone())?.knowing(&secrets)),
         tool_memory: Arc::new(Memory::new(history.outputs.clone())),
         role: if matches!(task, Task::Ask { .. }) { Role::Reader } else { Role::Editor },
-        assignment: Assignment::new(task),
+        assignment: Assignment { follow_ups: requests.follow_ups, ..Assignment::new(task) },
         model: None,
         mode: None,
         conversation: Conversation::default(),
         checks: Checks::default(),
+        fallback: None,
         config,
         reporter,
         models,
         recorder,
         view,
     };
+    restore_edits(&mut run, &history.edits)?;
     if let Some(checkpoint) = &history.checkpoint {
-        restore(&mut run, checkpoint)?;
+        restore_checkpoint(&mut run, checkpoint)?;
     }
-    tell_news(&mut run, &history, instruction);
+    news::tell(&mut run, &history, opening);
     tracing::info!(run = %run.id(), is_restored = history.checkpoint.is_some(), "turn begins");
     Ok(run)
-}
-
-fn begin_revision(previous: &mut Run, revision: Revision, reporter: &Reporter) -> Result<Run> {
-    let Revision { instruction, config, buffers } = revision;
-    let mut inputs = Inputs::load(config, buffers)?;
-    ensure!(inputs.models.is_some(), needs_a_model());
-    let setup = Some(inputs.setup()?);
-    let recorder = previous.recorder.for_next_turn(&inputs.secrets);
-    previous.save_checkpoint()?;
-    let verifier = previous.checks.verifier.take().filter(|_| is_unchanged(previous, &inputs));
-    tracing::debug!(keeps_check_results = verifier.is_some(), "revising");
-    if verifier.is_some() {
-        inputs.view = previous.view.without_edits();
-    }
-    let mut run = begin(inputs, recorder, Some(&instruction), reporter)?;
-    run.recorder.append(Record::Revised { instruction, setup })?;
-    (run.checks.verifier, run.checks.started) = (verifier, previous.checks.started);
-    run.tool_memory = previous.tool_memory.clone();
-    report_notices(&run, &previous.config.notices);
-    Ok(run)
-}
-
-/// Whether the settings, the buffers and the project's files are as the checks last saw them.
-fn is_unchanged(previous: &Run, today: &Inputs) -> bool {
-    let settings = |config: &Config| (to_value(&config.settings).ok(), config.is_trusted);
-    settings(&previous.config) == settings(&today.config)
-        && previous.view.without_edits().unsaved() == today.view.unsaved()
-        && !Listing::has_changed_since(&today.config.root, previous.checks.started)
 }
 
 /// Tells the user what is wrong with the settings, apart from what is `known`.
@@ -175,16 +139,20 @@ pub(super) fn report_notices(run: &Run, known: &[String]) {
     notices.for_each(|notice| run.reporter.notice(notice));
 }
 
-fn restore(run: &mut Run, checkpoint: &Checkpoint) -> Result<()> {
-    for change in &checkpoint.proposal.changes {
+fn restore_edits(run: &mut Run, edits: &Proposal) -> Result<()> {
+    for change in &edits.changes {
         let merged = rebase::merge(change, run.view.original(&change.path)?).with_context(|| {
             format!(
-                "{} has changed since the run, and that conflicts with the run's edits; take that change back, or start a new run",
+                "{} has changed since the run, and that conflicts with the run's edits; take that change back, or discard the proposal",
                 change.path.display()
             )
         })?;
         run.view.set_as_in(change, merged)?;
     }
+    Ok(())
+}
+
+fn restore_checkpoint(run: &mut Run, checkpoint: &Checkpoint) -> Result<()> {
     let progress = Progress::<Conversation>::deserialize(&checkpoint.progress)
         .context("the journal is damaged")?;
     run.assignment.text = progress.task;
@@ -204,36 +172,11 @@ fn restore(run: &mut Run, checkpoint: &Checkpoint) -> Result<()> {
     Ok(())
 }
 
-/// Passes on the instructions, and the changes to the files, since the checkpoint.
-fn tell_news(run: &mut Run, history: &History, instruction: Option<&str>) {
-    run.assignment.follow_ups =
-        history.follow_ups.iter().cloned().chain(instruction.map(str::to_owned)).collect();
-    for instruction in history.instructions.iter().map(String::as_str).chain(instruction) {
-        run.add_to_task(&format!("The user has seen the work so far, and adds: {instruction}"));
-        run.assignment.has_follow_up = true;
-    }
-    let changed: Vec<_> = (history.originals.iter())
-        .filter(|(path, text)| run.view.original(path).ok().as_ref() != Some(text))
-        .map(|(path, _)| path.display().to_string())
-        .collect();
-    if !changed.is_empty() {
-        run.conversation.tell_as_user(&format!(
-            "These files have changed since you last saw them, and hold your edits too: {}",
-            changed.join(", ")
-        ));
-    }
-    if matches!(run.conversation.messages().last(), Some(Message::Assistant(_))) {
-        run.conversation.tell_as_user("Go on with the task.");
-    }
-}
-
 fn end(run: &mut Run, result: Result<Judgement>) -> Outcome {
     run.shadow.release();
     let was_interrupted = result.is_err();
     let (mut outcome, judgement) = match result {
-        Ok(judgement) => {
-            (Outcome { answer: run.conversation.answer(), ..run.outcome(&judgement) }, judgement)
-        }
+        Ok(judgement) => (run.outcome(&judgement), judgement),
         Err(error) => interrupted(run, &error),
     };
     tracing::info!(run = %run.id(), verdict = %judgement.verdict(), "turn ends");
@@ -241,7 +184,9 @@ fn end(run: &mut Run, result: Result<Judgement>) -> Outcome {
     let is_verified = judgement.verdict() == Verdict::Verified;
     run.checks.verifier.take_if(|_| !is_verified);
     // Without a checkpoint here, a resume takes the replies since the last one from the journal.
-    let is_done = run.model.is_some() || run.is_quick_fix() && is_verified;
+    let is_done = run.model.is_some()
+        || run.assignment.amended.is_some()
+        || run.is_quick_fix() && is_verified;
     let saved = match is_done && !was_interrupted {
         true => run.save_checkpoint(),
         false => run.recorder.record_originals(&run.view, run.shadow.secrets()),
@@ -258,5 +203,5 @@ fn interrupted(run: &Run, error: &anyhow::Error) -> (Outcome, Judgement) {
     let error = (!error.is::<Cancelled>()).then(|| format!("{error:#}"));
     let judgement =
         Judgement::of(error.clone().map_or(Circumstance::Cancelled, Circumstance::Broke));
-    (Outcome { error, ..run.outcome(&judgement) }, judgement)
+    (Outcome { error, answer: None, ..run.outcome(&judgement) }, judgement)
 }

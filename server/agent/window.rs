@@ -11,6 +11,8 @@ const COMPACT_AT: f64 = 0.7;
 const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
 /// What a chat template puts around a message or a call.
 const FRAMING_TOKENS: usize = 8;
+/// Providers scale an image down to about this many.
+const IMAGE_TOKENS: usize = 1600;
 const MIN_ROOM_TOKENS: usize = 256;
 
 /// A part of a request. Each has a fixed share of the room.
@@ -103,6 +105,14 @@ impl Window {
     }
 }
 
+/// A headed part of a message, or nothing if it has no body.
+pub fn section(title: &str, body: &str) -> String {
+    match body.trim_end() {
+        "" => String::new(),
+        body => format!("# {title}\n{body}\n\n"),
+    }
+}
+
 pub fn clip_to_tokens(whole: &str, max_tokens: usize) -> String {
     let mut clipped = whole.to_owned();
     loop {
@@ -117,7 +127,7 @@ pub fn clip_to_tokens(whole: &str, max_tokens: usize) -> String {
 fn tokens_in(messages: &[Message]) -> usize {
     let framed = |text: &str| estimate_tokens(text) + FRAMING_TOKENS;
     let tokens = |message: &Message| match message {
-        Message::User { text } => framed(text),
+        Message::User { text, images } => framed(text) + images.len() * IMAGE_TOKENS,
         Message::Tool(result) => framed(&result.text) + FRAMING_TOKENS,
         Message::Assistant(turn) => {
             let calls = turn.calls.iter().map(|call| framed(&call.arguments) + framed(&call.name));

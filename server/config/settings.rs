@@ -133,6 +133,10 @@ impl Settings {
     }
 
     /// Refuses the values that have the right type and still make no sense.
+    pub fn names_a_model(&self) -> bool {
+        self.model.is_some() || self.roles.edit.is_some()
+    }
+
     pub fn validate(&self) -> Result<()> {
         anyhow::ensure!(
             self.attempts.get() <= MAX_ATTEMPTS,

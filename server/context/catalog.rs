@@ -1,4 +1,5 @@
-//! What the index knows of a name, for fixes that add an import or correct a spelling.
+//! What the index knows of a name, for fixes that add an import or correct a spelling, and for
+//! the names in a message.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -6,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::index::{Def, Index};
 use super::resolve::{Module, Resolver, module_around, rust_module_name};
 use super::syntax::{Import, Kind, Language, Modules, Visibility};
+use crate::run::Span;
 use crate::shadow::View;
 
 #[derive(Debug, Clone)]
@@ -57,6 +59,49 @@ pub fn names(view: &View, from: &Path) -> BTreeSet<String> {
     let index = Index::open(view);
     let entries = index.entries().filter(|entry| is_same_family(from, &entry.path));
     entries.flat_map(|entry| entry.names()).map(str::to_owned).collect()
+}
+
+/// Where the project defines `name`, which may be qualified, in any language.
+pub fn definition_places(view: &View, name: &str) -> Vec<Span> {
+    let (wanted, last) = (name.replace("::", "."), name.rsplit(['.', ':']).next().unwrap_or(name));
+    let index = Index::open_for(view, last);
+    let defs = index.defining(last).into_iter().flat_map(|it| index.definitions_in(&it.path, last));
+    let is_meant = |def: &Def| {
+        def.kind != Kind::Impl
+            && (last == name || def.qualified_name().replace("::", ".").ends_with(&wanted))
+    };
+    defs.filter(is_meant).map(|def| Span::line(&def.file.path, def.line)).collect()
+}
+
+pub struct Definition {
+    pub name: String,
+    pub place: Span,
+    /// Nothing else in the project has this name.
+    pub is_unique: bool,
+}
+
+/// The definitions whose names `rank` accepts, the lowest rank first.
+pub fn definitions_like(
+    view: &View,
+    rank: impl Fn(&str) -> Option<usize>,
+    limit: usize,
+) -> Vec<Definition> {
+    let index = Index::open(view);
+    let names = index.entries().flat_map(|entry| entry.names());
+    let ranked = BTreeSet::from_iter(names.filter_map(|name| Some((rank(name)?, name))));
+    let definitions = ranked.into_iter().flat_map(|(_, name)| {
+        let defs = index
+            .defining(name)
+            .into_iter()
+            .take(limit)
+            .flat_map(|it| index.definitions_in(&it.path, name));
+        let places = Vec::from_iter(
+            defs.filter(|it| it.kind != Kind::Impl).map(|it| Span::line(&it.file.path, it.line)),
+        );
+        let is_unique = places.len() == 1;
+        places.into_iter().map(move |place| Definition { name: name.to_owned(), place, is_unique })
+    });
+    definitions.take(limit).collect()
 }
 
 fn is_same_family(left: &Path, right: &Path) -> bool {

@@ -21,7 +21,7 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::run::{Reporter, Span};
 use crate::shadow::View;
-pub use catalog::{declarations, imports_of, names};
+pub use catalog::{declarations, definition_places, definitions_like, imports_of, names};
 use index::Index;
 pub use index::statistics;
 pub use snippet::{Snippet, render};

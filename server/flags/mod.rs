@@ -52,7 +52,7 @@ pub fn find(
     commands: &[String],
     request: &str,
 ) -> Signs {
-    let (mut proposal, is_instruction) = (view.proposal(), matches!(task, Task::Do { .. }));
+    let (mut proposal, is_instruction) = (view.proposal(), task.instruction().is_some());
     let moved = moved_tests(&proposal.changes);
     proposal.changes.retain(|it| !moved.contains(&it.path));
     let change = Change::new(&proposal.changes, targets, is_instruction);

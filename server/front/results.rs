@@ -1,5 +1,7 @@
 //! A result as the JSON and the plain text that the terminal, the hooks and the MCP server share.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::run::{Evidence, Outcome, Proposal, Usage};
@@ -41,6 +43,36 @@ fn as_json(evidence: &Evidence, change: &Proposal, seconds: f64) -> Value {
         "error": null,
         "seconds": seconds,
     })
+}
+
+/// The verdict, a line for each flag and concern, and then the checks and the notes.
+pub fn evidence_lines(evidence: &Evidence) -> Vec<String> {
+    let mut lines = vec![format!(
+        "{}: {}",
+        evidence.word().to_uppercase(),
+        evidence.headline().replace('\n', " ")
+    )];
+    lines.extend(
+        evidence
+            .remarks()
+            .map(|(word, it)| format!("  ! {word}: {}", it.to_string().replace('\n', " "))),
+    );
+    lines.extend(evidence.checks.iter().map(|check| {
+        let mark = match (check.passed, check.tolerated) {
+            (true, false) => '✓',
+            (true, true) => '!',
+            (false, _) => '✗',
+        };
+        format!("  {mark} {}: {}", check.command, check.summary)
+    }));
+    lines.extend(evidence.notes.iter().map(|note| format!("  {note}")));
+    lines.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
+}
+
+/// "14:02" for today, and "30 Dec 14:02" for another day.
+pub fn time_label(time: Timestamp) -> String {
+    let [then, now] = [time, Timestamp::now()].map(|it| it.to_zoned_datetime(TimeZone::system()));
+    then.strftime(if then.date() == now.date() { "%H:%M" } else { "%-d %b %H:%M" }).to_string()
 }
 
 /// The verdict, each problem with the output of the first few, and the notes.

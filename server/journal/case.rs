@@ -15,7 +15,10 @@ pub fn export(stored: &StoredRun) -> Result<String> {
     let mut entries = stored.entries.clone();
     entries.retain(|entry| !entry.record.is_decision());
     let later_setups = entries.iter_mut().filter_map(|entry| match &mut entry.record {
-        Record::Resumed { setup, .. } | Record::Revised { setup: Some(setup), .. } => Some(setup),
+        Record::Message { setup, .. }
+        | Record::Amended { setup, .. }
+        | Record::Resumed { setup, .. }
+        | Record::Revised { setup: Some(setup), .. } => Some(setup),
         _ => None,
     });
     // Only a resume needs these, and they hold the provider's address.

@@ -10,7 +10,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::run::{Answer, Event, Evidence, FileChange, Outcome, Proposal, Question, RunId, Task};
+use crate::run::{
+    Answer, Attachments, Event, Evidence, FileChange, Outcome, Proposal, Question, RunId, Task,
+    UserMessage,
+};
 
 pub const VERSION: u32 = 1;
 
@@ -100,7 +103,28 @@ pub enum Record {
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         run_bits: BTreeMap<PathBuf, bool>,
     },
-    /// The user gave a further instruction, and the run went on.
+    /// What came with the task in the header.
+    Attached(Attachments),
+    /// The user sent a message, which begins a turn.
+    Message {
+        message: UserMessage,
+        /// What had become of the last proposal, if it is done with.
+        fate: Option<Fate>,
+        setup: Value,
+    },
+    /// The user sent a message while the model worked, and the model is told of it now.
+    Interjected {
+        message: UserMessage,
+        /// The model had just said that it was done, and the checks were not run.
+        is_at_finish: bool,
+    },
+    /// The user dropped hunks of the proposal or edited its text, which begins a turn of checks.
+    Amended {
+        /// The new proposal, as it is offered while those checks run.
+        outcome: Box<Outcome>,
+        setup: Value,
+    },
+    /// Older journals have this in the place of `Message`.
     Revised {
         instruction: String,
         /// Older journals have none: their revisions kept the settings and the files.
@@ -140,9 +164,14 @@ pub enum Record {
     },
     Undoing {
         proposal: Proposal,
+        #[serde(default)]
+        turn: Option<usize>,
     },
     Undone {
         proposal: Proposal,
+        /// The turn whose proposal was taken back, where the conversation has moved on from it.
+        #[serde(default)]
+        turn: Option<usize>,
     },
 }
 
@@ -150,13 +179,37 @@ impl Record {
     /// The settings of the round that this record begins, if it has its own.
     pub fn setup(&self) -> Option<&Value> {
         match self {
-            Self::Resumed { setup, .. } | Self::Revised { setup: Some(setup), .. } => Some(setup),
+            Self::Message { setup, .. }
+            | Self::Amended { setup, .. }
+            | Self::Resumed { setup, .. }
+            | Self::Revised { setup: Some(setup), .. } => Some(setup),
             _ => None,
         }
     }
 
     pub fn begins_a_round(&self) -> bool {
-        matches!(self, Self::Revised { .. } | Self::Resumed { .. })
+        matches!(self, Self::Revised { .. }) || self.setup().is_some()
+    }
+
+    /// What the user said with it.
+    pub fn message(&self) -> Option<UserMessage> {
+        match self {
+            Self::Message { message, .. } | Self::Interjected { message, .. } => {
+                Some(message.clone())
+            }
+            Self::Revised { instruction, .. }
+            | Self::Resumed { instruction: Some(instruction), .. } => {
+                Some(UserMessage { text: instruction.clone(), ..UserMessage::default() })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn fate(&self) -> Option<Fate> {
+        match self {
+            Self::Message { fate, .. } => *fate,
+            _ => None,
+        }
     }
 
     /// Whether it tells what the user did with the proposal, and not how the run went.
@@ -176,6 +229,16 @@ impl Record {
     }
 }
 
+/// What the user did with a proposal before the conversation went on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Applied,
+    PartlyApplied,
+    Undone,
+    Discarded,
+}
+
 /// What an apply puts into the user's files.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -184,7 +247,7 @@ pub struct Write {
     pub traces: Traces,
     /// What an editor made of it, where the user accepted only some of its edits.
     pub accepted: Option<Proposal>,
-    /// The user accepted only some of the proposal's files.
+    /// The user accepted only some of the proposal's files. Only older journals have this.
     pub is_subset: bool,
     /// The run had taken the proposal back by the time that it was applied.
     pub was_withdrawn: bool,

@@ -67,7 +67,14 @@ fn messages(outgoing: &Outgoing) -> Value {
     let mut merged: Vec<(&str, Vec<Value>)> = Vec::new();
     for (message, digest) in outgoing.request.messages.iter().zip(digests(outgoing.request)) {
         let (role, blocks) = match message {
-            Message::User { text } => ("user", Vec::from_iter(text_block(text))),
+            Message::User { text, images } => {
+                let images = images.iter().map(|it| {
+                    let source =
+                        json!({"type": "base64", "media_type": it.media_type, "data": it.base64});
+                    json!({"type": "image", "source": source})
+                });
+                ("user", images.chain(text_block(text)).collect())
+            }
             Message::Assistant(turn) => {
                 let replay = outgoing.replay(turn);
                 let received =
@@ -219,7 +226,7 @@ mod tests {
             let wanted = ModelSettings { model: model.into(), ..ModelSettings::default() };
             Endpoint::resolve(&Settings::default(), &wanted, &|_| Some("key".into())).unwrap()
         };
-        let user = |text: &str| Message::User { text: text.into() };
+        let user = |text: &str| Message::user(text);
         let first =
             Request { system: "", messages: &[user("Why?")], tools: &[], max_output_tokens: 9 };
         let blocks = json!([{"type": "thinking"}, {"type": "text", "text": "So."}]);

@@ -17,7 +17,16 @@ fn encode(outgoing: &Outgoing) -> Value {
     let Outgoing { endpoint, request, quirks, .. } = outgoing;
 
     let history = request.messages.iter().map(|message| match message {
-        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::User { text, images } if images.is_empty() => {
+            json!({"role": "user", "content": text})
+        }
+        Message::User { text, images } => {
+            let images = images
+                .iter()
+                .map(|it| json!({"type": "image_url", "image_url": {"url": it.data_url()}}));
+            let parts = Vec::from_iter(images.chain([json!({"type": "text", "text": text})]));
+            json!({"role": "user", "content": parts})
+        }
         Message::Assistant(turn) => assistant(turn, outgoing.replay(turn)),
         Message::Tool(result) => {
             json!({"role": "tool", "tool_call_id": result.call_id, "content": result.text})

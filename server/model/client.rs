@@ -26,6 +26,7 @@ use crate::run::{Cancelled, Event, Reporter, Usage};
 const DEFAULT_WINDOW: u32 = 32_768;
 const LOW_TEMPERATURE: f64 = 0.1;
 const MAX_REPLY_MIB: usize = 4;
+const NO_IMAGES: &[&str] = &["image", "multimodal", "multi-modal", "content must be a string"];
 const MAX_CALLS: usize = 256;
 const WAIT_FOR_USAGE: Duration = Duration::from_secs(5);
 const WAIT_FOR_END: Duration = Duration::from_millis(20);
@@ -74,8 +75,23 @@ impl Model for Client {
                 let is_accepted = info.accepts_temperature && !quirks.refuses_temperature;
                 let temperature =
                     endpoint.settings.temperature.or(is_accepted.then_some(LOW_TEMPERATURE));
+                let plain = quirks.refuses_images.then(|| history::without_images(messages));
+                let request =
+                    &Request { messages: plain.as_deref().unwrap_or(messages), ..*request };
+                let has_images = request.messages.iter().any(|it| !it.images().is_empty());
                 let outgoing = Outgoing { endpoint, request, temperature, window, info, quirks };
                 match self.exchange(reporter, &outgoing, idle_timeout).await {
+                    // Servers say this with 400, 404 or 500, and it would end every later turn too.
+                    Err(RequestError::Server(response))
+                        if has_images && response.mentions(NO_IMAGES) =>
+                    {
+                        let cause = RequestError::Server(response).cause(endpoint);
+                        reporter.notice(format!(
+                            "Going on without the images, which {} refuses: {cause}",
+                            endpoint.name
+                        ));
+                        self.quirks.lock().refuses_images = true;
+                    }
                     Err(RequestError::Server(response)) if self.learn_quirks(quirks, &response) => {
                     }
                     result => return result,

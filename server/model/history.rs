@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::api::{Message, ToolCall, Turn};
+use crate::run::Image;
 
 /// Drops a call that the stream delivered twice, and replaces ids that are missing or taken.
 pub fn distinct(received: Vec<ToolCall>, history: &[Message]) -> Vec<ToolCall> {
@@ -43,15 +44,31 @@ pub fn as_prose(history: &[Message]) -> Vec<Message> {
                 messages.push(Message::Assistant(Turn { text, ..Turn::default() }));
                 continue;
             }
-            Message::User { text } => text.clone(),
+            Message::User { text, .. } => text.clone(),
             Message::Tool(result) => format!("[result of {}]\n{}", result.name, result.text),
         };
         match messages.last_mut() {
-            Some(Message::User { text: earlier }) => *earlier += &format!("\n\n{text}"),
-            _ => messages.push(Message::User { text }),
+            Some(Message::User { text: earlier, images }) => {
+                *earlier += &format!("\n\n{text}");
+                images.extend_from_slice(message.images());
+            }
+            _ => messages.push(Message::User { text, images: message.images().to_vec() }),
         }
     }
     messages
+}
+
+/// The history with a note in the place of each image, for a model that takes none.
+pub fn without_images(history: &[Message]) -> Vec<Message> {
+    let note =
+        |image: &Image| format!("\n[The user attached {}, which you cannot see.]", image.name);
+    let plain = |message: &Message| match message {
+        Message::User { text, images } => {
+            Message::user(text.clone() + &String::from_iter(images.iter().map(note)))
+        }
+        other => other.clone(),
+    };
+    history.iter().map(plain).collect()
 }
 
 #[cfg(test)]
@@ -70,11 +87,11 @@ mod tests {
                 ..Turn::default()
             }),
             Message::Tool(ToolResult { call_id: id, name, text: "None.".into(), is_error: false }),
-            Message::User { text: "Sum up.".into() },
+            Message::user("Sum up."),
         ];
         let expected = [
             Message::Assistant(Turn { text: "[called search {}]".into(), ..Turn::default() }),
-            Message::User { text: "[result of search]\nNone.\n\nSum up.".into() },
+            Message::user("[result of search]\nNone.\n\nSum up."),
         ];
         assert_eq!(as_prose(&history), expected);
     }

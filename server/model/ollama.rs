@@ -15,7 +15,13 @@ pub const PROTOCOL: Protocol =
 
 fn encode(outgoing: &Outgoing) -> Value {
     let history = outgoing.request.messages.iter().map(|message| match message {
-        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::User { text, images } if images.is_empty() => {
+            json!({"role": "user", "content": text})
+        }
+        Message::User { text, images } => {
+            let images = Vec::from_iter(images.iter().map(|it| &it.base64));
+            json!({"role": "user", "content": text, "images": images})
+        }
         Message::Assistant(turn) => assistant(turn, outgoing.replay(turn)),
         Message::Tool(result) => {
             json!({"role": "tool", "tool_name": result.name, "content": result.text})

@@ -48,6 +48,7 @@ pub struct Quirks {
     pub refuses_temperature: bool,
     /// As when a run is resumed with another account's key, which cannot read the old reasoning.
     pub refuses_reasoning: bool,
+    pub refuses_images: bool,
 }
 
 /// A reply while it streams.

@@ -16,7 +16,12 @@ pub const PROTOCOL: Protocol =
 fn encode(outgoing: &Outgoing) -> Value {
     let request = outgoing.request;
     let input = request.messages.iter().flat_map(|message| match message {
-        Message::User { text } => vec![json!({"role": "user", "content": text})],
+        Message::User { text, images } if images.is_empty() => vec![json!({"role": "user", "content": text})],
+        Message::User { text, images } => {
+            let images = images.iter().map(|it| json!({"type": "input_image", "image_url": it.data_url(), "detail": "auto"}));
+            let parts = Vec::from_iter(images.chain([json!({"type": "input_text", "text": text})]));
+            vec![json!({"role": "user", "content": parts})]
+        }
         Message::Assistant(turn) => assistant(turn, items(outgoing.replay(turn))),
         Message::Tool(result) => vec![
             json!({"type": "function_call_output", "call_id": result.call_id, "output": result.text}),

@@ -5,6 +5,8 @@
 mod diagnostic;
 mod event;
 mod evidence;
+mod hunks;
+mod message;
 mod outcome;
 mod proposal;
 mod reporter;
@@ -13,6 +15,8 @@ mod task;
 pub use diagnostic::{Diagnostic, Note, Severity, Span};
 pub use event::{Answer, Event, Question};
 pub use evidence::{CheckResult, Concern, Evidence, Flag, Strength, Verdict};
+pub use hunks::{Hunk, file_hunks, hunks, without_hunks};
+pub use message::{Attachments, Image, UserMessage};
 pub use outcome::{Outcome, RunId, Usage};
 pub use proposal::{Buffers, FileChange, Proposal, renames, with_renames_as_edits};
 pub use reporter::{Cancelled, Reporter, Watcher, catch_panic, runtime};

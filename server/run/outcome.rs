@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Verdict};
 use super::proposal::Proposal;
 
 /// Sorts by the time at which the run started.
@@ -66,8 +66,23 @@ pub struct Outcome {
     pub answer: Option<String>,
     /// No model had a hand in the proposal, so "Try again with the model" is worth offering.
     pub is_quick_fix: bool,
+    /// The quick fix invents something that only the author can know.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_guess: bool,
     /// Why the run could not go on, where the user must mend the set-up: a provider that is down.
     pub error: Option<String>,
     pub usage: Usage,
     pub seconds: f64,
+}
+
+impl Outcome {
+    /// Whether it is words alone. Its verdict is then `clean`, although nothing was checked.
+    pub fn is_answer(&self) -> bool {
+        self.evidence.verdict == Verdict::Clean && self.proposal.is_empty() && self.answer.is_some()
+    }
+
+    /// The verdict in one word, for people.
+    pub fn word(&self) -> String {
+        if self.is_answer() { "answered".to_owned() } else { self.evidence.word() }
+    }
 }

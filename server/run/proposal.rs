@@ -36,6 +36,21 @@ impl Proposal {
         self.changes.is_empty()
     }
 
+    /// The changes that turn the files as `old` leaves them into the files as `new` does.
+    pub fn between(old: &Self, new: &Self) -> Self {
+        let mut sides = BTreeMap::new();
+        for FileChange { path, before, after, .. } in &old.changes {
+            sides.insert(path, (after, before));
+        }
+        for FileChange { path, before, after, .. } in &new.changes {
+            sides.entry(path).or_insert((before, before)).1 = after;
+        }
+        let differing = sides.into_iter().filter(|(_, (old, new))| old != new);
+        let changes =
+            differing.map(|(path, (old, new))| FileChange::new(path, old.clone(), new.clone()));
+        Self { changes: changes.collect() }
+    }
+
     pub fn diff(&self) -> String {
         self.diffs().into_iter().map(|(_, diff)| diff).collect()
     }

@@ -1,4 +1,4 @@
-//! A run's line to the outside: events and questions go out, and cancellation comes in.
+//! A run's line to the outside: events and questions go out, and messages and cancellation come in.
 //!
 //! A run is a plain thread. Where it must wait on a socket or a process it blocks on a future
 //! through [`Reporter::wait`], which is what makes every wait cancellable.
@@ -11,6 +11,7 @@ use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use super::event::{Answer, Event, Question};
+use super::message::UserMessage;
 
 /// A front end, or the journal. It is called on the run's own threads.
 pub trait Watcher: Send + Sync {
@@ -23,6 +24,11 @@ pub trait Watcher: Send + Sync {
 
     /// Called as a question is put, and again with its answer.
     fn on_question(&self, _question: &Question, _answer: Option<&Answer>) {}
+
+    /// Hands over what the user has typed since the model's last step.
+    fn take_messages(&self) -> Vec<UserMessage> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -74,6 +80,10 @@ impl Reporter {
 
     pub fn approve(&self, text: impl Into<String>) -> Result<bool, Cancelled> {
         Ok(self.ask(&Question::Approve { text: text.into() })? == Answer::Yes)
+    }
+
+    pub fn take_messages(&self) -> Vec<UserMessage> {
+        self.watchers.iter().flat_map(|watcher| watcher.take_messages()).collect()
     }
 
     pub fn cancel(&self) {

@@ -1,7 +1,5 @@
 //! Applies a proposal: confirm its deletions, merge it with the files, write it, and record that.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 
 use super::frontend::{Delivery, Editor, Refusal};
@@ -18,8 +16,6 @@ use crate::shadow::{self, View};
 pub enum ApplyMode {
     /// The user has seen the proposal, and accepted it.
     Whole,
-    /// The user has accepted these of its files.
-    Files(Vec<PathBuf>),
     /// The editor shows the edit, and the user accepts or refuses it there.
     Preview,
 }
@@ -42,21 +38,12 @@ pub fn apply(
     mut checked: Option<Checked>,
     reporter: &Reporter,
 ) -> Result<Applied> {
-    let mut outcome = offered.clone();
-    if let ApplyMode::Files(paths) = mode {
-        outcome.proposal.changes.retain(|change| paths.contains(&change.path));
-    }
-    let is_subset = outcome.proposal.changes.len() < offered.proposal.changes.len();
-    if is_subset {
-        let part = Write { is_subset, ..Write::of(outcome.proposal.clone()) };
-        outcome.evidence = judge_write(offered, &part).evidence();
-    }
+    let requests = tracker.read(|live| live.lifecycle.requests().clone());
     let is_preview = *mode == ApplyMode::Preview;
     let (mut is_confirmed, mut refused, mut was_merged) = (is_preview, None, false);
     let delivery = write::until_delivered(tracker, |config, files| {
         // One look at the rest of the project is enough, however often the user types.
-        let merged =
-            merge(config, &tracker.header.task, &outcome, files, checked.take(), reporter)?;
+        let merged = merge(config, &requests, offered, files, checked.take(), reporter)?;
         if !std::mem::replace(&mut is_confirmed, true) {
             refused = write::refused_deletions(tracker, &merged.proposal, reporter)?;
         }
@@ -65,7 +52,7 @@ pub fn apply(
         }
         was_merged = merged.rechecked.is_some();
         let traces = shadow::traces(&config.root, &merged.proposal);
-        let write = Write { traces, is_subset, ..merged };
+        let write = Write { traces, ..merged };
         match tracker.frontend.editor() {
             Some(editor) => {
                 in_editor(tracker, config, editor, offered, write, is_preview, reporter)
@@ -88,7 +75,7 @@ fn on_disk(
     reporter: &Reporter,
 ) -> Result<Delivery> {
     reporter.ensure_running()?;
-    let (changes, is_subset) = (write.proposal.clone(), write.is_subset);
+    let changes = write.proposal.clone();
     let intent = Record::Applying(Box::new(write));
     if let Err(error) = tracker.update(|live| tracker.record(live, Some(config), intent)) {
         reporter.notice(format!("This cannot be undone: {error:#}"));
@@ -96,9 +83,8 @@ fn on_disk(
             bail!(Refusal(format!("{error:#}")));
         }
     }
-    let extent = if is_subset { Extent::Part } else { Extent::Whole };
     write::to_disk(tracker, config, &changes, &Traces::default(), |refusal| {
-        Some(Record::Applied { refusal, extent })
+        Some(Record::Applied { refusal, extent: Extent::Whole })
     })
 }
 

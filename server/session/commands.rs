@@ -5,22 +5,26 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
 use serde_json::{Map, Value};
 
+use super::amend::{Amendment, amended};
 use super::apply::{self, Applied, ApplyMode};
 use super::frontend::{Frontend, OnDisk, Status};
 use super::lifecycle::{Lifecycle, State};
-use super::merge::{Checked, with_allowed_flags};
-use super::past;
+use super::merge::Checked;
 use super::presence::Source;
 use super::tracker::{Listener, Live, Tracker};
+use super::turns::{self, Accepted};
 use super::undo::{self, Undone};
-use crate::agent::{self, Revision, Run, rebase};
+use super::{past, record};
+use crate::agent::{self, Opening, Run};
 use crate::config::Config;
 use crate::journal::{self, Record, StoredRun};
-use crate::run::{Buffers, Cancelled, FileChange, Outcome, Reporter, RunId, Task, catch_panic};
+use crate::run::{
+    Attachments, Cancelled, FileChange, Outcome, Reporter, RunId, Task, UserMessage, catch_panic,
+};
 use crate::shadow::View;
+use crate::verdict::{Circumstance, Judgement};
 
 pub struct Session {
     tracker: Arc<Tracker>,
@@ -34,13 +38,15 @@ impl Session {
     /// `comment_removal` takes the `rein:` comment that holds the task out of its file.
     pub fn start(
         task: Task,
+        attachments: Attachments,
         comment_removal: Option<FileChange>,
         frontend: Arc<dyn Frontend>,
         reporter: &Reporter,
     ) -> Result<Self> {
         let (config, mut buffers) = (frontend.config()?, frontend.unsaved());
-        buffers.extend(comment_removal.iter().flat_map(text_after));
-        let start = |reporter: &Reporter| Run::start(config.clone(), task, buffers, reporter);
+        buffers.extend(comment_removal.iter().flat_map(turns::text_after));
+        let start =
+            |reporter: &Reporter| Run::start(config.clone(), task, attachments, buffers, reporter);
         let session = Self::with_run(reporter, start, |_| frontend)?;
         if let Some(removal) = comment_removal {
             session.record(Some(&config), Record::CommentRemoved(removal))?;
@@ -60,11 +66,12 @@ impl Session {
         Self::with_run(reporter, resume, |run| Arc::new(OnDisk(run.config().clone())))
     }
 
-    /// A past run, to show, apply or undo.
+    /// A past run, to show, apply, undo or go on with.
     pub fn open(stored: &StoredRun, frontend: Arc<dyn Frontend>, reporter: &Reporter) -> Self {
         let (lifecycle, _) = past::load(stored, frontend.editor());
-        let tracker = Tracker::new(stored.header.clone(), frontend, lifecycle);
-        Self { tracker: Arc::new(tracker), reporter: reporter.clone() }
+        let tracker = Arc::new(Tracker::new(stored.header.clone(), frontend, lifecycle));
+        let listener = Listener(Arc::downgrade(&tracker).into());
+        Self { tracker, reporter: reporter.with(Arc::new(listener)) }
     }
 
     fn with_run(
@@ -76,13 +83,15 @@ impl Session {
         let reporter = reporter.with(listener.clone());
         let turn = reporter.child();
         let run = open(&turn)?;
-        let stored = journal::load(run.id())?;
-        let lifecycle = Lifecycle::of(&stored);
+        let mut stored = journal::load(run.id())?;
         // The journal's copy of the task has its secrets masked.
-        let header = journal::Header { task: run.task().clone(), ..stored.header };
-        let tracker = Arc::new(Tracker::new(header, frontend(&run), lifecycle));
+        stored.header.task = run.first_task().clone();
+        let lifecycle = Lifecycle::of(&stored);
+        let tracker = Arc::new(Tracker::new(stored.header, frontend(&run), lifecycle));
         _ = listener.0.set(Arc::downgrade(&tracker));
-        tracker.update(|live| (live.run, live.turn) = (Some(run), Some(turn)));
+        tracker.update(|live| {
+            (live.grants, live.run, live.turn) = (run.grants(), Some(run), Some(turn))
+        });
         Ok(Self { tracker, reporter })
     }
 
@@ -94,10 +103,6 @@ impl Session {
         &self.tracker.header.root
     }
 
-    pub fn task(&self) -> &Task {
-        &self.tracker.header.task
-    }
-
     pub fn status(&self) -> Status {
         self.tracker.read(Live::status)
     }
@@ -107,92 +112,56 @@ impl Session {
         self.tracker.read(|live| Some(live.lifecycle.proposed()?.0.clone()))
     }
 
-    /// Whether the settings name a model that could revise the proposal.
+    /// Whether there is a model that could revise the proposal.
     pub fn has_model(&self) -> Result<bool> {
-        let settings = &self.tracker.frontend.config()?.settings;
-        Ok(settings.model.is_some() || settings.roles.edit.is_some())
+        Ok(turns::config_with_model(&self.tracker)?.settings.names_a_model())
     }
 
-    /// Works on the first turn. Returns how that ended, which is not always the session's outcome.
+    /// Works on the turn that has begun, and on those that follow from what the user sends
+    /// meanwhile. Returns how the last one ended, which is not always the session's outcome.
     pub fn work(&self) -> Result<Outcome> {
-        let run = self.tracker.update(|live| live.run.take());
-        self.take_turns(run.context("this run has been started already")?, None)
+        turns::work(&self.tracker, &self.reporter, || self.observe())
     }
 
-    /// Goes on from the pending proposal. If its tests are still running, this stops them and
-    /// returns `None`: the thread that works on that turn goes on to the next.
-    pub fn revise(&self, instruction: String) -> Result<Option<Outcome>> {
-        let run = self.tracker.update(|live| {
+    /// Goes on with the conversation, whatever has become of its proposal. A model that is at work
+    /// gets the message at its next step.
+    pub fn send(&self, message: UserMessage) -> Result<Accepted> {
+        self.observe();
+        self.tracker.update(|live| {
+            ensure_not_applying(live)?;
+            turns::submit(&self.tracker, live, turns::message(message), &self.reporter)
+        })
+    }
+
+    /// Changes the pending proposal, and has the checks judge what is left. With nothing left, the
+    /// proposal is discarded.
+    pub fn amend(&self, amendment: &Amendment) -> Result<Accepted> {
+        let config = self.tracker.frontend.config()?;
+        let files = View::new(&config.root, self.tracker.frontend.unsaved());
+        let accepted = self.tracker.update(|live| {
             ensure_pending(live)?;
-            let why = "this run has ended, so it cannot be revised; start a new one";
-            ensure!(live.status().can_revise, why);
-            if live.turn.is_some() {
-                live.stop_turn();
-                live.withdraw_silently();
-                live.next_instruction = Some(instruction.clone());
-                return Ok(None);
+            let earlier = live.waiting_amendment().or(live.lifecycle.proposed().map(|it| it.0));
+            let earlier = earlier.context(NOTHING_PENDING)?;
+            let proposal =
+                amended(&earlier.proposal, amendment, |it| files.read(it).ok().flatten())?;
+            if proposal.is_empty() || proposal == earlier.proposal {
+                return Ok((!proposal.is_empty()).then_some(Accepted::Handled));
             }
-            self.begin_turn(live);
-            Ok(live.run.take())
+            let outcome = Outcome {
+                proposal: record::unmask(self.id(), &config, &proposal)?,
+                evidence: Judgement::of(Circumstance::Amended).evidence(),
+                with_flags_allowed: None,
+                is_quick_fix: false,
+                // Text that the user has written is no guess of Rein's.
+                is_guess: earlier.is_guess && matches!(amendment, Amendment::DropHunks(_)),
+                error: None,
+                ..earlier.clone()
+            };
+            record::ensure_unmasked(self.id(), &outcome.proposal)?;
+            turns::submit(&self.tracker, live, Opening::Amendment(outcome.into()), &self.reporter)
+                .map(Some)
         })?;
-        run.map(|run| self.take_turns(run, Some(instruction))).transpose()
-    }
-
-    fn begin_turn(&self, live: &mut Live) {
-        live.turn = Some(self.reporter.child());
-        live.change(|lifecycle| lifecycle.begin_turn(Timestamp::now()));
-    }
-
-    fn take_turns(&self, mut run: Run, mut instruction: Option<String>) -> Result<Outcome> {
-        loop {
-            let outcome = catch_panic(|| match instruction.take() {
-                Some(instruction) => self.take_revision(&mut run, instruction),
-                None => Ok(run.work()),
-            });
-            // The verdict is about to be announced, so what the user has undone must be known.
-            self.observe();
-            let unfinished = self.tracker.update(|live| {
-                (live.turn, live.ready_early.1) = (None, None);
-                instruction = live.next_instruction.take().filter(|_| outcome.is_ok());
-                let finished = outcome.as_ref().map(|it| Record::Finished(Box::new(it.clone())));
-                match (finished, &instruction) {
-                    (Ok(record), Some(_)) => {
-                        live.step_silently(&record);
-                        self.begin_turn(live);
-                        return Some(run);
-                    }
-                    (Ok(record), None) => live.step(&record),
-                    (Err(_), _) => live.change(Lifecycle::interrupt),
-                }
-                live.run = Some(run);
-                None
-            });
-            match unfinished {
-                Some(next) => run = next,
-                None => return outcome,
-            }
-        }
-    }
-
-    fn take_revision(&self, run: &mut Run, instruction: String) -> Result<Outcome> {
-        let (config, mut buffers) =
-            (self.tracker.frontend.config()?, self.tracker.frontend.unsaved());
-        let (reporter, removal) = self.tracker.read(|live| {
-            (live.turn.clone().unwrap_or_default(), live.lifecycle.comment_removal().cloned())
-        });
-        let config = match self.tracker.read(|live| live.lifecycle.finished().cloned()) {
-            Some(earlier) => with_allowed_flags(&config, &earlier),
-            None => config,
-        };
-        // The user may have typed around the comment, or rewritten it.
-        if let Some(removal) = removal {
-            let before = View::new(&config.root, buffers.clone()).read(&removal.path)?;
-            let after = rebase::merge(&removal, before.clone()).unwrap_or(before.clone());
-            let removal = FileChange { before, after, ..removal };
-            buffers.extend(text_after(&removal));
-            self.record(Some(&config), Record::CommentRemoved(removal))?;
-        }
-        Ok(run.revise(Revision { instruction, config, buffers }, &reporter))
+        accepted.map_or_else(|| self.discard().map(|()| Accepted::Handled), Ok)
     }
 
     /// Offers a text ahead of its tests, unless the turn has moved on from it.
@@ -217,6 +186,10 @@ impl Session {
                 true => ensure_pending(live)?,
                 false => ensure_not_applying(live)?,
             }
+            ensure!(
+                live.waiting_amendment().is_none(),
+                "your change to the proposal has yet to be checked"
+            );
             let is_on_offer = live.lifecycle.state() != Some(State::Checking);
             let proposed =
                 live.lifecycle.proposed().filter(|it| is_on_offer && !it.0.proposal.is_empty());
@@ -246,7 +219,11 @@ impl Session {
             ensure_not_applying(live).map(|()| live.begin_attempt(reporter.clone(), false))
         })?;
         let undone = catch_panic(|| undo::undo(&self.tracker, &reporter));
-        self.tracker.update(|live| live.end_attempt(attempt));
+        self.tracker.update(|live| {
+            live.end_attempt(attempt);
+            // A pending proposal was checked on top of what is now gone, so its apply must check again.
+            live.run.take_if(|_| live.turn.is_none() && undone.is_ok());
+        });
         undone
     }
 
@@ -254,6 +231,7 @@ impl Session {
         self.tracker.update(|live| {
             ensure_pending(live)?;
             live.stop_turn();
+            live.return_waiting();
             _ = self.tracker.record(live, None, Record::Discarded {});
             Ok(())
         })
@@ -284,6 +262,7 @@ impl Session {
     pub fn cancel(&self) -> bool {
         self.tracker.update(|live| {
             live.stop_turn();
+            live.return_waiting();
             live.attempt.iter().for_each(|attempt| attempt.reporter.cancel());
             live.status().is_busy()
         })
@@ -330,8 +309,4 @@ fn ensure_pending(live: &Live) -> Result<()> {
     ensure_not_applying(live)?;
     ensure!(live.lifecycle.state() == Some(State::Pending), NOTHING_PENDING);
     Ok(())
-}
-
-fn text_after(change: &FileChange) -> Buffers {
-    change.after.iter().map(|text| (change.path.clone(), text.clone())).collect()
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::lifecycle::{State, Transition, Turn};
 use crate::config::Config;
-use crate::run::{Buffers, Outcome, Proposal, Reporter};
+use crate::run::{Buffers, Outcome, Proposal, Reporter, UserMessage};
 use crate::shadow::Content;
 
 pub trait Frontend: Send + Sync {
@@ -83,7 +84,13 @@ pub struct Status {
     pub is_applying: bool,
     /// The editor has been asked to preview the proposal, and has not answered.
     pub is_in_preview: bool,
-    pub can_revise: bool,
+    /// One line on what the conversation is about now.
+    pub title: String,
+    /// Counted from 0.
+    pub turn_number: usize,
+    pub turn_started: Timestamp,
+    /// The messages that wait for the model's next step.
+    pub waiting: Vec<UserMessage>,
 }
 
 impl Status {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::agent::rebase;
-use crate::journal::{Extent, Record, StoredRun, Write};
-use crate::run::{Event, FileChange, Outcome, Proposal, RunId, Verdict};
+use crate::journal::{Extent, Fate, Record, Requests, StoredRun, Write};
+use crate::run::{Event, FileChange, Outcome, Proposal, RunId, Task, Verdict};
 use crate::verdict::{Circumstance, Judgement};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -48,6 +48,12 @@ pub enum Transition {
     Withdrawn(String),
     /// The turn ended with an outcome that the user has not seen.
     Ended,
+    /// The turn ended with words alone, and the pending proposal is as it was.
+    Answered,
+    /// The user's own change is the proposal now, and its checks are running.
+    Amended,
+    /// No turn will take this message.
+    Unsent(String),
     /// The turn ended on the text that was offered early.
     Confirmed,
     /// The turn ended on another text than the one that the user has applied.
@@ -69,6 +75,10 @@ pub struct Lifecycle {
     state: Option<State>,
     turn: Turn,
     turn_started: Timestamp,
+    turn_number: usize,
+    /// The turn only checks the user's own change to the proposal.
+    is_amendment: bool,
+    requests: Requests,
     /// The state to return to if this turn comes to nothing.
     state_before_turn: Option<State>,
     /// The outcome of the last turn that ended, and when that turn began.
@@ -83,6 +93,8 @@ pub struct Lifecycle {
     /// The writes that may have reached the files and that Rein has not undone, the latest last.
     standing: Vec<Write>,
     has_earlier_apply: bool,
+    /// As `standing`, for each proposal that the conversation has moved on from, with its turn.
+    settled: Vec<(usize, Vec<Write>)>,
     /// An apply or an undo that has begun. If its process was killed, only the files can tell more.
     unfinished: Option<Unfinished>,
     /// The language server whose editor last changed the proposal's files, and when.
@@ -94,15 +106,19 @@ pub struct Lifecycle {
 #[derive(Debug, Clone)]
 pub enum Unfinished {
     Apply(Box<Write>),
-    Undo(Proposal),
+    Undo(Proposal, Option<usize>),
 }
 
 impl Lifecycle {
-    pub fn new(started: Timestamp) -> Self {
+    pub fn new(started: Timestamp, task: Task) -> Self {
         Self {
             state: Some(State::Checking),
             turn: Turn::Running,
             turn_started: started,
+            turn_number: 0,
+            is_amendment: false,
+            requests: Requests::new(task),
+            settled: Vec::new(),
             state_before_turn: None,
             finished: None,
             early: None,
@@ -118,19 +134,31 @@ impl Lifecycle {
     }
 
     pub fn of(stored: &StoredRun) -> Self {
-        let mut lifecycle = Self::new(stored.header.started);
+        let mut lifecycle = Self::new(stored.header.started, stored.header.task.clone());
         stored.entries.iter().for_each(|entry| _ = lifecycle.step(entry.at, &entry.record));
         lifecycle
     }
 
     pub fn step(&mut self, at: Timestamp, record: &Record) -> Option<Transition> {
+        self.requests.add(record);
         match record {
             Record::CommentRemoved(change) => self.comment_removal = Some(change.clone()),
             Record::InEditor { server } => self.editor = Some((server.clone(), at)),
             Record::Original { path, text } => {
                 self.originals.insert(path.clone(), text.as_deref().map(hash));
             }
-            Record::Revised { .. } => self.begin_turn(at),
+            Record::Message { fate: Some(fate), .. } => {
+                self.settle(*fate);
+                self.begin_turn(at);
+            }
+            Record::Message { .. } | Record::Revised { .. } => self.begin_turn(at),
+            Record::Amended { outcome, .. } => {
+                self.begin_turn(at);
+                // The user's text has the comment's removal, or they have dropped that.
+                (self.comment_removal, self.is_amendment) = (None, true);
+                (self.early, self.state) = (Some(Outcome::clone(outcome)), Some(State::Pending));
+                return Some(Transition::Amended);
+            }
             Record::Resumed { .. } => {
                 self.comment_removal = None;
                 self.begin_turn(at);
@@ -161,8 +189,12 @@ impl Lifecycle {
                 _ => _ = self.standing.pop(),
             },
             Record::Observed { extent } if self.applied.is_some() => return self.observe(*extent),
-            Record::Undoing { proposal } => {
-                self.unfinished = Some(Unfinished::Undo(proposal.clone()));
+            Record::Undoing { proposal, turn } => {
+                self.unfinished = Some(Unfinished::Undo(proposal.clone(), *turn));
+            }
+            Record::Undone { turn: Some(turn), .. } => {
+                self.settled.retain(|it| it.0 != *turn);
+                self.unfinished = None;
             }
             Record::Undone { .. } => {
                 (self.standing, self.unfinished, self.has_earlier_apply) = Default::default();
@@ -196,6 +228,18 @@ impl Lifecycle {
         self.turn
     }
 
+    pub fn turn_number(&self) -> usize {
+        self.turn_number
+    }
+
+    pub fn turn_started(&self) -> Timestamp {
+        self.turn_started
+    }
+
+    pub fn requests(&self) -> &Requests {
+        &self.requests
+    }
+
     pub fn is_provisional(&self) -> bool {
         self.early.is_some() && self.state != Some(State::Checking)
     }
@@ -206,7 +250,12 @@ impl Lifecycle {
             && self.early.as_ref().is_some_and(|it| it.proposal == self.complete(outcome).proposal)
     }
 
+    /// Whether anything that the session has written stands.
     pub fn is_applied(&self) -> bool {
+        self.is_proposal_applied() || !self.settled.is_empty()
+    }
+
+    fn is_proposal_applied(&self) -> bool {
         matches!(self.state, Some(State::Applied | State::PartlyApplied)) || self.has_earlier_apply
     }
 
@@ -224,8 +273,13 @@ impl Lifecycle {
         self.finished.as_ref().map(|it| &it.0)
     }
 
-    pub fn standing(&self) -> &[Write] {
-        &self.standing
+    /// The writes of the latest proposal that stands, and its turn if the conversation has moved on.
+    pub fn standing(&self) -> (&[Write], Option<usize>) {
+        let is_gone = self.standing.is_empty() || self.state == Some(State::Undone);
+        match self.settled.last().filter(|_| is_gone) {
+            Some((turn, writes)) => (writes, Some(*turn)),
+            None => (&self.standing, None),
+        }
     }
 
     pub fn unfinished(&self) -> Option<&Unfinished> {
@@ -275,9 +329,20 @@ impl Lifecycle {
         if self.state != Some(State::Checking) {
             self.state_before_turn = self.state.filter(|_| !self.is_provisional());
         }
-        self.has_earlier_apply = self.is_applied();
+        self.has_earlier_apply = self.is_proposal_applied();
+        (self.turn_number, self.is_amendment) = (self.turn_number + 1, false);
         (self.state, self.turn, self.turn_started) = (Some(State::Checking), Turn::Running, at);
         (self.early, self.applied) = (None, None);
+    }
+
+    /// Puts the proposal aside, so that the next turn starts from the user's files alone.
+    fn settle(&mut self, fate: Fate) {
+        let writes = std::mem::take(&mut self.standing);
+        self.settled.extend(
+            (fate != Fate::Undone && !writes.is_empty()).then_some((self.turn_number, writes)),
+        );
+        (self.state, self.finished, self.comment_removal, self.has_earlier_apply) =
+            Default::default();
     }
 
     fn withdraw(&mut self, reason: &str) -> Option<Transition> {
@@ -300,10 +365,11 @@ impl Lifecycle {
         let early = self.early.as_ref().filter(|_| self.is_provisional()).map(|it| &it.proposal);
         let mut shown = early.into_iter().chain(self.applied.iter().map(|write| &write.proposal));
         let is_confirmed = !is_cancelled && shown.any(|proposal| *proposal == outcome.proposal);
-        // A stop that comes after the tests have passed cuts short only the experiments.
+        // A stop that comes after the tests have passed cuts short only the experiments. The user's
+        // own text stays on offer in any case.
         let stands = is_cancelled
             && self.is_provisional()
-            && self.early.iter().any(|it| !it.evidence.checking);
+            && (self.is_amendment || self.early.iter().any(|it| !it.evidence.checking));
         let is_decided = stands || !matches!(self.state, Some(State::Checking | State::Pending));
         if is_decided && !is_confirmed {
             self.settle_early(Circumstance::StoppedBeforeTests);
@@ -322,13 +388,18 @@ impl Lifecycle {
             return Some(Transition::Restored);
         }
         let is_offered = !is_cancelled && !outcome.proposal.is_empty();
+        let is_as_before = self.state_to_restore().is_some()
+            && self.finished().is_some_and(|it| {
+                it.evidence.verdict == outcome.evidence.verdict
+                    && has_same_edits(&it.proposal, &outcome.proposal)
+            });
         self.finished = Some((outcome, self.turn_started));
         if is_confirmed {
             self.applied.iter_mut().for_each(|write| write.was_withdrawn = false);
             return Some(Transition::Confirmed);
         }
         self.state = is_offered.then_some(State::Pending);
-        Some(Transition::Ended)
+        Some(if is_as_before && is_offered { Transition::Answered } else { Transition::Ended })
     }
 
     fn state_to_restore(&self) -> Option<State> {

@@ -12,8 +12,8 @@ use super::lifecycle::hash;
 use super::record;
 use crate::agent::rebase;
 use crate::config::{Config, allow};
-use crate::journal::{self, Record, Write};
-use crate::run::{Outcome, Reporter, Task, Verdict};
+use crate::journal::{Requests, Write};
+use crate::run::{Outcome, Reporter, Verdict};
 use crate::shadow::{Listing, Shadow, View};
 use crate::verify::{Baseline, Depth, Verifier};
 
@@ -42,7 +42,7 @@ impl Checked {
 /// A conflict, or a worse verdict than the outcome's, is a [`Refusal`].
 pub fn merge(
     config: &Arc<Config>,
-    task: &Task,
+    requests: &Requests,
     outcome: &Outcome,
     mut files: View,
     checked: Option<Checked>,
@@ -72,14 +72,14 @@ pub fn merge(
     }
 
     reporter.status("The files have changed since the run; checking the merged text");
-    let task = rebase::moved(task, &proposal, &files)?;
+    let task = rebase::moved(&requests.task, &proposal, &files)?;
     let shadow = Arc::new(Shadow::open(with_allowed_flags(config, outcome), reporter.clone())?);
     let (mut verifier, baseline) = Verifier::start(shadow, &files.without_edits(), &task)?;
     if let Baseline::NothingToFix(judgement) = baseline {
         let reason = judgement.evidence().reason;
         bail!(Refusal(format!("the files have changed since the run: {reason}")));
     }
-    verifier.add_requests(&follow_ups(outcome));
+    verifier.add_requests(&requests.follow_ups);
     verifier.tidy(&mut files)?;
     let depth = if config.settings.strict { Depth::Thorough } else { Depth::Full };
     let evidence = verifier.judge(&files, depth)?.evidence();
@@ -101,15 +101,4 @@ pub fn with_allowed_flags(config: &Arc<Config>, outcome: &Outcome) -> Arc<Config
         }
     }
     Arc::new(config)
-}
-
-fn follow_ups(outcome: &Outcome) -> Vec<String> {
-    let instruction = |record: &Record| match record {
-        Record::Revised { instruction, .. }
-        | Record::Resumed { instruction: Some(instruction), .. } => Some(instruction.clone()),
-        _ => None,
-    };
-    journal::load(&outcome.run)
-        .map(|it| it.records().filter_map(instruction).collect())
-        .unwrap_or_default()
 }

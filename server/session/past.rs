@@ -27,8 +27,8 @@ pub(super) fn load(
         Some(Unfinished::Apply(write)) if has_arrived(write) => {
             Some(Record::Applied { refusal: None, extent: Extent::Whole })
         }
-        Some(Unfinished::Undo(proposal)) if has_arrived(&Write::of(proposal.clone())) => {
-            Some(Record::Undone { proposal: proposal.clone() })
+        Some(Unfinished::Undo(proposal, turn)) if has_arrived(&Write::of(proposal.clone())) => {
+            Some(Record::Undone { proposal: proposal.clone(), turn: *turn })
         }
         _ => None,
     };
@@ -78,6 +78,9 @@ pub(super) fn status_of(lifecycle: &Lifecycle) -> Status {
         is_working: false,
         is_applying: false,
         is_in_preview: false,
-        can_revise: false,
+        title: lifecycle.requests().title.clone(),
+        turn_number: lifecycle.turn_number(),
+        turn_started: lifecycle.turn_started(),
+        waiting: Vec::new(),
     }
 }

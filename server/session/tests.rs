@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::lifecycle::{Lifecycle, State, Turn};
 use crate::journal::{Extent, Record, Write};
-use crate::run::{Event, Evidence, FileChange, Outcome, Proposal, RunId, Verdict};
+use crate::run::{Event, Evidence, FileChange, Outcome, Proposal, RunId, Task, Verdict};
 use crate::verdict::{Circumstance, Judgement};
 
 const OLD: u32 = 0;
@@ -48,6 +48,7 @@ fn outcome(text: u32, circumstance: Circumstance) -> Box<Outcome> {
         proposal,
         answer,
         is_quick_fix,
+        is_guess: false,
         error,
         usage,
         seconds,
@@ -114,7 +115,7 @@ impl World {
             }
             (11, Some(State::Applied | State::PartlyApplied)) => {
                 self.files = [OLD; 2];
-                self.step(Record::Undone { proposal: Proposal::default() });
+                self.step(Record::Undone { proposal: Proposal::default(), turn: None });
             }
             _ => {}
         }
@@ -134,7 +135,7 @@ fn the_state_agrees_with_the_files_and_only_a_whole_checked_text_is_verified() {
     let mut seen = BTreeSet::new();
     crate::fuzz::for_seeds(500, |random| {
         let mut world = World {
-            lifecycle: Lifecycle::new(Timestamp::UNIX_EPOCH),
+            lifecycle: Lifecycle::new(Timestamp::UNIX_EPOCH, Task::Chat { message: String::new() }),
             files: [OLD; 2],
             text: 1,
             written: OLD,

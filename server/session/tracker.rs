@@ -12,10 +12,11 @@ use parking_lot::{Condvar, Mutex};
 use super::frontend::{Frontend, Status};
 use super::lifecycle::{Lifecycle, State, Transition};
 use super::{past, record};
-use crate::agent::Run;
+use crate::agent::{Opening, Run};
 use crate::config::Config;
 use crate::journal::{self, Header, Record};
-use crate::run::{Event, Outcome, Reporter, Watcher};
+use crate::run::{Event, Outcome, Reporter, UserMessage, Watcher};
+use crate::tools::Grants;
 
 pub struct Tracker {
     pub header: Header,
@@ -26,12 +27,14 @@ pub struct Tracker {
 
 pub struct Live {
     pub lifecycle: Lifecycle,
-    /// The run, while it waits for a further instruction or for its first turn.
+    /// The run, while it has a pending proposal or a turn that has just begun.
     pub run: Option<Run>,
     /// Cancels the turn that is at work.
     pub turn: Option<Reporter>,
-    /// An instruction that waits for the turn to stop.
-    pub next_instruction: Option<String>,
+    /// What the user has sent during this turn, and the model has yet to get.
+    pub waiting: Vec<Opening>,
+    /// The user's approvals, which outlive the run.
+    pub grants: Grants,
     /// The text whose tests are running, and its number among such texts.
     pub ready_early: (u64, Option<Outcome>),
     pub attempt: Option<Attempt>,
@@ -54,7 +57,8 @@ impl Tracker {
             lifecycle,
             run: None,
             turn: None,
-            next_instruction: None,
+            waiting: Vec::new(),
+            grants: Grants::default(),
             ready_early: (0, None),
             attempt: None,
             attempts: 0,
@@ -84,16 +88,22 @@ impl Tracker {
         if live.turn.is_none() && live.lifecycle.state() != Some(State::Pending) {
             live.run = None;
         }
-        let (status, transitions) = (live.status(), std::mem::take(&mut live.transitions));
+        let status = live.status();
         if status.state != before.state {
             tracing::info!(run = %self.header.run, from = ?before.state, to = ?status.state, "proposal");
         }
-        transitions.iter().for_each(|it| self.frontend.on_update(&status, Some(it)));
-        if transitions.is_empty() && status != before {
+        if !self.publish(&mut live) && status != before {
             self.frontend.on_update(&status, None);
         }
         self.changed.notify_all();
         result
+    }
+
+    /// Tells the front end of the transitions so far, and returns whether there were any.
+    pub fn publish(&self, live: &mut Live) -> bool {
+        let transitions = std::mem::take(&mut live.transitions);
+        transitions.iter().for_each(|it| self.frontend.on_update(&live.status(), Some(it)));
+        !transitions.is_empty()
     }
 
     pub fn wait_until_idle(&self, deadline: Instant) {
@@ -160,14 +170,11 @@ impl Tracker {
 impl Live {
     pub fn status(&self) -> Status {
         let attempt = self.attempt.as_ref();
-        let is_pending = self.lifecycle.state() == Some(State::Pending);
         Status {
             is_working: self.turn.is_some(),
             is_applying: attempt.is_some_and(|it| !it.is_preview),
             is_in_preview: attempt.is_some_and(|it| it.is_preview),
-            can_revise: is_pending
-                && attempt.is_none_or(|it| it.is_preview)
-                && (self.run.is_some() || self.turn.is_some()),
+            waiting: self.waiting_messages().cloned().collect(),
             ..past::status_of(&self.lifecycle)
         }
     }
@@ -176,6 +183,39 @@ impl Live {
     pub fn step(&mut self, record: &Record) {
         let transition = self.change(|lifecycle| lifecycle.step(Timestamp::now(), record));
         self.transitions.extend(transition);
+    }
+
+    fn waiting_messages(&self) -> impl Iterator<Item = &UserMessage> {
+        self.waiting.iter().filter_map(|opening| match opening {
+            Opening::Message { message, .. } => Some(message),
+            Opening::Amendment(_) => None,
+        })
+    }
+
+    pub fn waiting_amendment(&self) -> Option<&Outcome> {
+        self.waiting.iter().find_map(|opening| match opening {
+            Opening::Amendment(outcome) => Some(&**outcome),
+            Opening::Message { .. } => None,
+        })
+    }
+
+    /// Gives the waiting messages back to the user, since no turn will take them.
+    pub fn return_waiting(&mut self) {
+        let texts = Vec::from_iter(self.waiting_messages().map(|it| it.text.as_str())).join("\n\n");
+        self.transitions.extend((!texts.is_empty()).then_some(Transition::Unsent(texts)));
+        self.waiting.clear();
+    }
+
+    /// Those that the model at work can take: a message that sets a task needs a turn of its own.
+    fn take_messages(&mut self) -> Vec<UserMessage> {
+        let is_open = self.lifecycle.state() == Some(State::Checking) && !self.is_stopping();
+        let messages = self.waiting_messages().take_while(|it| is_open && it.task.is_none());
+        let messages = Vec::from_iter(messages.cloned());
+        self.waiting.drain(..messages.len());
+        for message in messages.clone() {
+            self.step_silently(&Record::Interjected { message, is_at_finish: false });
+        }
+        messages
     }
 
     pub fn step_silently(&mut self, record: &Record) {
@@ -212,7 +252,6 @@ impl Live {
     }
 
     pub fn stop_turn(&mut self) {
-        self.next_instruction = None;
         self.turn.iter().for_each(Reporter::cancel);
     }
 
@@ -228,5 +267,14 @@ pub struct Listener(pub OnceLock<Weak<Tracker>>);
 impl Watcher for Listener {
     fn on_event(&self, event: &Event) {
         self.0.get().and_then(Weak::upgrade).inspect(|tracker| tracker.on_event(event));
+    }
+
+    fn take_messages(&self) -> Vec<UserMessage> {
+        let tracker = self
+            .0
+            .get()
+            .and_then(Weak::upgrade)
+            .filter(|it| it.read(|live| !live.waiting.is_empty()));
+        tracker.map(|it| it.update(Live::take_messages)).unwrap_or_default()
     }
 }

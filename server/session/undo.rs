@@ -1,4 +1,4 @@
-//! Takes back what a run's applies really wrote, and keeps the user's later changes.
+//! Takes back what was really written of a session's latest proposal, and keeps the user's later changes.
 
 use anyhow::{Result, bail};
 
@@ -21,16 +21,19 @@ pub struct Undone {
 
 pub fn undo(tracker: &Tracker, reporter: &Reporter) -> Result<Undone> {
     let run = &tracker.header.run;
-    let applies = tracker.read(|live| live.lifecycle.standing().to_vec());
+    let (applies, turn) = tracker.read(|live| {
+        let (writes, turn) = live.lifecycle.standing();
+        (writes.to_vec(), turn)
+    });
     if applies.is_empty() {
         bail!(Refusal(format!("run {run} is not applied, so there is nothing to undo")));
     }
     let mut undone = Undone::default();
     let delivery = write::until_delivered(tracker, |config, files| {
         undone = reverse(run, config, &applies, files)?;
-        let done = Record::Undone { proposal: undone.changes.clone() };
+        let done = Record::Undone { proposal: undone.changes.clone(), turn };
         let Some(editor) = tracker.frontend.editor() else {
-            let intent = Record::Undoing { proposal: undone.changes.clone() };
+            let intent = Record::Undoing { proposal: undone.changes.clone(), turn };
             // Without this record, the state after a kill is read from the files alone.
             _ = tracker.update(|live| tracker.record(live, Some(config), intent));
             let finish = |refusal: Option<String>| refusal.is_none().then_some(done);

@@ -58,6 +58,21 @@ pub(super) fn line_edits(before: &str, after: &str) -> Vec<Edit> {
     edits
 }
 
+/// As `line_edits`, with one edit for each run of changed lines.
+pub fn block_edits(before: &str, after: &str) -> Vec<Edit> {
+    let mut blocks: Vec<Edit> = Vec::new();
+    for edit in line_edits(before, after) {
+        match blocks.last_mut().filter(|last| last.byte_range.end == edit.byte_range.start) {
+            Some(last) => {
+                last.byte_range.end = edit.byte_range.end;
+                last.new_text += &edit.new_text;
+            }
+            None => blocks.push(edit),
+        }
+    }
+    blocks
+}
+
 /// The part of `before` outside which `after` is the same. It costs far less than a diff.
 pub fn changed_range(before: &str, after: &str) -> Option<Range<usize>> {
     narrowed(before, 0..before.len(), after).map(|edit| edit.byte_range)

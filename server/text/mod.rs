@@ -10,6 +10,8 @@ mod encoding;
 mod form;
 mod frames;
 mod lines;
+mod markdown;
+mod mentions;
 pub mod notebook;
 mod rope;
 mod saved;
@@ -17,7 +19,7 @@ mod words;
 
 pub use clip::{clip, inert, printable, steers, without_repeats};
 pub use diff::{Side, merge, shared_percent, unified_diff};
-pub use edit::{Edit, apply, changed_range, map_offset, minimal_edits};
+pub use edit::{Edit, apply, block_edits, changed_range, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};
 pub use form::{
     BYTE_ORDER_MARK, crlf_offsets, in_form_of, line_ending, normalized, with_endings_of,
@@ -25,6 +27,8 @@ pub use form::{
 };
 pub use frames::{Frame, MAX_FRAME_MIB};
 pub use lines::{Lines, Point};
+pub use markdown::{as_inert_quote, without_code};
+pub use mentions::{as_mention, mentions};
 pub use rope::Buffer;
 pub use saved::{accent_forms, decode, decode_settings, ensure_plain_lines, exactly};
 pub use words::{is_word, slips, words};

@@ -30,5 +30,5 @@ pub use hooks::before_finish;
 pub use lenient::recover_calls;
 pub use output::{Outputs, output_id};
 pub use schema::of as schema_of;
-pub use tool::{Access, Effect, Memory, Tool, Workspace};
+pub use tool::{Access, Effect, Grants, Memory, Tool, Workspace};
 pub use toolbox::Toolbox;

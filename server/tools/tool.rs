@@ -102,12 +102,14 @@ impl Workspace {
 /// What the tools keep for a whole run, across its turns and its conversations.
 pub struct Memory {
     pub outputs: Mutex<Outputs>,
-    /// The hosts and the MCP tools that the user has approved. They are never stored.
-    pub(super) grants: Mutex<HashSet<String>>,
+    pub grants: Grants,
 }
+
+/// The hosts and the MCP tools that the user has approved. They are never stored.
+pub type Grants = Arc<Mutex<HashSet<String>>>;
 
 impl Memory {
     pub fn new(outputs: Outputs) -> Self {
-        Self { outputs: Mutex::new(outputs), grants: Mutex::default() }
+        Self { outputs: Mutex::new(outputs), grants: Grants::default() }
     }
 }

@@ -74,6 +74,34 @@ fn share_a_cause(first: &Finding, other: &Finding) -> bool {
             && (first.is_same_as(other) || is_one_typo() || is_one_name()))
 }
 
+/// Whether `other`, in any file, is the mistake that `first` is: one more caller of a function whose
+/// signature has changed, say. Tools tell that by pointing to one definition, or by the same words.
+pub fn recurs_as(first: &Finding, other: &Finding) -> bool {
+    let definitions = |it: &Finding| {
+        let notes =
+            it.diagnostic.notes.iter().map(|note| (note.span.path.clone(), note.span.start.line));
+        Vec::from_iter(notes.filter(|(path, line)| path != it.path() || !it.covers_line(*line)))
+    };
+    // One file says `tax.rate` or `crate::tax::rate` where another says `rate`.
+    let words = |it: &Finding| {
+        let headline = it.diagnostic.message.lines().next().unwrap_or_default();
+        let words = headline.split(|it: char| it.is_whitespace() || "`'\"()".contains(it));
+        Vec::from_iter(
+            words
+                .filter_map(|word| word.rsplit(['.', ':']).find(|it| !it.is_empty()))
+                .map(str::to_owned),
+        )
+    };
+    let (own, others) = (definitions(first), definitions(other));
+    let has_one_cause = match own.is_empty() || others.is_empty() {
+        true => words(first) == words(other),
+        false => own.iter().any(|it| others.contains(it)),
+    };
+    let is_one_name = missing_name(first).is_some_and(|it| missing_name(other) == Some(it));
+    first.diagnostic.source == other.diagnostic.source
+        && (is_one_name || first.code() == other.code() && has_one_cause)
+}
+
 /// For findings with one cause: whether they are the same, or two tools' words for one line.
 fn is_duplicate(first: &Finding, other: &Finding) -> bool {
     let is_one_line = (first.path(), first.line()) == (other.path(), other.line());

@@ -32,6 +32,8 @@ pub enum Circumstance {
     Declined(String),
     /// Only the fast checks have finished.
     TestsRunning,
+    /// The user has changed the proposal, and the checks have yet to say anything of the new text.
+    Amended,
     /// Under `strict`, the tests have passed and the experiments have not ended.
     ExperimentsRunning,
     /// The fast checks gave the model something to mend, so the tests were not started.
@@ -43,6 +45,7 @@ pub enum Circumstance {
     /// The text was merged with later changes, and had this evidence before. A guess or an
     /// unfinished instruction passes the checks too, so a merge never raises a verdict.
     Merged(Box<Evidence>),
+    /// Only older journals have this: a part of a proposal is now checked before it is written.
     SomeFilesAccepted,
     /// The editor made only some of the edits.
     PartlyApplied,
@@ -78,6 +81,7 @@ impl Circumstance {
             | Self::StoppedEarly { .. }
             | Self::Declined(_)
             | Self::TestsRunning
+            | Self::Amended
             | Self::ExperimentsRunning
             | Self::TestsNotRun => Verdict::Unverified,
             Self::Broke(_) => Verdict::Failed,
@@ -114,6 +118,7 @@ impl Circumstance {
             Self::TestsNotRun if so_far == Verdict::Failed => return None,
             Self::TestsNotRun => (Last, "no tests ran"),
             Self::TestsRunning => (First, "the tests are still running"),
+            Self::Amended => (Alone, "you changed the proposal, so the checks are running again"),
             Self::StoppedBeforeTests => (Alone, "the run was stopped before its tests ended"),
             Self::Reviewed(None) => (Alone, "the review is written; no check ran"),
             Self::Reviewed(Some(findings)) => {

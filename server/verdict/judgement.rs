@@ -63,6 +63,10 @@ impl Judgement {
         self.reasons.iter().map(Reason::limit).fold(Verdict::Verified, worse)
     }
 
+    pub fn is_of_a_guess(&self) -> bool {
+        self.reasons.iter().any(|it| matches!(it, Reason::Circumstance(Circumstance::Guess)))
+    }
+
     /// The wording for the user.
     pub fn evidence(&self) -> Evidence {
         let is_from_checks = |it: &&Reason| !matches!(it, Reason::Circumstance(_));
@@ -95,9 +99,9 @@ impl Judgement {
                     Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join("; ");
             }
             match circumstance {
-                Circumstance::TestsRunning | Circumstance::ExperimentsRunning => {
-                    evidence.checking = true
-                }
+                Circumstance::TestsRunning
+                | Circumstance::ExperimentsRunning
+                | Circumstance::Amended => evidence.checking = true,
                 // The experiments are not repeated on the merged text.
                 Circumstance::Merged(earlier) => {
                     evidence.concerns.clone_from(&earlier.concerns);

@@ -33,6 +33,10 @@ pub fn run(plan: &mut Plan, runner: &mut Runner) -> Result<Baseline> {
     };
     plan.targets.area = targets::area(&plan.origin, &scope);
     let (goal, origin) = (plan.with_role(Role::Goal).pop(), plan.origin.clone());
+    let (scope, wider) = match scope {
+        Scope::Everywhere(ref first) => (Scope::clone(first), Some(scope)),
+        scope => (scope, None),
+    };
     let mut search = TargetSearch { plan, runner, scope, reports: Vec::new(), notes: Vec::new() };
     let ending = match goal {
         Some(goal) => search.reproduce_goal(goal)?,
@@ -41,6 +45,7 @@ pub fn run(plan: &mut Plan, runner: &mut Runner) -> Result<Baseline> {
     if let Some(judgement) = ending {
         return Ok(Baseline::NothingToFix(judgement));
     }
+    wider.map_or(Ok(()), |scope| search.look_everywhere(scope))?;
     let (targets, report) = Driver::new(plan, runner, &origin)?.ask(verdict::remaining_problems)?;
     tracing::debug!(targets = targets.len(), "the baseline found work to do");
     if plan.targets.unreproduced.is_none() {
@@ -123,6 +128,25 @@ impl TargetSearch<'_> {
         self.ask(verdict::decide_baseline)
     }
 
+    /// Runs the tools that found the targets on the whole project, and selects the targets anew.
+    fn look_everywhere(&mut self, scope: Scope) -> Result<()> {
+        let finders = self.reports.iter().filter(|(it, _)| self.plan.targets.of(&**it).count() > 0);
+        let tools = Vec::from_iter(finders.map(|(it, _)| it.about().tool.clone()));
+        let Selection { checks, further, .. } =
+            self.plan.for_scope(&self.runner.shadow, &Scope::Folder("".into()))?;
+        for check in checks.into_iter().chain(further.into_iter().map(|it| it.check)) {
+            let is_new = tools.contains(&check.about().tool) && !self.plan.is_fixed(&check);
+            if is_new && self.run_further(&check)? {
+                self.plan.add(check);
+            }
+        }
+        if !tools.is_empty() {
+            self.scope = scope;
+            self.select_targets();
+        }
+        Ok(())
+    }
+
     /// Returns the costlier checks that are left to try.
     fn run_default_checks(&mut self) -> Result<Vec<Further>> {
         let Selection { checks, further, notes } =
@@ -156,7 +180,7 @@ impl TargetSearch<'_> {
             let is_the_task = match self.scope {
                 Scope::Package(_) => true,
                 Scope::File(_) | Scope::Folder(_) => is_unread && report.findings.is_empty(),
-                Scope::Diagnostic(_) | Scope::Line { .. } => false,
+                Scope::Diagnostic(_) | Scope::Line { .. } | Scope::Everywhere(_) => false,
             };
             if is_the_task
                 && !report.succeeded

@@ -69,10 +69,7 @@ impl Plan {
         let commands = config.settings.check.iter().filter(|it| it.language_server.is_none());
         let configured: Vec<_> = commands.map(|it| ShellCheck::configured(&origin, it)).collect();
         let (targets, fixed, widened) = Default::default();
-        let request = match &task {
-            Task::Do { instruction, .. } => instruction.clone(),
-            _ => String::new(),
-        };
+        let request = task.instruction().unwrap_or_default().to_owned();
         let mut plan =
             Self { task, existing: None, request, origin, targets, selector, fixed, widened };
         goal.into_iter().chain(configured).for_each(|check| plan.add(Arc::new(check)));

@@ -9,7 +9,7 @@ use crate::context::syntax::Language;
 use crate::project::{package_around, text_of};
 use crate::run::{Diagnostic, Scope, Severity, Span};
 use crate::shadow::View;
-use crate::verdict::LanguageRules;
+use crate::verdict::{LanguageRules, causes};
 
 #[derive(Default)]
 pub struct Targets {
@@ -37,6 +37,7 @@ impl Targets {
 pub fn area(view: &View, scope: &Scope) -> Option<PathBuf> {
     match scope {
         Scope::Diagnostic(_) | Scope::Line { .. } => None,
+        Scope::Everywhere(_) => Some(PathBuf::new()),
         Scope::File(path) | Scope::Folder(path) => Some(path.clone()),
         Scope::Package(folder) => Some(package_around(view, folder)),
     }
@@ -75,6 +76,10 @@ pub fn select(
             &|it| it.path() == path && it.covers_line(*line),
             &|it| it.is_error() && points_to(it, path, *line),
         ]),
+        Scope::Everywhere(first) => {
+            let first = select(view, first, found.clone());
+            only(&|it| first.iter().any(|(_, first)| causes::recurs_as(first, it)))
+        }
         Scope::File(_) => first_of(&[&|it| is_inside(it) && !it.is_advisory, &is_inside]),
         Scope::Folder(_) => only(&|it| is_inside(it) && !it.is_advisory),
         // An error in a package that this one depends on stops its build too.

@@ -1,6 +1,7 @@
 //! Tests that drive the real binary, with real compilers, editors and servers.
 
 mod agent;
+mod chat;
 mod check;
 mod cli;
 mod context;

@@ -64,6 +64,7 @@ async function main() {
   }
   await pack({
     entry: "src/extension.ts",
+    pages: ["webview/chat.ts"],
     manifest: manifest(),
     files: {
       "README.md": "README.md",

@@ -10,12 +10,13 @@ import { build } from "esbuild";
 /**
  * @param {object} extension
  * @param {string} extension.entry The source of `dist/extension.js`.
+ * @param {string[]} [extension.pages] The sources of the scripts that run in webviews.
  * @param {object} extension.manifest
  * @param {Record<string, string>} extension.files The source of each path in the package.
  * @param {string} extension.out
  * @param {string} [extension.target]
  */
-export async function pack({ entry, manifest, files, out, target }) {
+export async function pack({ entry, pages = [], manifest, files, out, target }) {
   const stage = await mkdtemp(join(tmpdir(), "rein-vsix-"));
   try {
     const { metafile } = await build({
@@ -28,6 +29,7 @@ export async function pack({ entry, manifest, files, out, target }) {
       target: "node20",
       external: ["vscode"],
     });
+    await build({ entryPoints: pages, outdir: join(stage, "dist"), bundle: true, minify: true });
     await writeFile(join(stage, "dist/licenses.txt"), await licenses(Object.keys(metafile.inputs)));
     await writeFile(join(stage, "package.json"), JSON.stringify(manifest));
     for (const [path, source] of Object.entries(files)) {

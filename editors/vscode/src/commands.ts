@@ -3,19 +3,42 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
 
+import type { Chat } from "./chat/view";
+import type { Editors } from "./editors";
 import type { Preview } from "./preview";
-import { type } from "./questions";
+import type { Review } from "./review/review";
 import { actionsFor, type Runs } from "./runs";
 import type { Server } from "./server";
+import type { Showing } from "./showing";
 import { RunRow } from "./tree";
 
 type Fields = Record<string, unknown>;
 
 const NEED_A_FILE = ["fix", "fixAll", "explain", "test", "document"];
-const START_A_RUN = [...NEED_A_FILE, "do", "review", "check"];
-const TAKE_A_RUN = ["show", "apply", "allow", "revise", "discard", "undo", "cancel", "answer"];
+const START_A_RUN = [...NEED_A_FILE, "do", "ask", "review", "check"];
+const TAKE_A_RUN = [
+  "show",
+  "apply",
+  "allow",
+  "revise",
+  "discard",
+  "undo",
+  "cancel",
+  "answer",
+  "amend",
+];
 
-export function serverCommands(server: Server, runs: Runs, preview: Preview) {
+interface Parts {
+  runs: Runs;
+  preview: Preview;
+  review: Review;
+  chat: Chat;
+  editors: Editors;
+  showing: Showing;
+}
+
+export function serverCommands(server: Server, parts: Parts) {
+  const { runs, preview, review, chat, editors, showing } = parts;
   const send = async (name: string, fields: (client: LanguageClient) => Fields | undefined) => {
     const client = await server.connection();
     const argument = client && fields(client);
@@ -25,11 +48,13 @@ export function serverCommands(server: Server, runs: Runs, preview: Preview) {
       arguments: [argument],
     });
   };
-  const start = (name: string) => (argument?: unknown) =>
-    send(name, (client) => {
-      const fields = given(argument);
-      return "uri" in fields || "run" in fields ? fields : withCursor(client, name, fields);
-    });
+  const start =
+    (name: string, fixed: Fields = {}) =>
+    (argument?: unknown) =>
+      send(name, (client) => {
+        const fields = { errors: editors.fields(client).errors, ...given(argument), ...fixed };
+        return "uri" in fields || "run" in fields ? fields : withCursor(client, name, fields);
+      });
   const decide =
     (name: string) =>
     async (...all: unknown[]) => {
@@ -40,18 +65,40 @@ export function serverCommands(server: Server, runs: Runs, preview: Preview) {
       }
       const fields = given(all[0]);
       // Without a run, a decision on a proposal means the one that the user is looking at.
-      if (name !== "cancel" && name !== "undo") fields.run ??= preview.run;
+      if (name !== "cancel" && name !== "undo") fields.run ??= preview.run ?? review.run;
+      // What is applied must be what the user sees, and with a verdict on that very text.
+      if (name === "apply" && (await review.saveEdits(fields.run))) {
+        void vscode.window.showWarningMessage(
+          "Rein: your edits are being checked. Apply again once you have their verdict.",
+        );
+        return;
+      }
+      showing.isAskedFor ||= name === "show";
       const own = fields.run === preview.run ? preview.ownCommand(name) : undefined;
       if (own) await vscode.commands.executeCommand(own);
-      else await send(name, () => fields);
+      else
+        await send(name, (client) =>
+          name === "revise" ? { ...editors.fields(client), ...fields } : fields,
+        );
     };
   return {
     ...Object.fromEntries(START_A_RUN.map((name) => [name, start(name)])),
     ...Object.fromEntries(TAKE_A_RUN.map((name) => [name, decide(name)])),
-    ask: async () => {
-      const instruction = await type("What do you want to know?");
-      if (instruction?.trim())
-        await send("explain", (client) => withCursor(client, "ask", { instruction }));
+    fixTest: start("fix", { test: true }),
+    fixEverywhere: start("fix", { everywhere: true }),
+    chat: async (argument?: unknown) => {
+      const fields = given(argument);
+      const run = typeof fields.run === "string" ? fields.run : undefined;
+      await chat.open(
+        fields.instruction ? run : (run ?? chat.run),
+        fields.instruction ? "leave" : "take",
+      );
+      if (fields.instruction)
+        await send("chat", (client) => ({ ...editors.fields(client), ...fields }));
+    },
+    compare: async (argument?: unknown) => {
+      const { run, path, line } = argument as { run: string; path: string; line?: number | null };
+      await review.compare(run, path, line ?? undefined);
     },
     retry: async (argument?: unknown) => {
       const run =

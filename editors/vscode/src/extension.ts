@@ -3,16 +3,19 @@
 import { delimiter } from "node:path";
 import * as vscode from "vscode";
 
-import { Answers } from "./answers";
-import { registerChanges } from "./changes";
+import { Chat } from "./chat/view";
 import { serverCommands } from "./commands";
+import { Editors } from "./editors";
 import { Keys } from "./keys";
 import { Messages } from "./messages";
 import { Preview } from "./preview";
 import { Questions } from "./questions";
+import { Review } from "./review/review";
 import { actionsFor, Runs } from "./runs";
+import { Saving } from "./saving";
 import { Server } from "./server";
 import { chooseModel, forgetKey, setKey } from "./setup";
+import { Showing } from "./showing";
 import { Status } from "./status";
 import { inert, messageOf } from "./text";
 import { RunsTree } from "./tree";
@@ -26,8 +29,14 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = (started = new Server(context, keys));
   const runs = new Runs(server);
   const [preview, questions] = [new Preview(runs), new Questions(runs)];
-  const answers = new Answers(vscode.Uri.joinPath(context.extensionUri, "media"));
-  server.listen(runs, preview, questions, answers, new Messages(server));
+  const [editors, saving, review] = [new Editors(), new Saving(), new Review(runs)];
+  const chat = new Chat(context, server, runs, { editors, questions, saving });
+  const [showing, messages] = [
+    new Showing(chat, review),
+    new Messages(server, () => chat.isVisible),
+  ];
+  questions.isShownElsewhere = () => chat.isVisible;
+  server.listen(runs, preview, questions, chat, saving, showing, messages);
   const status = new Status(server, runs, questions);
 
   context.subscriptions.push(
@@ -35,10 +44,23 @@ export function activate(context: vscode.ExtensionContext): void {
     preview,
     status,
     ...registerView(server, runs),
-    ...registerChanges(),
+    editors,
+    saving,
+    review,
+    vscode.window.registerWebviewViewProvider("rein.chatView", chat, {
+      webviewOptions: { retainContextWhenHidden: true },
+    }),
     ...registerCommands({
-      ...serverCommands(server, runs, preview),
-      chooseModel: () => chooseModel(keys),
+      ...serverCommands(server, { runs, preview, review, chat, editors, showing }),
+      newChat: () => chat.open(undefined, "take"),
+      conversations: () => showing.pickConversation(runs),
+      dropHunk: () => review.dropHunkAtCursor(),
+      save: () => saving.save(),
+      chooseModel: async () => {
+        await chooseModel(keys);
+        // What the user typed before there was a model is waiting there.
+        if (questions.draft) await chat.open(chat.run, "take");
+      },
       setKey: () => setKey(keys),
       forgetKey: () => forgetKey(keys),
       trustProject: async () => (await server.connection()) && trustProject(context),

@@ -14,6 +14,7 @@ const REMEDIES = [
     title: "Choose a Model…",
     command: "rein.chooseModel",
   },
+  { advice: /\. Save .* to keep that$/, title: "Save", command: "rein.save" },
   { advice: /_API_KEY\b/, title: "Set the API Key…", command: "rein.setKey" },
 ];
 
@@ -37,21 +38,32 @@ export class Messages implements Listener {
     },
   };
 
-  constructor(private readonly server: Server) {
+  constructor(
+    private readonly server: Server,
+    private readonly isChatVisible: () => boolean,
+  ) {
     server.onDidChangeHealth(() => {
       for (const shown of this.progress.values()) shown.end();
     });
   }
 
   attach(client: lsp.LanguageClient): void {
-    client.onNotification(lsp.ShowMessageNotification.type, show);
+    client.onNotification(lsp.ShowMessageNotification.type, (params) => {
+      // The chat has such news too, and a toast would cover the diff.
+      const isRepeat =
+        params.type === lsp.MessageType.Info &&
+        /^Rein: (applied; |verified: |discarded;)/.test(params.message);
+      if (!isRepeat || !this.isChatVisible()) void show(params);
+    });
   }
 
   private begin(
     token: lsp.ProgressToken,
     { title, message, cancellable }: lsp.WorkDoneProgressBegin,
   ): void {
-    const options = { location: vscode.ProgressLocation.Notification, title, cancellable };
+    // The chat shows the steps itself, and has its own button to stop them.
+    const location = vscode.ProgressLocation[this.isChatVisible() ? "Window" : "Notification"];
+    const options = { location, title, cancellable };
     void vscode.window.withProgress(options, (progress, cancellation) => {
       cancellation.onCancellationRequested(() => {
         const cancel = lsp.WorkDoneProgressCancelNotification.type;

@@ -16,6 +16,8 @@ export interface Evidence {
   checking: boolean;
   reason: string;
   concerns: unknown[];
+  checks: { command: string; passed: boolean; tolerated: boolean; summary: string }[];
+  notes: string[];
 }
 
 /** A flag, a concern, or a flag that the user has accepted. */
@@ -31,6 +33,9 @@ export interface Remark {
 export interface Run {
   run: string;
   title: string;
+  updated: string;
+  time: string;
+  word: string | null;
   state: State;
   proposalState: ProposalState | null;
   working: boolean;
@@ -44,11 +49,20 @@ export interface Run {
   canAllow: boolean;
 }
 
+export interface Hunk {
+  id: string;
+  line: number;
+  added: number;
+  removed: number;
+  preview: string;
+}
+
 export interface Change {
   uri: string;
   path: string;
   before: string | null;
   after: string | null;
+  hunks: Hunk[];
 }
 
 export interface Details extends Run {
@@ -68,6 +82,63 @@ export interface Prompt {
   options: string[];
 }
 
+export interface ThreadStep {
+  title: string;
+  output: string;
+  failed: boolean;
+}
+
+export interface ChangedFile {
+  path: string;
+  size: string;
+  hunks: Hunk[];
+}
+
+export interface Card {
+  kind: "result";
+  state: string | null;
+  isCurrent: boolean;
+  word: string;
+  evidence: Evidence;
+  remarks: Remark[];
+  earlierWords: string | null;
+  files: ChangedFile[];
+  actions: { title: string; command: string }[];
+}
+
+export type Entry =
+  | { kind: "user"; text: string; time: string | null; attachments: string[] }
+  | { kind: "model"; name: string; text: string }
+  | { kind: "steps"; title: string; steps: ThreadStep[] }
+  | { kind: "notice"; text: string; isError: boolean }
+  | Card;
+
+export interface ThreadChange {
+  run: string;
+  isNew: boolean;
+  from: number;
+  entries: Entry[];
+}
+
+export interface Image {
+  name: string;
+  base64: string;
+}
+
+export interface Completions {
+  word: string;
+  items: { label: string; detail: string; text: string }[];
+}
+
+export interface WrittenFiles {
+  files: { uri: string; isNew: boolean; isDeleted: boolean }[];
+}
+
+export const ThreadChanged = new NotificationType<ThreadChange>("rein/thread");
+export const Draft = new NotificationType<{ text: string }>("rein/draft");
+export const Written = new NotificationType<WrittenFiles>("rein/written");
+export const Watch = new RequestType<{ run: string }, null, void>("rein/watch");
+export const Complete = new RequestType<{ text: string }, Completions, void>("rein/complete");
 export const RunChanged = new NotificationType<Run>("rein/run");
 export const StepTaken = new NotificationType<Step>("rein/log");
 export const Show = new NotificationType<Details>("rein/show");

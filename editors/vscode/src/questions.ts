@@ -2,6 +2,7 @@
 //
 // A dialog takes the keyboard, and Enter would approve. So one opens only when the user asks for it.
 
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
@@ -14,6 +15,7 @@ import { inert, shorten } from "./text";
 const MAX_NOTIFICATION_LETTERS = 300;
 
 interface Approval {
+  id: string;
   message: string;
   actions: lsp.MessageActionItem[];
   answer: (action: lsp.MessageActionItem | undefined) => void;
@@ -22,6 +24,10 @@ interface Approval {
 export class Questions implements Listener {
   /** Oldest first. A notification hides itself after a while, and the status item goes on asking. */
   readonly waiting = new Set<Approval>();
+  /** Words that the server has handed back, as when no model was chosen yet. */
+  draft: string | undefined;
+  /** Whether the chat is there to show an approval, so that no notification is needed. */
+  isShownElsewhere = () => false;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
@@ -34,7 +40,10 @@ export class Questions implements Listener {
   attach(client: lsp.LanguageClient): void {
     client.onRequest(lsp.ShowMessageRequest.type, (request) => this.approve(request));
     client.onRequest(Input, async ({ prompt, options }) => {
-      const answer = await (options.length > 0 ? pickOrType(prompt, options) : type(prompt));
+      const answer = await (options.length > 0
+        ? pickOrType(prompt, options)
+        : type(prompt, this.draft));
+      if (answer) this.draft = undefined;
       return answer ?? null;
     });
   }
@@ -56,6 +65,7 @@ export class Questions implements Listener {
   private approve({ message, actions = [] }: lsp.ShowMessageRequestParams) {
     return new Promise<lsp.MessageActionItem | null>((resolve) => {
       const approval: Approval = {
+        id: randomUUID(),
         message,
         actions,
         answer: (action) => {
@@ -65,7 +75,7 @@ export class Questions implements Listener {
       };
       this.waiting.add(approval);
       this.changed.fire();
-      void this.notify(approval);
+      if (!this.isShownElsewhere()) void this.notify(approval);
     });
   }
 
@@ -80,8 +90,13 @@ export class Questions implements Listener {
   }
 }
 
-export async function type(prompt: string): Promise<string | undefined> {
-  return vscode.window.showInputBox({ title: "Rein", prompt: inert(prompt), ignoreFocusOut: true });
+async function type(prompt: string, value: string | undefined): Promise<string | undefined> {
+  return vscode.window.showInputBox({
+    title: "Rein",
+    prompt: inert(prompt),
+    value,
+    ignoreFocusOut: true,
+  });
 }
 
 /** One of `options`, or whatever the user types. */
@@ -92,7 +107,8 @@ export function pickOrType(title: string, options: string[]): Promise<string | u
   [picker.items, picker.ignoreFocusOut] = [offered, true];
   picker.onDidChangeValue((value) => {
     const text = value.trim();
-    const typed = { label: inert(text), description: "as typed", text, alwaysShow: true };
+    // VS Code ranks the rows by their labels, so with the text as its label this one would be first.
+    const typed = { label: "As typed", text, alwaysShow: true, description: inert(text) };
     picker.items = text && !options.includes(text) ? [...offered, typed] : offered;
   });
   return new Promise((resolve) => {

@@ -40,9 +40,9 @@ export class Runs implements Listener {
     });
   }
 
-  /** Newest first: an id starts with the run's time. */
+  /** Newest first, by their latest turns. */
   all(): Run[] {
-    return [...this.runs.values()].sort((a, b) => (a.run < b.run ? 1 : -1));
+    return [...this.runs.values()].sort((a, b) => Date.parse(b.updated) - Date.parse(a.updated));
   }
 
   /** Leaves out past runs, whose proposals do not ask for the user's attention. */
@@ -83,10 +83,6 @@ export class Runs implements Listener {
 
 export function isBusy(run: Run): boolean {
   return run.working || run.state === "applying";
-}
-
-export function verdictWord({ checking, verdict }: protocol.Evidence): string {
-  return checking ? "checking" : verdict;
 }
 
 export function isWritten(run: Run): boolean {

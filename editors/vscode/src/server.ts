@@ -41,7 +41,7 @@ export class Server {
   private identity = "";
   private queue = Promise.resolve();
   /** The client sends these again when it restarts a server that has crashed. */
-  private readonly options = { rein: {}, preview: "native", events: true, input: true };
+  private readonly options = { rein: {}, preview: "client", events: true, input: true, chat: true };
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -91,7 +91,8 @@ export class Server {
     const [endpoint, rein] = [settings.endpoint(), settings.layer()];
     const key = endpoint && (await this.keys.get(endpoint));
     const command = settings.serverPath(this.context);
-    const identity = JSON.stringify([command, key && [nameOf(endpoint), key]]);
+    const preview = settings.setting("preview") === "refactorPreview" ? "native" : "client";
+    const identity = JSON.stringify([command, preview, key && [nameOf(endpoint), key]]);
     const client = this.running();
     if (client && identity === this.identity) {
       const change = lsp.DidChangeConfigurationNotification.type;
@@ -100,7 +101,7 @@ export class Server {
       return;
     }
     await this.disconnect();
-    [this.identity, this.options.rein] = [identity, rein];
+    [this.identity, this.options.rein, this.options.preview] = [identity, rein, preview];
     await this.connect(command, key);
   }
 

@@ -17,7 +17,7 @@ export const OWN_ADDRESSES = new Map([
   ["openai", "https://api.openai.com/v1"],
 ]);
 
-export function setting(name: "model" | "baseUrl" | "serverPath"): string {
+export function setting(name: "model" | "baseUrl" | "serverPath" | "preview"): string {
   const value = vscode.workspace.getConfiguration("rein").get<unknown>(name);
   return typeof value === "string" ? value.trim() : "";
 }

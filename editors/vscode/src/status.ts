@@ -70,8 +70,9 @@ export class Status implements vscode.Disposable {
         })),
       ]),
       heading("Rein"),
+      { label: "$(comment-discussion) Open the chat", command: "rein.chat" },
       { label: "$(edit) Edit by instruction…", command: "rein.do" },
-      { label: "$(comment-discussion) Ask a question…", command: "rein.ask" },
+      { label: "$(question) Ask a question…", command: "rein.ask" },
       { label: "$(list-tree) Show the runs", command: "rein.runs.focus" },
       {
         label: "$(settings-gear) Choose a model…",

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import type { Change, Details, ProposalState, Remark, Run, Verdict } from "./protocol";
-import { actionsFor, isBusy, type Runs, verdictWord } from "./runs";
+import { actionsFor, isBusy, type Runs } from "./runs";
 import { inert } from "./text";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -48,11 +48,11 @@ export class RunRow extends Row {
     this.collapsibleState = isOpen ? Expanded : Collapsed;
     const state =
       run.state === "applying" ? "applying" : run.proposalState && STATE_WORDS[run.proposalState];
-    this.description = [run.evidence && verdictWord(run.evidence), state]
+    this.description = [run.time, [run.word, state].filter(Boolean).join(", ")]
       .filter(Boolean)
-      .join(", ");
+      .join(" · ");
     this.tooltip = [run.title, ...run.summary, `Run ${run.run}: ${this.description}`].join("\n");
-    this.contextValue = actionsFor(run).join(" ");
+    this.contextValue = ["chat", ...actionsFor(run)].join(" ");
     if (!isBusy(run) && run.state !== "running") {
       const [icon, colour] = VERDICT_ICONS[run.evidence?.verdict ?? "cancelled"];
       this.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
@@ -100,6 +100,7 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
       new Row(verdict),
       ...details.remarks.map((remark) => remarkRow(details, remark)),
       ...rest.slice(details.remarks.length).map((line) => new Row(line.trim())),
+      ...(details.answer ? [new Row(`The model says: ${details.answer}`, "comment")] : []),
       ...details.changes.map((change) => fileRow(details, change)),
       group,
     ];
@@ -120,24 +121,23 @@ const REMARK_ICONS: Record<Remark["label"], [icon: string, colour: string]> = {
   allowed: ["info", "foreground"],
 };
 
-function remarkRow({ changes, remarks }: Details, remark: Remark): Row {
+function remarkRow({ run }: Details, remark: Remark): Row {
   const row = new Row(remark.message);
   const [icon, colour] = REMARK_ICONS[remark.label];
   row.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
   row.description = remark.line ? `${remark.path}:${String(remark.line)}` : remark.path;
   row.tooltip = `${remark.label}: ${row.description}: ${remark.message}`;
-  const line = (remark.line ?? 1) - 1;
-  const options = { selection: new vscode.Range(line, 0, line, 0) };
-  const change = changes.find(({ path }) => path === remark.path);
-  row.command = change
-    ? { command: "rein.openChange", title: "Compare", arguments: [change, remarks, options] }
-    : { command: "vscode.open", title: "Open", arguments: [vscode.Uri.parse(remark.uri), options] };
+  row.command = { command: "rein.compare", title: "Compare", arguments: [{ run, ...remark }] };
   return row;
 }
 
-function fileRow({ remarks }: Details, change: Change): Row {
+function fileRow({ run }: Details, change: Change): Row {
   const row = new Row(change.path, "diff");
   row.description = change.before === null ? "new" : change.after === null ? "deleted" : undefined;
-  row.command = { command: "rein.openChange", title: "Compare", arguments: [change, remarks] };
+  row.command = {
+    command: "rein.compare",
+    title: "Compare",
+    arguments: [{ run, path: change.path }],
+  };
   return row;
 }

@@ -57,7 +57,8 @@ pub fn score(exercise: &Exercise, config: &Config, reporter: &Reporter) -> Resul
     grader.ensure_hidden(&project)?;
     let task = exercise.task.clone();
     let mut outcome =
-        Run::start(grader.config_in(&project), task, Buffers::new(), reporter)?.work();
+        Run::start(grader.config_in(&project), task, Default::default(), Buffers::new(), reporter)?
+            .work();
     reporter.ensure_running()?;
     if let Some(error) = outcome.error.take() {
         return Err(anyhow!(error));

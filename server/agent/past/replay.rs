@@ -66,16 +66,15 @@ pub fn replay(
             run.save_checkpoint()?;
             start = run.recorder.history().clone();
         }
-        let instruction = match round.first().filter(|_| models.is_some()) {
-            Some(Record::Revised { instruction, .. }) => Some(instruction.as_str()),
-            Some(Record::Resumed { instruction, .. }) => instruction.as_deref(),
-            _ => None,
-        };
+        let opening = round.first().copied().filter(|record| match record {
+            Record::Revised { .. } | Record::Resumed { .. } => models.is_some(),
+            _ => record.begins_a_round() || matches!(record, Record::Attached(_)),
+        });
         let recorded = ending(round);
         let playback = Playback::for_replay(&history, recorded.is_none());
         let recorder = Recorder::new(stored.header.clone(), None, start, playback);
         let inputs = Inputs { config, models, secrets: secrets.clone(), view };
-        let run = previous.insert(turn::begin(inputs, recorder, instruction, reporter)?);
+        let run = previous.insert(turn::begin(inputs, recorder, opening, reporter)?);
         let outcome = Outcome { usage: Usage::default(), ..run.work() };
         reporter.ensure_running()?;
         let at_the_end = recorded.and_then(|it| compare(it, &outcome, history.steps));

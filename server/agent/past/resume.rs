@@ -44,16 +44,17 @@ pub fn resume(
     let (setup, playback) = (inputs.setup()?, Playback::for_resume(&history));
     let journal = Journal::reopen(&id, mask, Some(claim))?;
     let recorder = Recorder::new(stored.header, Some(journal), history, playback);
-    let run = turn::begin(inputs, recorder, instruction.as_deref(), reporter)?;
+    let opening = Record::Resumed { instruction, setup };
+    let run = turn::begin(inputs, recorder, Some(&opening), reporter)?;
     // Its baseline would find nothing to fix, and end the run with the instruction unread.
     let is_fixed = matches!(run.task(), Task::Fix { .. })
         && verdict == Some(Verdict::Verified)
         && run.view.proposal().is_empty();
     ensure!(
         !is_fixed,
-        "the files already hold the fix of run {id}. Give the instruction to `rein do`, or first take the fix back: rein undo {id}"
+        "the files already hold the fix of run {id}. Go on with `rein chat {id}`, give the instruction to `rein do`, or first take the fix back: rein undo {id}"
     );
-    run.recorder.append(Record::Resumed { instruction, setup })?;
+    run.recorder.append(opening)?;
     turn::report_notices(&run, &[]);
     Ok(run)
 }

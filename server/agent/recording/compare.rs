@@ -28,7 +28,7 @@ const PROGRESS: &str = r"^\s+(?:Compiling|Checking|Blocking|Fresh|Locking) ";
 
 pub fn text_of(message: &Message) -> &str {
     match message {
-        Message::User { text } => text,
+        Message::User { text, .. } => text,
         Message::Assistant(turn) => &turn.text,
         Message::Tool(result) => &result.text,
     }

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::journal::{Fault, News, Record, StoredRun};
+use crate::journal::{self, Fate, Fault, Header, Record, Requests, StoredRun};
 use crate::model::{Message, Reply, Request, ToolSpec};
-use crate::run::{Answer, FileChange, Proposal, Question, Usage};
+use crate::run::{Answer, Attachments, FileChange, Proposal, Question, Usage, UserMessage};
 use crate::shadow::Content;
 use crate::tools::{self, Outputs};
 
@@ -27,10 +27,14 @@ pub struct History {
     pub windows: BTreeMap<String, u32>,
     pub tools: BTreeMap<String, ToolSpec>,
     pub checkpoint: Option<Checkpoint>,
-    /// Those that the user has given since the checkpoint.
-    pub instructions: Vec<String>,
-    /// Those of the whole run.
-    pub follow_ups: Vec<String>,
+    /// The edits that the next turn starts with.
+    pub edits: Proposal,
+    /// The edits that the user has applied or dropped since the checkpoint.
+    pub settled_edits: Proposal,
+    /// What the user has said and done since the checkpoint.
+    pub news: Vec<News>,
+    /// The records that hold the user's words.
+    said: Vec<Arc<Record>>,
     pub since_checkpoint: Recording,
     pub this_round: Recording,
     lanes: BTreeMap<String, Lane>,
@@ -55,7 +59,18 @@ pub struct Prompt {
 pub struct Checkpoint {
     pub progress: Value,
     pub messages: Messages,
-    pub proposal: Proposal,
+}
+
+#[derive(Clone)]
+pub enum News {
+    Attached(Attachments),
+    /// From `rein resume`, or from an older journal. It asks for work, and never for an answer.
+    Instruction(String),
+    Message(UserMessage),
+    Fate(Fate),
+    Amendment {
+        diff: String,
+    },
 }
 
 /// The replies, tool results and answers that a run got during some period.
@@ -64,6 +79,14 @@ pub struct Recording {
     pub exchanges: Vec<Exchange>,
     pub calls: Vec<Call>,
     pub answers: Vec<(Question, Answer)>,
+    pub interjections: Vec<Interjection>,
+}
+
+#[derive(Clone)]
+pub struct Interjection {
+    pub after_step: u32,
+    pub is_at_finish: bool,
+    pub message: UserMessage,
 }
 
 #[derive(Clone)]
@@ -90,12 +113,18 @@ impl History {
         records.cloned().try_for_each(|record| self.add(record)).context("the journal is damaged")
     }
 
+    pub fn requests(&self, header: &Header) -> Requests {
+        let mut requests = Requests::new(header.task.clone());
+        self.said.iter().for_each(|record| requests.add(record));
+        requests
+    }
+
     /// `messages`, as what they add to those that the lane has.
-    pub fn news(&self, lane: &str, messages: &[Message]) -> Result<News> {
+    pub fn added(&self, lane: &str, messages: &[Message]) -> Result<journal::News> {
         let known = self.lanes.get(lane).into_iter().flat_map(|lane| &lane.messages);
         let kept = known.zip(messages).take_while(|(known, new)| known.as_ref() == *new).count();
         let added = messages[kept..].iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
-        Ok(News { lane: lane.to_owned(), kept, messages: added })
+        Ok(journal::News { lane: lane.to_owned(), kept, messages: added })
     }
 
     /// Whether the lane's last request had the same system prompt and tools.
@@ -110,6 +139,7 @@ impl History {
             self.this_round = Recording::default();
         }
         self.usage += paid_usage(&record);
+        self.said.extend(record.message().map(|_| Arc::new(record.clone())));
         match record {
             Record::Original { path, text } => {
                 self.first_originals.entry(path.clone()).or_insert_with(|| text.clone());
@@ -144,9 +174,8 @@ impl History {
             Record::Checkpoint { news, progress, edited, mut texts, run_bits } => {
                 let (messages, last) =
                     (self.follow(&news)?.messages.clone(), self.checkpoint.take());
-                let (last_progress, last_edits) = last.map(|it| (it.progress, it.proposal)).unzip();
-                let progress = progress.or(last_progress);
-                for change in last_edits.unwrap_or_default().changes {
+                let progress = progress.or(last.map(|it| it.progress));
+                for change in std::mem::take(&mut self.edits).changes {
                     texts.entry(change.path).or_insert(change.after);
                 }
                 let change = |path: PathBuf| {
@@ -156,21 +185,44 @@ impl History {
                 };
                 let changes: Option<Vec<_>> = edited.into_iter().map(change).collect();
                 let (progress, changes) = progress.zip(changes).context("a record is missing")?;
-                self.checkpoint =
-                    Some(Checkpoint { progress, messages, proposal: Proposal { changes } });
-                (self.instructions, self.since_checkpoint) = Default::default();
+                (self.checkpoint, self.edits) =
+                    (Some(Checkpoint { progress, messages }), Proposal { changes });
+                (self.news, self.settled_edits, self.since_checkpoint) = Default::default();
+            }
+            Record::Attached(attachments) => self.news.push(News::Attached(attachments)),
+            Record::Message { message, fate, .. } => {
+                if let Some(fate) = fate {
+                    self.settled_edits = std::mem::take(&mut self.edits);
+                    self.news.push(News::Fate(fate));
+                }
+                if message.task.is_some() {
+                    self.first_originals.clear();
+                }
+                self.news.push(News::Message(message));
+            }
+            Record::Interjected { message, is_at_finish } => {
+                self.news.push(News::Message(message.clone()));
+                self.this_round.interjections.push(Interjection {
+                    after_step: self.steps,
+                    is_at_finish,
+                    message,
+                });
+            }
+            Record::Amended { outcome, .. } => {
+                let diff = Proposal::between(&self.edits, &outcome.proposal).diff();
+                self.news.push(News::Amendment { diff });
+                self.edits = outcome.proposal;
             }
             Record::Revised { instruction, .. }
             | Record::Resumed { instruction: Some(instruction), .. } => {
-                self.follow_ups.push(instruction.clone());
-                self.instructions.push(instruction);
+                self.news.push(News::Instruction(instruction))
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn follow(&mut self, news: &News) -> Result<&mut Lane> {
+    fn follow(&mut self, news: &journal::News) -> Result<&mut Lane> {
         let lane = self.lanes.entry(news.lane.clone()).or_default();
         ensure!(news.kept <= lane.messages.len(), "a request is missing");
         lane.messages.truncate(news.kept);
@@ -211,11 +263,10 @@ fn a_damaged_journal_is_refused_or_gives_a_checkpoint_of_files_that_it_holds() {
         let mut history = History::default();
         history.add_all(records.iter()).map(|()| history)
     };
-    assert_eq!(history(sample.as_bytes()).unwrap().checkpoint.unwrap().proposal.changes.len(), 1);
+    assert_eq!(history(sample.as_bytes()).unwrap().edits.changes.len(), 1);
     crate::fuzz::for_mutants(100, &[sample], |bytes, _| match history(bytes) {
-        Ok(History { checkpoint, originals, .. }) => {
-            let mut changes = checkpoint.iter().flat_map(|it| &it.proposal.changes);
-            assert!(changes.all(|it| originals.contains_key(&it.path)));
+        Ok(History { edits, originals, .. }) => {
+            assert!(edits.changes.iter().all(|it| originals.contains_key(&it.path)));
         }
         Err(error) => assert_eq!(error.to_string(), "the journal is damaged"),
     });

@@ -16,7 +16,7 @@ use super::history::{Exchange, History, Prompt, Recording};
 use crate::agent::budget::Exhausted;
 use crate::journal::Fault;
 use crate::model::{Message, NoTools, Overflow, Reply, ToolCall, ToolResult, ToolSpec};
-use crate::run::{Answer, Cancelled, Event, Question, Reporter, Usage, Watcher};
+use crate::run::{Answer, Cancelled, Event, Question, Reporter, Usage, UserMessage, Watcher};
 use crate::tools::output_id;
 
 #[derive(Default)]
@@ -79,6 +79,16 @@ impl Playback {
 
     pub fn has_reply(&self, lane: &str) -> bool {
         self.left.lock().exchanges.iter().any(|it| it.lane == lane)
+    }
+
+    /// What the user typed before the lane's next request.
+    pub fn interjections(&self, lane: &str, is_at_finish: bool) -> Vec<UserMessage> {
+        let left = &mut *self.left.lock();
+        let next_step = left.exchanges.iter().find(|it| it.lane == lane).map_or(0, |it| it.step);
+        let due = left
+            .interjections
+            .extract_if(.., |it| it.after_step < next_step && it.is_at_finish == is_at_finish);
+        due.map(|it| it.message).collect()
     }
 
     /// The last message of the lane's next request.

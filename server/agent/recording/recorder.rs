@@ -12,7 +12,7 @@ use crate::agent::budget::Exhausted;
 use crate::config::Config;
 use crate::journal::{self, Fault, Header, Journal, Mask, Record};
 use crate::model::{Message, NoTools, Overflow, Reply, Request, ToolCall, ToolResult};
-use crate::run::{Cancelled, Proposal, Reporter};
+use crate::run::{Cancelled, Proposal, Reporter, UserMessage};
 use crate::shadow::{Secrets, View};
 use crate::tools::{self, Memory};
 
@@ -95,6 +95,10 @@ impl Recorder {
         self.playback.next_told(&self.lane)
     }
 
+    pub fn recorded_interjections(&self, is_at_finish: bool) -> Vec<UserMessage> {
+        self.playback.interjections(&self.lane, is_at_finish)
+    }
+
     /// `reporter`, with the journal as a watcher, and with recorded answers ahead of the user's.
     pub fn listening_to(&self, reporter: &Reporter) -> Reporter {
         let reporter = reporter.led_by(self.playback.clone());
@@ -110,7 +114,7 @@ impl Recorder {
         send: impl FnOnce() -> Result<Reply>,
     ) -> Result<Reply> {
         let mut history = self.history();
-        let (step, news) = (history.steps + 1, history.news(&self.lane, request.messages)?);
+        let (step, news) = (history.steps + 1, history.added(&self.lane, request.messages)?);
         let is_new = !history.has_prompt(&self.lane, request);
         let system = is_new.then(|| request.system.to_owned());
         let tools = is_new.then(|| serde_json::to_value(request.tools)).transpose()?;
@@ -179,9 +183,9 @@ impl Recorder {
         let mut history = self.history();
         let last = history.checkpoint.as_ref();
         let edited = proposal.changes.iter().map(|change| change.path.clone()).collect();
-        let is_new = |change: &_| last.is_none_or(|last| !last.proposal.changes.contains(change));
+        let is_new = |change: &_| !history.edits.changes.contains(change);
         let record = Record::Checkpoint {
-            news: history.news(&self.lane, messages)?,
+            news: history.added(&self.lane, messages)?,
             progress: Some(progress).filter(|it| last.is_none_or(|last| last.progress != *it)),
             edited,
             run_bits: proposal

@@ -27,7 +27,10 @@ pub fn rewrite_loop(run: &mut Run, client: &Client) -> Result<Ending> {
     let mut problem = run.assignment.problem.clone();
     let mut fruitless = 0;
     for step in 1..=run.budget.max_steps {
-        let places = first_request::places(run, &problem);
+        let mut places = first_request::places(run, &problem);
+        if places.is_empty() {
+            places.extend(run.assignment.attachments.place.clone());
+        }
         let mut subjects = subject::candidates(&run.view, &places, &run.assignment)?;
         if subjects.is_empty() {
             let why =
@@ -38,7 +41,7 @@ pub fn rewrite_loop(run: &mut Run, client: &Client) -> Result<Ending> {
         let subject = subjects.swap_remove(fruitless as usize / 2 % subjects.len());
         let body = if fruitless % 2 == 0 { Body::Shown } else { Body::Withheld };
         let text = prompt::write(run, &client.window, &problem, &subject, body)?;
-        let reply = match client.request(run, prompt::SYSTEM, &[Message::User { text }], step) {
+        let reply = match client.request(run, prompt::SYSTEM, &[Message::user(text)], step) {
             Ok(reply) => reply,
             Err(error) => return Ending::at_limit(error),
         };

@@ -75,8 +75,8 @@ fn store(mut attempt: Run, judgement: &Judgement) -> Result<String> {
     if attempt.recorder.is_replay() {
         return Ok(note);
     }
-    let (id, answer) = (RunId::generate(), attempt.conversation.answer());
-    let outcome = Outcome { run: id.clone(), answer, ..attempt.outcome(judgement) };
+    let id = RunId::generate();
+    let outcome = Outcome { run: id.clone(), ..attempt.outcome(judgement) };
     let setup = Setup::describe(&attempt.config, attempt.models.as_ref())?;
     let header = Header::new(&id, &attempt.config.root, attempt.task(), setup);
     let header = Header { parent: Some(attempt.id().clone()), ..header };

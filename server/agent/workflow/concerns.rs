@@ -18,7 +18,7 @@ pub fn reconsider(run: &mut Run) -> Result<Ending> {
         !run.conversation
             .messages()
             .iter()
-            .any(|it| matches!(it, Message::User { text: told } if told.starts_with(text)))
+            .any(|it| matches!(it, Message::User { text: told, .. } if told.starts_with(text)))
     };
     let has_room = !run.budget.is_spent() && run.budget.requests() < run.budget.max_steps;
     // The concerns depend on the time that there was, so a replay takes them from its journal.

@@ -30,6 +30,9 @@ use crate::project::{
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
 
+pub use select::one_test;
+pub use unittest::is_test_file;
+
 pub struct Python {
     pub project: Arc<Project>,
 }

@@ -1,13 +1,14 @@
 //! Chooses which of the Python tools run on a set of files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::invocation::Invocation;
 use super::{mypy, pyright, pytest, ruff, syntax, unittest};
 use crate::checks::check::{Role, SharedCheck};
 use crate::checks::toolchain::raised_by;
 use crate::project::python::Program;
-use crate::project::{is_support, skim};
+use crate::project::{Project, files_under, is_support, skim};
 use crate::run::Scope;
 
 /// Past this many files, a tool is given the project's folder in their place.
@@ -83,6 +84,31 @@ pub fn tests(
         && fixed.iter().any(|it| matches!(it.about().role, Role::Goal | Role::Configured));
     (pytest.is_required() || (has_pytests && !is_left_to_user))
         .then(|| pytest::check(invocation, pytest))
+}
+
+/// The folder and the words of the command that runs one test. `name` has the test's classes too.
+pub fn one_test(project: &Arc<Project>, path: &Path, name: &[&str]) -> (PathBuf, Vec<String>) {
+    let (view, mut invocation) = (&project.view, Invocation::new(project, path, Vec::new()));
+    let folder = invocation.environment.folder.clone();
+    invocation.inputs.push(folder.clone());
+    let files = files_under(view, &folder, &["py"]);
+    let uses_pytest = tests(&invocation, &files, &[]).is_none_or(|it| it.about().tool == "pytest");
+    let dotted = |from: &Path| {
+        let module = path.strip_prefix(from).unwrap_or(path).with_extension("");
+        let module = Vec::from_iter(module.iter().map(|it| it.to_string_lossy())).join(".");
+        format!("{module}.{}", name.join("."))
+    };
+    let words = match unittest::django_script(view, &folder) {
+        _ if uses_pytest => {
+            vec!["pytest".into(), format!("{}::{}", invocation.argument(path), name.join("::"))]
+        }
+        Some(manage) => {
+            let test = dotted(manage.parent().unwrap_or(&folder));
+            vec!["python3".into(), invocation.argument(&manage), "test".into(), test]
+        }
+        None => vec!["python3".into(), "-m".into(), "unittest".into(), dotted(&folder)],
+    };
+    (folder, words)
 }
 
 fn syntax_check(invocation: &Invocation) -> SharedCheck {

@@ -13,6 +13,9 @@ const REFUSALS: &str = "not allowed|not acceptable|not an option|not ok*|isnt al
     isnt an option|not the answer|not a fix|is forbidden|are forbidden|off limits|off the table|unacceptable";
 /// After one of these, "don't" describes and does not forbid.
 const SUBJECTS: &str = "we|i|they|that|which|tests|users";
+/// These open a question that is no polite request.
+const QUESTIONS: &str = "what*|why|how|when|where|which|who|is|are|was|were|does|did|do|has|have|should*|\
+    would it|would that|could it|could that|can it|will it|will that|isnt|doesnt";
 const TURNS: &str = "but|so|because|since|, just|, then|, instead|and instead|, only";
 /// After "and" or a comma, one of these begins another request.
 const IMPERATIVES: &str = "add|fix|make|get|keep|leave|skip|remove|delete|update|rename|run|write|mark|\
@@ -62,6 +65,15 @@ fn sentences(text: &str) -> Vec<Vec<String>> {
         sentence
             .extend(joined.split(|it| !is_word(it)).filter(|it| !it.is_empty()).map(str::to_owned));
         let ending = chunk.trim_end_matches(['"', '\'', '`', ')']);
+        // "What if we skip test_a?" asks for nothing, and "Could you skip test_a?" does.
+        if ending.ends_with('?') {
+            let words = Vec::from_iter(sentence.iter().map(|it| it.to_lowercase()));
+            let mut parts = words.split(|word| word == ",");
+            let is_question = |part| starts_with(part, QUESTIONS).is_some();
+            if parts.any(is_question) {
+                sentence.clear();
+            }
+        }
         if ending.ends_with(['.', '!', '?', ';']) || ["-", "–", "—", "*"].contains(&chunk) {
             sentences.push(Vec::new());
         } else if ending.ends_with(',') {

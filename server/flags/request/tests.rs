@@ -16,6 +16,7 @@ fn check(kind: &str, test: Option<&str>, names: &[&str], asking: &[&str], not_as
 fn a_skip_is_asked_for_by_affirmative_words_about_that_test() {
     let asking = [
         "Skip test_label on Windows.",
+        "Why does it fail? Could you skip test_label?",
         "test_label doesn't work on Windows, so skip it",
         "Mark the label test as an expected failure.",
         "Fix test_zero and skip test_label.",
@@ -25,6 +26,8 @@ fn a_skip_is_asked_for_by_affirmative_words_about_that_test() {
     ];
     let not_asking = [
         "Don't skip test_label.",
+        "What happens if we skip test_label?",
+        "Hm, should I skip test_label?",
         "Do not delete, skip or weaken test_label.",
         "Don’t\nskip test_label.",
         "Fix test_label without skipping it.",

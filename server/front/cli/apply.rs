@@ -39,7 +39,7 @@ pub fn stored(call: &Invocation, name: &str) -> Result<ExitCode> {
         let why = format!("the proposal is {verdict}; `--yes` applies it anyway");
         return Ok(refuse(call, outcome, why));
     }
-    write(call, &terminal, &session, outcome, &ApplyMode::Whole)
+    write(call, &terminal, &session, outcome)
 }
 
 /// `rein undo RUN`.
@@ -73,9 +73,8 @@ pub fn write(
     terminal: &Terminal,
     session: &Session,
     shown: Outcome,
-    mode: &ApplyMode,
 ) -> Result<ExitCode> {
-    let applied = session.apply(mode);
+    let applied = session.apply(&ApplyMode::Whole);
     terminal.stop_spinning();
     let was_merged = match applied {
         Ok(Applied::Written { was_merged }) => was_merged,

@@ -41,6 +41,9 @@ pub enum ProjectCommand {
         /// Add a regression test that fails without the fix and passes with it
         #[arg(long)]
         add_test: bool,
+        /// Also fix the errors in other files that have the same cause
+        #[arg(long, requires = "path", conflicts_with = "check")]
+        everywhere: bool,
         #[command(flatten)]
         run: RunFlags,
     },
@@ -58,6 +61,15 @@ pub enum ProjectCommand {
         #[command(flatten)]
         model: ModelFlags,
     },
+    /// Explain the code at a place, or answer a question
+    Explain {
+        /// PATH[:LINE], or a question
+        subject: Vec<String>,
+        #[command(flatten)]
+        model: ModelFlags,
+    },
+    /// Talk with the model: ask, have it edit, review each proposal, and go on
+    Chat(super::chat::ChatFlags),
     /// Judge a change that exists already: by default, the working tree against HEAD
     Check(super::check::CheckFlags),
     /// Judge another agent's change when it wants to finish, from a hook of its own

@@ -3,6 +3,7 @@
 mod agent_hook;
 mod apply;
 mod arguments;
+mod chat;
 mod check;
 mod context;
 mod doctor;
@@ -12,6 +13,8 @@ mod options;
 mod past;
 mod reference;
 mod report;
+mod review;
+mod streaming;
 mod task;
 mod terminal;
 mod work;
@@ -73,14 +76,18 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
     let call = Invocation::new(common)?;
     match command {
         ProjectCommand::Lsp { .. } => Ok(crate::front::lsp::serve()),
-        ProjectCommand::Fix { path, check, add_test, mut run } => {
+        ProjectCommand::Fix { path, check, add_test, everywhere, mut run } => {
             run.add_test = add_test;
-            work::run(&call, task::fix(&call, path, check)?, &run)
+            work::run(&call, task::fix(&call, path, check, everywhere)?, &run)
         }
         ProjectCommand::Do { task, run } => work::run(&call, task::instruction(&call, task)?, &run),
         ProjectCommand::Ask { question, model } => {
             work::run(&call, task::question(&call, question)?, &model.into())
         }
+        ProjectCommand::Explain { subject, model } => {
+            work::run(&call, task::explanation(&call, subject)?, &model.into())
+        }
+        ProjectCommand::Chat(flags) => chat::run(&call, &flags),
         ProjectCommand::Check(flags) => check::run(&call, flags),
         ProjectCommand::AgentHook(flags) => agent_hook::run(&call, &flags),
         ProjectCommand::Mcp => {

@@ -5,8 +5,10 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::mpsc::Sender;
 
 use anstyle::{AnsiColor, Style};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::front::annotated;
@@ -23,12 +25,31 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const BOLD: Style = Style::new().bold();
 
+static ABOVE_PROMPT: Mutex<Option<Sender<String>>> = Mutex::new(None);
+
+/// While a prompt is open, each line must go to whatever prints above that prompt.
+pub fn redirect(printer: Option<Sender<String>>) {
+    *ABOVE_PROMPT.lock() = printer;
+}
+
+fn write_line(mut stream: impl Write, line: String) {
+    match &*ABOVE_PROMPT.lock() {
+        Some(printer)
+            if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never =>
+        {
+            _ = printer.send(format!("{}\n", anstream::adapter::strip_str(&line)));
+        }
+        Some(printer) => _ = printer.send(line + "\n"),
+        None => _ = writeln!(stream, "{line}"),
+    }
+}
+
 pub fn line(text: &str) {
     styled(Style::new(), text);
 }
 
 pub fn styled(style: Style, text: &str) {
-    _ = writeln!(anstream::stderr(), "{style}{}{style:#}", inert(&printable(text)));
+    write_line(anstream::stderr(), format!("{style}{}{style:#}", inert(&printable(text))));
 }
 
 pub fn prompt(text: &str) {
@@ -41,7 +62,7 @@ pub fn error(message: &str) {
 
 /// A line of the result itself.
 pub fn output(style: Style, text: &str) {
-    _ = writeln!(anstream::stdout(), "{style}{}{style:#}", printable(text));
+    write_line(anstream::stdout(), format!("{style}{}{style:#}", printable(text)));
 }
 
 pub fn json(value: &Value) {
@@ -59,6 +80,11 @@ pub fn json(value: &Value) {
 
 pub fn diff(diff: &str) {
     annotated_diff(diff, &[]);
+}
+
+/// The lines of one hunk, with no header.
+pub fn hunk(lines: &str) {
+    diff_lines(&format!("@@\n{lines}")).skip(1).for_each(|(style, text)| output(style, text));
 }
 
 /// In a terminal, each flag and concern stands under its line.
@@ -101,6 +127,7 @@ pub fn evidence(outcome: &Outcome) {
     let evidence = &outcome.evidence;
     match &outcome.error {
         Some(message) => error(message),
+        None if outcome.is_answer() => styled(DIM, &evidence.reason),
         None => labelled(verdict_style(evidence.verdict), &evidence.word(), &evidence.headline()),
     }
     evidence.remarks().for_each(|(word, it)| styled(WARNING, &format!("  {word}: {it}")));
@@ -149,5 +176,5 @@ pub fn exit_code_of(verdict: Verdict) -> ExitCode {
 
 fn labelled(style: Style, label: &str, text: &str) {
     let style = style.bold();
-    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(&printable(text)));
+    write_line(anstream::stderr(), format!("{style}{label}:{style:#} {}", inert(&printable(text))));
 }

@@ -1,19 +1,25 @@
 //! Turns the words on a command line into a task.
 
 use std::io::{self, IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::invocation::Invocation;
 use crate::config::as_spelt_on_disk;
-use crate::run::{Goal, Scope, Task};
+use crate::run::{Goal, Scope, Span, Task};
+use crate::session::tasks;
 use crate::shadow::View;
-use crate::text::{Lines, count, decode_settings};
+use crate::text::{Lines, Point, count, decode_settings};
 
 const MAX_TASK_BYTES: u64 = 1 << 20;
 
-pub fn fix(call: &Invocation, place: Option<String>, check: Option<String>) -> Result<Task> {
+pub fn fix(
+    call: &Invocation,
+    place: Option<String>,
+    check: Option<String>,
+    is_everywhere: bool,
+) -> Result<Task> {
     let (folder, goal) = (call.folder.strip_prefix(&call.root)?.to_owned(), goal(call, check)?);
     let scope = match place.map(|place| locate(call, &place)).transpose()? {
         None => Scope::Package(folder),
@@ -21,7 +27,10 @@ pub fn fix(call: &Invocation, place: Option<String>, check: Option<String>) -> R
         Some((path, None)) if call.root.join(&path).is_dir() => Scope::Folder(path),
         Some((path, None)) => Scope::File(path),
     };
-    Ok(Task::Fix { scope, goal })
+    Ok(Task::Fix {
+        scope: if is_everywhere { Scope::Everywhere(scope.into()) } else { scope },
+        goal,
+    })
 }
 
 pub fn goal(call: &Invocation, check: Option<String>) -> Result<Option<Goal>> {
@@ -36,6 +45,22 @@ pub fn instruction(call: &Invocation, words: Vec<String>) -> Result<Task> {
 
 pub fn question(call: &Invocation, words: Vec<String>) -> Result<Task> {
     Ok(Task::Ask { question: text_of(call, words, "a question")?, selection: None })
+}
+
+pub fn explanation(call: &Invocation, words: Vec<String>) -> Result<Task> {
+    let is_place = |word: &str| {
+        find(call, word.split(':').next().unwrap_or(word)).is_some_and(|it| it.is_file())
+    };
+    let [place] = &words[..] else { return question(call, words) };
+    if !is_place(place) {
+        return question(call, words);
+    }
+    let (path, line) = locate(call, place)?;
+    let text = View::new(&call.root, Default::default()).show(&path)?.unwrap_or_default();
+    let lines = Lines::new(&text);
+    let end = Point { line: line.unwrap_or(lines.count().max(1)), byte_column: 0 };
+    let place = Span { end, ..Span::line(path, line.unwrap_or(1)) };
+    Ok(tasks::explain(place, lines.line(line.unwrap_or(1))))
 }
 
 /// `KIND` or `KIND:PATH`, with the path from the root. A file that the change will add is not there yet.
@@ -104,16 +129,17 @@ fn text_of(call: &Invocation, words: Vec<String>, what: &str) -> Result<String> 
     }
     let text = text.trim();
     ensure!(!text.is_empty(), "give {what}, as an argument or on stdin");
-    Ok(with_mentions_from_root(call, text))
+    Ok(with_mentions_from_root(&call.root, &call.folder, text))
 }
 
-fn with_mentions_from_root(call: &Invocation, text: &str) -> String {
-    let folder = call.folder.strip_prefix(&call.root).unwrap_or(&call.folder);
+/// `start` is the folder that the user is in.
+pub fn with_mentions_from_root(root: &Path, start: &Path, text: &str) -> String {
+    let folder = start.strip_prefix(root).unwrap_or(start);
     let rewrite = |word: &str| {
         let name = word.strip_prefix('@')?;
         let file =
             name.split(':').next()?.trim_end().trim_end_matches([',', '.', ';', '?', '!', ')']);
-        call.folder.join(file).is_file().then(|| format!("@{}", folder.join(name).display()))
+        start.join(file).is_file().then(|| format!("@{}", folder.join(name).display()))
     };
     text.split_inclusive(char::is_whitespace)
         .map(|word| rewrite(word).unwrap_or_else(|| word.to_owned()))

@@ -7,27 +7,64 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
 use super::options::Common;
 use super::report::{self, DIM, WARNING};
+use super::streaming::{MARGIN, take_lines};
 use crate::platform;
 use crate::run::{Answer, Cancelled, Event, Question, Reporter, Watcher, runtime};
 use crate::session;
 use crate::text::{clip, printable};
 
 const MAX_LINE_BYTES: usize = 240;
+const YES_OR_NO: &str = "[y/N]";
 
 pub struct Terminal {
     /// Hidden where stderr is no terminal, and absent while nothing is going on.
     spinner: Mutex<Option<ProgressBar>>,
     streamed: Mutex<String>,
     says_yes: bool,
+    layout: Layout,
+    /// In a chat, the question that the next line answers.
+    question: Mutex<Option<OpenQuestion>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// A reply passes by in the spinner.
+    Task,
+    /// Replies are the output.
+    Script,
+    /// As `Script`, under a prompt that stays open.
+    Chat,
+}
+
+struct OpenQuestion {
+    /// Any other line is a message, which the user may have been typing as the question came.
+    is_yes_or_no: bool,
+    reply: oneshot::Sender<String>,
 }
 
 impl Terminal {
     /// The reporter is cancelled by Ctrl-C.
     pub fn open(common: &Common) -> Result<(Arc<Self>, Reporter)> {
+        Self::with_layout(common, Layout::Task)
+    }
+
+    pub fn for_chat(common: &Common, is_interactive: bool) -> Result<(Arc<Self>, Reporter)> {
+        let layout = match is_interactive {
+            true => Layout::Chat,
+            false if common.json => Layout::Task,
+            false => Layout::Script,
+        };
+        Self::with_layout(common, layout)
+    }
+
+    fn with_layout(common: &Common, layout: Layout) -> Result<(Arc<Self>, Reporter)> {
         let terminal = Arc::new(Self {
+            layout,
+            question: Mutex::default(),
             spinner: Mutex::default(),
             streamed: Mutex::default(),
             says_yes: common.yes,
@@ -49,6 +86,13 @@ impl Terminal {
     /// One line from the user. `None` where there is nobody to ask, or at the end of input.
     pub fn prompt(&self, reporter: &Reporter, question: &str) -> Result<Option<String>, Cancelled> {
         self.stop_spinning();
+        if self.layout == Layout::Chat {
+            let (reply, typed) = oneshot::channel();
+            *self.question.lock() =
+                Some(OpenQuestion { is_yes_or_no: question.ends_with(YES_OR_NO), reply });
+            report::styled(report::BOLD, question.trim_end_matches("\n>"));
+            return Ok(reporter.wait(typed)?.ok());
+        }
         if !self.is_attended() {
             return Ok(None);
         }
@@ -57,7 +101,32 @@ impl Terminal {
         Ok(typed.inspect_err(|_| report::line(""))?.ok().flatten())
     }
 
+    /// Gives a line of the chat to the open question, and returns whether that took it.
+    pub fn answer(&self, line: &str) -> bool {
+        let is_no = matches!(line.to_lowercase().as_str(), "" | "n" | "no");
+        let question = self.question.lock().take_if(|it| !it.is_yes_or_no || is_no || is_yes(line));
+        question.is_some_and(|it| it.reply.send(line.to_owned()).is_ok())
+    }
+
+    /// Prints the lines of a reply that are complete, or all that is left once it has ended.
+    fn print_reply(&self, streamed: &mut String, has_ended: bool) {
+        let is_terminal = io::stdout().is_terminal();
+        let columns = terminal_size::terminal_size().map_or(80, |it| usize::from(it.0.0));
+        let width =
+            if is_terminal { columns.saturating_sub(MARGIN.len()).max(20) } else { usize::MAX };
+        if has_ended && !streamed.trim().is_empty() {
+            streamed.push('\n');
+        }
+        let margin = if is_terminal { MARGIN } else { "" };
+        take_lines(streamed, width)
+            .iter()
+            .for_each(|line| report::output(anstyle::Style::new(), &format!("{margin}{line}")));
+    }
+
     fn spin(&self, message: &str) {
+        if self.layout != Layout::Task {
+            return;
+        }
         let mut spinner = self.spinner.lock();
         let spinner = spinner.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3.dim} {wide_msg}");
@@ -82,6 +151,11 @@ impl Watcher for Terminal {
         let mut streamed = self.streamed.lock();
         if let Event::ModelText { text } = event {
             *streamed += text;
+        }
+        if self.layout != Layout::Task {
+            self.print_reply(&mut streamed, !matches!(event, Event::ModelText { .. }));
+        }
+        if let Event::ModelText { .. } = event {
             let line = streamed.trim_end().rsplit('\n').next().unwrap_or_default();
             return self.spin(&line[line.ceil_char_boundary(line.len().saturating_sub(70))..]);
         }
@@ -90,6 +164,9 @@ impl Watcher for Terminal {
         let brief = clip(&headline, MAX_LINE_BYTES).replace('\n', " ");
         match event {
             Event::CheckStarted { .. } if !self.is_attended() => {}
+            Event::ModelAsked { step: 1, .. } if self.layout == Layout::Chat => {
+                report::styled(DIM, &brief)
+            }
             Event::Status { .. } | Event::CheckStarted { .. } | Event::ModelAsked { .. }
                 if self.is_attended() =>
             {
@@ -121,7 +198,7 @@ impl Watcher for Terminal {
                 })
             }
             Question::Approve { text } => {
-                let typed = self.prompt(reporter, &format!("{text} [y/N]")).ok()??;
+                let typed = self.prompt(reporter, &format!("{text} {YES_OR_NO}")).ok()??;
                 Some(if is_yes(&typed) { Answer::Yes } else { Answer::No })
             }
             Question::Choose { text, options } => {

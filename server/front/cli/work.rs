@@ -11,17 +11,18 @@ use super::apply;
 use super::invocation::Invocation;
 use super::options::{ModelFlags, RunFlags};
 use super::terminal::{Terminal, is_yes};
-use super::{report, task};
+use super::{report, review, task};
 use crate::journal;
-use crate::run::{Outcome, Reporter, Task, Verdict};
-use crate::session::{ApplyMode, OnDisk, Session};
+use crate::run::{Attachments, Outcome, Reporter, Task, Verdict};
+use crate::session::{Accepted, Amendment, OnDisk, Session, compose, tasks};
 
 /// What the user wants done with a proposal.
 enum Decision {
-    Apply(ApplyMode),
+    Apply,
     Leave,
     AllowFlags,
     Revise(String),
+    Amend(Amendment),
 }
 
 pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> {
@@ -29,7 +30,12 @@ pub fn run(call: &Invocation, task: Task, flags: &RunFlags) -> Result<ExitCode> 
     flags.verdict.add_settings(&mut settings, |it| task::allowance(call, it));
     let frontend = Arc::new(OnDisk(call.config(settings)?));
     let (terminal, reporter) = Terminal::open(&call.common)?;
-    let session = Session::start(task, None, frontend, &reporter)?;
+    let words = match &task {
+        Task::Ask { question, .. } => question,
+        task => task.instruction().unwrap_or_default(),
+    };
+    let attachments = compose::with_images(&call.root, words, Attachments::default())?;
+    let session = Session::start(task, attachments, None, frontend, &reporter)?;
     converse(call, &session, &terminal, &reporter, flags.apply)
 }
 
@@ -58,7 +64,7 @@ fn converse(
     loop {
         terminal.stop_spinning();
         if !call.common.json {
-            show(session.task(), &outcome);
+            show(&outcome);
         }
         let is_watched = terminal.is_attended() && io::stdout().is_terminal() && !call.common.json;
         let decision = match outcome.evidence.verdict {
@@ -72,33 +78,42 @@ fn converse(
                 }
                 Decision::Leave
             }
-            Verdict::Verified if wants_apply || is_watched && call.common.yes => {
-                Decision::Apply(ApplyMode::Whole)
-            }
+            Verdict::Verified if wants_apply || is_watched && call.common.yes => Decision::Apply,
             _ if is_watched && !wants_apply && !call.common.yes => {
-                ask(terminal, reporter, &outcome, session.has_model()?)?
+                ask(terminal, reporter, session, &outcome)?
             }
             _ => Decision::Leave,
         };
         match decision {
-            Decision::Apply(mode) => return apply::write(call, terminal, session, outcome, &mode),
+            Decision::Apply => return apply::write(call, terminal, session, outcome),
             Decision::Leave => return Ok(apply::leave(call, &outcome)),
             Decision::AllowFlags => {
                 session.allow_flags()?;
                 outcome = session.proposed().context("the proposal is gone")?;
             }
             Decision::Revise(instruction) => {
-                outcome = session.revise(instruction)?.context("the last turn has not ended")?;
+                let message =
+                    compose::message(session.root(), &instruction, Attachments::default())?;
+                _ = session.send(message)?;
+                outcome = session.work()?;
             }
+            Decision::Amend(amendment) => match session.amend(&amendment)? {
+                Accepted::Begun => outcome = session.work()?,
+                Accepted::Handled if session.status().is_pending() => {}
+                Accepted::Handled => {
+                    report::line("Nothing is left of the proposal, so your files are unchanged.");
+                    return Ok(ExitCode::from(report::EXIT_NOT_VERIFIED));
+                }
+            },
         }
     }
 }
 
-fn show(task: &Task, outcome: &Outcome) {
-    match (task, &outcome.answer) {
-        (Task::Ask { .. }, Some(answer)) => report::output(Style::new(), answer),
-        (_, Some(account)) => report::line(&format!("The model says: {account}")),
-        (_, None) => {}
+fn show(outcome: &Outcome) {
+    match &outcome.answer {
+        Some(answer) if outcome.is_answer() => report::output(Style::new(), answer),
+        Some(account) => report::line(&format!("The model says: {account}")),
+        None => {}
     }
     report::proposal(outcome);
     report::evidence(outcome);
@@ -107,17 +122,18 @@ fn show(task: &Task, outcome: &Outcome) {
 fn ask(
     terminal: &Terminal,
     reporter: &Reporter,
+    session: &Session,
     outcome: &Outcome,
-    can_revise: bool,
 ) -> Result<Decision> {
-    let has_several_files = outcome.proposal.changes.len() > 1;
+    let can_revise = session.has_model()?;
     let question = [
         match outcome.evidence.verdict {
             Verdict::Verified => "Apply? [y]es, [N]o",
             _ => "This is not verified. Apply anyway? [y]es, [N]o",
         },
         if outcome.with_flags_allowed.is_some() { ", [a]ccept the flags" } else { "" },
-        if has_several_files { ", [s]ome files" } else { "" },
+        if outcome.proposal.changes.len() > 1 { ", [s]ome files" } else { "" },
+        ", [h]unks, [e]dit",
         if can_revise && outcome.is_quick_fix { ", try again with the [m]odel" } else { "" },
         if can_revise { ", or say what to change:" } else { ":" },
     ]
@@ -125,26 +141,26 @@ fn ask(
     loop {
         let typed = terminal.prompt(reporter, &question)?.unwrap_or_default();
         return Ok(match typed.to_lowercase().as_str() {
-            word if is_yes(word) => Decision::Apply(ApplyMode::Whole),
+            word if is_yes(word) => Decision::Apply,
             "" | "n" | "no" | "q" => Decision::Leave,
             "a" | "accept" if outcome.with_flags_allowed.is_some() => Decision::AllowFlags,
-            "s" | "some" if has_several_files => ask_about_each_file(reporter, outcome)?,
-            "m" | "model" if can_revise && outcome.is_quick_fix => Decision::Revise(
-                "The change made so far is not the fix that I want. Find a better one.".into(),
-            ),
+            word @ ("s" | "some" | "h" | "hunks" | "e" | "edit") => {
+                let amendment = match &word[..1] {
+                    "s" => review::pick_files(reporter, session)?,
+                    "h" => review::pick_hunks(terminal, reporter, session)?,
+                    _ => review::edit(session)
+                        .inspect_err(|it| report::error(&format!("{it:#}")))
+                        .unwrap_or_default(),
+                };
+                let Some(amendment) = amendment else { continue };
+                Decision::Amend(amendment)
+            }
+            "m" | "model" if can_revise && outcome.is_quick_fix => {
+                Decision::Revise(tasks::FIND_A_BETTER_FIX.into())
+            }
             // A slip of one key is no instruction to pay for.
             word if can_revise && word.chars().count() > 1 => Decision::Revise(typed),
             _ => continue,
         });
     }
-}
-
-fn ask_about_each_file(reporter: &Reporter, outcome: &Outcome) -> Result<Decision> {
-    let mut paths = Vec::new();
-    for change in &outcome.proposal.changes {
-        if reporter.approve(format!("Apply {}?", change.path.display()))? {
-            paths.push(change.path.clone());
-        }
-    }
-    Ok(if paths.is_empty() { Decision::Leave } else { Decision::Apply(ApplyMode::Files(paths)) })
 }

@@ -3,11 +3,13 @@
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::*;
 
+use super::capabilities::Preview;
 use super::client::Client;
-use super::documents::{Document, from_lsp};
+use super::documents::{Document, Place, from_lsp};
 use super::sessions::Sessions;
 use super::view::{View, shorten};
-use super::{findings, pages};
+use super::{chat_page, findings, pages};
+use crate::session::compose::prompts;
 use crate::session::tasks;
 
 const QUICK_FIX: &str = "quickfix";
@@ -18,12 +20,17 @@ const SOURCE: &str = "source.rein";
 pub const KINDS: [&str; 4] = [QUICK_FIX, REFACTOR, REWRITE, SOURCE];
 
 const MAX_DIAGNOSTICS: usize = 3;
+const MAX_PROMPTS: usize = 10;
 
 pub fn offer(sessions: &Sessions, params: &CodeActionParams) -> CodeActionResponse {
     let client = sessions.client;
     let document = client.documents.update(|documents| {
         let document = documents.get(&params.text_document.uri)?.clone();
         documents.active = Some(document.uri.clone());
+        if !pages::is_page(&document.path) {
+            let (uri, diagnostics) = (document.uri.clone(), params.context.diagnostics.clone());
+            documents.last_place = Some(Place { uri, range: params.range, diagnostics });
+        }
         Some(document)
     });
     let Some(document) = document.filter(|_| client.capabilities().is_trusted()) else {
@@ -31,11 +38,13 @@ pub fn offer(sessions: &Sessions, params: &CodeActionParams) -> CodeActionRespon
     };
     let is_page = pages::is_page(&document.path);
     let mut menu = Menu { client, params, document, is_page, actions: Vec::new() };
+    menu.add_send();
     for entry in sessions.newest_first() {
         entry.presenter.read(|view| menu.add_session(view));
     }
     if !is_page {
         menu.add_tasks();
+        menu.add_chat(sessions);
     }
     menu.actions
 }
@@ -44,7 +53,7 @@ struct Menu<'a> {
     client: &'a Client,
     params: &'a CodeActionParams,
     document: Document,
-    /// The document is one of Rein's own: a diff, an answer or a question.
+    /// The document is one of Rein's own: a diff, a chat or a question.
     is_page: bool,
     actions: CodeActionResponse,
 }
@@ -62,12 +71,17 @@ impl Menu<'_> {
                 answer,
             );
         }
+        let is_its_chat = view.chat_page.iter().any(|page| page.path == self.document.path);
+        if is_its_chat && view.status.is_applied {
+            self.add(QUICK_FIX, "Undo the applied proposal", "rein.undo", run.clone());
+        }
         let is_in_project = self.document.path.starts_with(&view.request.project.root);
         if let Some(outcome) =
             view.status.outcome.as_ref().filter(|_| view.is_offered && view.status.is_pending())
         {
             let is_its_page = view.pages.contains(&self.document.path);
             let is_its_file = view.request.origin.as_ref() == Some(&self.document.uri)
+                || is_its_chat
                 || view.touches(&self.document.path);
             if !is_its_page && (is_its_file || self.is_page) {
                 let title = format!("Show the proposal: {}", shorten(&view.title()));
@@ -87,13 +101,49 @@ impl Menu<'_> {
                 if outcome.is_quick_fix {
                     self.add(QUICK_FIX, "Try again with the model", "rein.fix", run.clone());
                 }
-                if view.status.can_revise {
-                    self.add_revise(view);
-                }
+                self.add_revise(view);
             }
         }
         if view.status.is_busy() && (is_in_project || self.is_page) {
             self.add(QUICK_FIX, &format!("Cancel: {}", shorten(&view.title())), "rein.cancel", run);
+        }
+    }
+
+    fn add_send(&mut self) {
+        let page =
+            pages::is_chat_page(&self.document.path).then(|| self.document.buffer.to_string());
+        if let Some(parts) =
+            page.as_deref().and_then(chat_page::parse).filter(|it| !it.draft.trim().is_empty())
+        {
+            let draft = parts.draft.trim();
+            let arguments =
+                json!({"uri": self.document.uri, "run": parts.run, "instruction": draft});
+            self.add(QUICK_FIX, &format!("Send: {}", shorten(draft)), "rein.chat", arguments);
+        }
+    }
+
+    fn add_chat(&mut self, sessions: &Sessions) {
+        let has_problem =
+            !self.params.context.diagnostics.is_empty() && self.params.context.only.is_none();
+        if has_problem || self.params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
+        {
+            return;
+        }
+        let (uri, range) = (self.document.uri.clone(), self.params.range);
+        let project = self.client.workspace.lock().project_of(&uri);
+        for prompt in project.iter().flat_map(|it| prompts::all(&it.root)).take(MAX_PROMPTS) {
+            let arguments =
+                json!({"uri": uri, "range": range, "instruction": format!("/{}", prompt.name)});
+            let title = format!("/{}: {}", prompt.name, shorten(&prompt.description()));
+            self.add(REFACTOR, &title, "rein.chat", arguments);
+        }
+        // A client with a plugin has a chat of its own.
+        if self.client.capabilities().options.preview == Preview::Diff {
+            self.add(SOURCE, "Chat", "rein.chat", json!({"uri": uri, "range": range}));
+            if let Some(entry) = sessions.newest(|_| true) {
+                let title = format!("Go on with: {}", shorten(&entry.presenter.read(View::title)));
+                self.add(SOURCE, &title, "rein.chat", json!({"run": entry.session.id()}));
+            }
         }
     }
 
@@ -122,6 +172,14 @@ impl Menu<'_> {
         self.add_fixes(&diagnostics);
         if self.params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC) {
             return;
+        }
+        if tasks::is_in_test(
+            &self.document.path,
+            || self.document.text(),
+            range.start.line as usize + 1,
+        ) {
+            let arguments = json!({"uri": self.document.uri, "range": range, "test": true});
+            self.add(QUICK_FIX, "Run this test and fix what fails", "rein.fix", arguments);
         }
         let is_asked_for_kind = self.params.context.only.is_some();
         // Helix's cursor is a selection of one letter.
@@ -184,6 +242,10 @@ impl Menu<'_> {
         if !diagnostics.iter().all(findings::is_finding) {
             let arguments = json!({"uri": self.document.uri});
             self.add(QUICK_FIX, "Fix all in this file", "rein.fixAll", arguments);
+            let first = diagnostics.iter().find(|it| !findings::is_finding(it));
+            let arguments =
+                json!({"uri": self.document.uri, "diagnostic": first, "everywhere": true});
+            self.add(QUICK_FIX, "Fix this everywhere", "rein.fix", arguments);
         }
     }
 

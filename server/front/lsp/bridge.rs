@@ -12,14 +12,14 @@ use super::client::Client;
 use super::presenter::Presenter;
 use super::progress::Progress;
 use super::view::{Kind, Request, View};
-use super::{edits, findings, questions, show};
+use super::{details, edits, findings, questions, show, thread};
 use crate::config::Config;
 use crate::run::{
-    Answer, Buffers, Cancelled, Event, Outcome, Proposal, Question, Reporter, Task, Verdict,
-    Watcher,
+    Answer, Buffers, Cancelled, Event, Outcome, Proposal, Question, Reporter, Verdict, Watcher,
 };
 use crate::session::{Delivery, Editor, Frontend, State, Status, Transition, tasks};
 use crate::shadow::Content;
+use crate::text::list;
 use crate::verdict::Circumstance;
 
 /// How long the tests have before the diff opens without their verdict.
@@ -44,13 +44,21 @@ impl Frontend for Bridge {
     fn on_update(&self, status: &Status, transition: Option<&Transition>) {
         let Some(presenter) = self.presenter.get() else { return };
         // A client that shows an earlier text must close it before it hears this one's verdict.
-        if transition == Some(&Transition::Ended) && presenter.read(|it| it.status.is_provisional) {
+        let is_replaced = match transition {
+            Some(Transition::Ended) => presenter.read(|it| it.status.is_provisional),
+            Some(Transition::Amended) => {
+                self.client.capabilities().options.preview != Preview::Client
+            }
+            _ => false,
+        };
+        if is_replaced {
             let closed = Status { state: Some(State::Checking), outcome: None, ..status.clone() };
             presenter.update(|view| follow(view, &closed));
         }
         presenter.update(|view| {
             follow(view, status);
             transition.iter().for_each(|transition| announce(presenter, view, transition));
+            thread::schedule(presenter, view);
         });
     }
 }
@@ -82,6 +90,14 @@ impl Watcher for Bridge {
         }
         let Some(presenter) = self.presenter.get() else { return };
         presenter.update(|view| {
+            match event {
+                Event::ModelText { text } => view.thread.streamed += text,
+                Event::ModelAsked { .. } | Event::ModelReplied { .. } | Event::Retrying { .. } => {
+                    view.thread.streamed.clear()
+                }
+                _ => {}
+            }
+            thread::schedule(presenter, view);
             let line = event.headline();
             if self.client.capabilities().options.events {
                 connection
@@ -95,12 +111,18 @@ impl Watcher for Bridge {
     }
 
     fn ask(&self, reporter: &Reporter, question: &Question) -> Option<Answer> {
-        Some(questions::ask(self.presenter.get()?, reporter, question))
+        let presenter = self.presenter.get()?;
+        presenter.update(|view| thread::schedule(presenter, view));
+        Some(questions::ask(presenter, reporter, question))
     }
 }
 
 /// Brings the view's pages and progress in line with the session.
 fn follow(view: &mut View, status: &Status) {
+    if view.status.turn_number != status.turn_number {
+        view.log.push(format!("Turn {}: {}", status.turn_number + 1, status.title));
+        (view.review, view.reviewed, view.request.kind) = (None, None, Kind::Do);
+    }
     if view.status.state != status.state {
         if !status.is_written() {
             show::leave_page(view);
@@ -109,7 +131,7 @@ fn follow(view: &mut View, status: &Status) {
         view.state_changes += 1;
     }
     let activities = [
-        (view.status.is_working, status.is_working, view.title()),
+        (view.status.is_working, status.is_working, status.title.clone()),
         (view.status.is_applying, status.is_applying, "Applying".to_owned()),
     ];
     for (progress, (was_on, is_on, message)) in view.progress.iter_mut().zip(activities) {
@@ -135,11 +157,20 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
             view.announce("");
             view.client.report_fault(show::refresh(presenter, view));
         }
-        Transition::OfferedEarly => view.client.report_fault(show::unasked(presenter, view)),
+        Transition::OfferedEarly | Transition::Amended => {
+            view.client.report_fault(show::unasked(presenter, view))
+        }
         Transition::Withdrawn(reason) => {
             connection.warn(format!("the proposal is withdrawn, and the run goes on: {reason}"));
         }
-        Transition::Ended => conclude(presenter, view),
+        // The thread has the answer, and the user has seen the proposal.
+        Transition::Answered if view.thread.told.is_some() || view.chat_page.is_some() => {}
+        Transition::Ended | Transition::Answered => conclude(presenter, view),
+        Transition::Unsent(text) => {
+            view.client.keep_draft(text);
+            view.chat_page.iter_mut().for_each(|page| page.returned_draft = Some(text.clone()));
+            connection.info("the run has stopped, so your last message was not sent");
+        }
         Transition::Confirmed => match state {
             Some(State::Pending) => {
                 view.announce("");
@@ -159,13 +190,17 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
         }
         Transition::FailedAfterApply(reason) => connection
             .error(format!("the change that you applied fails: {reason}. Undo takes it back")),
-        Transition::Applied { .. } if state == Some(State::PartlyApplied) => {
-            connection.warn(reason)
+        &Transition::Applied { was_merged } => {
+            let written = view.outcome().map(|it| it.proposal).unwrap_or_default();
+            let advice = tell_written(view, &written);
+            match state {
+                Some(State::PartlyApplied) => connection.warn(reason),
+                _ if was_merged => {
+                    view.announce_with("merged with your edits and applied; ", advice)
+                }
+                _ => view.announce_with("applied; ", advice),
+            }
         }
-        Transition::Applied { was_merged: true } => {
-            view.announce("merged with your edits and applied; ");
-        }
-        Transition::Applied { was_merged: false } => view.announce("applied; "),
         Transition::AppliedAfterWithdrawal => {
             connection.warn(format!("{reason}. Undo takes it back"))
         }
@@ -173,11 +208,22 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
     }
 }
 
+/// Tells a client with a plugin what an apply or an undo has changed. Gives the advice to save.
+pub fn tell_written(view: &View, written: &Proposal) -> Option<String> {
+    if view.client.capabilities().options.events {
+        let params = json!({"run": view.id, "title": view.title(), "files": details::written_files(view, written)});
+        view.client.connection.notify("rein/written", params);
+    }
+    let in_buffers = written.changes.iter().filter(|it| it.after.is_some());
+    let names = Vec::from_iter(in_buffers.map(|it| it.path.display()));
+    (!names.is_empty()).then(|| format!("Save {} to keep that", list(&names)))
+}
+
 /// Tells how a turn ended, and opens its proposal or its answer.
 fn conclude(presenter: &Arc<Presenter>, view: &mut View) {
     let Some(outcome) = view.outcome() else { return };
     let verdict = outcome.evidence.verdict;
-    let mut is_answer = matches!(view.request.task, Task::Ask { .. }) && verdict == Verdict::Clean;
+    let mut is_answer = outcome.is_answer();
     if let Some(reviewed) = view.reviewed.take().filter(|_| is_answer) {
         let found = tasks::findings(outcome.answer.as_deref().unwrap_or_default());
         let all = Vec::from_iter(found.iter().flatten().cloned().map(Into::into));
@@ -188,6 +234,12 @@ fn conclude(presenter: &Arc<Presenter>, view: &mut View) {
     }
     if !is_answer {
         view.announce("");
+    } else if view
+        .chat_page
+        .as_ref()
+        .is_some_and(|it| view.client.documents.lock().at(&it.path).is_some())
+    {
+        return;
     }
     // The editor's own preview is one click from applying, so a failed attempt waits to be asked for.
     let is_native = view.client.capabilities().options.preview == Preview::Native;

@@ -32,6 +32,7 @@ pub struct Options {
     pub preview: Preview,
     pub events: bool,
     pub input: bool,
+    pub chat: bool,
     trusted: Option<bool>,
 }
 

@@ -95,6 +95,13 @@ impl Client {
         }
     }
 
+    /// Gives the user back a message that no turn has taken.
+    pub fn keep_draft(&self, text: &str) {
+        if self.capabilities().options.chat {
+            self.connection.notify("rein/draft", json!({"text": text}));
+        }
+    }
+
     pub fn open_page(
         &'static self,
         name: &str,
@@ -103,7 +110,12 @@ impl Client {
     ) -> Result<PathBuf> {
         let path = self.pages.lock().write(name, text, origin)?;
         self.documents.lock().active = Some(file_uri(&path));
-        let (params, shown) = (json!({"uri": file_uri(&path), "takeFocus": true}), path.clone());
+        let (mut params, shown) =
+            (json!({"uri": file_uri(&path), "takeFocus": true}), path.clone());
+        if pages::is_chat_page(&path) {
+            let end = json!({"line": text.lines().count().saturating_sub(1), "character": 0});
+            params["selection"] = json!({"start": end, "end": end});
+        }
         // Helix does this without saying that it can, so it is tried with every client.
         self.connection.request_then("window/showDocument", params, move |reply| {
             if !reply.is_ok_and(|result| result["success"] == true) {

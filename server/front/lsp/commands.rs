@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::launch::{self, Arguments};
-use super::sessions::{Entry, Sessions};
+use super::arguments::Arguments;
+use super::sessions::{Entry, Sessions, Start};
 use super::view::{Kind, View};
-use super::{questions, show};
-use crate::session::{Applied, ApplyMode, State};
+use super::{bridge, chat, launch, show};
+use crate::session::{Accepted, Amendment, Applied, ApplyMode, EditedFile, State, tasks};
 use crate::text::count;
 
 const HOW_TO_NAME_A_MODEL: &str = "Set `model` in Rein's settings, as PROVIDER/NAME";
@@ -16,7 +16,7 @@ const DISCARDED: &str = "discarded; nothing was changed";
 type Handler = fn(&'static Sessions, Arguments) -> Result<()>;
 
 /// Each command's name, the field that a plain string stands for, and its handler.
-pub const ALL: [(&str, &str, Handler); 16] = [
+pub const ALL: [(&str, &str, Handler); 19] = [
     ("rein.fix", "run", fix),
     ("rein.fixAll", "uri", |sessions, it| launch::start(sessions, Kind::FixAll, it)),
     ("rein.do", "instruction", |sessions, it| launch::start(sessions, Kind::Do, it)),
@@ -33,6 +33,9 @@ pub const ALL: [(&str, &str, Handler); 16] = [
     ("rein.cancel", "run", cancel),
     ("rein.answer", "answer", answer),
     ("rein.undo", "run", undo),
+    ("rein.ask", "instruction", |sessions, it| launch::start(sessions, Kind::Ask, it)),
+    ("rein.chat", "instruction", chat::chat),
+    ("rein.amend", "run", amend),
 ];
 
 pub fn parse(
@@ -59,7 +62,14 @@ pub fn parse(
 
 fn fix(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
     let Some(run) = &arguments.run else { return launch::start(sessions, Kind::Fix, arguments) };
-    let Entry { session, presenter } = sessions.find(run)?;
+    let entry = sessions.find(run)?;
+    // A later turn's task is not the one that the session began with.
+    if entry.session.status().turn_number > 0 {
+        let mut arguments = arguments;
+        arguments.instruction = Some(tasks::FIND_A_BETTER_FIX.to_owned());
+        return chat::revise(sessions, entry, arguments);
+    }
+    let Entry { session, presenter } = entry;
     let mut request = presenter.read(|view| view.request.clone());
     request.flags.insert("quick_fix".to_owned(), false.into());
     let expected = sessions.expect_run();
@@ -73,7 +83,14 @@ fn fix(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
         }
         drop((session, presenter));
         let files = sessions.client.snapshot(&request.project);
-        sessions.run(request, None, files, Some(expected))
+        let start = Start {
+            request,
+            attachments: Default::default(),
+            comment_removal: None,
+            files,
+            expected: Some(expected),
+        };
+        sessions.start(start)?.session.work().map(drop)
     });
     Ok(())
 }
@@ -124,7 +141,9 @@ fn undo(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
         let undone = entry.session.undo().context("not undone")?;
         let files = count(undone.changes.changes.len(), "file");
         let kept = if undone.was_merged { ", and your later changes are kept" } else { "" };
-        sessions.client.connection.info(format!("undone in {files}{kept}"));
+        let advice = entry.presenter.read(|view| bridge::tell_written(view, &undone.changes));
+        let advice = advice.map(|it| format!(". {it}")).unwrap_or_default();
+        sessions.client.connection.info(format!("undone in {files}{kept}{advice}"));
         Ok(())
     });
     Ok(())
@@ -136,21 +155,42 @@ fn discard(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
+/// Without a run it means the pending proposal, or else the latest conversation.
 fn revise(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
-    let (client, Entry { session, presenter }) = (sessions.client, pending(sessions, &arguments)?);
-    client.spawn(move || {
-        let instruction = match arguments.instruction {
-            Some(instruction) => instruction,
-            None => questions::instruction(client, "What should be different?")?,
-        };
-        ensure!(session.has_model()?, "revising needs a model. {HOW_TO_NAME_A_MODEL}");
-        let files = presenter.update(|view| {
-            view.log.extend(view.status.can_revise.then(|| format!("Revising: {instruction}")));
-            client.snapshot(&view.request.project)
-        });
-        files.warnings().iter().for_each(|warning| client.connection.warn(warning));
-        session.revise(instruction).map(drop)
-    });
+    let entry = match pending(sessions, &arguments) {
+        Err(_) if arguments.run.is_none() => {
+            latest(sessions)?.context("there has been no run here yet")?
+        }
+        entry => entry?,
+    };
+    chat::revise(sessions, entry, arguments)
+}
+
+fn latest(sessions: &Sessions) -> Result<Option<Entry>> {
+    let past = || sessions.last_past().map(|id| sessions.find(&id.to_string()));
+    sessions.newest(|_| true).map(Ok).or_else(past).transpose()
+}
+
+fn amend(sessions: &'static Sessions, mut arguments: Arguments) -> Result<()> {
+    let amendment = match (arguments.hunks.take(), arguments.files.take()) {
+        (Some(ids), None) => Amendment::DropHunks(ids),
+        (None, Some(files)) => Amendment::EditFiles(
+            files
+                .into_iter()
+                .map(|it| EditedFile { path: it.path, text: it.text, base: it.base })
+                .collect(),
+        ),
+        _ => bail!("rein.amend needs either `hunks` to drop, or edited `files`"),
+    };
+    // Done here, so that an Apply which follows it cannot overtake it.
+    let session = pending(sessions, &arguments)?.session;
+    match session.amend(&amendment).context("the proposal is as it was")? {
+        Accepted::Begun => sessions.client.spawn(move || session.work().map(drop)),
+        Accepted::Handled if session.status().state == Some(State::Discarded) => {
+            sessions.client.connection.info(DISCARDED);
+        }
+        Accepted::Handled => {}
+    }
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, Uri};
 
+use super::pages;
 use super::workspace::real_path;
 use crate::run::Buffers;
 use crate::shadow::{MAX_FILE_BYTES, View};
@@ -26,10 +27,20 @@ pub struct Documents {
     /// The document that was last opened, changed or asked about.
     pub active: Option<Uri>,
     pub last_change: Option<Instant>,
+    /// For a client that does not say where the user is when they send a message.
+    pub last_place: Option<Place>,
     /// A review's findings, which outlive the closing of their files, by real path.
     pub findings: HashMap<PathBuf, (Uri, Vec<lsp::Diagnostic>)>,
     /// The page whose diff has flags or concerns as diagnostics.
     pub marked_page: Option<Uri>,
+}
+
+/// Where the user last typed or asked for code actions, outside Rein's own pages.
+#[derive(Clone)]
+pub struct Place {
+    pub uri: Uri,
+    pub range: lsp::Range,
+    pub diagnostics: Vec<lsp::Diagnostic>,
 }
 
 /// Cheap to clone.
@@ -75,7 +86,10 @@ impl Documents {
         encoding: Encoding,
     ) -> Result<()> {
         let (uri, version) = (&params.text_document.uri, params.text_document.version);
-        self.last_change = Some(Instant::now());
+        // The server itself edits a chat page, and that is no sign of the user.
+        let is_own_file = self.open.get(uri).is_none_or(|it| !pages::is_chat_page(&it.path));
+        let active = if is_own_file { Some(uri.clone()) } else { self.active.clone() };
+        self.last_change = is_own_file.then(Instant::now).or(self.last_change);
         let mut changes = &params.content_changes[..];
         if let Some(whole) = changes.iter().rposition(|change| change.range.is_none()) {
             self.open(uri, version, &changes[whole].text, encoding)?;
@@ -96,7 +110,13 @@ impl Documents {
         if document.buffer.len_bytes() as u64 > MAX_FILE_BYTES {
             return self.lose_as_too_large(uri);
         }
-        self.active = Some(uri.clone());
+        if let Some(range) =
+            changes.last().and_then(|it| it.range).filter(|_| !pages::is_page(&document.path))
+        {
+            let range = lsp::Range::new(range.start, range.start);
+            self.last_place = Some(Place { uri: uri.clone(), range, diagnostics: Vec::new() });
+        }
+        self.active = active;
         Ok(())
     }
 

@@ -89,7 +89,12 @@ fn parameters(
         let remarks = outcome.evidence.remarks().map(|(word, it)| format!("; {word}: {it}"));
         let evidence = remarks.fold(outcome.evidence.headline(), |text, remark| text + &remark);
         // VS Code shows the edit's own label nowhere, so the title stands here too.
-        let description = format!("{evidence} · {}", shorten(&view.title()));
+        let words = outcome
+            .answer
+            .as_ref()
+            .map(|it| format!(" · The model says: {}", it.replace('\n', " ")));
+        let description =
+            format!("{evidence} · {}{}", shorten(&view.title()), words.unwrap_or_default());
         workspace_edit::annotate(
             &mut edit,
             &format!("Rein: {}", view.label(outcome)),

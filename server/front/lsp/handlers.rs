@@ -8,12 +8,13 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{LanguageServer, LspService};
 
-use super::capabilities::Capabilities;
+use super::capabilities::{Capabilities, Preview};
 use super::client::Client;
 use super::sessions::Sessions;
-use super::view::{Info, View};
+use super::view::Info;
 use super::workspace::is_marked;
-use super::{actions, check, commands, findings};
+use super::{actions, check, commands, completion, details, findings, pages, thread};
+use crate::session::compose::Completions;
 
 pub struct Handlers {
     client: &'static Client,
@@ -24,7 +25,9 @@ pub fn service(sessions: &'static Sessions) -> LspService<Handlers> {
     let builder = LspService::build(|_| Handlers { client: sessions.client, sessions })
         .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
         .custom_method("rein/runs", Handlers::runs)
-        .custom_method("rein/details", Handlers::details);
+        .custom_method("rein/details", Handlers::details)
+        .custom_method("rein/watch", Handlers::watch)
+        .custom_method("rein/complete", Handlers::complete);
     builder.finish().0
 }
 
@@ -41,12 +44,16 @@ impl LanguageServer for Handlers {
         let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri);
         #[expect(deprecated, reason = "some clients send nothing else")]
         folders.chain(params.root_uri).for_each(|uri| workspace.add_folder(&uri));
+        // Only a chat page has anything to complete.
+        let completion = (capabilities.options.preview == Preview::Diff)
+            .then(|| json!({"triggerCharacters": ["@"]}));
         let result = json!({
             "serverInfo": {"name": "rein", "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {
                 "positionEncoding": capabilities.encoding_kind(),
                 "textDocumentSync": {"openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true},
                 "codeActionProvider": {"codeActionKinds": actions::KINDS},
+                "completionProvider": completion,
                 "executeCommandProvider": {"commands": commands::ALL.map(|it| it.0)},
                 "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
             },
@@ -64,6 +71,9 @@ impl LanguageServer for Handlers {
         let (client, uri) = (self.client, params.text_document.uri.clone());
         let TextDocumentItem { version, text, .. } = params.text_document;
         self.client.track(|documents| documents.open(&uri, version, &text, encoding));
+        self.path_of(&uri)
+            .filter(|it| pages::is_chat_page(it))
+            .inspect(|it| self.sessions.on_change(it));
         std::thread::spawn(move || warm_index(client, &uri));
     }
 
@@ -101,6 +111,11 @@ impl LanguageServer for Handlers {
         Ok(Some(actions::offer(self.sessions, &params)))
     }
 
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        Ok(completion::on_page(self.sessions, &params)
+            .and_then(|it| serde_json::from_value(it).ok()))
+    }
+
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let command = commands::parse(&params.command, params.arguments).map_err(invalid)?;
         self.client.report_fault(command(self.sessions));
@@ -129,7 +144,17 @@ impl Handlers {
     }
 
     async fn details(&self, params: DetailsParams) -> Result<Value> {
-        Ok(self.sessions.find(&params.run).map_err(invalid)?.presenter.read(View::details))
+        Ok(self.sessions.find(&params.run).map_err(invalid)?.presenter.read(details::of))
+    }
+
+    async fn watch(&self, params: DetailsParams) -> Result<()> {
+        let presenter = self.sessions.find(&params.run).map_err(invalid)?.presenter;
+        presenter.introduce();
+        presenter.update(|view| thread::watch(view, false)).map_err(invalid)
+    }
+
+    async fn complete(&self, params: completion::Params) -> Result<Completions> {
+        completion::complete(self.sessions, params).map_err(invalid)
     }
 
     fn path_of(&self, uri: &Uri) -> Option<PathBuf> {

@@ -6,14 +6,20 @@
 //! Locks are taken in this order: the list of sessions, a session, its view, the client's own.
 
 mod actions;
+mod arguments;
 mod bridge;
 mod capabilities;
+mod chat;
+mod chat_page;
 mod check;
 mod client;
 mod commands;
+mod completion;
 mod connection;
+mod details;
 mod documents;
 mod edits;
+mod entries;
 mod findings;
 mod handlers;
 mod launch;
@@ -25,6 +31,7 @@ mod questions;
 mod sessions;
 mod show;
 mod snapshot;
+mod thread;
 mod transport;
 mod view;
 mod workspace;

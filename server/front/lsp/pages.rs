@@ -1,4 +1,4 @@
-//! The files that Rein shows in an editor that has no plugin: diffs, answers and questions.
+//! The files that Rein shows in an editor that has no plugin: diffs, chats and questions.
 //!
 //! Each is written once, under a new name, because Helix does not reload a file that is open.
 
@@ -63,6 +63,10 @@ impl Pages {
 pub fn is_page(path: &Path) -> bool {
     static PARENT: LazyLock<Option<PathBuf>> = LazyLock::new(|| parent_folder().ok());
     PARENT.as_ref().is_some_and(|parent| path.starts_with(parent))
+}
+
+pub fn is_chat_page(path: &Path) -> bool {
+    is_page(path) && path.extension().is_some_and(|it| it == "md")
 }
 
 fn parent_folder() -> Result<PathBuf> {

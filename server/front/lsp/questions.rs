@@ -48,7 +48,7 @@ fn review_plan(presenter: &Presenter, reporter: &Reporter, plan: &str) -> Option
         return choose_on_page(presenter, reporter, &format!("{QUESTION}\n\n{plan}"), &options);
     }
     reporter.wait(client.pause_in_typing()).ok()?;
-    client.report_fault(presenter.read(|view| show::text(view, plan)));
+    client.report_fault(presenter.update(|view| show::text(view, plan)));
     options.extend(capabilities.options.input.then(|| CHANGE.to_owned()));
     match choose(presenter, reporter, QUESTION, &options)? {
         answer if answer == CHANGE => input(client, reporter, "What should be different?", &[]),

@@ -1,5 +1,6 @@
 //! The sessions that this server holds: its own, and past runs that the editor has asked about.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
@@ -10,13 +11,13 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::bridge::Bridge;
-use super::check;
 use super::client::Client;
 use super::presenter::Presenter;
 use super::snapshot::Snapshot;
 use super::view::{Info, Kind, Request, View};
+use super::{check, thread};
 use crate::journal::{self, Record, StoredRun};
-use crate::run::{FileChange, Reporter, RunId};
+use crate::run::{Attachments, FileChange, Reporter, RunId};
 use crate::session::{self, Session, State, Status};
 
 const MAX_PAST_RUNS: usize = 20;
@@ -39,6 +40,16 @@ pub struct Entry {
     pub presenter: Arc<Presenter>,
 }
 
+/// All that a new session needs.
+pub struct Start {
+    pub request: Request,
+    pub attachments: Attachments,
+    pub comment_removal: Option<FileChange>,
+    /// The texts that the request refers to.
+    pub files: Snapshot,
+    pub expected: Option<Sender<()>>,
+}
+
 impl Sessions {
     pub fn new(client: &'static Client) -> Self {
         Self { client, open: Mutex::default(), starting: Mutex::default() }
@@ -52,19 +63,20 @@ impl Sessions {
         sender
     }
 
-    /// Starts a session, and blocks until its first turn ends. `files` are the texts that the
-    /// request refers to.
-    pub fn run(
+    /// Opens a session. `Session::work` must follow.
+    pub fn start(
         &self,
-        request: Request,
-        comment_removal: Option<FileChange>,
-        files: Snapshot,
-        expected: Option<Sender<()>>,
-    ) -> Result<()> {
+        Start { request, attachments, comment_removal, files, expected }: Start,
+    ) -> Result<Entry> {
         files.warnings().iter().for_each(|warning| self.client.connection.warn(warning));
         let (bridge, reporter) = self.bridge(request.clone());
-        let session =
-            Session::start(request.task.clone(), comment_removal, bridge.clone(), &reporter)?;
+        let session = Session::start(
+            request.task.clone(),
+            attachments,
+            comment_removal,
+            bridge.clone(),
+            &reporter,
+        )?;
         let mut view = View::new(self.client, session.id(), request, session.status());
         view.reviewed = (view.request.kind == Kind::Review).then_some(files);
         view.is_offered = true;
@@ -74,7 +86,10 @@ impl Sessions {
         let entry = self.add(session, &bridge, view);
         drop(expected);
         entry.presenter.introduce();
-        entry.session.work().map(drop)
+        if self.client.capabilities().options.chat {
+            self.client.report_fault(entry.presenter.update(|view| thread::watch(view, true)));
+        }
+        Ok(entry)
     }
 
     /// The session of this name, from the journal if this server does not hold it.
@@ -99,8 +114,13 @@ impl Sessions {
         }))
     }
 
+    /// By their latest turns.
     pub fn newest_first(&self) -> Vec<Entry> {
-        self.open.lock().values().rev().map(|(entry, _)| entry.clone()).collect()
+        let mut entries = Vec::from_iter(self.open.lock().values().map(|(entry, _)| entry.clone()));
+        entries.sort_by_cached_key(|entry| {
+            Reverse(entry.presenter.read(|view| view.status.turn_started))
+        });
+        entries
     }
 
     /// The newest that fits, among those that the user has started or been shown in this editor.
@@ -134,12 +154,18 @@ impl Sessions {
                 self.view_of(&stored, &bridge, status).info()
             });
         }
-        runs.into_values().rev().collect()
+        let mut runs = Vec::from_iter(runs.into_values());
+        runs.sort_by_key(|run| Reverse(run.updated));
+        runs
     }
 
     /// A buffer has changed or closed, which may have undone an applied proposal.
     pub fn on_change(&'static self, absolute_path: &Path) {
         for entry in self.newest_first() {
+            if entry.presenter.read(|it| it.chat_page.iter().any(|page| page.path == absolute_path))
+            {
+                entry.presenter.update(|view| thread::schedule(&entry.presenter, view));
+            }
             if entry.presenter.read(|it| !it.is_observation_due && it.touches(absolute_path)) {
                 entry.presenter.update(|view| view.is_observation_due = true);
                 let session = Arc::downgrade(&entry.session);

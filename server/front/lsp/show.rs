@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::capabilities::Preview;
-use super::findings;
 use super::presenter::Presenter;
 use super::view::View;
+use super::{details, findings, thread};
 use crate::run::Evidence;
 use crate::session::{Applied, ApplyMode};
 
@@ -55,22 +55,30 @@ pub fn after_typing(presenter: &Arc<Presenter>, view: &View) {
 }
 
 /// Shows an answer or a plan.
-pub fn text(view: &View, markdown: &str) -> Result<()> {
+pub fn text(view: &mut View, markdown: &str) -> Result<()> {
     if view.client.capabilities().options.preview == Preview::Diff {
-        let page = format!("# {}\n\n{markdown}\n", view.title());
-        view.client.open_page("answer.md", &page, view.request.origin.clone())?;
-    } else {
-        let mut details = view.details();
-        details["answer"] = markdown.into();
-        view.client.connection.notify("rein/show", details);
+        return thread::open_page(view, "answer.md");
     }
+    // A client with a chat shows the thread, so that must have the text by now.
+    if view.thread.told.is_some() {
+        thread::refresh(view, false)?;
+    }
+    let mut details = details::of(view);
+    details["answer"] = markdown.into();
+    view.client.connection.notify("rein/show", details);
     Ok(())
 }
 
-/// Takes a user who is reading this run's diff back to the code.
+/// Takes a user who is reading this run's diff back to the chat, or else to the code.
 pub fn leave_page(view: &View) {
-    if let Some(origin) = view.request.origin.as_ref().filter(|_| view.is_page_in_front()) {
-        view.client.focus(origin);
+    let chat = view
+        .chat_page
+        .as_ref()
+        .and_then(|it| Some(view.client.documents.lock().at(&it.path)?.uri.clone()));
+    if let Some(uri) =
+        chat.as_ref().or(view.request.origin.as_ref()).filter(|_| view.is_page_in_front())
+    {
+        view.client.focus(uri);
     }
 }
 
@@ -104,7 +112,9 @@ fn show(presenter: &Arc<Presenter>, view: &mut View, prompted: Prompted) -> Resu
                 client.spawn(move || in_native_preview(&presenter, state_changes, prompted));
             }
         }
-        Preview::Native | Preview::Client => client.connection.notify("rein/show", view.details()),
+        Preview::Native | Preview::Client => {
+            client.connection.notify("rein/show", details::of(view))
+        }
     }
     Ok(())
 }

@@ -1,18 +1,22 @@
 //! A session as the editor sees it: in words, and as the data of the custom messages.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 use tower_lsp_server::ls_types::{MessageType, Uri};
 
+use super::chat_page::ChatPage;
 use super::client::Client;
 use super::pages;
 use super::progress::Progress;
 use super::snapshot::Snapshot;
 use super::workspace::Project;
-use crate::run::{Evidence, FileChange, Flag, Outcome, RunId, Task, Verdict};
+use crate::front::results::{evidence_lines, time_label};
+use crate::run::{Evidence, FileChange, Flag, Hunk, Outcome, RunId, Task, Verdict};
+use crate::session::thread::{Entry, Thread};
 use crate::session::{State, Status};
 use crate::verdict::{Circumstance, Judgement};
 
@@ -22,6 +26,7 @@ pub enum Kind {
     Fix,
     FixAll,
     Do,
+    Ask,
     Explain,
     Test,
     Document,
@@ -63,6 +68,21 @@ pub struct View {
     pub reviewed: Option<Snapshot>,
     /// How the review's findings were shown.
     pub review: Option<Circumstance>,
+    pub thread: ThreadState,
+    pub chat_page: Option<ChatPage>,
+}
+
+/// A button's title, and the command that it runs.
+pub type Action = (&'static str, &'static str);
+
+#[derive(Default)]
+pub struct ThreadState {
+    pub source: Option<Thread>,
+    /// What the client has of it, if it follows it through `rein/thread`.
+    pub told: Option<Vec<(Arc<Entry>, Vec<Action>)>>,
+    /// The part of the model's reply that has come so far.
+    pub streamed: String,
+    pub is_due: bool,
 }
 
 /// A question that is answered with a code action.
@@ -77,12 +97,17 @@ pub struct OpenQuestion {
 pub struct Info {
     run: RunId,
     title: String,
+    /// When its latest turn began.
+    pub updated: jiff::Timestamp,
+    time: String,
+    word: Option<String>,
     state: &'static str,
     proposal_state: Option<State>,
     working: bool,
     status: String,
     evidence: Option<Evidence>,
     summary: Vec<String>,
+    answer: Option<String>,
     remarks: Vec<Value>,
     files: Vec<Uri>,
     is_quick_fix: bool,
@@ -92,8 +117,7 @@ pub struct Info {
 
 impl View {
     pub fn new(client: &'static Client, id: &RunId, request: Request, status: Status) -> Self {
-        let title = request.task.to_string();
-        let turn = status.is_working.then(|| Progress::begin(client, id, &title)).flatten();
+        let turn = status.is_working.then(|| Progress::begin(client, id, &status.title)).flatten();
         Self {
             client,
             id: id.clone(),
@@ -110,11 +134,13 @@ impl View {
             progress: [turn, None],
             reviewed: None,
             review: None,
+            thread: ThreadState::default(),
+            chat_page: None,
         }
     }
 
     pub fn title(&self) -> String {
-        self.request.task.to_string()
+        self.status.title.clone()
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
@@ -145,10 +171,16 @@ impl View {
     pub fn info(&self) -> Info {
         let (status, outcome) = (&self.status, self.outcome());
         let step = self.log.last().filter(|_| outcome.is_none() || status.is_applying);
-        let line = step.cloned().or(outcome.as_ref().map(|it| it.evidence.to_string()));
+        let verdict = |it: &Outcome| {
+            if it.is_answer() { it.evidence.reason.clone() } else { it.evidence.to_string() }
+        };
+        let line = step.cloned().or(outcome.as_ref().map(verdict));
         Info {
             run: self.id.clone(),
             title: self.title(),
+            updated: status.turn_started,
+            time: time_label(status.turn_started),
+            word: outcome.as_ref().map(Outcome::word),
             state: match status.state.filter(|_| !self.is_dropped) {
                 _ if status.is_applying => "applying",
                 Some(State::Checking) => "running",
@@ -161,12 +193,9 @@ impl View {
             proposal_state: status.state,
             working: status.is_working,
             status: line.unwrap_or_else(|| "Starting".to_owned()),
+            answer: outcome.as_ref().and_then(|it| it.answer.clone()),
             summary: outcome.as_ref().map(summary).unwrap_or_default(),
-            remarks: outcome
-                .iter()
-                .flat_map(|it| it.evidence.remarks())
-                .map(|it| self.remark(it))
-                .collect(),
+            remarks: outcome.iter().flat_map(|it| self.remarks(&it.evidence)).collect(),
             files: self
                 .changes()
                 .map(|it| self.client.uri(&self.request.project, &it.path))
@@ -174,8 +203,12 @@ impl View {
             is_quick_fix: outcome.as_ref().is_some_and(|it| it.is_quick_fix),
             can_allow: self.can_allow(),
             evidence: outcome.map(|it| it.evidence),
-            can_revise: status.can_revise && !self.is_dropped,
+            can_revise: status.is_pending() && !self.is_dropped,
         }
+    }
+
+    pub fn remarks(&self, evidence: &Evidence) -> Vec<Value> {
+        evidence.remarks().map(|it| self.remark(it)).collect()
     }
 
     fn remark(&self, (label, remark): (&str, &Flag)) -> Value {
@@ -184,21 +217,12 @@ impl View {
         json!({"label": label, "kind": remark.kind, "uri": uri, "path": path, "line": remark.line, "message": remark.message})
     }
 
-    pub fn details(&self) -> Value {
-        let (info, outcome) = (self.info(), self.status.outcome.as_ref());
-        let changes = self.changes().zip(&info.files).map(|(FileChange { path, before, after, .. }, uri)| {
-            json!({"uri": uri, "path": path.to_string_lossy(), "before": before, "after": after})
-        });
-        let mut details = json!(info);
-        details["changes"] = changes.collect();
-        details["diff"] = outcome.iter().map(|it| it.proposal.diff()).collect::<String>().into();
-        details["answer"] = outcome.and_then(|it| it.answer.clone()).into();
-        details["log"] = self.log.clone().into();
-        details
-    }
-
     /// Sends one message with the verdict. Where there is no diff to carry them, it has the notes too.
     pub fn announce(&self, prefix: &str) {
+        self.announce_with(prefix, None);
+    }
+
+    pub fn announce_with(&self, prefix: &str, advice: Option<String>) {
         let Some(outcome) = self.outcome() else { return };
         let Evidence { verdict, reason, notes, .. } = &outcome.evidence;
         let kind = match verdict {
@@ -208,7 +232,7 @@ impl View {
         };
         let text =
             if *verdict == Verdict::Clean { reason.clone() } else { outcome.evidence.to_string() };
-        let notes = notes.iter().filter(|_| outcome.proposal.is_empty());
+        let notes = notes.iter().filter(|_| outcome.proposal.is_empty()).chain(&advice);
         let add = |text: String, note| format!("{}. {note}", text.trim_end_matches('.'));
         self.client.connection.show(kind, notes.fold(format!("{prefix}{text}"), add));
     }
@@ -249,25 +273,28 @@ pub fn shorten(text: &str) -> String {
     crate::text::cut(text, 60)
 }
 
+pub fn hunk_as_json(hunk: &Hunk) -> Value {
+    let changed = hunk
+        .diff
+        .lines()
+        .filter(|line| line.starts_with(['+', '-']) && !line[1..].trim().is_empty());
+    let first = changed
+        .clone()
+        .find(|line| line.starts_with('+'))
+        .or(changed.clone().next())
+        .unwrap_or(" ");
+    let preview = shorten(format!("{} {}", &first[..1], first[1..].trim()).trim());
+    json!({"id": hunk.id, "line": hunk.lines.start, "added": hunk.lines.len(), "removed": hunk.removed_lines, "preview": preview})
+}
+
 fn summary(outcome: &Outcome) -> Vec<String> {
-    let evidence @ Evidence { checks, notes, .. } = &outcome.evidence;
-    let mut lines = vec![format!("{}: {}", evidence.word().to_uppercase(), evidence.headline())];
-    lines.extend(
-        evidence
-            .remarks()
-            .map(|(word, it)| format!("  ! {word}: {}", it.to_string().replace('\n', " "))),
-    );
-    lines.extend(checks.iter().map(|check| {
-        let mark = match (check.passed, check.tolerated) {
-            (true, false) => '✓',
-            (true, true) => '!',
-            (false, _) => '✗',
-        };
-        format!("  {mark} {}: {}", check.command, check.summary)
-    }));
-    lines.extend(
-        outcome.proposal.deletions().map(|it| format!("  ! Deletes {}", it.path.display())),
-    );
-    lines.extend(notes.iter().map(|note| format!("  {note}")));
-    lines.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
+    if outcome.is_answer() {
+        return vec![outcome.evidence.reason.clone()];
+    }
+    let deletions =
+        outcome.proposal.deletions().map(|it| format!("  ! Deletes {}", it.path.display()));
+    evidence_lines(&outcome.evidence)
+        .into_iter()
+        .chain(deletions.map(|it| it.replace('\n', " ")))
+        .collect()
 }

@@ -124,6 +124,7 @@ fn quick_fix(root: &Path, arguments: Value, reporter: &Reporter) -> Result<Reply
     (settings.review, settings.cross_check, settings.add_test) = (false, false, false);
     let session = Session::start(
         Task::Fix { scope, goal: None },
+        Default::default(),
         None,
         Arc::new(OnDisk(config.into())),
         reporter,

@@ -39,14 +39,14 @@ fn a_follow_up_goes_on_from_the_proposal() {
 }
 
 #[test]
-fn accepting_some_files_voids_the_verdict() {
+fn some_of_the_files_get_a_verdict_of_their_own() {
     let model =
         ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another"), done(1)]);
     let project = greeting().with_model(&model);
     let mut terminal = Terminal::start(&project, &FIX_GREETING);
     terminal.expect("[s]ome files").type_line("s");
-    terminal.expect("Apply greeting.txt?").type_line("n").expect("Apply other.txt?").type_line("y");
-    terminal.expect("the verdict no longer holds").expect_exit(1);
+    terminal.expect("to greeting.txt?").type_line("n").expect("to other.txt?").type_line("y");
+    terminal.expect("failed:").expect("This is not verified").type_line("y").expect_exit(0);
 
     assert_contains(&project.read("greeting.txt"), "helo");
     assert_eq!(project.read("other.txt"), "another\n");

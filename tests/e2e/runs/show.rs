@@ -52,7 +52,7 @@ fn the_story_tells_each_thing_in_its_order() {
 
 #[test]
 fn following_ends_when_the_run_ends_or_dies() {
-    for (is_killed, last_words) in [(false, "clean: answered"), (true, "was interrupted")] {
+    for (is_killed, last_words) in [(false, "answered; no check ran"), (true, "was interrupted")] {
         let (release, released) = mpsc::channel::<()>();
         let model = ScriptedModel::start([say("Because.").after(move || _ = released.recv())]);
         let project = greeting().with_model(&model);

@@ -52,8 +52,8 @@ fn after_a_partial_apply_only_what_was_written_is_taken_back() {
         ScriptedModel::start([right_greeting(), edit("other.txt", "other", "another"), done(1)]);
     let project = greeting().with_model(&model);
     let mut terminal = Terminal::start(&project, &fix_greeting(&[]));
-    terminal.expect("[y]es").type_line("s").expect("Apply greeting.txt?").type_line("y");
-    terminal.expect("Apply other.txt?").type_line("n").expect_exit(1);
+    terminal.expect("[y]es").type_line("s").expect("to greeting.txt?").type_line("y");
+    terminal.expect("to other.txt?").type_line("n").expect("Apply?").type_line("y").expect_exit(0);
     project.write("other.txt", "another\n");
 
     project.rein(&["undo", "last"]).expect_exit(0);

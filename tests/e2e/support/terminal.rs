@@ -3,14 +3,21 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Child;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
 
 use rustix::pty::{self, OpenptFlags};
 
 use super::Project;
 
+/// Only a test that is going to fail waits this long.
+const PATIENCE: Duration = Duration::from_secs(30);
+
 pub struct Terminal {
     child: Child,
-    screen_and_keys: File,
+    keys: File,
+    screen: Receiver<Vec<u8>>,
     printed: Vec<u8>,
     /// How much of `printed` earlier calls to `expect` have used up.
     seen_bytes: usize,
@@ -34,7 +41,15 @@ impl Terminal {
             .stdout(device())
             .stderr(device());
         let child = command.spawn().unwrap();
-        Self { child, screen_and_keys: master.into(), printed: Vec::new(), seen_bytes: 0 }
+        let (keys, (sender, screen)) = (File::from(master), mpsc::channel());
+        let mut output = keys.try_clone().unwrap();
+        thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(length @ 1..) = output.read(&mut buffer) {
+                _ = sender.send(buffer[..length].to_vec());
+            }
+        });
+        Self { child, keys, screen, printed: Vec::new(), seen_bytes: 0 }
     }
 
     /// Waits until `text` is printed.
@@ -59,7 +74,11 @@ impl Terminal {
     }
 
     pub fn type_line(&mut self, line: &str) -> &mut Self {
-        writeln!(self.screen_and_keys, "{line}").unwrap();
+        self.press(&format!("{line}\n"))
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keys.write_all(keys.as_bytes()).unwrap();
         self
     }
 
@@ -68,14 +87,23 @@ impl Terminal {
     pub fn expect_exit(&mut self, code: i32) -> String {
         while self.read_more() {}
         let printed = String::from_utf8_lossy(&self.printed).into_owned();
+        assert_eq!(
+            self.screen.try_recv(),
+            Err(mpsc::TryRecvError::Disconnected),
+            "it never ended:\n{printed}"
+        );
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{printed}");
         printed
     }
 
     fn read_more(&mut self) -> bool {
-        let mut buffer = [0; 4096];
-        let length = self.screen_and_keys.read(&mut buffer).unwrap_or(0);
-        self.printed.extend(&buffer[..length]);
-        length > 0
+        self.screen.recv_timeout(PATIENCE).map(|bytes| self.printed.extend(bytes)).is_ok()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
     }
 }

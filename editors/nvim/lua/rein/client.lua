@@ -78,51 +78,36 @@ function M.execute(command, arguments)
   M.request("workspace/executeCommand", { command = "rein." .. command, arguments = { next(arguments) and arguments } })
 end
 
----Every source's diagnostics on some lines, in the server's encoding: those at the cursor first,
----then the most severe.
----@param buffer integer
----@param range lsp.Range
----@param encoding string
----@return lsp.Diagnostic[]
-function M.diagnostics(buffer, range, encoding)
-  local function position(line, byte)
-    local text = vim.api.nvim_buf_get_lines(buffer, line, line + 1, false)[1] or ""
-    return { line = line, character = vim.str_utfindex(text, encoding, math.min(byte, #text), false) }
-  end
-  local found, distance = {}, {}
-  for _, it in ipairs(vim.diagnostic.get(buffer)) do
-    if it.lnum <= range["end"].line and it.end_lnum >= range.start.line then
-      local original = vim.tbl_get(it, "user_data", "lsp") or {}
-      local diagnostic = {
-        range = { start = position(it.lnum, it.col), ["end"] = position(it.end_lnum, it.end_col) },
-        severity = it.severity,
-        source = it.source,
-        code = it.code,
-        message = it.message,
-        relatedInformation = original.relatedInformation,
-        data = original.data,
-      }
-      local column = range.start.character
-      local is_at_cursor = diagnostic.range.start.character <= column and column <= diagnostic.range["end"].character
-      local is_hint = it.severity == vim.diagnostic.severity.HINT
-      distance[diagnostic] = it.severity + ((is_at_cursor and not is_hint) and 0 or 10)
-      table.insert(found, diagnostic)
-    end
-  end
-  table.sort(found, function(a, b)
-    return distance[a] < distance[b]
-  end)
-  return found
-end
+---Words that the server has handed back, as when no model was named yet.
+---@type string?
+local draft
 
 ---@type table<string, lsp.Handler>
 local handlers = {}
 
 handlers["rein/run"] = function(_, run)
   run = without_nulls(run)
+  local has_begun = run.working and not (require("rein.runs").get(run.run) or {}).working
+  if has_begun and not require("rein.chat").is_visible() and not require("rein.preview").run() then
+    M.notify("Rein: working on " .. run.title)
+  end
   require("rein.log").on_run(run)
   require("rein.preview").on_run(run)
   require("rein.runs").update(run)
+  require("rein.chat").on_run()
+end
+
+handlers["rein/thread"] = function(_, change)
+  require("rein.chat").on_thread(without_nulls(change))
+end
+
+handlers["rein/draft"] = function(_, params)
+  draft = params.text
+  require("rein.chat").restore_draft(params.text)
+end
+
+handlers["rein/written"] = function(_, written)
+  require("rein.written").on_written(written)
 end
 
 handlers["rein/log"] = function(_, step)
@@ -130,13 +115,21 @@ handlers["rein/log"] = function(_, step)
 end
 
 handlers["rein/show"] = function(_, details)
-  require("rein.preview").open(without_nulls(details))
+  details = without_nulls(details)
+  if #details.changes > 0 then
+    return require("rein.preview").open(details)
+  end
+  M.after_typing(function()
+    require("rein.chat").show(details.run)
+    -- A question about a plan may follow at once.
+    vim.cmd.redraw()
+  end)
 end
 
 handlers["window/showMessage"] = function(_, params)
   local levels = { vim.log.levels.ERROR, vim.log.levels.WARN }
   require("rein.log").append(params.message)
-  M.notify(params.message, levels[params.type])
+  M.notify(require("rein.written").with_advice(params.message), levels[params.type])
 end
 
 -- Neovim runs a request's handler in a coroutine, which can wait for the user.
@@ -159,7 +152,8 @@ handlers["rein/input"] = function(_, params)
   local thread = coroutine.running()
   local hint = #params.options > 0 and (" [%s]"):format(table.concat(params.options, ", ")) or ""
   vim.schedule(function()
-    vim.ui.input({ prompt = params.prompt .. hint .. " " }, function(text)
+    vim.ui.input({ prompt = params.prompt .. hint .. " ", default = draft }, function(text)
+      draft = not text and draft or nil
       coroutine.resume(thread, text or vim.NIL)
     end)
   end)
@@ -235,6 +229,9 @@ end
 ---@param client vim.lsp.Client
 function M.adopt(client)
   client.handlers = vim.tbl_extend("keep", client.handlers, handlers)
+  vim.schedule(function()
+    require("rein.chat").on_server_start()
+  end)
   -- Neovim gives each server only its own diagnostics.
   local request = client.request
   ---@diagnostic disable-next-line: duplicate-set-field
@@ -242,7 +239,7 @@ function M.adopt(client)
     if method == "textDocument/codeAction" then
       params = vim.deepcopy(params)
       local buffer = vim.uri_to_bufnr(params.textDocument.uri)
-      params.context.diagnostics = M.diagnostics(buffer, params.range, self.offset_encoding)
+      params.context.diagnostics = require("rein.place").diagnostics(buffer, params.range, self.offset_encoding)
     elseif method == "workspace/executeCommand" then
       reload_hidden(self)
     end

@@ -1,47 +1,40 @@
 -- `:Rein`, and its completion.
 
 local client = require("rein.client")
+local options = require("rein.options")
+local place = require("rein.place")
 
 local M = {}
 
----The buffer, and the lines of the command's range or else the cursor.
----@param call table
----@return { uri?: string, range?: lsp.Range }
-local function place(call)
-  local server = vim.lsp.get_clients({ name = "rein", bufnr = 0 })[1]
-  if not server then
-    return {}
-  end
-  local range = vim.lsp.util.make_range_params(0, server.offset_encoding).range
-  if call.range > 0 then
-    local width = vim.str_utfindex(vim.fn.getline(call.line2), server.offset_encoding)
-    range = { start = { line = call.line1 - 1, character = 0 }, ["end"] = { line = call.line2 - 1, character = width } }
-  end
-  return { uri = vim.uri_from_bufnr(0), range = range }
+---@class rein.Call
+---@field fields table The flags, and the text as `instruction`.
+---@field lines? integer[] The first and the last line of the command's range.
+
+---@param call rein.Call
+---@return table
+local function in_place(call)
+  return vim.tbl_extend("force", place.of(0, call.lines), call.fields)
 end
 
 ---@param arguments table
 ---@return table
 local function with_diagnostic(arguments)
   if arguments.range then
-    arguments.diagnostic = client.diagnostics(0, arguments.range, client.get().offset_encoding)[1]
+    arguments.diagnostic = place.diagnostics(0, arguments.range, client.get().offset_encoding)[1]
   end
   return arguments
 end
 
----Takes `--plan`, `--review`, `--attempts=N` and their like off the front of `text`.
----@param text string
----@param arguments table
+---With words and no range, a task is about the project. The cursor and the errors only go with it.
+---@param call rein.Call
 ---@return table
-local function with_options(text, arguments)
-  while true do
-    local name, number, rest = text:match("^%-%-([%l-]+)=?(%d*)%s*(.*)")
-    if not vim.list_contains({ "plan", "review", "add-test", "attempts", "cross-check", "strict" }, name) then
-      arguments.instruction = text
-      return arguments
-    end
-    arguments[(name:gsub("-", "_"))], text = tonumber(number) or true, rest
+local function with_words(call)
+  local arguments = in_place(call)
+  if not call.lines and arguments.instruction then
+    arguments.cursor, arguments.range = arguments.range, nil
   end
+  arguments.errors = place.errors(vim.api.nvim_get_current_buf())
+  return arguments
 end
 
 ---@param run? string
@@ -51,7 +44,8 @@ local function show(run)
   client.execute("show", { run = run })
 end
 
-local function pick_run()
+---@param on_choice fun(run: string)
+local function pick_run(on_choice)
   client.request("rein/runs", vim.empty_dict(), function(runs)
     if #runs == 0 then
       return client.notify("Rein: there has been no run here yet")
@@ -59,62 +53,87 @@ local function pick_run()
     vim.ui.select(runs, {
       prompt = "Rein's runs",
       format_item = function(run)
-        local verdict = run.evidence and (run.evidence.checking and "checking" or run.evidence.verdict) or ""
-        local state = (run.proposalState or run.state):gsub("_", " ")
-        return ("%-10s %-14s %s"):format(verdict, state, run.title)
+        local state = (run.proposalState or (run.working and "running") or ""):gsub("_", " ")
+        return ("%12s  %-10s %-14s %s"):format(run.time, run.word or "", state, run.title)
       end,
     }, function(run)
       if run then
-        show(run.run)
+        on_choice(run.run)
       end
     end)
   end)
 end
 
----@type table<string, fun(text: string, call: table)>
-local subcommands = { runs = pick_run }
+---@type table<string, fun(call: rein.Call)>
+local subcommands = {}
 
-function subcommands.fix(text, call)
-  client.execute("fix", with_options(text, with_diagnostic(place(call))))
+function subcommands.runs()
+  pick_run(show)
 end
 
-function subcommands.explain(text, call)
-  local arguments = place(call)
-  arguments.instruction = text
-  client.execute("explain", call.range > 0 and arguments or with_diagnostic(arguments))
-end
-
-subcommands["do"] = function(text, call)
-  local arguments = with_options(text, place(call))
-  -- With words and no range, the instruction is about the project and not about the cursor's line.
-  if call.range == 0 and arguments.instruction ~= "" then
-    arguments.range = nil
+function subcommands.resume(call)
+  local open = require("rein.chat").resume
+  if call.fields.instruction then
+    return open(call.fields.instruction)
   end
-  client.execute("do", arguments)
+  pick_run(open)
 end
 
-function subcommands.revise(text)
-  client.execute("revise", { run = require("rein.preview").run(), instruction = text })
+function subcommands.chat(call)
+  require("rein.chat").start(call.fields.instruction, call.lines)
 end
 
-function subcommands.show(text)
-  show(text ~= "" and text or nil)
+function subcommands.new(call)
+  require("rein.chat").switch_to(nil)
+  subcommands.chat(call)
+end
+
+function subcommands.fix(call)
+  client.execute("fix", with_diagnostic(in_place(call)))
+end
+
+function subcommands.explain(call)
+  local arguments = in_place(call)
+  arguments.errors = place.errors(vim.api.nvim_get_current_buf())
+  client.execute("explain", call.lines and arguments or with_diagnostic(arguments))
+end
+
+for _, name in ipairs({ "do", "ask" }) do
+  subcommands[name] = function(call)
+    client.execute(name, with_words(call))
+  end
+end
+
+function subcommands.revise(call)
+  client.execute("revise", vim.tbl_extend("force", with_words(call), { run = require("rein.preview").run() }))
+end
+
+function subcommands.show(call)
+  show(call.fields.instruction)
+end
+
+function subcommands.apply(call)
+  require("rein.preview").apply(call.fields.instruction)
+end
+
+function subcommands.save()
+  require("rein.written").save()
 end
 
 function subcommands.log()
   require("rein.log").toggle()
 end
 
-local in_place = { fixall = "fixAll", test = "test", document = "document", review = "review", check = "check" }
-for name, command in pairs(in_place) do
-  subcommands[name] = function(text, call)
-    client.execute(command, with_options(text, place(call)))
+local at_cursor = { fixall = "fixAll", test = "test", document = "document", review = "review", check = "check" }
+for name, command in pairs(at_cursor) do
+  subcommands[name] = function(call)
+    client.execute(command, in_place(call))
   end
 end
 
-for _, name in ipairs({ "apply", "allow", "discard", "undo", "cancel" }) do
-  subcommands[name] = function(text)
-    client.execute(name, { run = text ~= "" and text or require("rein.preview").run() })
+for _, name in ipairs({ "allow", "discard", "undo", "cancel" }) do
+  subcommands[name] = function(call)
+    client.execute(name, { run = call.fields.instruction or require("rein.preview").run() })
   end
 end
 
@@ -123,22 +142,37 @@ local function names()
   return vim.fn.sort(vim.tbl_keys(subcommands))
 end
 
----@param call table
-function M.run(call)
-  local name, text = call.args:match("^%s*(%S*)%s*(.-)%s*$")
-  local subcommand = subcommands[name == "" and "fix" or name]
-  if not subcommand then
-    local message = ("Rein: there is no `%s`; there are %s"):format(name, table.concat(names(), ", "))
-    return client.notify(message, vim.log.levels.ERROR)
+---@param name string
+---@param call rein.Call
+---@return string?
+local function objection(name, call)
+  local text = call.fields.instruction
+  if text and (name == "fix" or name == "fixall") then
+    return ("`%s` takes no text; give an instruction to `:Rein do` or `:Rein chat`"):format(name)
   end
   -- Given no file, the server would take the last one that it heard of.
-  local needs_file = call.range > 0
-    or vim.list_contains({ "", "fix", "fixall", "test", "document" }, name)
-    or (name == "explain" and text == "")
-  if needs_file and client.get() and not place(call).uri then
-    return client.notify("Rein: this needs a buffer with a file name and a 'filetype'", vim.log.levels.ERROR)
+  local needs_file = call.lines
+    or (vim.list_contains({ "fix", "fixall", "test", "document" }, name) and not call.fields.check)
+    or (name == "explain" and not text)
+  if needs_file and client.get() and not place.of(0).uri then
+    return "this needs a buffer with a file name and a 'filetype'"
   end
-  subcommand(text, call)
+end
+
+---@param command table As `nvim_create_user_command` gives it.
+function M.run(command)
+  local name, text = command.args:match("^%s*(%a*)%s*(.-)%s*$")
+  name = name == "" and "fix" or name
+  local fields, fault = options.parse(name, text)
+  local call = { fields = fields, lines = command.range > 0 and { command.line1, command.line2 } or nil }
+  if not subcommands[name] then
+    fault = ("there is no `%s`; there are %s"):format(name, table.concat(names(), ", "))
+  end
+  fault = fault or objection(name, call)
+  if fault then
+    return client.notify("Rein: " .. fault, vim.log.levels.ERROR)
+  end
+  subcommands[name](call)
 end
 
 ---@param lead string
@@ -146,12 +180,8 @@ end
 ---@return string[]
 function M.complete(lead, line)
   local name = line:match("Rein%s+(%S+)%s")
-  local candidates = {}
-  if not name then
-    candidates = names()
-  elseif vim.list_contains({ "fix", "fixall", "do" }, name) then
-    candidates = { "--add-test", "--attempts=", "--cross-check", "--plan", "--review", "--strict" }
-  elseif vim.list_contains({ "show", "apply", "allow", "discard", "cancel" }, name) then
+  local candidates = name and (options.known[name] or {}) or names()
+  if vim.list_contains({ "show", "apply", "allow", "discard", "cancel", "resume" }, name) then
     candidates = vim.tbl_map(function(run)
       return run.run
     end, require("rein.runs").active())

@@ -3,6 +3,10 @@
 ---@class rein.Run
 ---@field run string
 ---@field title string
+---@field updated string
+---@field time string
+---@field word? string
+---@field answer? string
 ---@field state "running"|"pending"|"applying"|"applied"|"partly_applied"|"discarded"|"done"
 ---@field proposalState? "checking"|"pending"|"applied"|"partly_applied"|"undone"|"discarded"
 ---@field working boolean
@@ -23,7 +27,14 @@
 ---@field line? integer
 ---@field message string
 
+---@class rein.Hunk
+---@field id string
+---@field line integer
+---@field added integer
+---@field preview string
+
 ---@class rein.Change
+---@field hunks rein.Hunk[]
 ---@field uri string
 ---@field path string
 ---@field before? string
@@ -31,7 +42,7 @@
 
 ---@class rein.Details: rein.Run
 ---@field changes rein.Change[]
----@field answer? string
+---@field warning? string
 ---@field log string[]
 
 local M = {}
@@ -44,6 +55,12 @@ function M.update(run)
   runs[run.run] = run
   vim.api.nvim_exec_autocmds("User", { pattern = "ReinRun", data = run, modeline = false })
   vim.cmd.redrawstatus({ bang = true })
+end
+
+---@param id string
+---@return rein.Run?
+function M.get(id)
+  return runs[id]
 end
 
 function M.clear()

@@ -22,10 +22,17 @@ end
 ---@return integer
 function M.create(lines, filetype)
   local buffer = vim.api.nvim_create_buf(false, true)
-  vim.bo[buffer].bufhidden = "wipe"
+  vim.bo[buffer].bufhidden, vim.bo[buffer].modeline = "wipe", false
   M.write(buffer, 0, lines)
   vim.bo[buffer].filetype = filetype or ""
   return buffer
+end
+
+---`text` for a 'winbar' or a 'statusline', where it stays text.
+---@param text string
+---@return string
+function M.as_bar_text(text)
+  return (text:gsub("%%", "%%%%"):gsub("%c", " "))
 end
 
 ---Sets the options of a window that shows prose.

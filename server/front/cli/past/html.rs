@@ -16,13 +16,16 @@ const MAX_UNFOLDED_LINES: usize = 6;
 
 pub fn page(summary: &Summary) -> String {
     let (stored, outcome) = (summary.stored, summary.outcome());
-    let title = escape(&stored.header.task.to_string());
+    let title = escape(&summary.status.title);
     let tone = class(outcome.map_or(Tone::Warning, |it| tone_of(it.evidence.verdict)));
-    let reason =
-        escape(&outcome.map_or("it has no verdict yet".to_owned(), |it| it.evidence.headline()));
+    let reason = escape(&match outcome {
+        Some(outcome) if outcome.is_answer() => "no check ran".to_owned(),
+        Some(outcome) => outcome.evidence.headline(),
+        None => "it has no verdict yet".to_owned(),
+    });
     let decision = summary.decision().map(|it| format!(" · {it}")).unwrap_or_default();
     let facts = escape(&format!("Run {} · {}{decision}", stored.header.run, summary.started()));
-    let (word, tokens) = (summary.word(), tokens(stored));
+    let (word, tokens) = (summary.label(), tokens(stored));
     let result = outcome.map(result).unwrap_or_default();
     let mut timeline = Timeline::new(stored.header.started);
     let timeline: String =
@@ -82,7 +85,8 @@ fn result(outcome: &Outcome) -> String {
             escape(&remark.message)
         );
     }
-    for text in outcome.answer.iter().chain(&evidence.notes) {
+    let answer = outcome.answer.as_ref().map(|it| format!("The model says: {it}"));
+    for text in answer.iter().chain(&evidence.notes) {
         html += &format!("<p class=\"words\">{}</p>\n", escape(text));
     }
     if !evidence.checks.is_empty() {

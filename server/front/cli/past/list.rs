@@ -35,13 +35,13 @@ pub fn list(call: &Invocation, flags: &ListFlags) -> Result<ExitCode> {
     }
     for stored in &runs {
         let (header, summary) = (&stored.header, Summary::new(stored));
-        let mut title = header.task.to_string();
+        let mut title = summary.status.title.clone();
         if let Some((end, _)) = title.char_indices().nth(MAX_TITLE_LETTERS) {
             title.replace_range(end.., "…");
         }
         let decision = summary.decision().map(|it| format!(" ({it})")).unwrap_or_default();
         let attempt = if header.parent.is_some() { " (an attempt that lost)" } else { "" };
-        let (run, started, word) = (&header.run, summary.started(), summary.word());
+        let (run, started, word) = (&header.run, summary.started(), summary.label());
         report::output(
             summary.style(),
             &format!("{run}  {started}  {word:<11}  {title}{attempt}{decision}"),

@@ -88,7 +88,7 @@ fn closing_line(summary: &Summary) -> Option<String> {
         Turn::Interrupted => format!("The run was interrupted. To go on: rein resume {run}"),
         Turn::Ended => {
             let (decision, reason) = (summary.decision()?, &summary.outcome()?.evidence.reason);
-            format!("Now {decision}; {}: {}", summary.word(), reason.replace('\n', " "))
+            format!("Now {decision}; {}: {}", summary.label(), reason.replace('\n', " "))
         }
     })
 }

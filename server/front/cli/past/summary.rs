@@ -33,6 +33,11 @@ impl<'a> Summary<'a> {
         }
     }
 
+    /// As `word`, for people.
+    pub fn label(&self) -> String {
+        self.outcome().filter(|it| it.is_answer()).map_or_else(|| self.word(), Outcome::word)
+    }
+
     pub fn style(&self) -> Style {
         match self.outcome() {
             Some(outcome) => report::verdict_style(outcome.evidence.verdict),
@@ -66,6 +71,7 @@ impl<'a> Summary<'a> {
             "run": header.run,
             "started": header.started,
             "task": header.task.to_string(),
+            "title": self.status.title,
             "parent": header.parent,
             "state": self.word(),
             "proposal_state": self.status.state,

@@ -64,6 +64,7 @@ impl Timeline {
     fn items(&mut self, record: &Record) -> Vec<Parts> {
         vec![match record {
             Record::InEditor { .. }
+            | Record::Attached(_)
             | Record::Original { .. }
             | Record::CommentRemoved(_)
             | Record::Undoing { .. } => {
@@ -100,6 +101,10 @@ impl Timeline {
                 };
                 (Tone::Step, format!("The answer: {answer}"), NOTHING)
             }
+            Record::Message { message, .. } | Record::Interjected { message, .. } => {
+                (Tone::Step, "You said".to_owned(), Body::Words(message.text.clone()))
+            }
+            Record::Amended { .. } => (Tone::Step, "You changed the proposal".to_owned(), NOTHING),
             Record::Revised { instruction, .. } => {
                 (Tone::Step, "You added".to_owned(), Body::Words(instruction.clone()))
             }
@@ -125,8 +130,9 @@ impl Timeline {
                 (Tone::Warning, format!("After your edits, the files hold {amount} of it"), NOTHING)
             }
             Record::Applying(write) => {
+                // The first release recorded this as its preview opened, so it may never have been written.
                 let proposal = &write.proposal;
-                let title = format!("Writing {}", count(proposal.changes.len(), "file"));
+                let title = format!("The edit to {}", count(proposal.changes.len(), "file"));
                 (Tone::Plain, title, Body::Diff(proposal.diff()))
             }
             Record::Applied { refusal: None, extent: Extent::Whole } => {
@@ -140,7 +146,7 @@ impl Timeline {
             Record::Applied { refusal: Some(why), .. } => {
                 (Tone::Bad, format!("Nothing was written: {why}"), NOTHING)
             }
-            Record::Undone { proposal } => {
+            Record::Undone { proposal, .. } => {
                 (Tone::Warning, "Undone".to_owned(), Body::Diff(proposal.diff()))
             }
         }]
@@ -155,7 +161,7 @@ impl Timeline {
             unread.clear();
         }
         unread.extend(latest.into_iter().flatten().filter_map(|message| match message {
-            Message::User { text } => Some(text.clone()),
+            Message::User { text, .. } => Some(text.clone()),
             _ => None,
         }));
     }
@@ -244,7 +250,7 @@ fn of_outcome(outcome: &Outcome) -> Vec<Parts> {
     let lines = flags.chain(evidence.notes.clone()).chain([report::spending(outcome.usage)]);
     let verdict = (
         tone_of(evidence.verdict),
-        evidence.to_string(),
+        if outcome.is_answer() { evidence.reason.clone() } else { evidence.to_string() },
         Body::Words(Vec::from_iter(lines).join("\n")),
     );
     let proposal = (Tone::Step, "The proposal".to_owned(), Body::Diff(outcome.proposal.diff()));

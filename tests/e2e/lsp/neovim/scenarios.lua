@@ -6,7 +6,7 @@ vim.notify = function(text)
 end
 
 local function wait(what, condition)
-  assert(vim.wait(150000, condition, 20), "never saw " .. what)
+  assert(vim.wait(30000, condition, 20), "never saw " .. what)
 end
 
 local function contains(text, wanted)
@@ -177,7 +177,7 @@ function scenarios.model()
   choose("Take your time")
   vim.cmd("Rein runs")
   hear("cancelled")
-  expect(vim.fn.getcompletion("Rein re", "cmdline"), { "review", "revise" })
+  expect(vim.fn.getcompletion("Rein re", "cmdline"), { "resume", "review", "revise" })
   vim.cmd("help :Rein")
   see("*:Rein*")
   vim.cmd("checkhealth rein")
