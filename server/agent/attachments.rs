@@ -43,9 +43,12 @@ pub fn describe(
             Some(_) => format!("They have selected {place}-{}.", place.end.line),
             None => format!("Their cursor is at {place}, which may have nothing to do with this."),
         };
-        if shown.iter().all(|it| it.path != place.path) {
-            let snippets = context::around(&run.view, &[place], window.share(Share::Notes) / 4)?;
-            location += &format!("\n{}", context::render(&snippets[..snippets.len().min(1)]));
+        let (path, line) = (place.path.clone(), place.start.line);
+        if !shown.iter().any(|it| it.path == path && (it.start.line..=it.end.line).contains(&line))
+        {
+            let mut code = context::around(&run.view, &[place], window.share(Share::Notes) / 4)?;
+            code.retain(|it| it.path == path && (it.start_line..=it.end_line).contains(&line));
+            location += &format!("\n{}", context::render(&code));
         }
     }
 

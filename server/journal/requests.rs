@@ -25,7 +25,10 @@ impl Requests {
         let Some(message) = record.message() else { return };
         let has_settled = record.fate().is_some();
         let Some(task) = message.task else {
-            self.follow(&message.text, false);
+            // What is added in the middle of a turn is a detail of it.
+            if !matches!(record, Record::Interjected { .. }) {
+                self.follow(&message.text, false);
+            }
             return self.follow_ups.push(message.text);
         };
         self.follow(&task.to_string(), matches!(task, Task::Fix { .. }));

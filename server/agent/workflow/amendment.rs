@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::agent::checking;
 use crate::agent::run::Run;
-use crate::run::{Event, Outcome};
+use crate::run::{Event, Outcome, Verdict};
 use crate::verdict::{Circumstance, Judgement};
 use crate::verify::Depth;
 
@@ -37,5 +37,11 @@ pub fn judge(run: &mut Run, offered: &Outcome) -> Result<Judgement> {
         }
         Ok(())
     })?;
-    Ok(complete(judgement))
+    let judgement = complete(judgement);
+    let evidence = judgement.evidence();
+    if !matches!(evidence.verdict, Verdict::Verified | Verdict::Clean) {
+        let words = run.shadow.secrets().redact(&evidence.to_string());
+        run.conversation.tell_as_user(&format!("What they left is {words}"));
+    }
+    Ok(judgement)
 }

@@ -42,6 +42,7 @@ fn what_is_left_is_checked_and_the_model_is_told() {
     chat.send("What did I change?");
     chat.hear("I see.");
     assert_contains(&model.told(2), "-TWO\n+zwei");
+    assert_contains(&model.told(2), "What they left is failed");
     chat.apply();
     assert_eq!(chat.client.text("b.txt"), "zwei\n");
     chat.card("applied", "verified");

@@ -25,6 +25,7 @@ fn every_turn_knows_the_place_the_errors_and_the_code_that_it_names() {
     );
     chat.hear("One.");
     assert_contains(&model.told(0), "cursor is at cart.py:6");
+    assert_contains(&model.told(0), "\n6|");
     assert_contains(&model.told(0), "cart.py:2: no sum of ");
 
     chat.client.execute("rein.chat", json!({"run": chat.run, "instruction": "And @tax_rate?", "uri": cart, "range": range(0, 1)}));

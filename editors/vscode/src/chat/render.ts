@@ -48,6 +48,11 @@ export function render(entry: Entry): string {
   }
 }
 
+/** Rein's own sentences mark code with backticks, and have no other Markdown. */
+function withCode(text: string): string {
+  return escape(text).replace(/`([^`]+)`/g, "<code>$1</code>");
+}
+
 function words(heading: string, text: string): string {
   return `<section class="model"><header>${escape(heading)}</header>${markdown.render(text)}</section>`;
 }
@@ -63,7 +68,7 @@ function card(it: Card): string {
   const { checks, notes, strength, reason } = it.evidence;
   const heading = [
     `<b class="verdict ${escape(it.word)}">${escape(it.word)}</b>`,
-    strength && `<span>${escape(strength)}</span>`,
+    it.isCurrent && strength && `<span>${escape(strength)}</span>`,
     it.state && `<span class="state">${escape(it.state)}</span>`,
   ];
   const checkRows = checks.map(({ command, passed, tolerated, summary }) => {
@@ -74,9 +79,12 @@ function card(it: Card): string {
         : ["verified", "✓"];
     return `<li><b class="${style}">${mark}</b> <code>${escape(command)}</code> ${escape(summary)}</li>`;
   });
-  const evidence = [...checkRows, ...notes.map((note) => `<li>${escape(note)}</li>`)].join("");
+  const evidence = [...checkRows, ...notes.map((note) => `<li>${withCode(note)}</li>`)].join("");
   const body = [
-    `<p>${escape(reason)}</p>`,
+    `<ul class="reason">${reason
+      .split("; ")
+      .map((part) => `<li>${withCode(part)}</li>`)
+      .join("")}</ul>`,
     ...it.remarks.map((each) => remark(each, it)),
     evidence && `<details><summary>Checks and notes</summary><ul>${evidence}</ul></details>`,
     ...it.files.map((each) => file(each, it)),
@@ -100,7 +108,7 @@ function remark({ label, path, line, message }: Remark, { isCurrent }: Card): st
   const link = isCurrent
     ? button(place, { action: "compare", path, line: String(line ?? 1) }, "link")
     : place;
-  return `<p class="remark ${label}"><b>${label}</b> ${link} ${escape(message)}</p>`;
+  return `<p class="remark ${label}"><b>${label}</b> ${link} ${withCode(message)}</p>`;
 }
 
 function file({ path, size, hunks }: ChangedFile, { isCurrent }: Card): string {

@@ -68,8 +68,8 @@ export class Review implements vscode.Disposable {
     await this.close();
     const files = this.load(details).map(({ change, before, after }) => [
       vscode.Uri.parse(change.uri),
-      before,
-      after,
+      change.before === null ? undefined : before,
+      change.after === null ? undefined : after,
     ]);
     await vscode.commands.executeCommand(
       "vscode.changes",
