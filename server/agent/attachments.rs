@@ -40,6 +40,9 @@ pub fn describe(
     let mut location = String::new();
     if let Some(place) = place.map(|it| in_edited_text(run, it)) {
         location = match attachments.selection() {
+            Some(_) if place.end.line == place.start.line => {
+                format!("They have selected text on {place}.")
+            }
             Some(_) => format!("They have selected {place}-{}.", place.end.line),
             None => format!("Their cursor is at {place}, which may have nothing to do with this."),
         };

@@ -113,10 +113,15 @@ fn find_replaced_targets(change: &Change, pair: &Pair, report: &mut Report) {
             (names(before, hunk.old).collect(), names(after, hunk.new).collect());
         let on_line: Vec<_> = names(before, target.before).collect();
         let lost = on_line.iter().find(|it| !new.contains(it) && change.gain(it) < 0);
-        let is_constant = |it: &&Token| {
-            it.is_literal() || after.rules.constants.iter().any(|word| word == it.text)
+        let tokens = after.tokens(hunk.new);
+        // `Vec::new()` is a constant, and `Point::new(x, y)` is none.
+        let has_arguments = |index: usize| matches!(&tokens[index + 1..], [open, next, ..] if open.is_sign(&["("]) && !next.is_sign(&[")"]));
+        let is_constant = |(index, it): &(usize, &Token)| {
+            it.is_literal()
+                || after.rules.constants.iter().any(|word| word == it.text)
+                    && !has_arguments(*index)
         };
-        let mut constants = after.tokens(hunk.new).iter().filter(is_constant);
+        let mut constants = tokens.iter().enumerate().filter(is_constant).map(|(_, it)| it);
         let is_wrapper = |it: &Token| {
             it.is_name()
                 && ["Some", "Ok", "from", "into", "to_string", "String", "str", "list"]

@@ -19,9 +19,13 @@ pub enum Event {
     },
     CheckStarted {
         command: String,
+        #[serde(default)]
+        on: Checked,
     },
     CheckFinished {
         result: CheckResult,
+        #[serde(default)]
+        on: Checked,
     },
     Reproduced {
         targets: Vec<Diagnostic>,
@@ -70,13 +74,36 @@ pub enum Event {
     },
 }
 
+/// The text that a check runs on. Only a failure on the change speaks against it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checked {
+    #[default]
+    Change,
+    Original,
+    /// The change with some of it left out, such as new tests without their fix.
+    Part,
+}
+
+impl Checked {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Change => "",
+            Self::Original => " (before the change)",
+            Self::Part => " (on a part of the change)",
+        }
+    }
+}
+
 impl Event {
     /// One line for a progress display, where the event is worth one.
     pub fn headline(&self) -> Option<String> {
         let text = match self {
             Self::Status { text } | Self::Notice { text } => text.clone(),
-            Self::CheckStarted { command } => format!("Running {command}"),
-            Self::CheckFinished { result } => format!("{}: {}", result.command, result.summary),
+            Self::CheckStarted { command, on } => format!("Running {command}{}", on.label()),
+            Self::CheckFinished { result, on } => {
+                format!("{}: {}{}", result.command, result.summary, on.label())
+            }
             Self::Reproduced { targets } => match targets.as_slice() {
                 [] => "Reproduced the failure".to_owned(),
                 [target] => format!("Reproduced {target}"),

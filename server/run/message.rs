@@ -32,8 +32,15 @@ pub struct Attachments {
 }
 
 impl Attachments {
+    /// One character is none, since that is Helix's cursor.
     pub fn selection(&self) -> Option<&Span> {
-        self.place.as_ref().filter(|place| place.start != place.end)
+        self.place.as_ref().filter(|Span { start, end, .. }| {
+            match end.line.saturating_sub(start.line) {
+                0 => end.byte_column > start.byte_column + 1,
+                1 => end.byte_column > 0 || start.byte_column == 0,
+                _ => true,
+            }
+        })
     }
 }
 

@@ -13,7 +13,7 @@ mod reporter;
 mod task;
 
 pub use diagnostic::{Diagnostic, Note, Severity, Span};
-pub use event::{Answer, Event, Question};
+pub use event::{Answer, Checked, Event, Question};
 pub use evidence::{CheckResult, Concern, Evidence, Flag, Strength, Verdict};
 pub use hunks::{Hunk, file_hunks, hunks, without_hunks};
 pub use message::{Attachments, Image, UserMessage};

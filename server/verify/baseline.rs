@@ -10,7 +10,7 @@ use super::runner::Runner;
 use super::targets;
 use crate::checks::finding::{Finding, Stage};
 use crate::checks::{Further, Obstacle, Report, Role, Selection, SharedCheck, When};
-use crate::run::{Diagnostic, Event, Scope, Task};
+use crate::run::{Checked, Diagnostic, Event, Scope, Task};
 use crate::verdict::{self, Facts, Judgement, Need, Survey, causes};
 
 pub enum Baseline {
@@ -214,7 +214,7 @@ impl TargetSearch<'_> {
     }
 
     fn run(&mut self, check: &SharedCheck) -> Result<Arc<Report>> {
-        let report = self.runner.report(&**check, &self.plan.origin)?;
+        let report = self.runner.report(&**check, &self.plan.origin, Checked::Original)?;
         self.reports.push((check.clone(), report.clone()));
         Ok(report)
     }

@@ -16,7 +16,7 @@ use crate::flags::{self, Request};
 use crate::project::programs::Purpose;
 use crate::project::steps::Step;
 use crate::project::{command, package_around, text_of};
-use crate::run::{Diagnostic, FileChange, Task, with_renames_as_edits};
+use crate::run::{Checked, Diagnostic, FileChange, Task, with_renames_as_edits};
 use crate::shadow::{Ending, Sandbox, View};
 use crate::text::ensure_plain_lines;
 use crate::verdict::{CheckFacts, CheckId, Facts, Inspection, Need, TaskKind, Version};
@@ -134,8 +134,8 @@ impl<'a> Driver<'a> {
             Bench { shadow: &shadow, check, view, seconds: after.map_or(0.0, |it| it.1.seconds) };
         let experiments = || self.facts.experiments.as_ref().context("no experiment is planned");
         let report = match version {
-            Version::Before => self.runner.report(check, origin)?,
-            Version::After => self.runner.report(check, view)?,
+            Version::Before => self.runner.report(check, origin, Checked::Original)?,
+            Version::After => self.runner.report(check, view, Checked::Change)?,
             Version::Traced => {
                 let (report, trace) = bench.trace(&experiments()?.tracer)?;
                 self.facts.checks[id].trace = Some(trace);
@@ -143,21 +143,23 @@ impl<'a> Driver<'a> {
             }
             Version::Variant(index) => Arc::new(bench.vary(&experiments()?.variants[*index])?),
             Version::CrossChecked => Arc::new(bench.cross_check(&self.facts.second_opinion)?),
-            Version::Rerun => Arc::new(self.runner.run(check, view)?),
-            Version::RerunBefore => self.runner.report_in(Mode::Second, check, origin)?,
+            Version::Rerun => Arc::new(self.runner.run(check, view, Checked::Change)?),
+            Version::RerunBefore => {
+                self.runner.report_in(Mode::Second, check, origin, Checked::Original)?
+            }
             Version::Remembered => Arc::new(Report {
                 tests: self.runner.memory.tests(check, origin),
                 ..Report::default()
             }),
             Version::Committed => match self.committed()? {
-                Some(committed) => self.runner.report(check, &committed)?,
+                Some(committed) => self.runner.report(check, &committed, Checked::Original)?,
                 None => Arc::default(),
             },
             Version::TestsOnly => {
-                self.runner.report(check, &edited(origin, change.tests_only())?)?
+                self.runner.report(check, &edited(origin, change.tests_only())?, Checked::Part)?
             }
             Version::WithoutFix => {
-                self.runner.report(check, &edited(origin, change.without_fix())?)?
+                self.runner.report(check, &edited(origin, change.without_fix())?, Checked::Part)?
             }
             Version::Garbled(path) => {
                 Arc::new(self.runner.probe(check, view, path, Some(NONSENSE))?)
@@ -166,7 +168,7 @@ impl<'a> Driver<'a> {
             Version::WithoutEditsTo(paths) => {
                 let mut changes = view.proposal().changes;
                 changes.retain(|it| !paths.contains(&it.path));
-                self.runner.report(check, &edited(origin, &changes)?)?
+                self.runner.report(check, &edited(origin, &changes)?, Checked::Part)?
             }
         };
         // Either text may be the original of a later run.
@@ -243,7 +245,7 @@ impl<'a> Driver<'a> {
             _ => Path::new(""),
         };
         for check in targets.commands.iter().chain(&targets.mended) {
-            let report = self.runner.report(&**check, origin)?;
+            let report = self.runner.report(&**check, origin, Checked::Original)?;
             let mut named = located::findings(origin, folder, &check.about().tool, &report.output);
             named.retain(|it| {
                 let mut known =

@@ -9,7 +9,7 @@ use super::features;
 use super::plan::{Existing, Plan};
 use super::runner::Runner;
 use crate::checks::{SharedCheck, ShellCheck};
-use crate::run::{Scope, Task};
+use crate::run::{Checked, Scope, Task};
 use crate::shadow::View;
 use crate::verdict;
 
@@ -22,7 +22,7 @@ pub fn plan(runner: &mut Runner, view: &View, existing: Existing) -> Result<Plan
     plan.existing = Some(existing);
     if let Some(goal) = &goal {
         let check: SharedCheck = Arc::new(ShellCheck::goal(&plan.origin, goal, &config));
-        let before = runner.report(&*check, &plan.origin)?;
+        let before = runner.report(&*check, &plan.origin, Checked::Original)?;
         plan.targets
             .commands
             .extend((!before.succeeded && before.obstacle.is_none()).then(|| check.clone()));

@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::runner::Runner;
 use crate::checks::{Further, Report, SharedCheck, When};
 use crate::project::{package_around, skim};
-use crate::run::Scope;
+use crate::run::{Checked, Scope};
 use crate::shadow::View;
 use crate::verdict::{self, Change, LanguageRules};
 
@@ -50,7 +50,7 @@ pub fn add_checks(plan: &mut Plan, runner: &mut Runner, view: &View) -> Result<(
                 continue;
             }
             // One that cannot run is added too, so that the verdict says what went unchecked.
-            let report = runner.report(&*check, view)?;
+            let report = runner.report(&*check, view, Checked::Change)?;
             if report.reads(&path) || (report.obstacle.is_some() && when != When::FileUnread) {
                 unread = left;
                 plan.add(check);

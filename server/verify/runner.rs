@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::env_files;
 use super::memory::Memory;
 use crate::checks::{Check, Report, Role, last_words};
-use crate::run::Event;
+use crate::run::{Checked, Event};
 use crate::shadow::{Command, Ending, Network, Purpose, Shadow, View};
 use crate::verdict::LanguageRules;
 
@@ -37,18 +37,24 @@ impl Runner {
     }
 
     /// What `check` says of `view`. It runs only once on any text.
-    pub fn report(&mut self, check: &dyn Check, view: &View) -> Result<Arc<Report>> {
-        self.report_in(Mode::Plain, check, view)
+    pub fn report(&mut self, check: &dyn Check, view: &View, on: Checked) -> Result<Arc<Report>> {
+        self.report_in(Mode::Plain, check, view, on)
     }
 
-    pub fn report_in(&mut self, mode: Mode, check: &dyn Check, view: &View) -> Result<Arc<Report>> {
+    pub fn report_in(
+        &mut self,
+        mode: Mode,
+        check: &dyn Check,
+        view: &View,
+        on: Checked,
+    ) -> Result<Arc<Report>> {
         let key = (check.about().key(), view.fingerprint(), mode);
         if let Some(report) = self.reports.get(&key) {
             return Ok(report.clone());
         }
-        let mut report = self.run(check, view)?;
+        let mut report = self.run(check, view, on)?;
         if report.may_lack_dependencies && self.fetch(check, view, &mut report)? {
-            report = self.run(check, view)?;
+            report = self.run(check, view, on)?;
         }
         if check.about().role != Role::Fast {
             report.lacks_env_file = env_files::lacking(&self.shadow, &report);
@@ -57,7 +63,7 @@ impl Runner {
         if let Some(path) = report.lacks_env_file.clone().filter(|it| !self.offered.contains(it)) {
             self.offered.push(path.clone());
             if env_files::offer(&self.shadow, &path)? {
-                return self.report_in(mode, check, view);
+                return self.report_in(mode, check, view, on);
             }
         }
         let report = Arc::new(report);
@@ -66,15 +72,17 @@ impl Runner {
     }
 
     /// Runs it whether or not it has run before, and does not cache the result.
-    pub fn run(&mut self, check: &dyn Check, view: &View) -> Result<Report> {
+    pub fn run(&mut self, check: &dyn Check, view: &View, on: Checked) -> Result<Report> {
         let (reporter, about) = (&self.shadow.reporter, check.about());
         reporter.ensure_running()?;
-        reporter.emit(Event::CheckStarted { command: about.command.clone() });
+        reporter.emit(Event::CheckStarted { command: about.command.clone(), on });
         let report = check.run(&self.shadow, view)?;
         let passed = report.succeeded && report.obstacle.is_none();
         tracing::debug!(role = ?about.role, passed, seconds = report.seconds, "ran a check");
-        reporter
-            .emit(Event::CheckFinished { result: report.result(about.command.clone(), passed) });
+        reporter.emit(Event::CheckFinished {
+            result: report.result(about.command.clone(), passed),
+            on,
+        });
         self.memory.seconds.insert(about.tool.clone(), report.seconds);
         self.memory.save(view.root());
         Ok(report)

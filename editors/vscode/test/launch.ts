@@ -47,7 +47,8 @@ export class CodeServer {
   }
 
   async install(packages: string[]): Promise<void> {
-    await mkdir(join(this.scratch, "user/User"), { recursive: true });
+    for (const name of ["User", "Machine"])
+      await mkdir(join(this.scratch, "user", name), { recursive: true });
     await writeFile(join(this.scratch, "user/User/settings.json"), JSON.stringify(USER_SETTINGS));
     const { program, env } = await this.command();
     const installs = packages.flatMap((path) => ["--install-extension", path]);

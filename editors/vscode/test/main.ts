@@ -44,7 +44,7 @@ try {
   const host = await codeServer.start();
   browser = await startBrowser(world.chromium);
   const workbench = new Workbench(
-    await browser.newPage({ viewport: { width: 1200, height: 720 } }),
+    await browser.newPage({ viewport: { width: 1280, height: 800 } }),
   );
   await workbench.page.goto(`http://${host}/?folder=${encodeURIComponent(world.root)}`);
   await play(workbench);

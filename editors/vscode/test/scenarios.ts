@@ -21,6 +21,7 @@ export interface World {
   otherModelUrl: string;
   /** The model that plans, reviews and adds tests, and those of two attempts. */
   workflowUrls: [string, string, string];
+  chatUrl: string;
   /** The model makes this file when Rein hangs up on it. */
   hungUp: string;
 }
@@ -52,11 +53,9 @@ async function verifiedPreview(it: Workbench, edit: string): Promise<void> {
 }
 
 function setSettings(world: World, settings: object): void {
-  writeFileSync(join(world.scratch, "user/Machine/settings.json"), JSON.stringify(settings));
+  const all = { "rein.preview": "refactorPreview", ...settings };
+  writeFileSync(join(world.scratch, "user/Machine/settings.json"), JSON.stringify(all));
 }
-
-const answerPage = (it: Workbench) =>
-  it.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
 
 /** The status item's label names the model, which shows when VS Code has read the file. */
 async function useModel(it: Workbench, world: World, name: string, more: object): Promise<void> {
@@ -78,7 +77,8 @@ async function typeAtEnd(it: Workbench, text: string): Promise<void> {
 }
 
 export const scenarios: Record<string, (it: Workbench, world: World) => Promise<void>> = {
-  async "nothing runs until the workspace is trusted"(it) {
+  async "nothing runs until the workspace is trusted"(it, world) {
+    setSettings(world, {});
     await it.expectStatus("Rein: restricted");
     await it.open("cart.py");
     await it.command("Rein: Fix All in This File");
@@ -110,7 +110,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   async "Ruff's diagnostic is fixed, previewed, applied and undone"(it, world) {
     const original = onDisk(world, "cart.py");
     await it.open("cart.py");
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await it.goToProblem("rate");
     await it.codeAction("Rein: Fix this diagnostic");
     await verifiedPreview(it, "rateTAX_RATE");
@@ -150,7 +150,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   async "a partial accept voids the verdict"(it, world) {
     const original = onDisk(world, "names.py");
     await it.open("names.py");
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await it.command("Rein: Fix All in This File");
     await verifiedPreview(it, "LIMIT");
     await it.previewRow("LIMIT").locator("input").uncheck();
@@ -167,7 +167,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   ) {
     const original = onDisk(world, "cart.py");
     await it.open("cart.py");
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await instruct(it, "Halve the tax");
     await verifiedPreview(it, "0.125");
     await instruct(it, "Use the constant");
@@ -212,7 +212,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   },
 
   async "a cancelled run stops"(it, world) {
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await instruct(it, "Think for ever");
     await it.runRow("Let me think about that").waitFor();
     await it.expectStatus("Rein: working");
@@ -250,16 +250,12 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.previewButton("Apply");
     await it.runRow(/Replace old\.py.*verified, applied/).waitFor();
     assert(!existsSync(join(world.root, "old.py")));
-    // VS Code opens the new file's editor in its own time, and a save before that can miss it.
-    await eventually("the new file", async () => {
-      if (onDisk(world, "limits.py") === "MOST = 20\n") return true;
-      await it.command("File: Save All Files");
-      return false;
-    });
+    await eventually("the new file", () => onDisk(world, "limits.py") === "MOST = 20\n");
+    await it.command("File: Save All Files");
   },
 
   async "past runs outlive the server"(it) {
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await it.command("Rein: Restart the Server");
     await it.expectStatus("Rein");
     await it.runRow(/old\.py.*verified, applied$/).waitFor();
@@ -279,7 +275,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.open("cart.py");
     await it.command("Rein: Ask a Question…");
     await it.answer("What do you want to know?", "What does total return?");
-    const page = answerPage(it);
+    const page = it.chat;
     await page.locator("strong", { hasText: "with tax" }).waitFor();
     await page.getByText("[run](command:workbench.action.closeAllEditors)").waitFor();
     assert.equal(await page.locator("main").locator("a, img, script").count(), 0);
@@ -300,7 +296,10 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
       "The server's address",
       `http://127.0.0.1:${String((server.address() as AddressInfo).port)}`,
     );
-    await it.pick("large");
+    await it.page.locator(".quick-input-list").getByText("small").waitFor();
+    await it.page.keyboard.type("lar");
+    await it.page.locator(".quick-input-list").getByText("As typed").waitFor();
+    await it.page.keyboard.press("Enter");
     await it.notification("the model is ollama/large");
     assert.deepEqual(keys, [["/v1/models", undefined]]);
   },
@@ -309,15 +308,16 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     const workflows = { "rein.plan": true, "rein.review": true, "rein.addTest": true };
     await useModel(it, world, "thorough", workflows);
     await it.open("cart.py");
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await fixByKey(it, "rate");
-    await answerPage(it).getByText("Drop the tax").waitFor();
+    await it.chat.getByText("Drop the tax").waitFor();
     await it.shot("plan");
-    await it.notificationButton("Go ahead with this plan?", "Change it…");
+    await it.chat.getByRole("button", { name: "Change it…" }).click();
     await it.answer("What should be different?", "Keep the tax");
-    await answerPage(it).getByText("Use the constant").waitFor();
-    await it.notificationButton("Go ahead with this plan?", "Yes");
+    await it.chat.getByText("Use the constant").waitFor();
+    await it.chat.getByRole("button", { name: "Yes" }).click();
     await it.previewRow(/Rein: verified.*test_empty fails without the fix/).waitFor();
+    await it.showRuns();
     await it.runRow("found no fault").waitFor();
     await it.shot("workflows");
     await it.previewButton("Discard");
@@ -331,7 +331,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     const settings = { "rein.attempts": 2, "rein.settings": { roles: { attempts } } };
     await useModel(it, world, "twice", settings);
     await it.open("cart.py");
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await fixByKey(it, "rate");
     await verifiedPreview(it, "TAX_RATE");
     await it.runRow(/try-0, ended failed/).waitFor();
@@ -359,7 +359,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
   async "a flag is found on its line, and accepted"(it, world) {
     await it.command("View: Close All Editors");
     await useModel(it, world, "skipping", {});
-    await it.command("Rein: Focus on Runs View");
+    await it.showRuns();
     await instruct(it, "Make the suite green");
     await it.previewRow(/Rein: UNVERIFIED.*test_total_includes_tax is now skipped/).waitFor();
     const squiggle = it.page.locator(".monaco-diff-editor .modified .squiggly-error");
@@ -368,6 +368,60 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.page.locator(".statusbar").getByText("Accept the flags").click();
     await it.runRow(/^VERIFIED: .*1 flag allowed/).waitFor();
     await it.previewButton("Discard");
+  },
+
+  async "a question leads to a change, with a message on the way"(it, world) {
+    await it.command("View: Close All Editors");
+    await useModel(it, world, "talking", { "rein.baseUrl": world.chatUrl, "rein.preview": "diff" });
+    await it.command("View: Toggle Panel Visibility");
+    await it.page.locator(".pane-header", { hasText: "Runs" }).press("ArrowLeft");
+    await it.open("cart.py");
+    await it.goToProblem("rate");
+    await it.command("Rein: New Conversation");
+    await it.typeInChat("Who needs @TAX_R");
+    await it.chat.getByRole("option", { name: "TAX_RATE" }).click();
+    await it.page.keyboard.press("Enter");
+    // The reply is still streaming, and ends once the next message has arrived.
+    await it.chat.getByText("Only total").waitFor();
+    await it.say("Then use it");
+    await it.chat.getByText("waiting for the model's next step").waitFor();
+    writeFileSync(join(world.scratch, "spoken"), "");
+    await it.verdict("verified", "to review");
+    await it.chat.getByText("You must also update the prices table.").waitFor();
+    await it.proposed.getByText("TAX_RATE").last().waitFor();
+    await it.proposed.locator(".squiggly-warning").first().waitFor();
+    await it.shot("chat");
+  },
+
+  async "what is left of it, or made of it, gets its own verdict"(it) {
+    await it.chat.locator("details.file .size").first().click();
+    await it.chat.locator(".hunks li", { hasText: "sum(prices)" }).getByText("Drop").click();
+    await it.verdict("static", "to review");
+    await it.proposed.getByText("rate", { exact: true }).dblclick();
+    await it.page.keyboard.insertText("TAX_RATE + 0");
+    await it.page.keyboard.press("Control+S");
+    await it.verdict("demonstrated", "to review");
+  },
+
+  async "it is applied, saved, and after a restart undone in every file"(it, world) {
+    const original = onDisk(world, "cart.py");
+    await it.chat.getByRole("button", { name: "Apply" }).click();
+    await it.chat.getByText("Not saved: cart.py").waitFor();
+    await it.chat.getByRole("button", { name: "Save" }).click();
+    await eventually("the saved file", () => onDisk(world, "cart.py").includes("TAX_RATE + 0"));
+    assert.equal(onDisk(world, "prices.py"), "def price() -> int:\n    return 3\n");
+
+    await it.command("Rein: Restart the Server");
+    await it.expectStatus("Rein");
+    await it.command("Rein: New Conversation");
+    await it.command("Rein: Conversations…");
+    await it.pick("Who needs @TAX_RATE");
+    await it.verdict("verified", "applied");
+    await it.chat.getByRole("button", { name: "Undo" }).click();
+    await it.verdict("verified", "undone");
+    await it.chat.getByRole("button", { name: "Save" }).click();
+    await eventually("the old file", () => onDisk(world, "cart.py") === original);
+    assert(!existsSync(join(world.root, "prices.py")));
   },
 
   async "settings.json is checked against the server's schema"(it, world) {

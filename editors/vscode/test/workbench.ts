@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 
-import type { Locator, Page } from "playwright-core";
+import type { FrameLocator, Locator, Page } from "playwright-core";
 
 /** Only a test that is going to fail waits this long. */
 export const PATIENCE_MS = Number(process.env.VSCODE_TEST_PATIENCE ?? 180) * 1000;
@@ -11,6 +11,9 @@ const RETRY_MS = 5000;
 export class Workbench {
   readonly status: Locator;
   readonly preview: Locator;
+  readonly chat: FrameLocator;
+  /** The proposed side of each file in the review. */
+  readonly proposed: Locator;
   private readonly quickInput: Locator;
   private readonly code: Locator;
 
@@ -18,6 +21,8 @@ export class Workbench {
     page.setDefaultTimeout(PATIENCE_MS);
     this.status = page.locator('[id="rein.rein.status"]');
     this.preview = page.locator(".bulk-edit-panel");
+    this.chat = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+    this.proposed = page.locator(".multiDiffEditor .modified");
     this.quickInput = page.locator(".quick-input-widget");
     this.code = page.locator(".editor-group-container.active .editor-instance > .monaco-editor");
   }
@@ -89,6 +94,22 @@ export class Workbench {
     );
   }
 
+  async typeInChat(text: string): Promise<void> {
+    await this.chat.getByLabel("Message to Rein").pressSequentially(text);
+  }
+
+  async say(text: string): Promise<void> {
+    await this.typeInChat(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Waits until the chat's latest proposal has this verdict or strength, and this state, and the run has ended. */
+  async verdict(word: string, state: string): Promise<void> {
+    const heading = this.chat.locator(".card > header", { hasText: state });
+    await heading.getByText(word, { exact: true }).waitFor();
+    await this.chat.getByRole("button", { name: "Stop" }).waitFor({ state: "hidden" });
+  }
+
   /** A row of the Refactor Preview. */
   previewRow(text: string | RegExp): Locator {
     return this.preview.locator(".monaco-list-row", { hasText: text });
@@ -97,6 +118,12 @@ export class Workbench {
   async previewButton(name: "Apply" | "Discard"): Promise<void> {
     await this.preview.getByRole("button", { name, exact: true }).click();
     await this.preview.waitFor({ state: "hidden" });
+  }
+
+  /** Gives the Runs view the whole side bar, since a row out of sight is not in the page. */
+  async showRuns(): Promise<void> {
+    await this.command("Rein: Focus on Runs View");
+    await this.page.locator(".pane-header", { hasText: "Chat" }).press("ArrowLeft");
   }
 
   /** A row of the Runs view. */

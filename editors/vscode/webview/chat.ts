@@ -23,10 +23,13 @@ let images: Image[] = [];
 let offered: (Completions & { index: number }) | undefined;
 let shownActivity = "";
 
+let viewHeight = scroller.clientHeight;
+
 /** A reader who has scrolled up stays where they are. */
 function keepingTheEndInView(change: () => void): void {
-  const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+  const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - viewHeight < 40;
   change();
+  viewHeight = scroller.clientHeight;
   if (wasAtEnd) scroller.scrollTop = scroller.scrollHeight;
 }
 
@@ -175,11 +178,16 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
     receive(data);
   });
 });
+window.addEventListener("resize", () => {
+  keepingTheEndInView(() => undefined);
+});
 document.addEventListener("click", (event) => {
   const pressed = (event.target as Element).closest<HTMLElement>("[data-action]");
   if (!pressed) return;
   // A link in a fold's heading does not open the fold.
   event.preventDefault();
+  // The new verdict comes at the end of the thread.
+  if (pressed.dataset.action === "drop") scroller.scrollTop = scroller.scrollHeight;
   vscode.postMessage({ type: "press", data: Object.fromEntries(Object.entries(pressed.dataset)) });
 });
 input.addEventListener("keydown", (event) => {

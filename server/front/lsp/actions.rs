@@ -1,4 +1,4 @@
-//! The few code actions that fit the cursor. They are answered from memory.
+//! The few code actions that fit the cursor. None waits for a run.
 
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::*;
@@ -9,8 +9,9 @@ use super::documents::{Document, Place, from_lsp};
 use super::sessions::Sessions;
 use super::view::{View, shorten};
 use super::{chat_page, findings, pages};
+use crate::journal;
 use crate::session::compose::prompts;
-use crate::session::tasks;
+use crate::session::{past, tasks};
 
 const QUICK_FIX: &str = "quickfix";
 const REFACTOR: &str = "refactor";
@@ -44,7 +45,7 @@ pub fn offer(sessions: &Sessions, params: &CodeActionParams) -> CodeActionRespon
     }
     if !is_page {
         menu.add_tasks();
-        menu.add_chat(sessions);
+        menu.add_chat();
     }
     menu.actions
 }
@@ -122,7 +123,7 @@ impl Menu<'_> {
         }
     }
 
-    fn add_chat(&mut self, sessions: &Sessions) {
+    fn add_chat(&mut self) {
         let has_problem =
             !self.params.context.diagnostics.is_empty() && self.params.context.only.is_none();
         if has_problem || self.params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
@@ -140,9 +141,11 @@ impl Menu<'_> {
         // A client with a plugin has a chat of its own.
         if self.client.capabilities().options.preview == Preview::Diff {
             self.add(SOURCE, "Chat", "rein.chat", json!({"uri": uri, "range": range}));
-            if let Some(entry) = sessions.newest(|_| true) {
-                let title = format!("Go on with: {}", shorten(&entry.presenter.read(View::title)));
-                self.add(SOURCE, &title, "rein.chat", json!({"run": entry.session.id()}));
+            let roots = Vec::from_iter(project.map(|it| it.root));
+            if let Some(stored) = journal::recent(&roots, 1).pop() {
+                let title = format!("Go on with: {}", shorten(&past::status(&stored, None).title));
+                let run = stored.header.parent.unwrap_or(stored.header.run);
+                self.add(SOURCE, &title, "rein.chat", json!({"run": run}));
             }
         }
     }

@@ -100,8 +100,20 @@ fn text_edits(before: &str, after: &str, encoding: Encoding) -> Vec<Value> {
         return vec![json!({"range": range, "newText": after})];
     }
     let buffer = Buffer::new(before, encoding);
-    let edits = text::minimal_edits(before, after).into_iter();
+    let mut edits = text::minimal_edits(before, after);
+    // Neovim adds a blank line to text that is inserted after the last line's end, so the same
+    // lines go in before it.
+    let ending = if before.ends_with("\r\n") { "\r\n" } else { "\n" };
+    if let (Some(place), [earlier @ .., last]) =
+        (before.strip_suffix(ending).map(str::len), &mut edits[..])
+        && last.byte_range.start == before.len()
+        && earlier.last().is_none_or(|it| it.byte_range.end <= place)
+        && let Some(lines) = last.new_text.strip_suffix(ending)
+    {
+        (last.byte_range, last.new_text) = (place..place, format!("{ending}{lines}"));
+    }
     edits
+        .into_iter()
         .map(|it| json!({"range": lsp_range(&buffer, it.byte_range), "newText": it.new_text}))
         .collect()
 }

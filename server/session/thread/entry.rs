@@ -107,13 +107,14 @@ impl Card {
     }
 }
 
-/// Such as "3 reads, 1 edit, 2 checks (1 failed)".
+/// Such as "3 reads, 2 edits, 2 checks (1 failed)".
 pub fn steps_title(steps: &[Step]) -> String {
     let number = |kind: &str| steps.iter().filter(|step| step.kind == kind).count();
     let kinds = ["read", "edit", "command", "tool call", "check"].into_iter();
     let counts = Vec::from_iter(kinds.filter(|it| number(it) > 0).map(|it| count(number(it), it)));
     let title = if counts.is_empty() { count(steps.len(), "step") } else { counts.join(", ") };
-    match steps.iter().filter(|step| step.failed).count() {
+    // A check may fail as it did before the change. That is for the verdict to weigh.
+    match steps.iter().filter(|step| step.failed && step.kind != "check").count() {
         0 => title,
         failed => format!("{title} ({failed} failed)"),
     }

@@ -16,7 +16,8 @@ use super::lifecycle::{Lifecycle, State, Transition, Turn};
 use crate::journal::{self, Extent, Fate, Record, StoredRun};
 use crate::model::Reply;
 use crate::run::{
-    Answer, Attachments, Event, Outcome, Proposal, Question, RunId, Task, UserMessage, Verdict,
+    Answer, Attachments, Checked, Event, Outcome, Proposal, Question, RunId, Task, UserMessage,
+    Verdict,
 };
 use crate::text::{clip, count, cut};
 pub use entry::{Card, ChangedFile, Entry, Said, Step, steps_title};
@@ -260,7 +261,7 @@ fn tool_step(name: &str, arguments: &str, output: &str, failed: bool) -> Step {
 
 fn event_step(event: &Event) -> Option<Step> {
     let (kind, failed) = match event {
-        Event::CheckFinished { result } => ("check", !result.passed),
+        Event::CheckFinished { result, on } => ("check", !result.passed && *on == Checked::Change),
         Event::QuickFixTried { passed, .. } => ("", !passed),
         Event::Withdrawn { .. } | Event::Retrying { .. } => ("", true),
         Event::Reproduced { .. } | Event::Reconsidering => ("", false),

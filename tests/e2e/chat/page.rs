@@ -54,3 +54,14 @@ fn a_conversation_is_written_and_read_on_one_page() {
     read_until(&mut client, &page, "## Proposal, applied");
     assert_eq!(client.text("b.txt"), "TWO\n");
 }
+
+#[test]
+fn the_terminals_last_conversation_is_offered() {
+    let model = ScriptedModel::start([say("It is one.")]);
+    let project = words(&model);
+    project.rein(&["ask", "What comes first?"]).expect_exit(0);
+    let mut client = Client::start(&project);
+    client.open("a.txt", &project.read("a.txt"));
+    client.pick("a.txt", "Go on with: What comes first?");
+    assert_contains(&client.page("chat.md").1, "> It is one.");
+}

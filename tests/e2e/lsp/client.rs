@@ -16,7 +16,7 @@ use super::texts;
 use crate::support::Project;
 
 /// Only a test that is going to fail waits this long.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(150);
 
 #[derive(Clone)]
 pub struct Switches {

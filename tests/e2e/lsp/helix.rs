@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{path_with_rein, python};
-use crate::support::{Project, Ran, ScriptedModel, Step, assert_lacks, calls, done, installed};
+use crate::support::{
+    Project, Ran, ScriptedModel, Step, assert_contains, assert_lacks, calls, done, edit, installed,
+    say,
+};
 
 /// Only a test that is going to fail waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -186,4 +189,27 @@ fn an_unsaved_change_is_checked_from_the_menu() {
     helix.pick("Rein: Check my uncommitted change");
     helix.see("concern: the added `# noqa` silences a check");
     assert_eq!(project.read("a.py"), "x = 1\n");
+}
+
+#[test]
+fn a_conversation_is_a_markdown_file_from_which_a_change_is_applied() {
+    if !installed(&["hx", "tmux", "ruff"]) {
+        return;
+    }
+    let model = ScriptedModel::start([say("It is one."), edit("a.py", "1", "2"), say("Doubled.")]);
+    let project = python("//- a.py\nx = 1\n").with_model(&model);
+    let helix = Helix::open(&project, "a.py");
+    helix.pick("Rein: Chat");
+    helix.see("chat.md");
+    for (message, reply) in [("What is x?", "It is one."), ("Double it.", "VERIFIED")] {
+        helix.press(&["g", "e", "o", message]);
+        helix.press(&["Escape"]);
+        helix.wait("normal mode", |screen| screen.contains("NOR") && screen.contains(message));
+        helix.pick("Rein: Send");
+        helix.see(reply);
+    }
+    helix.pick("Rein: Apply");
+    helix.wait("the change", |screen| screen.contains("x = 2") && !screen.contains("+x = 2"));
+    assert_contains(&model.told(0), "cursor is at a.py:1");
+    assert_contains(&model.received()[1].body.to_string(), "It is one.");
 }

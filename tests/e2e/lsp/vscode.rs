@@ -9,6 +9,7 @@ use std::sync::Once;
 
 use serde_json::json;
 
+use crate::shadow::rig::wait_until;
 use crate::support::*;
 
 const KEY: &str = "sk-for-the-first-model";
@@ -68,6 +69,7 @@ fn the_extension_works_in_vs_code() {
     let scratch = project.scratch.path();
     let model = ScriptedModel::start(script(scratch.join("hung-up")));
     let other_model = ScriptedModel::start([say(ANSWER)]);
+    let chat_model = ScriptedModel::start(chat_script(scratch.join("spoken")));
     let decoy_model = ScriptedModel::start([]);
     let decoy_ran = plant_workspace_settings(&project, &decoy_model);
     let workflow_models = workflow_scripts().map(ScriptedModel::start);
@@ -79,7 +81,7 @@ fn the_extension_works_in_vs_code() {
         "scratch": scratch, "root": project.root, "vsix": vsix, "hungUp": scratch.join("hung-up"),
         "codeServer": which::which("code-server").unwrap(),
         "chromium": which::which("chromium").unwrap(),
-        "modelUrl": model.url, "key": KEY, "otherModelUrl": other_model.url,
+        "modelUrl": model.url, "key": KEY, "otherModelUrl": other_model.url, "chatUrl": chat_model.url,
         "workflowUrls": workflow_models.each_ref().map(|model| &model.url),
     });
     project.write(&world_file, world.to_string());
@@ -113,6 +115,11 @@ fn the_extension_works_in_vs_code() {
     assert_lacks(&other_model.received()[0].head.to_lowercase(), "authorization");
     assert_contains(&workflow_models[0].told(1), "Keep the tax");
     assert_contains(&workflow_models[0].told(5), "+MOST = 20");
+    for wanted in ["cursor is at cart.py:6", "cart.py:6: Undefined name `rate`", "TAX_RATE = 0.25"]
+    {
+        assert_contains(&chat_model.told(0), wanted);
+    }
+    assert_contains(&chat_model.told(1), "Then use it");
     assert!(decoy_model.received().is_empty(), "the workspace chose the endpoint");
     assert!(!decoy_ran.exists(), "the workspace chose the program");
     assert_eq!(files_that_hold(KEY, scratch), [world_file]);
@@ -179,6 +186,32 @@ fn workflow_scripts() -> [Vec<Step>; 3] {
         done(3),
     ];
     [thorough, vec![fix_cart("missing"), done(3)], vec![fix_cart("TAX_RATE"), done(1)]]
+}
+
+/// The first reply stays open until `spoken` exists.
+fn chat_script(spoken: PathBuf) -> Vec<Step> {
+    let slow_answer = Step::new(move |request, stream| {
+        let chunk =
+            |text, end| json!({"choices": [{"delta": {"content": text}, "finish_reason": end}]});
+        Step::http(200, &[("Content-Type", "text/event-stream")], "").play(request, stream);
+        write!(stream, "data: {}\n\n", chunk("Only total", None)).unwrap();
+        wait_until(|| spoken.exists());
+        write!(stream, "data: {}\n\ndata: [DONE]\n\n", chunk(" does.", Some("stop"))).unwrap();
+    });
+    let edit =
+        |old, new| ("edit_file", json!({"path": "cart.py", "old_text": old, "new_text": new}));
+    vec![
+        slow_answer,
+        calls(&[
+            edit("TAX_RATE = ", "# A quarter.\nTAX_RATE = "),
+            edit("+ rate", "+ TAX_RATE"),
+            (
+                "write_file",
+                json!({"path": "prices.py", "content": "def price() -> int:\n    return 3\n"}),
+            ),
+        ]),
+        say("You must also update the prices table."),
+    ]
 }
 
 fn think_until_hung_up(marker: PathBuf) -> Step {

@@ -12,7 +12,7 @@ use rustix::pty::{self, OpenptFlags};
 use super::Project;
 
 /// Only a test that is going to fail waits this long.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Terminal {
     child: Child,

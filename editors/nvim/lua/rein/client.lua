@@ -7,15 +7,22 @@ function M.get()
   return vim.lsp.get_clients({ name = "rein" })[1]
 end
 
+---A message that overflows the command line stops the editor until a key is pressed.
+---@param text string
+---@param ending string Stands for what is cut off.
+---@return string
+local function on_one_line(text, ending)
+  if vim.fn.strdisplaywidth(text) <= vim.v.echospace then
+    return text
+  end
+  return vim.fn.strcharpart(text, 0, math.max(vim.v.echospace - #ending, 20)) .. ending
+end
+
 ---@param text string
 ---@param level? integer
 function M.notify(text, level)
   level = level or vim.log.levels.INFO
-  -- A message that overflows the command line stops the editor until a key is pressed.
-  if level < vim.log.levels.WARN and vim.fn.strdisplaywidth(text) > vim.v.echospace then
-    text = vim.fn.strcharpart(text, 0, math.max(vim.v.echospace - 2, 20)) .. "…"
-  end
-  vim.notify(text, level)
+  vim.notify(level < vim.log.levels.WARN and on_one_line(text, "…") or text, level)
 end
 
 ---Calls `action` now or, if the user is typing, once they are back in Normal mode.
@@ -129,7 +136,12 @@ end
 handlers["window/showMessage"] = function(_, params)
   local levels = { vim.log.levels.ERROR, vim.log.levels.WARN }
   require("rein.log").append(params.message)
-  M.notify(require("rein.written").with_advice(params.message), levels[params.type])
+  local text, level = require("rein.written").with_advice(params.message), levels[params.type]
+  -- A verdict must not hold up the window that shows it in full.
+  if level == vim.log.levels.WARN and (require("rein.preview").run() or require("rein.chat").is_visible()) then
+    text = on_one_line(text, "… (:Rein log)")
+  end
+  M.notify(text, level)
 end
 
 -- Neovim runs a request's handler in a coroutine, which can wait for the user.

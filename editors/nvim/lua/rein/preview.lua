@@ -233,10 +233,10 @@ function draw_file()
     map_keys(buffer)
     vim.api.nvim_win_call(window, vim.cmd.diffthis)
     vim.wo[window][0].foldcolumn, vim.wo[window][0].fillchars = "0", "diff: ,fold: ,eob: "
-    vim.wo[window][0].winbar = (" %s: %s%s"):format(
+    vim.wo[window][0].winbar = (" %s: %%<%s%s"):format(
       labels[side],
       name,
-      is_editable and "%=%<edit it, and :w checks it " or ""
+      is_editable and "%=%#Special#:w%* checks edits " or ""
     )
     vim.wo[window][0].statusline = "%#Normal#"
   end

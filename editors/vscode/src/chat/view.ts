@@ -137,7 +137,7 @@ export class Chat implements Listener, vscode.WebviewViewProvider {
     const save = button("Save", { action: "command", command: "rein.save" }, "main");
     const activity = [
       ...approvals,
-      step ? `<p class="working">${escape(step)}</p>` : "",
+      step && approvals.length === 0 ? `<p class="working">${escape(step)}</p>` : "",
       unsaved.length > 0
         ? `<p class="unsaved"><span>Not saved: ${escape(unsaved.join(", "))}</span>${save}</p>`
         : "",

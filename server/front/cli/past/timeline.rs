@@ -188,7 +188,7 @@ fn of_event(event: &Event) -> Option<Parts> {
         Event::ModelAsked { .. } | Event::ToolStarted { .. } | Event::ToolFinished { .. } => {
             return None;
         }
-        Event::CheckFinished { result } => {
+        Event::CheckFinished { result, .. } => {
             let tone = if result.passed { Tone::Good } else { Tone::Bad };
             let title = format!("{} ({:.1} s)", event.headline()?, result.seconds);
             return Some((tone, title, NOTHING));

@@ -148,3 +148,36 @@ fn undoing_one_of_three_files_while_the_tests_run_is_not_called_verified() {
     let settings = format!("[[check]]\ncommand = '{check}'\n[sandbox]\nread = [{gate:?}]");
     play(&project.with_model(&model).with_user_settings(&settings), "undo", json!({}));
 }
+
+const WORDS: &str = "//- .git/HEAD\n//- a.txt\none\n\n\n\nlast\n//- b.txt\ntwo\n";
+
+#[test]
+fn a_question_leads_to_a_change_that_is_amended_applied_saved_and_undone() {
+    if !installed(&["nvim"]) {
+        return;
+    }
+    let model = ScriptedModel::start([
+        calls(&[("read_file", json!({"path": "a.txt"}))]),
+        say("It is **one**."),
+        calls(&[
+            ("write_file", json!({"path": "a.txt", "content": "ONE\n\n\n\nlast\nappended\n"})),
+            ("edit_file", json!({"path": "b.txt", "old_text": "two", "new_text": "TWO"})),
+            ("write_file", json!({"path": "new.txt", "content": "new\n"})),
+        ]),
+        say("You must also update the table."),
+    ]);
+    let project = Project::new(WORDS).with_model(&model);
+    play(&project, "chat", json!({"check": [{"command": "! grep -E 'one|probed' *.txt"}]}));
+    assert_contains(&model.told(0), "cursor is at a.txt:1");
+    assert_contains(&model.received()[2].body.to_string(), "It is **one**.");
+}
+
+#[test]
+fn a_command_is_fixed_a_wrong_flag_is_refused_and_a_file_is_completed() {
+    if !installed(&["nvim"]) {
+        return;
+    }
+    let model = ScriptedModel::start([edit("a.txt", "one", "ONE"), done(2)]);
+    play(&Project::new(WORDS).with_model(&model), "command", json!({}));
+    assert_contains(&model.told(0), "grep ONE a.txt");
+}

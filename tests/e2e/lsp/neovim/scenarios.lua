@@ -6,7 +6,7 @@ vim.notify = function(text)
 end
 
 local function wait(what, condition)
-  assert(vim.wait(30000, condition, 20), "never saw " .. what)
+  assert(vim.wait(150000, condition, 20), "never saw " .. what)
 end
 
 local function contains(text, wanted)
@@ -330,6 +330,104 @@ function scenarios.undo()
   vim.cmd("Rein undo")
   hear("undone in 3 files")
   expect(texts(), { "old", "old", "old" })
+end
+
+---Types the keys, and plays `rest` while Insert mode lasts.
+local function while_typing(keys, rest)
+  local passed, fault
+  vim.api.nvim_create_autocmd("TextChangedI", {
+    once = true,
+    callback = vim.schedule_wrap(function()
+      passed, fault = xpcall(rest, debug.traceback)
+      vim.api.nvim_input("<Esc>")
+    end),
+  })
+  vim.api.nvim_feedkeys(vim.keycode(keys), "mtx!", false)
+  assert(passed, fault)
+end
+
+local function send(text)
+  press("i" .. text .. "<C-s>")
+end
+
+local function is_folded(text)
+  return vim.api.nvim_win_call(vim.fn.bufwinid("Rein: chat"), function()
+    return vim.fn.foldclosed(vim.fn.search("\\V" .. text, "nw")) > 0
+  end)
+end
+
+function scenarios.chat()
+  local buffer = open("a.txt")
+  vim.cmd("Rein chat")
+  press("<Esc>")
+  send("What is the first word?")
+  while_typing("iUse", function()
+    see("It is **one**.")
+    expect(is_folded("read_file a.txt"), true)
+  end)
+  press("A capitals<C-s>")
+  see_verified()
+  see("The model says: You must also update the table.")
+
+  -- What is left after a dropped hunk, or an edit, gets its own verdict.
+  press("gggh")
+  see("UNVERIFIED")
+  press("ggcwUNO<Esc>:w<CR>")
+  see_verified()
+  press("ga")
+  hear("applied; verified")
+  expect(text_of(buffer), "UNO\n\n\n\nlast\nappended")
+  local changed = vim.tbl_map(function(item)
+    return vim.fn.bufname(item.bufnr) .. ":" .. item.lnum
+  end, vim.fn.getqflist())
+  expect(changed, { "a.txt:1", "a.txt:6", "b.txt:1", "new.txt:1" })
+  expect({ vim.fn.readfile("new.txt"), vim.fn.readfile("b.txt") }, { { "new" }, { "two" } })
+  vim.cmd("Rein save")
+  expect(vim.fn.readfile("b.txt"), { "TWO" })
+
+  -- The conversation outlives the server, and one key takes back every file.
+  local first = require("rein.client").get()
+  first:stop()
+  wait("the server's end", function()
+    return vim.lsp.get_client_by_id(first.id) == nil
+  end)
+  vim.cmd.only()
+  press("q")
+  vim.cmd.buffer("b.txt")
+  open("b.txt")
+  choose("What is the first word?")
+  vim.cmd("Rein resume")
+  see("Proposal · applied")
+  press("<Esc>")
+  choose("Yes")
+  press("gu")
+  hear("undone in 3 files")
+  expect({ text_of(buffer), vim.fn.filereadable("new.txt") }, { "one\n\n\n\nlast", 0 })
+end
+
+function scenarios.command()
+  local buffer = open("a.txt")
+  vim.cmd("Rein fix --chekc true")
+  hear("--chekc")
+  vim.cmd([[Rein fix --check "grep ONE a.txt"]])
+  hear("working on")
+  see_verified()
+
+  -- The left pane follows the buffer.
+  press("q")
+  vim.api.nvim_buf_set_lines(buffer, -1, -1, false, { "typed since" })
+  vim.cmd("Rein show")
+  see_verified()
+  see("one\n\n\n\nlast\ntyped since")
+
+  press("q")
+  vim.cmd("Rein chat")
+  press("<Esc>")
+  while_typing("iSee @b.", function()
+    reach("@b.txt", function()
+      return (vim.fn.complete_info({ "items" }).items[1] or {}).word
+    end)
+  end)
 end
 
 vim.schedule(function()

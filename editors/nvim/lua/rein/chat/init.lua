@@ -65,7 +65,11 @@ function M.close()
   for _, name in ipairs({ "input", "thread" }) do
     local window = windows[name]
     windows[name] = nil
-    pcall(vim.api.nvim_win_close, window, false)
+    -- The last window cannot be closed, so it is handed back empty.
+    if not pcall(vim.api.nvim_win_close, window, false) and is_here(window) then
+      vim.wo[window].winfixbuf = false
+      vim.api.nvim_win_call(window, vim.cmd.enew)
+    end
   end
 end
 

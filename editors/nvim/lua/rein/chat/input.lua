@@ -37,6 +37,7 @@ end
 function M.buffer(about, on_create)
   if not (buffer and vim.api.nvim_buf_is_loaded(buffer)) then
     buffer = scratch.create({}, "reininput")
+    pcall(vim.api.nvim_buf_set_name, buffer, "Rein: message")
     vim.bo[buffer].bufhidden, vim.bo[buffer].modifiable, vim.bo[buffer].completeopt = "hide", true, "menuone,noselect"
     local completed
     vim.api.nvim_create_autocmd({ "TextChangedI", "TextChangedP" }, {

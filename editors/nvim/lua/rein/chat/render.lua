@@ -90,7 +90,15 @@ function kinds.result(lines, entry)
     add(lines, "")
   end
   heading(lines, { entry.state and "Proposal" or "Result", entry.state }, "Title")
-  vim.list_extend(lines, M.evidence(entry.word, entry.isCurrent and entry.summary or { entry.summary[1] }))
+  -- The verdict comes first, and then a line for each flag and concern.
+  local unfolded = entry.isCurrent and 1 + #entry.remarks or 1
+  for index, line in ipairs(M.evidence(entry.word, entry.summary)) do
+    if index == unfolded + 1 then
+      table.insert(lines, { text = "  ▸ Checks and notes", colour = "Comment", fold = ">1" })
+    end
+    line.fold = index > unfolded and "1" or nil
+    table.insert(lines, line)
+  end
   for _, file in ipairs(entry.files) do
     add(lines, ("%s (%s)"):format(file.path, file.size), { colour = "Directory" })
   end

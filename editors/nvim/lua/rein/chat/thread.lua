@@ -46,9 +46,11 @@ local function write(first)
       )
     end
   end
+  local is_typing = vim.fn.mode() == "i"
   for _, window in ipairs(#lines > 0 and following or {}) do
     vim.api.nvim_win_call(window, function()
-      vim.cmd("keepjumps normal! Gzb")
+      -- In Insert mode, Neovim works out no folds unless it is told to.
+      vim.cmd("keepjumps normal! G" .. (is_typing and "zX" or "") .. "zb")
     end)
   end
 end
@@ -59,6 +61,7 @@ function M.buffer(on_create)
   if not (buffer and vim.api.nvim_buf_is_loaded(buffer)) then
     -- Not "markdown": plugins for that load the images that a text names.
     buffer = scratch.create({}, "reinchat")
+    pcall(vim.api.nvim_buf_set_name, buffer, "Rein: chat")
     vim.bo[buffer].bufhidden = "hide"
     pcall(vim.treesitter.start, buffer, "markdown")
     write(0)
