@@ -28,7 +28,7 @@ pub struct Revision {
 #[derive(Clone)]
 pub enum Opening {
     /// `fate` is what became of the last proposal, if the run's edits are done with.
-    Message { message: UserMessage, fate: Option<Fate> },
+    Message { message: Box<UserMessage>, fate: Option<Fate> },
     /// The proposal as the user has changed it. It is checked, and no model is asked.
     Amendment(Box<Outcome>),
 }
@@ -67,7 +67,7 @@ impl Run {
             Opening::Message { message, fate } => {
                 let is_fix = matches!(message.task, Some(Task::Fix { .. }));
                 ensure!(inputs.models.is_some() || is_fix, needs_a_model());
-                Record::Message { message, fate, setup }
+                Record::Message { message: *message, fate, setup }
             }
             Opening::Amendment(outcome) => Record::Amended { outcome, setup },
         };

@@ -187,7 +187,7 @@ impl Live {
 
     fn waiting_messages(&self) -> impl Iterator<Item = &UserMessage> {
         self.waiting.iter().filter_map(|opening| match opening {
-            Opening::Message { message, .. } => Some(message),
+            Opening::Message { message, .. } => Some(&**message),
             Opening::Amendment(_) => None,
         })
     }

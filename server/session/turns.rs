@@ -152,7 +152,7 @@ fn has_open_task(lifecycle: &Lifecycle) -> bool {
 }
 
 pub fn message(message: UserMessage) -> Opening {
-    Opening::Message { message, fate: None }
+    Opening::Message { message: Box::new(message), fate: None }
 }
 
 pub fn text_after(change: &FileChange) -> Buffers {

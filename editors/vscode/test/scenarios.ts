@@ -418,6 +418,8 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.pick("Who needs @TAX_RATE");
     await it.verdict("verified", "applied");
     await it.chat.getByRole("button", { name: "Undo" }).click();
+    await it.chat.locator(".question", { hasText: "prices.py" }).waitFor();
+    await it.chat.getByRole("button", { name: "Yes" }).click();
     await it.verdict("verified", "undone");
     await it.chat.getByRole("button", { name: "Save" }).click();
     await eventually("the old file", () => onDisk(world, "cart.py") === original);

@@ -27,14 +27,20 @@ export class Workbench {
     this.code = page.locator(".editor-group-container.active .editor-instance > .monaco-editor");
   }
 
+  /** The palette closes if a view takes the focus just then, so it is opened until it is used. */
   async command(title: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.quickInput.locator("input[type=text]").fill(`>${title}`);
-    await this.pick(title);
+    const attempt = async () => {
+      await this.page.keyboard.press("F1");
+      await this.quickInput.locator("input[type=text]").fill(`>${title}`, { timeout: RETRY_MS });
+      await this.pick(title, RETRY_MS);
+      return true;
+    };
+    await eventually(`the command ${title}`, () => attempt().catch(() => false));
   }
 
-  async pick(label: string): Promise<void> {
-    await this.quickInput.locator(".label-name").getByText(label, { exact: true }).first().click();
+  async pick(label: string, timeout = PATIENCE_MS): Promise<void> {
+    const rows = this.quickInput.locator(".label-name");
+    await rows.getByText(label, { exact: true }).first().click({ timeout });
   }
 
   /** Answers the input box whose prompt holds `prompt`. */

@@ -42,7 +42,7 @@ fn a_conversation_is_written_and_read_on_one_page() {
         &page,
         "> !\\[x](http://127.0.0.1:1/x) \\<img src=x>\n> ## Proposal, verified\n",
     );
-    assert_contains(&model.told(0), "selected a.txt:5");
+    assert_contains(&model.told(0), "selected text on a.txt:5");
     assert_eq!(client.text(&page).rsplit_once("-->").unwrap().1.trim(), "");
 
     write(&mut client, &page, "Use capitals");
