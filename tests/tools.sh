@@ -4,7 +4,9 @@
 # What cannot be installed is left out, and the tests that need it say so.
 
 export REIN_TEST_CACHE=${REIN_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rein-tests}
-mkdir -p "$REIN_TEST_CACHE/bin"
+mkdir -p "$REIN_TEST_CACHE"/{bin,unasked}
+# rust-analyzer lies beside cargo, so it cannot be left off PATH. This hides it.
+[[ -x $REIN_TEST_CACHE/unasked/rust-analyzer ]] || install -m 755 <(echo '#!/bin/sh') "$REIN_TEST_CACHE/unasked/rust-analyzer"
 
 # A shim of pyenv's adds a quarter of a second to each of the thousands of starts of Python.
 if [[ $(command -v python3) == */shims/* ]]; then
@@ -19,7 +21,11 @@ if [[ ${REIN_TEST_QUICK-} ]]; then
   export PATH=$PATH:$REIN_TEST_CACHE/quick
   return
 fi
-export PATH=$PATH:$REIN_TEST_CACHE/bin:$REIN_TEST_CACHE/on-request/mypy:$REIN_TEST_CACHE/on-request/pyright
+export PATH=$PATH:$REIN_TEST_CACHE/bin
+on_request=(mypy pyright basedpyright gopls jdtls typescript-language-server)
+for program in "${on_request[@]}"; do
+  PATH=$PATH:$REIN_TEST_CACHE/on-request/$program
+done
 
 have() { command -v "$1" >/dev/null; }
 
@@ -106,6 +112,23 @@ from_debian /usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin
   libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4
 from_conda gradle gradle
 from_conda clangd clang-tools
+from_conda gopls gopls
+if ! have jdtls; then
+  from_conda jdtls jdtls
+  # Its launcher works only in an environment that is activated.
+  prefix=$REIN_TEST_CACHE/jdtls
+  [[ -d $prefix/libexec/jdtls ]] && rm "$prefix/bin/jdtls" &&
+    printf '#!/bin/sh\nJAVA_HOME="%s/lib/jvm" exec "%s/libexec/jdtls/bin/jdtls" "$@"\n' "$prefix" "$prefix" >"$prefix/bin/jdtls" &&
+    chmod +x "$prefix/bin/jdtls"
+fi
+from_pypi basedpyright-langserver basedpyright basedpyright
+# Like vue-tsc, it needs a TypeScript that is written in JavaScript.
+have typescript-language-server || {
+  npm install --silent --no-audit --no-fund --prefix "$REIN_TEST_CACHE/vue" typescript-language-server@4 >&2 &&
+    expose "$REIN_TEST_CACHE/vue/node_modules/.bin/typescript-language-server"
+} || echo "Could not install typescript-language-server" >&2
+# rustup has a program of this name even where the component is not installed.
+rust-analyzer --version &>/dev/null || from_debian /usr/bin/rust-analyzer rust-web-analyzer
 from_conda nvim 'nvim>=0.11'
 from_conda code-server code-server
 from_debian chromium chromium
@@ -123,9 +146,10 @@ from_conda shellcheck shellcheck
 from_conda stylua stylua
 from_conda selene selene
 
-# A test gets a type checker only if it asks for one: see `search_path` in tests/e2e/support.
-for checker in mypy pyright; do
-  folder=$REIN_TEST_CACHE/on-request/$checker
+# A test gets a type checker or a language server only if it asks for one: see `search_path` in
+# tests/e2e/support.
+for program in "${on_request[@]}"; do
+  folder=$REIN_TEST_CACHE/on-request/$program
   mkdir -p "$folder"
-  find "$REIN_TEST_CACHE/bin" -name "$checker*" -exec mv {} "$folder/" \;
+  find "$REIN_TEST_CACHE/bin" -name "$program*" -exec mv {} "$folder/" \;
 done

@@ -32,6 +32,10 @@ pub struct Problem {
     pub report: String,
     /// Quick fixes that compile, but that may not be what the author meant.
     pub hints: Vec<String>,
+    /// Those quick fixes, as a diff.
+    pub guess: String,
+    /// Errors that are not the task, in words: those with the same cause or, for an instruction, all.
+    pub other_errors: String,
 }
 
 impl Assignment {

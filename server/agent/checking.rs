@@ -13,7 +13,7 @@ use super::run::{Checked, Run};
 use crate::run::{Event, Task, Verdict};
 use crate::tools;
 use crate::verdict::{Circumstance, Judgement};
-use crate::verify::{Baseline, Depth, Verifier};
+use crate::verify::{Baseline, Depth, Nearest, Verifier};
 
 /// A verifier that was kept from the last turn reuses its results.
 pub fn run_baseline(run: &mut Run) -> Result<Baseline> {
@@ -145,8 +145,8 @@ fn tidy(run: &mut Run) -> Result<()> {
     if position_of_result(run).is_none() && !run.is_only_talking() {
         let (was_quick_fix, mut view) = (run.is_quick_fix(), run.view.clone());
         run.checks.verifier()?.tidy(&mut view)?;
-        if let Some((fingerprint, _)) = run.checks.quick_fix.as_mut().filter(|_| was_quick_fix) {
-            *fingerprint = view.fingerprint();
+        if let Some(quick_fix) = run.checks.quick_fix.as_mut().filter(|_| was_quick_fix) {
+            quick_fix.fingerprint = view.fingerprint();
         }
         run.view = view;
     }
@@ -171,8 +171,17 @@ fn run_checks(run: &mut Run) -> Result<Checked> {
     let view = run.view.clone();
     let mut judgement = run.checks.verifier()?.judge(&view, Depth::Fast)?;
     if judgement.feedback().is_none() && judgement.verdict() != Verdict::Failed {
-        preview(run, judgement.with(Circumstance::TestsRunning))?;
-        judgement = run.checks.verifier()?.judge(&view, Depth::Full)?;
+        let so_far = judgement.with(Circumstance::TestsRunning);
+        preview(run, so_far.clone())?;
+        judgement = match run.checks.verifier()?.run_nearest_tests(&view)? {
+            Nearest::Fail(judgement) => judgement,
+            nearest => {
+                if let Nearest::Pass(tests) = nearest {
+                    preview(run, so_far.with_notes([format!("Nearest to the change, {tests}.")]))?;
+                }
+                run.checks.verifier()?.judge(&view, Depth::Full)?
+            }
+        };
         if judgement.feedback().is_some() {
             run.reporter.emit(Event::Withdrawn { reason: judgement.evidence().reason });
         }
@@ -215,8 +224,8 @@ fn with_notes_and_refusal(run: &Run, mut judgement: Judgement) -> Judgement {
     if run.checks.hook_refusal.is_some() {
         judgement = judgement.with(Circumstance::HookRefused);
     }
-    if let Some((_, notes)) = run.checks.quick_fix.as_ref().filter(|_| run.is_quick_fix()) {
-        judgement = judgement.with_leading_notes(notes.clone());
+    if let Some(quick_fix) = run.checks.quick_fix.as_ref().filter(|_| run.is_quick_fix()) {
+        judgement = judgement.with_leading_notes(quick_fix.notes.clone());
     }
     judgement.with_notes(run.checks.notes.clone())
 }

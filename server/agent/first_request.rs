@@ -6,8 +6,8 @@ use super::assignment::{Assignment, Problem};
 use super::conversation::Conversation;
 use super::instructions::Instructions;
 use super::run::Run;
-use super::window::{Share, Window, section};
-use super::{attachments, layout};
+use super::window::{Share, Window, clip_to_tokens, section};
+use super::{attachments, background, layout};
 use crate::context::{self, Patience, Snippet};
 use crate::run::{Span, Task};
 use crate::text;
@@ -34,14 +34,37 @@ pub fn write(run: &Run, window: &Window) -> Result<Conversation> {
     let mut text = window.clip(Share::Instructions, &instructions.text);
     text += &section("Task", task_text);
     text += &section("The problem", &window.clip(Share::Failure, &failure));
-    let hints = window.clip(Share::Notes, &problem.hints.join("\n"));
+    let title = match run.task() {
+        Task::Fix { .. } => "Other errors with the same cause, which you need not fix one by one",
+        _ => "Errors that the project has now",
+    };
+    text += &section(title, &clip_to_tokens(&problem.other_errors, window.share(Share::Notes) / 2));
+    let recent = background::explaining_change(run, &problem.targets);
+    text += &section(
+        "What the user has changed since their last commit",
+        &window.clip(Share::Notes, &recent),
+    );
+    let hints =
+        window.clip(Share::Notes, &format!("{}\n{}", problem.hints.join("\n"), problem.guess));
     text += &section("Guesses that compile, but may not be what the author meant", &hints);
     text += &section("Changes already made", &window.clip(diff_share, &changes));
     if places.is_empty() {
         text +=
             &section("The project's files", &layout::of(&run.view, window.share(Share::Notes) / 3));
     }
-    text += &section("Code", &context::render(&snippets));
+    let code = context::render(&snippets);
+    let at_hand = places
+        .iter()
+        .map(|it| &it.path)
+        .chain(snippets.iter().map(|it| &it.path))
+        .find(|it| it.is_relative());
+    let project = background::project(
+        run,
+        at_hand.map(|it| it.as_path()),
+        &format!("{task_text}\n{failure}\n"),
+    );
+    text += &section("The package", &clip_to_tokens(&project, window.share(Share::Notes) / 2));
+    text += &section("Code", &code);
     text += &attachments::describe(run, window, attachments, &places)?;
     // A model heeds the end of a long message best.
     text += &section("Task, again", &window.clip(Share::Notes, task_text));

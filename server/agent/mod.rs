@@ -6,6 +6,7 @@
 mod agent_loop;
 mod assignment;
 mod attachments;
+mod background;
 mod budget;
 mod checking;
 mod client;
@@ -21,6 +22,7 @@ mod layout;
 mod models;
 mod news;
 pub mod past;
+mod prepared;
 pub mod rebase;
 mod recording;
 mod revision;
@@ -33,5 +35,6 @@ mod watchdog;
 mod window;
 mod workflow;
 
+pub use prepared::Prepared;
 pub use revision::{Opening, Revision, stored_config};
 pub use run::Run;

@@ -43,6 +43,8 @@ pub struct Run {
     pub(super) checks: Checks,
     /// The run as it was before this turn, to go back to if the turn comes to nothing.
     pub(super) fallback: Option<Box<Run>>,
+    /// The turn's judgement, where it was worked out before the user asked.
+    pub(super) ready: Option<Judgement>,
 }
 
 /// What the checks and the `before_finish` hooks have said in this turn.
@@ -58,12 +60,18 @@ pub(super) struct Checks {
     pub accepted_by_hooks: HashSet<blake3::Hash>,
     /// Why a hook refused, until the hooks accept a text.
     pub hook_refusal: Option<String>,
-    /// The fingerprint of the text that the quick fixes made, and their notes for the user.
-    pub quick_fix: Option<(blake3::Hash, Vec<String>)>,
+    pub quick_fix: Option<QuickFix>,
     /// Notes for the user that come from the workflow.
     pub notes: Vec<String>,
     /// The steps that count against the next conversation with the model, since it goes on with the last.
     pub carried_steps: u32,
+}
+
+/// The text that the quick fixes made.
+pub(super) struct QuickFix {
+    pub fingerprint: blake3::Hash,
+    pub titles: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 pub(super) struct Checked {
@@ -144,6 +152,7 @@ impl Run {
             conversation: Conversation::default(),
             checks: Checks::default(),
             fallback: None,
+            ready: None,
         }
     }
 
@@ -199,7 +208,7 @@ impl Run {
     }
 
     pub(super) fn is_quick_fix(&self) -> bool {
-        self.checks.quick_fix.as_ref().is_some_and(|it| it.0 == self.view.fingerprint())
+        self.checks.quick_fix.as_ref().is_some_and(|it| it.fingerprint == self.view.fingerprint())
             && !self.view.proposal().is_empty()
     }
 

@@ -60,7 +60,7 @@ impl Run {
     /// its message is dropped, and the proposal is the previous one.
     pub fn work(&mut self) -> Outcome {
         let (start, fallback) = (self.view.fingerprint(), self.fallback.take());
-        let result = workflow::run(self);
+        let result = self.ready.take().map_or_else(|| workflow::run(self), Ok);
         let came_to_nothing = result.as_ref().is_err_and(|error| error.is::<Cancelled>())
             && self.view.fingerprint() == start
             && self.conversation.answer().is_none();
@@ -118,6 +118,7 @@ pub(super) fn begin(
         conversation: Conversation::default(),
         checks: Checks::default(),
         fallback: None,
+        ready: None,
         config,
         reporter,
         models,

@@ -58,6 +58,19 @@ pub trait Check: Send + Sync {
         false
     }
 
+    /// Whether a run leaves nothing behind but its report, so that an earlier report is as good.
+    fn is_stateless(&self) -> bool {
+        true
+    }
+
+    /// Fills the slot with the builds that it needs, and runs no test.
+    fn warm(&self, shadow: &Shadow, view: &View) -> Result<()> {
+        match self.about().role {
+            Role::Fast => self.run(shadow, view).map(drop),
+            _ => Ok(()),
+        }
+    }
+
     /// The command that downloads what an offline run found missing.
     fn fetch(&self, _shadow: &Shadow, _view: &View) -> Option<Command> {
         None
@@ -79,6 +92,9 @@ pub struct About {
     pub is_optional: bool,
     /// It is a command of the project's own, so only a probe can tell which files it reads.
     pub is_declared: bool,
+    /// It runs a few of the tests of another check, ahead of that one.
+    #[serde(skip)]
+    pub is_partial: bool,
     /// Where it was found, for `rein doctor`.
     #[serde(skip)]
     pub origin: String,

@@ -18,14 +18,11 @@ use super::finding::{Finding, Stage};
 use super::recipes::CompiledLines;
 use super::report::{Obstacle, Report};
 use super::toolchain::{Changes, Selection, Tool, Toolchain, is_folder};
-use crate::context::syntax::Language;
-use crate::project::{
-    command, files_under, has_extension, locate, package_around, python, skim, text_of,
-};
+use crate::project::{command, files_under, has_extension, package_around, python, skim, text_of};
 use crate::run::{Cancelled, Diagnostic, Scope, Severity, Span};
-use crate::servers::{Client, Connection, ServerError};
+use crate::servers::{Client, Connection, Positions, ServerError, find_program, language_id};
 use crate::shadow::{Command, Shadow, View};
-use crate::text::{BYTE_ORDER_MARK, Buffer, Encoding, Lines, Position, words};
+use crate::text::{BYTE_ORDER_MARK, Lines, words};
 
 /// In a project with no more files than this, all are opened.
 const FEW_FILES: usize = 20;
@@ -86,9 +83,7 @@ impl Toolchain for Servers {
 }
 
 fn find(view: &View, program: &str) -> Option<PathBuf> {
-    let environment = python::Environment::find(view, Path::new(""));
-    let own = environment.programs();
-    locate(view, Path::new(""), program, own.chain([view.root().join("node_modules/.bin")]))
+    find_program(view, Path::new(""), program)
 }
 
 impl Servers {
@@ -161,6 +156,10 @@ impl Check for ServerCheck {
         Ok(Report { seconds: began.elapsed().as_secs_f64(), ..report })
     }
 
+    fn is_stateless(&self) -> bool {
+        false
+    }
+
     /// Any other error in the file may be hiding it.
     fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
         let sources = self.sources.lock();
@@ -182,12 +181,13 @@ impl ServerCheck {
         view: &View,
         client: &mut Client,
     ) -> Result<Report, ServerError> {
-        client.initialize()?;
+        client.begin(&Value::Null, None);
+        client.wait_until_ready()?;
         let is_text = |path: &&PathBuf| view.read(path).is_ok_and(|it| it.is_some());
         let files: Vec<PathBuf> = self.about.inputs.iter().filter(is_text).cloned().collect();
         for path in &files {
             let text = text_of(view, path);
-            client.open(path, language_id(path), text.trim_start_matches(BYTE_ORDER_MARK));
+            client.reopen(path, language_id(path), text.trim_start_matches(BYTE_ORDER_MARK));
         }
         let (mut report, mut quiet) = (Report::empty(), Vec::new());
         for (path, diagnostics) in files.iter().zip(self.ask(client, &files)?) {
@@ -222,13 +222,8 @@ impl ServerCheck {
 
     fn finding(&self, view: &View, path: &Path, diagnostic: &Value) -> Finding {
         let text = text_of(view, path);
-        let shown = text.trim_start_matches(BYTE_ORDER_MARK);
-        let (buffer, lines) = (Buffer::new(shown, Encoding::Utf16), Lines::new(&text));
-        let [start, end] = ["start", "end"].map(|end| {
-            let number = |name| diagnostic["range"][end][name].as_u64().unwrap_or(0) as usize;
-            let position = Position { line: number("line"), column: number("character") };
-            lines.point(text.len() - shown.len() + buffer.byte_offset(position))
-        });
+        let bytes = Positions::new(&text).bytes(&diagnostic["range"]);
+        let [start, end] = [bytes.start, bytes.end].map(|it| Lines::new(&text).point(it));
         let severity = match diagnostic["severity"].as_u64() {
             Some(2) => Severity::Warning,
             Some(3 | 4) => Severity::Hint,
@@ -243,21 +238,5 @@ impl ServerCheck {
             code => code.as_str().map(str::to_owned),
         };
         finding
-    }
-}
-
-/// The protocol's name for the file's language, which for most is the extension.
-fn language_id(path: &Path) -> &str {
-    match path.extension().and_then(|it| it.to_str()).unwrap_or_default() {
-        "tsx" => "typescriptreact",
-        "jsx" => "javascriptreact",
-        "sh" | "bash" => "shellscript",
-        "rb" => "ruby",
-        "cs" => "csharp",
-        "hs" => "haskell",
-        "kt" => "kotlin",
-        "md" => "markdown",
-        "yml" => "yaml",
-        extension => Language::of(path).map_or(extension, |it| it.name),
     }
 }

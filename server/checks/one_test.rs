@@ -1,4 +1,4 @@
-//! The command that runs one test, with the runner that its project uses.
+//! The command that runs one test or one file of tests, with the runner that its project uses.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -16,6 +16,7 @@ use crate::shadow::View;
 const MAX_FILE_BYTES: usize = 512 << 10;
 
 pub struct Test {
+    /// Empty for all the tests of a file.
     pub name: String,
     /// The classes and modules around it, the outermost first.
     outer: Vec<String>,
@@ -44,12 +45,23 @@ impl Test {
         Some(Self { name, outer })
     }
 
+    pub fn all_in(view: &View, path: &Path) -> Result<Goal> {
+        let is_java = Language::of(path).is_some_and(|it| it.name == "java");
+        let class =
+            path.file_stem().filter(|_| is_java).map(|it| it.to_string_lossy().into_owned());
+        Self { name: String::new(), outer: Vec::from_iter(class) }.goal(view, path)
+    }
+
     pub fn goal(&self, view: &View, path: &Path) -> Result<Goal> {
         let folder_with = |names: &[&str]| {
             nearest_with(view, path, names)
                 .with_context(|| format!("no {} is above {}", names[0], path.display()))
         };
-        let full_name = Vec::from_iter(self.outer.iter().chain([&self.name]).map(String::as_str));
+        let mut full_name =
+            Vec::from_iter(self.outer.iter().chain([&self.name]).map(String::as_str));
+        full_name.retain(|it| !it.is_empty());
+        let (is_whole_file, name) = (self.name.is_empty(), &self.name);
+        let method = |mark| if is_whole_file { String::new() } else { format!("{mark}{name}") };
         let (folder, words) = match Language::of(path).map_or("", |it| it.name) {
             "python" => python::one_test(&Arc::new(Project::new(view)), path, &full_name),
             "rust" => {
@@ -64,10 +76,8 @@ impl Test {
             }
             "go" => {
                 let folder = path.parent().unwrap_or(path).to_owned();
-                (
-                    folder,
-                    owned(&["go", "test", "-count=1", "-run", &format!("^{}$", self.name), "."]),
-                )
+                let pattern = if is_whole_file { ".".to_owned() } else { format!("^{name}$") };
+                (folder, owned(&["go", "test", "-count=1", "-run", &pattern, "."]))
             }
             "java" => {
                 let (folder, class) = (
@@ -80,14 +90,14 @@ impl Test {
                         "--offline",
                         "-B",
                         "test",
-                        &format!("-Dtest={class}#{}", self.name),
+                        &format!("-Dtest={class}{}", method('#')),
                     ]),
                     false => owned(&[
                         "gradle",
                         "--offline",
                         "test",
                         "--tests",
-                        &format!("{class}.{}", self.name),
+                        &format!("{class}{}", method('.')),
                     ]),
                 };
                 (folder, words)

@@ -48,6 +48,9 @@ pub struct Report {
     /// What its passing leaves out, such as "2 skipped".
     pub caveat: Option<String>,
     pub seconds: f64,
+    /// An earlier run saw this, on the same files.
+    #[serde(skip)]
+    pub is_remembered: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,7 +194,8 @@ impl Report {
     pub fn result(&self, command: String, passed: bool) -> CheckResult {
         let tolerated = passed && !self.succeeded;
         let summary = self.summary() + if tolerated { "; not due to the edit" } else { "" };
-        CheckResult { command, passed, tolerated, summary, seconds: self.seconds }
+        let (seconds, remembered) = (self.seconds, self.is_remembered);
+        CheckResult { command, passed, tolerated, remembered, summary, seconds }
     }
 
     pub fn summary(&self) -> String {

@@ -35,6 +35,14 @@ impl ShellCheck {
         Self::new(view, settings, Path::new(""), Role::Configured)
     }
 
+    /// A few of the project's tests.
+    pub fn some_tests(view: &View, goal: &Goal) -> Self {
+        let settings = CheckSettings { command: goal.command.clone(), ..CheckSettings::default() };
+        let mut check = Self::new(view, &settings, &goal.folder, Role::Tests);
+        check.about.is_partial = true;
+        check
+    }
+
     fn new(view: &View, settings: &CheckSettings, folder: &Path, role: Role) -> Self {
         let about = About {
             tool: format!("`{}`", settings.command),

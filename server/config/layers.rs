@@ -38,6 +38,8 @@ pub struct Config {
     pub ignores_project_checks: bool,
     /// No command gets past this machine, whatever the settings say.
     pub is_offline: bool,
+    /// Nobody has asked for this work, so it gives way to other runs and has no network.
+    pub is_background: bool,
     /// What was ignored, and why.
     pub notices: Vec<String>,
     /// For each top-level key that is set, the strongest source that sets it.
@@ -153,6 +155,7 @@ impl Config {
             is_trusted,
             ignores_project_checks,
             is_offline: false,
+            is_background: false,
             notices,
             origins,
         })
@@ -165,11 +168,14 @@ fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
     // Every other provider has an address of its own, so to choose one is to choose the endpoint.
     let moves_endpoint = provider(project)
         .is_some_and(|it| it != provider(user).as_deref().unwrap_or("openai-compatible"));
+    let spends = project.get("prepare").is_some_and(|it| it == "model");
     let keys = USER_ONLY_KEYS.iter().copied().chain(moves_endpoint.then_some("model"));
+    let keys = keys.chain(spends.then_some("prepare"));
     keys.filter(|key| project.remove(*key).is_some())
         .map(|key| {
             let what = match key {
                 "journal_megabytes" => "which runs are kept",
+                _ if key.starts_with("prepare") => "what is spent without your asking",
                 "allow" => "which flags you accept",
                 _ => "the endpoint or the key",
             };

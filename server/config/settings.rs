@@ -28,6 +28,8 @@ pub(super) const USER_ONLY_KEYS: &[&str] = &[
     "mcp",
     "journal_megabytes",
     "allow",
+    "prepare_max_tokens",
+    "prepare_max_cost",
 ];
 
 const MAX_ATTEMPTS: u8 = 16;
@@ -86,6 +88,17 @@ pub struct Settings {
 
     /// Try the fixes that need no model first.
     pub quick_fix: bool,
+    /// What Rein works out in an editor before it is asked. A project cannot set `model`.
+    pub prepare: Prepare,
+    /// The most tokens that `prepare = "model"` spends in a day, over all projects.
+    pub prepare_max_tokens: u64,
+    /// The most that `prepare = "model"` may cost in a day, by `prices`.
+    #[schemars(range(min = 0))]
+    pub prepare_max_cost: f64,
+    /// Reuse what a check said of the very same files in an earlier run.
+    pub remember_checks: bool,
+    /// Ask the project's own language server for fixes, references and renames.
+    pub language_servers: bool,
     /// Seconds for a check.
     pub check_timeout: NonZeroU64,
     /// Find out which changed lines the tests run.
@@ -116,6 +129,16 @@ pub struct Settings {
     pub journal_megabytes: u64,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Prepare {
+    /// The fixes that need no model.
+    Quick,
+    /// Also those that need one.
+    Model,
+    Off,
+}
+
 impl Settings {
     /// The variables that hold a key for any model, and that commands must not see.
     pub fn key_variables(&self) -> Vec<String> {
@@ -132,11 +155,11 @@ impl Settings {
         own.or(main.any(|it| it == model).then_some(self.mode)).unwrap_or_default()
     }
 
-    /// Refuses the values that have the right type and still make no sense.
     pub fn names_a_model(&self) -> bool {
         self.model.is_some() || self.roles.edit.is_some()
     }
 
+    /// Refuses the values that have the right type and still make no sense.
     pub fn validate(&self) -> Result<()> {
         anyhow::ensure!(
             self.attempts.get() <= MAX_ATTEMPTS,
@@ -150,6 +173,7 @@ impl Settings {
             prices.chain(self.max_cost).all(|it| it >= 0.0),
             "a price or `max_cost` is negative"
         );
+        anyhow::ensure!(self.prepare_max_cost >= 0.0, "`prepare_max_cost` is negative");
         self.allow.iter().try_for_each(|it| super::allow::validate(it))?;
         for (number, check) in (1..).zip(&self.check) {
             check.validate().with_context(|| format!("[[check]] number {number}"))?;
@@ -186,6 +210,11 @@ impl Default for Settings {
             timeout: const { NonZeroU64::new(30).unwrap() },
 
             quick_fix: true,
+            prepare: Prepare::Quick,
+            prepare_max_tokens: 500_000,
+            prepare_max_cost: 1.0,
+            remember_checks: true,
+            language_servers: true,
             check_timeout: const { NonZeroU64::new(300).unwrap() },
             coverage: true,
             evidence_seconds: None,

@@ -16,6 +16,8 @@ pub struct Declaration {
     pub line: usize,
     pub kind: Kind,
     pub visibility: Visibility,
+    pub is_top_level: bool,
+    pub is_default_export: bool,
     /// As the asking file would import it: `shop.tax`, `crate::tax` or `other_crate::tax`. Where
     /// files declare packages, it is the package and the types around the definition. Otherwise it is
     /// `None` for a member or a local, and in other languages than Python and Rust.
@@ -35,6 +37,8 @@ pub fn declarations(view: &View, from: &Path, name: &str) -> Vec<Declaration> {
         line: def.line,
         kind: def.kind,
         visibility: def.visibility,
+        is_top_level: def.parent.is_none(),
+        is_default_export: def.is_default_export,
         module: module_path(&resolver, from, &def),
     };
     defs.filter(|def| def.kind != Kind::Impl).map(declaration).collect()

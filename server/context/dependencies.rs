@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cargo_metadata::semver::{Version, VersionReq};
+
 pub struct Dependencies {
     /// Relative to the root where they are inside it.
     pub site_packages: Vec<PathBuf>,
@@ -29,15 +31,39 @@ impl Dependencies {
         self.site_packages.iter().chain(&self.registries).chain(&self.go_modules).cloned().collect()
     }
 
-    /// The sources of a crate, in the newest version that a `Cargo.lock` names.
-    pub fn crate_folder(&self, lock: &str, name: &str) -> Option<PathBuf> {
-        lock.rsplit("[[package]]").find_map(|package| {
+    /// The sources of the crate that a package calls `name`. `manifests` are its own, and then those
+    /// above it. The lockfile may be behind them, and then the newest version that they allow counts.
+    pub fn crate_folder(
+        &self,
+        manifests: &[toml::Table],
+        lock: &str,
+        name: &str,
+    ) -> Option<PathBuf> {
+        let (package, requirement) =
+            declared_crate(manifests, name).unwrap_or((name.to_owned(), None));
+        let version_of = |folder: &str| {
+            let mut dashes = folder.match_indices('-').map(|it| it.0);
+            let end =
+                dashes.find(|it| folder[..*it].replace('-', "_") == package.replace('-', "_"))?;
+            Version::parse(&folder[end + 1..])
+                .ok()
+                .filter(|it| requirement.iter().all(|wanted| wanted.matches(it)))
+        };
+        let locked = lock.rsplit("[[package]]").find_map(|entry| {
             let value =
-                |key| package.lines().find_map(|line| line.strip_prefix(key)?.strip_suffix('"'));
-            let package = value("name = \"").filter(|it| it.replace('-', "_") == name)?;
-            let folder = format!("{package}-{}", value("version = \"")?);
-            self.registries.iter().map(|registry| registry.join(&folder)).find(|it| it.is_dir())
-        })
+                |key| entry.lines().find_map(|line| line.strip_prefix(key)?.strip_suffix('"'));
+            Some(format!("{}-{}", value("name = \"")?, value("version = \"")?))
+                .filter(|it| version_of(it).is_some())
+        });
+        if let Some(folder) = locked {
+            return self.registries.iter().map(|it| it.join(&folder)).find(|it| it.is_dir());
+        }
+        let installed =
+            self.registries.iter().filter(|_| requirement.is_some()).flat_map(|it| folders_in(it));
+        installed
+            .filter_map(|it| Some((version_of(it.file_name()?.to_str()?)?, it)))
+            .max()
+            .map(|it| it.1)
     }
 
     /// The sources of a Go package, in the version that a `go.mod` requires.
@@ -54,6 +80,25 @@ impl Dependencies {
             Some(self.go_modules.as_ref()?.join(format!("{module}@{version}")).join(inside))
         })
     }
+}
+
+/// The crate's own name, and the versions that are allowed.
+fn declared_crate(manifests: &[toml::Table], name: &str) -> Option<(String, Option<VersionReq>)> {
+    let in_table = |table: &toml::Table| {
+        let lists = ["dependencies", "dev-dependencies", "build-dependencies"].into_iter();
+        let mut entries = lists.filter_map(|it| table.get(it)?.as_table()).flatten();
+        entries.find(|it| it.0.replace('-', "_") == name).map(|it| it.1.clone())
+    };
+    let own = manifests.first()?;
+    let for_targets = own.get("target").and_then(|it| it.as_table()).into_iter().flatten();
+    let mut entry =
+        [own].into_iter().chain(for_targets.filter_map(|it| it.1.as_table())).find_map(in_table)?;
+    if entry.get("workspace").is_some() {
+        entry = manifests.iter().find_map(|it| in_table(it.get("workspace")?.as_table()?))?;
+    }
+    let text = |key| entry.get(key)?.as_str();
+    let requirement = entry.as_str().or(text("version")).and_then(|it| VersionReq::parse(it).ok());
+    Some((text("package").unwrap_or(name).to_owned(), requirement))
 }
 
 /// Those of the project's environment, else the active one, else the Python on PATH.

@@ -8,10 +8,12 @@ mod dependencies;
 mod index;
 mod pick;
 mod places;
+mod references;
 mod resolve;
 mod snippet;
 pub mod syntax;
 mod tokens;
+mod uncommitted;
 mod words;
 
 use std::path::Path;
@@ -21,11 +23,16 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::run::{Reporter, Span};
 use crate::shadow::View;
-pub use catalog::{declarations, definition_places, definitions_like, imports_of, names};
+pub use catalog::{
+    Declaration, declarations, definition_places, definitions_like, imports_of, names,
+};
+pub use dependencies::Dependencies;
 use index::Index;
 pub use index::statistics;
+pub use references::references;
 pub use snippet::{Snippet, render};
 pub use tokens::estimate_tokens;
+pub use uncommitted::uncommitted;
 pub use words::{Matching, Patience};
 
 /// For a long-lived process: builds or updates a project's index in the background, and its vectors

@@ -1,13 +1,11 @@
 //! A possible fix, and how it ranks among others.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::probe::ProjectImport;
 use crate::checks::finding::Finding;
-use crate::project::text_of;
 use crate::shadow::View;
-use crate::text::{self, Edit};
+use crate::text::Edit;
 
 /// The one scale on which candidates are ranked. The least is tried first, and equals can tie.
 pub mod cost {
@@ -15,6 +13,8 @@ pub mod cost {
     pub const REPAIR_AT_SOURCE: u32 = 5;
     /// A `mut`, `&`, `*`, `?` or `;` that a tool suggests.
     pub const SUGGESTED_REPAIR: u32 = 10;
+    /// The name that the user has just changed this one to, elsewhere.
+    pub const RENAME: u32 = 12;
     /// An import of exactly that name. The project's own imports take from this.
     pub const IMPORT: u32 = 30;
     /// A name that is one slip away.
@@ -88,14 +88,6 @@ impl Candidate {
     }
 
     pub fn applied_to(&self, view: &View) -> Option<View> {
-        let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (path, edit) in &self.edits {
-            by_file.entry(path).or_default().push(edit.clone());
-        }
-        let mut result = view.clone();
-        for (path, edits) in by_file {
-            result.write(path, &text::apply(&text_of(view, path), &edits)?).ok()?;
-        }
-        Some(result)
+        view.with_edits(&self.edits)
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::candidate::Candidate;
-use super::gather;
+use super::gather::{self, Source};
 use super::place::{Place, is_alike};
 use super::search::{ChosenFix, Search, State};
 use crate::checks::finding::{Finding, Stage};
@@ -30,14 +30,35 @@ pub fn fix(
     follow_ups: usize,
 ) -> Result<Option<State>> {
     let place = Place::new(&state.view, finding);
-    let mut candidates = gather::all(&place, &state.open, &mut search.probe)?;
-    candidates.retain(|it| search.takes_guesses || it.guess.is_none());
-    for excluded in search.excluded.iter().filter(|it| is_alike(&it.finding, finding)) {
-        candidates.retain(|it| !it.is_same_fix(&excluded.candidate));
+    let sources = [Source::Own, Source::PackageManager, Source::LanguageServer];
+    // What a wrong candidate has broken is not worth a question or a server.
+    for source in
+        sources.into_iter().take(if follow_ups == MAX_FOLLOW_UPS { sources.len() } else { 1 })
+    {
+        let mut candidates = gather::from(source, search, &place, &state.open)?;
+        candidates.retain(|it| search.takes_guesses || it.guess.is_none());
+        for excluded in search.excluded.iter().filter(|it| is_alike(&it.finding, finding)) {
+            candidates.retain(|it| !it.is_same_fix(&excluded.candidate));
+        }
+        let passing = passing(search, state, finding, &candidates, follow_ups)?;
+        // A later source may know only one side of a tie, so it must not settle that.
+        if !passing.is_empty() {
+            return choose(search, state, finding, &candidates, passing, follow_ups);
+        }
     }
-    let mut left = candidates.clone();
+    Ok(None)
+}
+
+fn choose(
+    search: &mut Search,
+    state: &State,
+    finding: &Finding,
+    candidates: &[Candidate],
+    mut best: Vec<Passing>,
+    follow_ups: usize,
+) -> Result<Option<State>> {
+    let mut left = candidates.to_vec();
     let mut best = loop {
-        let mut best = passing(search, state, finding, &left, follow_ups)?;
         let Some(least) = best.iter().map(Passing::rank).min() else { return Ok(None) };
         best.retain(|it| it.rank() == least);
         // Once the tests have failed a whole tie, what ranks lower must pass them too.
@@ -50,16 +71,18 @@ pub fn fix(
             kept if kept.is_empty() && candidates.len() - left.len() <= MAX_TRIED => {}
             _ => return Ok(None),
         }
+        best = passing(search, state, finding, &left, follow_ups)?;
     };
     let Passing { candidate: chosen, state: mut next, .. } = best.remove(0);
     let tied: Vec<_> = best.iter().map(|it| it.candidate.title.clone()).collect();
     let note = chosen.note(finding);
     let note = match &chosen.guess {
         Some(why) => format!("{note}. That passes the fast checks, but is a guess: it {why}."),
-        None if tied.is_empty() => note + &alternatives(&chosen, &candidates),
+        None if tied.is_empty() => note + &alternatives(&chosen, candidates),
         None => format!("{note}. That is a guess, as these pass too: {}.", tied.join("; ")),
     };
     next.notes.insert(state.notes.len(), note);
+    next.titles.insert(state.titles.len(), chosen.title.clone());
     if candidates.iter().any(|it| !it.is_same_fix(&chosen)) {
         next.choices.push(ChosenFix { finding: finding.clone(), candidate: chosen });
     }

@@ -4,24 +4,60 @@ use anyhow::Result;
 
 use super::candidate::{Candidate, Meaning, cost};
 use super::place::Place;
-use super::probe::Probe;
-use super::{guess, imports, repairs, spelling, visibility};
+use super::search::Search;
+use super::{dependencies, guess, imports, renames, repairs, server_actions, spelling, visibility};
 use crate::checks::finding::{Finding, Suggestion};
+use crate::context;
 
-/// Every candidate for a finding, the likeliest first. No two give the same text.
-pub fn all(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<Vec<Candidate>> {
-    let suggested = place.finding.suggestions.iter().filter_map(|it| suggested(place, it));
-    let mut candidates: Vec<_> = suggested.collect();
-    candidates.extend(imports::candidates(place, probe)?);
-    candidates.extend(spelling::candidates(place, open, probe)?);
-    candidates.extend(repairs::candidates(place));
-    candidates.extend(visibility::candidates(place));
+/// Each costs more than the last, and is drawn on only if nothing before it passes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Own,
+    /// It takes a question.
+    PackageManager,
+    LanguageServer,
+}
+
+/// The candidates for a finding, the likeliest first. No two give the same text.
+pub fn from(
+    source: Source,
+    search: &mut Search,
+    place: &Place,
+    open: &[Finding],
+) -> Result<Vec<Candidate>> {
+    let key = (source == Source::LanguageServer, place.view.fingerprint(), place.key());
+    let mut candidates = match (source, search.costly.get(&key)) {
+        (Source::Own, _) => own(search, place, open)?,
+        (_, Some(known)) => known.clone(),
+        (Source::PackageManager, _) => dependencies::candidates(place, search.verifier)?,
+        (Source::LanguageServer, _) => {
+            server_actions::candidates(place, search.verifier.shadow(), search.patience)?
+        }
+    };
+    if source != Source::Own {
+        search.costly.insert(key, candidates.clone());
+    }
     candidates.sort_by_key(Candidate::rank);
     let mut texts = vec![place.view.fingerprint()];
     candidates.retain(|candidate| {
         let text = candidate.applied_to(place.view).map(|view| view.fingerprint());
         text.filter(|it| !texts.contains(it)).map(|it| texts.push(it)).is_some()
     });
+    Ok(candidates)
+}
+
+fn own(search: &mut Search, place: &Place, open: &[Finding]) -> Result<Vec<Candidate>> {
+    let suggested = place.finding.suggestions.iter().filter_map(|it| suggested(place, it));
+    let mut candidates: Vec<_> = suggested.collect();
+    if place.unknown_name().is_some() {
+        let uncommitted =
+            search.uncommitted.get_or_insert_with(|| context::uncommitted(place.view));
+        candidates.extend(renames::candidates(place, uncommitted));
+    }
+    candidates.extend(imports::candidates(place, &mut search.probe)?);
+    candidates.extend(spelling::candidates(place, open, &mut search.probe)?);
+    candidates.extend(repairs::candidates(place));
+    candidates.extend(visibility::candidates(place));
     Ok(candidates)
 }
 
@@ -38,6 +74,7 @@ pub fn certain(place: &Place) -> Option<Candidate> {
 fn suggested(place: &Place, suggestion: &Suggestion) -> Option<Candidate> {
     let change = guess::Change::new(place.view, suggestion);
     if change.only_silences()
+        || change.leaves_a_placeholder()
         || imports::suggested_path(place, suggestion).is_some()
         || spelling::suggested_name(place, suggestion).is_some()
     {

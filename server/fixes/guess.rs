@@ -20,9 +20,14 @@ const SILENCERS: &[&str] = &[
     "# pyright : ignore",
     "@ ts -",
     "eslint - disable",
-    "todo !",
-    "unimplemented !",
+    "@ SuppressWarnings",
+    "nolint",
 ];
+const PLACEHOLDERS: &[&str] =
+    &["todo !", "unimplemented !", "TODO", "UnsupportedOperationException"];
+/// These say how to reach or call something, and the error leaves no choice about them.
+const MODIFIERS: &[&str] =
+    &["async", "await", "export", "pub", "this", "self", ".", "type", "new", "override"];
 const ALWAYS_GUESSED: &[&str] = &["clone", "cloned", "unwrap", "unwrap_or_default", "expect"];
 /// A linter may write these in an equal form of the code. A compiler has to make them up.
 const MADE_UP: &[&str] =
@@ -54,6 +59,25 @@ impl Change {
         SILENCERS.iter().any(|it| added.contains(it))
     }
 
+    pub fn leaves_a_placeholder(&self) -> bool {
+        let added = self.added.join(" ");
+        PLACEHOLDERS.iter().any(|it| added.contains(it)) || added.contains("implemented")
+    }
+
+    pub fn adds_only_modifiers(&self) -> bool {
+        self.removed.is_empty()
+            && !self.added.is_empty()
+            && self.added.iter().all(|it| MODIFIERS.contains(&it.as_str()))
+    }
+
+    /// The name that it puts in place of `old`, if that is all that it does.
+    pub fn swap_for(&self, old: &str) -> Option<&str> {
+        match (self.removed.as_slice(), self.added.as_slice()) {
+            ([removed], [added]) if removed == old => Some(added),
+            _ => None,
+        }
+    }
+
     pub fn is_repair(&self) -> bool {
         let is_repair = |it: &String| REPAIRS.contains(&it.as_str());
         self.removed.is_empty() && !self.added.is_empty() && self.added.iter().all(is_repair)
@@ -74,7 +98,9 @@ impl Change {
         let skips_fields = added().filter(|it| *it == ".").count() > 1 && finding.code() == "E0027";
         let is_empty_value =
             ["new ( )", "! [ ]"].iter().any(|it| self.added.join(" ").contains(it));
-        let reason = if added().any(is_hidden_name) && !added().any(|it| it == "'" || it == "<") {
+        let reason = if self.leaves_a_placeholder() {
+            "leaves a placeholder"
+        } else if added().any(is_hidden_name) && !added().any(|it| it == "'" || it == "<") {
             "puts an underscore on a name"
         } else if let Some(word) = added().find(is_guessed) {
             return Some(format!("adds `{word}`"));

@@ -4,13 +4,16 @@
 
 mod candidate;
 mod choice;
+mod dependencies;
 mod gather;
 mod guess;
 mod imports;
 mod place;
 mod probe;
+mod renames;
 mod repairs;
 mod search;
+mod server_actions;
 mod spelling;
 mod visibility;
 
@@ -22,6 +25,7 @@ use self::candidate::Candidate;
 use self::place::Place;
 use self::search::{ChosenFix, Search, State};
 use crate::checks::finding::Finding;
+use crate::servers::Patience;
 use crate::shadow::View;
 use crate::text::list;
 use crate::verify::Verifier;
@@ -39,12 +43,14 @@ pub struct QuickFixes {
     pub hints: Vec<String>,
     /// What was done, and the alternatives, for the user.
     pub notes: Vec<String>,
+    /// Each fix in `fixed`, in a few words.
+    pub titles: Vec<String>,
     /// The fixes in `fixed` that were chosen over others.
     choices: Vec<ChosenFix>,
 }
 
-pub fn search(verifier: &mut Verifier, view: &View) -> Result<QuickFixes> {
-    let mut search = Search::new(verifier);
+pub fn search(verifier: &mut Verifier, view: &View, patience: Patience) -> Result<QuickFixes> {
+    let mut search = Search::new(verifier, patience);
     let start = search.state(view.clone())?;
     let mut fixed = fix_all(&mut search, start)?;
     let notes = std::mem::take(&mut fixed.notes);
@@ -53,7 +59,14 @@ pub fn search(verifier: &mut Verifier, view: &View) -> Result<QuickFixes> {
     let has_guess = guessed.view.fingerprint() != fixed.view.fingerprint();
     verifier.mark_as_quick_fix(&fixed.view);
     let (guessed, hints) = (has_guess.then_some(guessed.view), guessed.notes);
-    Ok(QuickFixes { fixed: fixed.view, guessed, hints, notes, choices: fixed.choices })
+    Ok(QuickFixes {
+        fixed: fixed.view,
+        guessed,
+        hints,
+        notes,
+        titles: fixed.titles,
+        choices: fixed.choices,
+    })
 }
 
 /// Searches again without one of the choices, and then without two, until the tests pass.
@@ -61,8 +74,9 @@ pub fn runner_up(
     verifier: &mut Verifier,
     view: &View,
     best: &QuickFixes,
+    patience: Patience,
 ) -> Result<Option<QuickFixes>> {
-    let mut search = Search::new(verifier);
+    let mut search = Search::new(verifier, patience);
     let mut queue: VecDeque<_> = best.choices.iter().map(|it| vec![it.clone()]).collect();
     for _ in 0..MAX_RUNNERS_UP {
         let Some(excluded) = queue.pop_front() else { break };
@@ -73,10 +87,17 @@ pub fn runner_up(
             continue;
         }
         if search.passes_tests(&state)? {
-            let State { view: fixed, mut notes, choices, .. } = state;
-            let titles: Vec<_> = search.excluded.iter().map(|it| &it.candidate.title).collect();
-            notes.push(format!("The tests fail with the likelier fix: {}.", list(&titles)));
-            return Ok(Some(QuickFixes { fixed, guessed: None, hints: vec![], notes, choices }));
+            let State { view: fixed, mut notes, titles, choices, .. } = state;
+            let failed: Vec<_> = search.excluded.iter().map(|it| &it.candidate.title).collect();
+            notes.push(format!("The tests fail with the likelier fix: {}.", list(&failed)));
+            return Ok(Some(QuickFixes {
+                fixed,
+                guessed: None,
+                hints: vec![],
+                notes,
+                titles,
+                choices,
+            }));
         }
         let one_more = |choice| search.excluded.iter().cloned().chain([choice]).collect();
         queue.extend(state.choices.into_iter().map(one_more));
@@ -138,6 +159,7 @@ fn fix_together(
     };
     let note = |(finding, it): &(&Finding, Candidate)| it.note(finding);
     next.notes.extend(batch.iter().map(note));
+    next.titles.extend(batch.iter().map(|it| it.1.title.clone()));
     Ok(Some(next))
 }
 

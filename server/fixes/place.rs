@@ -13,7 +13,7 @@ use crate::context::syntax::{Language, Outline};
 use crate::project::text_of;
 use crate::run::Span;
 use crate::shadow::View;
-use crate::text::{self, Edit, Lines, is_word};
+use crate::text::{self, Edit, Lines};
 
 /// How the tools say that a name is unknown. `NAME` stands for the name, in any quotes.
 const UNKNOWN_NAME_WORDINGS: &[&str] = &[
@@ -22,11 +22,16 @@ const UNKNOWN_NAME_WORDINGS: &[&str] = &[
     r"no (?:[a-z ]+ named|field|attribute|member|exported member) NAME",
     r"(?:have a field named|access attribute|access member|keyword argument) NAME",
     r"NAME (?:is not defined|is not a member|is not a known attribute|is unknown import)",
-    r"NAME (?:undeclared|was not declared|does not exist on)",
+    r"NAME (?:undeclared|was not declared|does not exist (?:on|in))",
+    r"(?:for the shorthand property|Cannot find namespace) NAME",
+    r"unknown field (\w+) in struct literal",
     r"undefined: (?:\w+\.)?(\w+)",
     r"\.(\w+) undefined \(type",
     r"cannot find symbol\s+symbol:\s+\w+ (?:<.*>)?(\w+)",
 ];
+
+/// A path, a message, the line's text and a column.
+pub type Key = (PathBuf, String, String, usize);
 
 pub struct Place<'a> {
     pub view: &'a View,
@@ -66,7 +71,7 @@ impl<'a> Place<'a> {
     }
 
     /// Tells a finding from others, and stays the same while other lines are edited.
-    pub fn key(&self) -> (PathBuf, String, String, usize) {
+    pub fn key(&self) -> Key {
         let line = Lines::new(&self.text).line(self.finding.line()).to_owned();
         let diagnostic = &self.finding.diagnostic;
         (self.path.to_owned(), diagnostic.message.clone(), line, diagnostic.span.start.byte_column)
@@ -79,6 +84,10 @@ impl<'a> Place<'a> {
 
     pub fn is_in(&self, language: &str) -> bool {
         self.language().is_some_and(|it| it.name == language)
+    }
+
+    pub fn is_in_script(&self) -> bool {
+        ["javascript", "typescript", "tsx"].iter().any(|it| self.is_in(it))
     }
 
     /// Whether its line starts a Python import.
@@ -116,11 +125,7 @@ impl<'a> Place<'a> {
 
     /// Where `word` stands by itself in the text.
     pub fn occurrences(&self, word: &str) -> Vec<Range<usize>> {
-        let ranges = self.text.match_indices(word).map(|(start, _)| start..start + word.len());
-        let is_whole = |it: &Range<usize>| {
-            !self.text[..it.start].ends_with(is_word) && !self.text[it.end..].starts_with(is_word)
-        };
-        ranges.filter(is_whole).collect()
+        text::occurrences(&self.text, word)
     }
 
     pub fn unknown_name(&self) -> Option<UnknownName<'_>> {
@@ -135,6 +140,8 @@ impl<'a> Place<'a> {
             let before = &self.text[..range.start];
             before.ends_with("::") || (before.ends_with('.') && !before.ends_with(".."))
         };
+        // Advice that follows the fact may speak of members or imports in any case.
+        let message = message.split(". Did you mean").next()?.split(". Do you need").next()?;
         let is_of_member = ["attribute \"", "field", "member", "argument", "import", " named "];
         let is_of_member = is_of_member.iter().any(|it| message.contains(it));
         // Some tools point only at the start of the name, or of the statement that it is in.

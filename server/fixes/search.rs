@@ -1,14 +1,15 @@
 //! Tries candidates against the checks, within a budget.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::candidate::Candidate;
-use super::place::{self, Place, is_alike};
+use super::place::{self, Key, Place, is_alike};
 use super::probe::Probe;
 use crate::checks::finding::{Finding, Stage};
-use crate::run::Event;
+use crate::run::{Event, FileChange};
+use crate::servers::Patience;
 use crate::shadow::View;
 use crate::verdict::{Depth, causes};
 use crate::verify::Verifier;
@@ -26,6 +27,11 @@ pub struct ChosenFix {
 pub struct Search<'a> {
     pub verifier: &'a mut Verifier,
     pub probe: Probe,
+    pub patience: Patience,
+    /// The user's own change, once it has been read.
+    pub uncommitted: Option<Vec<FileChange>>,
+    /// What the language server (true) or the package manager has offered, by text and finding.
+    pub costly: HashMap<(bool, blake3::Hash, Key), Vec<Candidate>>,
     pub takes_guesses: bool,
     /// The choices that the tests have failed.
     pub excluded: Vec<ChosenFix>,
@@ -46,14 +52,18 @@ pub struct State {
     pub is_blocked: bool,
     /// How it was reached.
     pub notes: Vec<String>,
+    pub titles: Vec<String>,
     pub choices: Vec<ChosenFix>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(verifier: &'a mut Verifier) -> Self {
+    pub fn new(verifier: &'a mut Verifier, patience: Patience) -> Self {
         Self {
             probe: Probe::new(verifier.shadow().clone()),
             verifier,
+            patience,
+            uncommitted: None,
+            costly: HashMap::new(),
             takes_guesses: false,
             excluded: Vec::new(),
             tried: HashSet::new(),
@@ -74,6 +84,7 @@ impl<'a> Search<'a> {
             caused: causes::first_causes_first(comparison.caused),
             suspect: [comparison.suspected, comparison.new_warnings].concat(),
             notes: Vec::new(),
+            titles: Vec::new(),
             choices: Vec::new(),
         })
     }
@@ -97,7 +108,7 @@ impl<'a> Search<'a> {
         }
         self.tried.insert(view.fingerprint());
         let (notes, choices) = (state.notes.clone(), state.choices.clone());
-        let next = State { notes, choices, ..self.state(view)? };
+        let next = State { notes, titles: state.titles.clone(), choices, ..self.state(view)? };
         if is_new {
             self.failed_attempts += 1;
             let event =

@@ -14,6 +14,7 @@ use crate::context::syntax::Kind;
 use crate::text::{is_word, slips, words};
 
 const MAX_NAMES: usize = 6;
+const MAX_NEIGHBOURS: usize = 100;
 
 pub fn candidates(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<Vec<Candidate>> {
     let Some(unknown) = place.unknown_name() else { return Ok(Vec::new()) };
@@ -25,33 +26,39 @@ pub fn candidates(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<
     names.remove(unknown.text);
     let mut candidates = Vec::new();
     for name in &names {
-        let slips = slips(unknown.text, name);
-        let is_unused = is_unused(place, open, name);
-        let cost = cost::SPELLING + cost::PER_SLIP * slips.unwrap_or(3) - cost::PER_SLIP;
-        let cost = cost - if is_unused { 5 } else { 0 };
-        let candidate = |old: &str, new: &str, range, cost| Candidate {
-            guess: slips.is_none().then(|| "puts another name in place of the one written".into()),
-            meaning: Meaning::Definition(name.clone()),
-            ..Candidate::new(
-                format!("change `{old}` to `{new}`"),
-                vec![place.edit(range, new)],
-                cost,
-            )
-        };
+        let mut candidate = respelling(place, &unknown, name);
+        candidate.cost -= if is_unused(place, open, name) { 5 } else { 0 };
         // Where the uses agree with each other, the slip is in the one place that binds the name.
         if let [binding] = place.occurrences(name).as_slice()
             && is_local(place, &unknown, name)
             && open.iter().filter(|it| is_alike(it, place.finding)).count() > 1
         {
-            candidates.push(candidate(name, unknown.text, binding.clone(), cost - 1));
+            candidates.push(Candidate {
+                title: format!("change `{name}` to `{}`", unknown.text),
+                edits: vec![place.edit(binding.clone(), unknown.text)],
+                cost: candidate.cost - 1,
+                ..candidate.clone()
+            });
         }
-        candidates.push(candidate(unknown.text, name, unknown.range.clone(), cost));
+        candidates.push(candidate);
     }
     candidates.sort_by_key(|it| {
         (it.rank(), !suggested.iter().any(|name| it.edits[0].1.new_text == *name))
     });
     candidates.truncate(MAX_NAMES);
     Ok(candidates)
+}
+
+pub fn respelling(place: &Place, unknown: &UnknownName, name: &str) -> Candidate {
+    let slips = slips(unknown.text, name);
+    let cost = cost::SPELLING + cost::PER_SLIP * slips.unwrap_or(3) - cost::PER_SLIP;
+    let (title, edit) =
+        (format!("change `{}` to `{name}`", unknown.text), place.edit(unknown.range.clone(), name));
+    Candidate {
+        guess: slips.is_none().then(|| "puts another name in place of the one written".into()),
+        meaning: Meaning::Definition(name.to_owned()),
+        ..Candidate::new(title, vec![edit], cost)
+    }
 }
 
 /// The name that a tool would put in place of the unknown one.
@@ -93,13 +100,36 @@ fn known_names(
     let mut names: BTreeSet<String> = names.into_iter().map(str::to_owned).collect();
     // The rest of a file's package needs no import.
     let has_package = outline.package.is_some();
-    if unknown.is_member || has_package || outline.imports.iter().any(|it| it.is_glob) {
+    if unknown.is_member
+        || has_package
+        || place.is_in("go")
+        || outline.imports.iter().any(|it| it.is_glob)
+    {
         names.extend(context::names(place.view, place.path));
+    }
+    if unknown.is_member && !place.is_in("python") {
+        names.extend(words_of_neighbours(place));
     }
     if place.is_in("python") {
         names.extend(python::look_up(place, unknown, probe)?.near_names);
     }
     Ok(names)
+}
+
+/// A library's members are in no index, but the files nearby are likely to have spelt them right.
+fn words_of_neighbours(place: &Place) -> BTreeSet<String> {
+    let mut files = place.view.files(place.path.parent().unwrap_or(place.path));
+    files.retain(|it| it.extension() == place.path.extension());
+    let texts = files.iter().take(MAX_NEIGHBOURS).filter_map(|it| place.view.skim(it));
+    let members = |text: String| {
+        Vec::from_iter(
+            text.split('.')
+                .skip(1)
+                .filter_map(|it| it.split(|it| !is_word(it)).next())
+                .map(str::to_owned),
+        )
+    };
+    texts.flat_map(members).collect()
 }
 
 fn is_local(place: &Place, unknown: &UnknownName, name: &str) -> bool {

@@ -14,7 +14,13 @@ use super::record::{Entry, Header, Record};
 use super::store::{self, Claim};
 use crate::run::{Answer, Event, Question, RunId, Watcher};
 
-pub struct Journal {
+pub enum Journal {
+    OnDisk(JournalFile),
+    /// The records of work that nobody has asked for yet.
+    InMemory(Mutex<Vec<Record>>),
+}
+
+pub struct JournalFile {
     path: PathBuf,
     mask: Mutex<Mask>,
     file: Mutex<File>,
@@ -22,6 +28,18 @@ pub struct Journal {
 }
 
 impl Journal {
+    pub fn in_memory() -> Self {
+        Self::InMemory(Mutex::default())
+    }
+
+    /// What is in memory and not on the disk.
+    pub fn unwritten(&self) -> Vec<Record> {
+        match self {
+            Self::OnDisk(_) => Vec::new(),
+            Self::InMemory(records) => records.lock().clone(),
+        }
+    }
+
     pub fn create(header: &Header, mask: Mask) -> Result<Self> {
         let claim = Claim::take(&header.run)?;
         let path = store::path_of(&header.run)?;
@@ -38,15 +56,29 @@ impl Journal {
         let path = store::path_of(run)?;
         let file = File::options().read(true).append(true).open(&path);
         let file = Mutex::new(file.map_err(|error| explain(error, &path))?);
-        Ok(Self { path, mask: Mutex::new(mask), file, _claim: claim })
+        Ok(Self::OnDisk(JournalFile { path, mask: Mutex::new(mask), file, _claim: claim }))
     }
 
     /// For secrets that the user has added since the journal was opened.
     pub fn mask_too(&self, mask: Mask) {
-        self.mask.lock().extend(mask);
+        if let Self::OnDisk(file) = self {
+            file.mask.lock().extend(mask);
+        }
     }
 
     pub fn append(&self, record: Record) -> Result<()> {
+        match self {
+            Self::OnDisk(file) => file.append(record),
+            Self::InMemory(records) => {
+                records.lock().push(record);
+                Ok(())
+            }
+        }
+    }
+}
+
+impl JournalFile {
+    fn append(&self, record: Record) -> Result<()> {
         let line = self.mask.lock().encode(&Entry { at: Timestamp::now(), record })? + "\n";
         let mut file = self.file.lock();
         let mut write = || {

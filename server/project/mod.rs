@@ -14,6 +14,7 @@ pub mod packages;
 pub mod programs;
 pub mod python;
 pub mod steps;
+pub mod summary;
 pub mod task_runners;
 
 use std::sync::OnceLock;

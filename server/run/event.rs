@@ -102,7 +102,8 @@ impl Event {
             Self::Status { text } | Self::Notice { text } => text.clone(),
             Self::CheckStarted { command, on } => format!("Running {command}{}", on.label()),
             Self::CheckFinished { result, on } => {
-                format!("{}: {}{}", result.command, result.summary, on.label())
+                let age = if result.remembered { " (remembered)" } else { "" };
+                format!("{}: {}{}{age}", result.command, result.summary, on.label())
             }
             Self::Reproduced { targets } => match targets.as_slice() {
                 [] => "Reproduced the failure".to_owned(),

@@ -49,6 +49,9 @@ pub struct CheckResult {
     /// It passed although the command fails, as with tests that failed before the edit too.
     #[serde(default)]
     pub tolerated: bool,
+    /// The result is that of an earlier run, on the same files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remembered: bool,
     /// Such as "passes" or "14 tests pass, 2 skipped".
     pub summary: String,
     pub seconds: f64,
@@ -177,6 +180,19 @@ impl Evidence {
             }
         };
         format!("{strength}{but}; {}", self.reason)
+    }
+
+    /// For a menu: the verdict, with its worst fact or else the tests' result.
+    pub fn brief(&self) -> String {
+        if !self.concerns.is_empty() {
+            return format!("{}, with {}", self.word(), count(self.concerns.len(), "concern"));
+        }
+        // The reason starts with its worst fact, unless that only says that a check passes.
+        let mut parts = self.reason.split("; ");
+        let first = parts.next().unwrap_or_default();
+        let is_plain = first.ends_with(" passes") || first.ends_with(" pass");
+        let of_tests = parts.find(|it| is_plain && it.contains("test"));
+        format!("{}: {}", self.word(), of_tests.unwrap_or(first))
     }
 
     /// Each flag, concern and accepted flag, with the word for what it is.

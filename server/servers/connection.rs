@@ -42,11 +42,18 @@ impl Connection {
         let pipes = process.stdin.take().zip(process.stdout.take());
         let (mut stdin, stdout) = pipes.context("the language server has no pipes")?;
         let (outgoing, to_write) = mpsc::channel::<String>();
-        let (was_read, incoming) = channel(16);
+        // A kept server must be able to go on while no run reads what it says.
+        let (was_read, incoming) = channel(4096);
         thread::spawn(move || to_write.iter().try_for_each(|it| stdin.write_all(it.as_bytes())));
         thread::spawn(move || {
             let mut stdout = BufReader::new(stdout);
-            while was_read.blocking_send(read_message(&mut stdout)).is_ok() {}
+            loop {
+                let message = read_message(&mut stdout);
+                let has_ended = matches!(message, Err(ServerError::Ended));
+                if was_read.blocking_send(message).is_err() || has_ended {
+                    break;
+                }
+            }
         });
         let (root, began) = (process.root.clone(), Instant::now());
         Ok(Self {
@@ -59,6 +66,11 @@ impl Connection {
             last_id: 0,
             _process: process,
         })
+    }
+
+    /// Gives it to another run, with a new deadline.
+    pub fn renew(&mut self, reporter: Reporter, timeout: Duration) {
+        (self.reporter, self.began, self.timeout) = (reporter, Instant::now(), timeout);
     }
 
     pub fn send(&self, mut message: Value) {

@@ -17,7 +17,7 @@ use super::tracker::{Listener, Live, Tracker};
 use super::turns::{self, Accepted};
 use super::undo::{self, Undone};
 use super::{past, record};
-use crate::agent::{self, Opening, Run};
+use crate::agent::{self, Opening, Prepared, Run};
 use crate::config::Config;
 use crate::journal::{self, Record, StoredRun};
 use crate::run::{
@@ -52,6 +52,16 @@ impl Session {
             session.record(Some(&config), Record::CommentRemoved(removal))?;
         }
         Ok(session)
+    }
+
+    /// As `start`, with a fix that has been worked out already.
+    pub fn adopt(
+        prepared: Prepared,
+        frontend: Arc<dyn Frontend>,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        let config = frontend.config()?;
+        Self::with_run(reporter, |reporter| prepared.into_run(config, reporter), |_| frontend)
     }
 
     /// Takes up a past run on the disk. [`Self::work`] must follow.

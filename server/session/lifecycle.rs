@@ -58,8 +58,9 @@ pub enum Transition {
     Confirmed,
     /// The turn ended on another text than the one that the user has applied.
     EndedOnAnotherText,
-    /// The turn was cancelled before it changed anything, so the earlier proposal is back.
-    Restored,
+    /// The turn was cancelled, or ended with this error, before it changed anything. So the earlier
+    /// proposal is back.
+    Restored(Option<String>),
     /// The tests failed on a text that the user has applied.
     FailedAfterApply(String),
     Applied {
@@ -381,11 +382,11 @@ impl Lifecycle {
         self.early = None;
         if let Some(state) = self.state_to_restore()
             && let Some((earlier, _)) = &mut self.finished
-            && is_cancelled
+            && (is_cancelled || outcome.error.is_some())
             && has_same_edits(&earlier.proposal, &outcome.proposal)
         {
             (earlier.usage, self.state) = (outcome.usage, Some(state));
-            return Some(Transition::Restored);
+            return Some(Transition::Restored(outcome.error));
         }
         let is_offered = !is_cancelled && !outcome.proposal.is_empty();
         let is_as_before = self.state_to_restore().is_some()

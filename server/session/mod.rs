@@ -14,6 +14,7 @@ mod frontend;
 mod lifecycle;
 mod merge;
 pub mod past;
+pub mod prepare;
 mod presence;
 mod record;
 pub mod tasks;

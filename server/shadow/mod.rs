@@ -11,6 +11,7 @@ mod env_files;
 mod files;
 pub mod git;
 mod ignores;
+mod inputs;
 mod isolation;
 mod listing;
 mod maven;
@@ -42,17 +43,18 @@ use area::Area;
 use capture::Captured;
 use planner::Planner;
 use sandbox::{Mount, Running, Source};
-use slot::Slot;
+use slot::{Holder, Slot};
 
 pub use apply::{recover, traces, write_out, write_run_bits};
 pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use env_files::has_env_name;
 pub use files::Stamp;
+pub use inputs::{Inputs, machine};
 pub use isolation::{Isolation, Kind};
 pub use listing::{Listing, is_hidden_below};
 pub use products::is_made_by_tools;
-pub use sandbox::{Sandbox, enter_sandbox_if_asked, release_memory};
+pub use sandbox::{Sandbox, enter_sandbox_if_asked, lower_priority, release_memory};
 pub use secrets::{REDACTED, Secrets};
 pub use slot::venv::site_packages;
 pub use stamps::stamps;
@@ -137,14 +139,22 @@ impl Shadow {
 
     /// Runs a command that sees exactly the files of `view`. Fails with `Cancelled` when the run is.
     pub fn run(&self, view: &View, command: &Command) -> Result<Output> {
-        let is_online = command.purpose == Purpose::Tool && self.config.settings.sandbox.network;
+        let is_background = self.config.is_background;
+        ensure!(
+            !is_background || command.network == Network::None,
+            "a command with a network runs only when the user asks"
+        );
+        let is_online = command.purpose == Purpose::Tool
+            && self.config.settings.sandbox.network
+            && !is_background;
         let network = (is_online || command.network == Network::All)
             .then_some(if self.config.is_offline { Network::None } else { Network::All });
         let rewired = network.map(|network| Command { network, ..command.clone() });
         let command = rewired.as_ref().unwrap_or(command);
         let mut guard = self.worker.lock();
         // After an error the slot is let go, and whoever takes it next puts it in order.
-        let mut worker = guard.take().map_or_else(|| self.take_worker(), Ok)?;
+        let holder = if is_background { Holder::Background(&self.reporter) } else { Holder::Run };
+        let mut worker = guard.take().map_or_else(|| self.take_worker(holder), Ok)?;
         let mut output = self.run_on(&mut worker, view, command);
         let can_repeat = command.purpose == Purpose::Check && command.network == Network::None;
         while can_repeat && output.is_ok() && worker.slot.was_saved_meanwhile() {
@@ -173,7 +183,22 @@ impl Shadow {
     /// Starts a long-lived command, which sees `view` as it is now. It has a slot of its own,
     /// because a layer must not change while it is mounted.
     pub fn spawn(&self, view: &View, command: &Command) -> Result<Process> {
-        let mut worker = self.take_worker()?;
+        self.spawn_for(Holder::Run, view, command)
+    }
+
+    /// As `spawn`, for a language server that outlives the run. It gets no copy of the builds.
+    pub fn spawn_server(&self, view: &View, command: &Command) -> Result<Process> {
+        self.spawn_for(Holder::Server, view, command)
+    }
+
+    /// A hash of all that a check of `view` can read, unless there is too much of that.
+    pub fn inputs(&self, view: &View) -> Option<Inputs> {
+        let shared = self.shared_env_files.lock().clone();
+        Inputs::of(&self.setup().ok()?.0, &self.config, view, &shared)
+    }
+
+    fn spawn_for(&self, holder: Holder, view: &View, command: &Command) -> Result<Process> {
+        let mut worker = self.take_worker(holder)?;
         let (mut running, _) = self.start(&mut worker, view, command, Stdio::null())?;
         let (stdin, stdout) = (running.child.stdin.take(), running.child.stdout.take());
         let root = worker.slot.relocation().path(&self.config.root);
@@ -190,10 +215,10 @@ impl Shadow {
         Ok(self.setup.get_or_init(|| (area, isolation)))
     }
 
-    fn take_worker(&self) -> Result<Worker> {
+    fn take_worker(&self, holder: Holder) -> Result<Worker> {
         let (area, isolation) = self.setup()?;
         let cap_bytes = self.config.settings.sandbox.disk_megabytes.saturating_mul(1_000_000);
-        Ok(Worker { slot: Slot::take(area, isolation.kind, cap_bytes)?, planner: None })
+        Ok(Worker { slot: Slot::take(area, isolation.kind, cap_bytes, holder)?, planner: None })
     }
 
     /// Also returns the secrets that the command was given.

@@ -125,6 +125,12 @@ pub fn is_made_by_tools(root: &Path, path: &Path) -> bool {
         || folders.any(|it| classify(&root.join(it)).is_some())
 }
 
+/// A folder of history, or one that a tool keeps for itself.
+pub fn is_tool_cache(path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    is_hidden && (is_named(path, OTHER_FOLDERS) || is_named(path, &[".vite", ".vite-temp"]))
+}
+
 fn is_binary(path: &Path) -> bool {
     let mut start = [0; 16];
     File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start.contains(&0)

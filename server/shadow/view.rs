@@ -194,6 +194,20 @@ impl View {
         self.set(path, Some(text.into()))
     }
 
+    /// With these edits made too, unless some of them overlap or cannot be made.
+    pub fn with_edits(&self, edits: &[(PathBuf, text::Edit)]) -> Option<Self> {
+        let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (path, edit) in edits {
+            by_file.entry(path).or_default().push(edit.clone());
+        }
+        let mut result = self.clone();
+        for (path, edits) in by_file {
+            let text = self.read(path).ok()?.unwrap_or_default();
+            result.write(path, &text::apply(&text, &edits)?).ok()?;
+        }
+        Some(result)
+    }
+
     /// Gives a file this content, and the run bit that `change` gives it.
     pub fn set_as_in(&mut self, change: &FileChange, content: Content) -> Result<()> {
         self.set(&change.path, content)?;

@@ -31,7 +31,7 @@ pub use markdown::{as_inert_quote, without_code};
 pub use mentions::{as_mention, mentions};
 pub use rope::Buffer;
 pub use saved::{accent_forms, decode, decode_settings, ensure_plain_lines, exactly};
-pub use words::{is_word, slips, words};
+pub use words::{is_word, occurrences, slips, words};
 
 /// "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {

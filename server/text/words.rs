@@ -4,6 +4,14 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it| !is_word(it)).filter(|word| !word.is_empty())
 }
 
+/// Where `word` stands by itself in `text`.
+pub fn occurrences(text: &str, word: &str) -> Vec<std::ops::Range<usize>> {
+    let ranges = text.match_indices(word).map(|(start, _)| start..start + word.len());
+    ranges
+        .filter(|it| !text[..it.start].ends_with(is_word) && !text[it.end..].starts_with(is_word))
+        .collect()
+}
+
 pub fn is_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }

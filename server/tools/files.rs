@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::{ToolError, reject, rejected};
+use super::paths;
 use crate::run::{FileChange, Proposal};
 use crate::shadow::View;
+
+const MAX_INSTALLED_FILES: usize = 20_000;
 
 /// The text of a file that must exist.
 pub fn read(view: &View, path: &Path) -> Result<Arc<str>, ToolError> {
@@ -14,6 +17,19 @@ pub fn read(view: &View, path: &Path) -> Result<Arc<str>, ToolError> {
         reject!("{} is a folder. Use list_dir to see its files.", shown(path));
     }
     view.read(path).map_err(rejected)?.ok_or_else(|| not_found(view, path))
+}
+
+/// The files under `path`. The project's ignore rules say nothing of a dependency's files.
+pub fn under(view: &View, path: &Path) -> Vec<PathBuf> {
+    if path.as_os_str().is_empty() || !paths::is_installed(view.root(), path) {
+        return view.files(path);
+    }
+    let mut walk = ignore::WalkBuilder::new(view.root().join(path));
+    let entries = walk.standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
+    let files = entries
+        .filter(|it| it.file_type().is_some_and(|it| it.is_file()))
+        .take(MAX_INSTALLED_FILES);
+    files.map(|it| it.path().strip_prefix(view.root()).unwrap_or(it.path()).to_owned()).collect()
 }
 
 pub fn is_folder(view: &View, path: &Path) -> bool {

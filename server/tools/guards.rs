@@ -29,7 +29,12 @@ pub fn check_arguments(workspace: &Workspace, call: &mut Call) -> Result<(), Too
     let approval = match call.tool.target {
         Target::Nothing => None,
         Target::Path | Target::Entry => {
-            let path = paths::resolve(workspace.view.root(), call.argument("path"))?;
+            let resolve = if call.tool.effect == Effect::Reads {
+                paths::resolve_for_reading
+            } else {
+                paths::resolve
+            };
+            let path = resolve(workspace.view.root(), call.argument("path"))?;
             return check_path(&workspace.shadow, &path, call.tool.effect);
         }
         Target::Command => check_command(workspace, call.argument("command"))?,

@@ -19,6 +19,7 @@ mod output;
 mod paths;
 mod schema;
 mod shell;
+mod symbols;
 mod syntax;
 mod tool;
 mod toolbox;

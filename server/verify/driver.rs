@@ -148,7 +148,7 @@ impl<'a> Driver<'a> {
                 self.runner.report_in(Mode::Second, check, origin, Checked::Original)?
             }
             Version::Remembered => Arc::new(Report {
-                tests: self.runner.memory.tests(check, origin),
+                tests: self.runner.recall(check, origin).and_then(|it| it.tests),
                 ..Report::default()
             }),
             Version::Committed => match self.committed()? {
@@ -171,14 +171,6 @@ impl<'a> Driver<'a> {
                 self.runner.report(check, &edited(origin, &changes)?, Checked::Part)?
             }
         };
-        // Either text may be the original of a later run.
-        if let (None, Some(tests)) = (&report.obstacle, &report.tests) {
-            match version {
-                Version::Before => self.runner.memory.keep_tests(check, origin, tests),
-                Version::After => self.runner.memory.keep_tests(check, view, tests),
-                _ => {}
-            }
-        }
         Ok(report)
     }
 

@@ -1,84 +1,114 @@
-//! What one run leaves for the next: how long each tool takes, and which tests a text has.
+//! What one run leaves for the next: how long each tool takes, and what a check said of some files.
 //!
-//! Invariant: nothing kept here can excuse a failure, or stand in for a check of an edit.
+//! Invariant: nothing kept here can excuse a failure. A run of tests is kept only if all is well
+//! with it. A file that is missing or cannot be written only costs time.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::checks::{Check, TestEnding, TestRun};
+use crate::checks::{Check, Report, Role, TestEnding};
 use crate::config::folders;
-use crate::shadow::{Listing, View};
+use crate::context::Dependencies;
+use crate::shadow::{Inputs, Shadow, Stamp, View};
 
-const MAX_TEST_RUNS: usize = 8;
+const MAX_REPORTS: usize = 48;
+const MAX_REPORT_BYTES: usize = 4 << 20;
+/// What lies outside the project can change unseen.
+const MAX_AGE: Duration = Duration::from_hours(12);
+/// A quicker check is run again, since to look it up would save little.
+const MIN_SECONDS: f64 = 0.1;
 
-/// In a larger project, hashing it would cost more than most baselines.
-const MAX_HASHED_BYTES: u64 = 256 << 20;
-
-/// A file that is missing or cannot be written only costs time.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct Timings {
     /// What each tool took when it last ran.
     pub seconds: BTreeMap<String, f64>,
-    /// Test runs with no failure, by the hash of all that they ran on; the latest last.
-    #[serde(rename = "rosters")]
-    test_runs: Vec<(String, TestRun)>,
 }
 
-impl Memory {
+impl Timings {
     pub fn load(root: &Path) -> Self {
-        let bytes = file(root).and_then(|path| fs::read(path).ok());
+        let bytes = folder(root).and_then(|it| fs::read(it.with_extension("json")).ok());
         bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
     }
 
     pub fn save(&self, root: &Path) {
-        if let (Some(path), Ok(bytes)) = (file(root), serde_json::to_vec(self)) {
-            _ = fs::write(path, bytes);
-        }
-    }
-
-    pub fn tests(&self, check: &dyn Check, view: &View) -> Option<TestRun> {
-        self.test_runs.first()?;
-        let key = key(check, view)?;
-        self.test_runs.iter().find(|(it, _)| *it == key).map(|(_, run)| run.clone())
-    }
-
-    /// Keeps the results if nothing is wrong with them. A skip that is decided as the test runs may
-    /// depend on more than the project's files.
-    pub fn keep_tests(&mut self, check: &dyn Check, view: &View, run: &TestRun) {
-        let is_clean = run.unloaded.is_empty()
-            && !run.ended_early
-            && run.with(TestEnding::Failed).count() == 0
-            && run.with(TestEnding::Skipped).all(|(_, result)| result.file.is_none());
-        if let Some(key) = is_clean.then(|| key(check, view)).flatten() {
-            self.test_runs.retain(|(it, _)| *it != key);
-            self.test_runs.push((key, run.clone()));
-            self.test_runs.drain(..self.test_runs.len().saturating_sub(MAX_TEST_RUNS));
-            self.save(view.root());
+        if let (Some(folder), Ok(bytes)) = (folder(root), serde_json::to_vec(self)) {
+            _ = fs::write(folder.with_extension("json"), bytes);
         }
     }
 }
 
-fn file(root: &Path) -> Option<PathBuf> {
-    Some(folders::cache("checks").ok()?.join(folders::project_key(root)).with_extension("json"))
+/// What `check` said in an earlier run of the files that `view` has.
+pub fn recall(shadow: &Shadow, check: &dyn Check, view: &View) -> Option<Report> {
+    let (folder, prefix) = (folder(view.root())?, prefix(check));
+    let has_run_before =
+        |it: &PathBuf| it.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&prefix));
+    reports_in(&folder).iter().any(has_run_before).then_some(())?;
+    let path = folder.join(file_name(check, view, &shadow.inputs(view)?));
+    path.metadata().ok()?.modified().ok()?.elapsed().ok().filter(|it| *it < MAX_AGE)?;
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn key(check: &dyn Check, view: &View) -> Option<String> {
-    let mut hashes: BTreeMap<PathBuf, blake3::Hash> = BTreeMap::new();
-    let mut budget = MAX_HASHED_BYTES;
-    for path in Listing::under(view.root(), Path::new("")) {
-        let full = view.root().join(&path);
-        budget = budget.checked_sub(full.metadata().ok()?.len())?;
-        hashes.insert(path, blake3::hash(&fs::read(full).ok()?));
-    }
-    for (path, content) in view.known() {
-        match content {
-            Some(text) => hashes.insert(path, blake3::hash(text.as_bytes())),
-            None => hashes.remove(&path),
-        };
-    }
-    let inputs = format!("{} {:?} {hashes:?}", check.about().key(), std::env::var_os("PATH"));
-    Some(blake3::hash(inputs.as_bytes()).to_string())
+/// Keeps the report of a check that `began` then, unless the files have changed under it.
+pub fn keep(
+    shadow: &Shadow,
+    check: &dyn Check,
+    view: &View,
+    report: &Report,
+    began: SystemTime,
+) -> Option<()> {
+    is_worth_keeping(check, report).then_some(())?;
+    let inputs = shadow.inputs(view).filter(|it| it.are_older_than(began))?;
+    let bytes = serde_json::to_vec(report).ok().filter(|it| it.len() <= MAX_REPORT_BYTES)?;
+    let folder = folder(view.root())?;
+    fs::create_dir_all(&folder).ok()?;
+    fs::write(folder.join(file_name(check, view, &inputs)), bytes).ok()?;
+    let mut all = reports_in(&folder);
+    all.sort_by_cached_key(|it| Stamp::at(it).map(|it| it.modified_nanos));
+    all.iter().rev().skip(MAX_REPORTS).for_each(|old| _ = fs::remove_file(old));
+    Some(())
+}
+
+/// A skip that is decided as the test runs may depend on more than the project's files.
+fn is_worth_keeping(check: &dyn Check, report: &Report) -> bool {
+    let is_sound =
+        report.obstacle.is_none() && !report.may_lack_dependencies && !check.has_network();
+    is_sound
+        && match &report.tests {
+            Some(run) => {
+                report.succeeded
+                    && !run.has_failure()
+                    && !run.ended_early
+                    && run.with(TestEnding::Skipped).all(|(_, result)| result.file.is_none())
+            }
+            None => {
+                (report.succeeded
+                    || check.about().role == Role::Fast && !report.findings.is_empty())
+                    && report.seconds >= MIN_SECONDS
+            }
+        }
+}
+
+fn folder(root: &Path) -> Option<PathBuf> {
+    Some(folders::cache("checks").ok()?.join(folders::project_key(root)))
+}
+
+fn reports_in(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect()
+}
+
+fn prefix(check: &dyn Check) -> String {
+    let name = format!("{:?} {}", check.about().role, check.about().key());
+    format!("{:.12}-", blake3::hash(name.as_bytes()).to_hex().as_str())
+}
+
+fn file_name(check: &dyn Check, view: &View, inputs: &Inputs) -> String {
+    // Python's packages may be installed outside the project.
+    let installed = Dependencies::find(view.root()).site_packages.into_iter();
+    let installed = Vec::from_iter(installed.map(|it| Stamp::at(&view.root().join(it))));
+    let hash = blake3::hash(format!("{} {installed:?}", inputs.hash).as_bytes());
+    format!("{}{hash}.json", prefix(check))
 }

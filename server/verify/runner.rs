@@ -1,24 +1,24 @@
-//! Runs checks, remembers what each said of each text, and fetches missing dependencies.
+//! Runs checks, and remembers what each said of each text.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
 use super::env_files;
-use super::memory::Memory;
-use crate::checks::{Check, Report, Role, last_words};
+use super::fetching::Fetches;
+use super::memory::{self, Timings};
+use crate::checks::{Check, Report, Role};
 use crate::run::{Checked, Event};
-use crate::shadow::{Command, Ending, Network, Purpose, Shadow, View};
-use crate::verdict::LanguageRules;
+use crate::shadow::{Sandbox, Shadow, View};
 
 pub struct Runner {
     pub shadow: Arc<Shadow>,
     reports: HashMap<(String, blake3::Hash, Mode), Arc<Report>>,
-    pub memory: Memory,
-    /// Each fetch that was tried or refused, with the manifests that it was for.
-    fetches: Vec<(Vec<std::ffi::OsString>, blake3::Hash)>,
+    pub timings: Timings,
+    pub fetches: Fetches,
     /// The hidden files that the user has been asked about in this run.
     offered: Vec<PathBuf>,
 }
@@ -32,8 +32,8 @@ pub enum Mode {
 
 impl Runner {
     pub fn new(shadow: Arc<Shadow>) -> Self {
-        let memory = Memory::load(&shadow.config.root);
-        Self { shadow, reports: HashMap::new(), memory, fetches: Vec::new(), offered: Vec::new() }
+        let (timings, fetches) = (Timings::load(&shadow.config.root), Fetches::default());
+        Self { shadow, reports: HashMap::new(), timings, fetches, offered: Vec::new() }
     }
 
     /// What `check` says of `view`. It runs only once on any text.
@@ -52,8 +52,16 @@ impl Runner {
         if let Some(report) = self.reports.get(&key) {
             return Ok(report.clone());
         }
+        if let Some(report) = self.stand_in(check, view).filter(|_| mode == Mode::Plain) {
+            let result = report.result(check.about().command.clone(), report.succeeded);
+            self.shadow.reporter.emit(Event::CheckFinished { result, on });
+            return Ok(self.reports.entry(key).or_insert(Arc::new(report)).clone());
+        }
+        let began = SystemTime::now();
         let mut report = self.run(check, view, on)?;
-        if report.may_lack_dependencies && self.fetch(check, view, &mut report)? {
+        if report.may_lack_dependencies
+            && self.fetches.fetch(&self.shadow, check, view, &mut report)?
+        {
             report = self.run(check, view, on)?;
         }
         if check.about().role != Role::Fast {
@@ -66,9 +74,32 @@ impl Runner {
                 return self.report_in(mode, check, view, on);
             }
         }
+        if self.can_remember(check) {
+            memory::keep(&self.shadow, check, view, &report, began);
+        }
         let report = Arc::new(report);
         self.reports.insert(key, report.clone());
         Ok(report)
+    }
+
+    /// What an earlier run saw of these very files.
+    pub fn recall(&self, check: &dyn Check, view: &View) -> Option<Report> {
+        self.can_remember(check).then(|| memory::recall(&self.shadow, check, view))?
+    }
+
+    /// An earlier report that can take the place of a run. Only a sandbox bounds what a check reads,
+    /// and a command that the user has just named is run in any case.
+    fn stand_in(&self, check: &dyn Check, view: &View) -> Option<Report> {
+        let is_bounded = self.shadow.isolation().ok()?.sandbox != Sandbox::None;
+        (is_bounded && check.about().role != Role::Goal).then_some(())?;
+        Some(Report { is_remembered: true, ..self.recall(check, view)? })
+    }
+
+    /// What a fetch installs lasts only as long as the run.
+    fn can_remember(&self, check: &dyn Check) -> bool {
+        self.shadow.config.settings.remember_checks
+            && check.is_stateless()
+            && self.fetches.is_empty()
     }
 
     /// Runs it whether or not it has run before, and does not cache the result.
@@ -83,8 +114,10 @@ impl Runner {
             result: report.result(about.command.clone(), passed),
             on,
         });
-        self.memory.seconds.insert(about.tool.clone(), report.seconds);
-        self.memory.save(view.root());
+        if !about.is_partial {
+            self.timings.seconds.insert(about.tool.clone(), report.seconds);
+            self.timings.save(view.root());
+        }
         Ok(report)
     }
 
@@ -101,49 +134,5 @@ impl Runner {
         let status = format!("Testing whether {} reads {}", check.about().tool, path.display());
         self.shadow.reporter.status(status);
         check.run(&self.shadow, &garbled)
-    }
-
-    /// Whether the dependencies are there now. A trusted project's own are fetched unasked.
-    fn fetch(&mut self, check: &dyn Check, view: &View, report: &mut Report) -> Result<bool> {
-        let Some(command) = check.fetch(&self.shadow, view) else { return Ok(false) };
-        // The network is on, so the command sees no edit that could make it run other code.
-        let (mut manifests, mut visible) = (view.without_edits(), view.without_edits());
-        let mut added = String::new();
-        for change in view.proposal().changes {
-            let is_manifest = LanguageRules::is_manifest(&change.path);
-            if is_manifest {
-                added += &change.diff();
-                manifests.set(&change.path, change.after.clone())?;
-            }
-            if is_manifest || LanguageRules::of(&change.path).fetch_needs_sources {
-                visible.set(&change.path, change.after)?;
-            }
-        }
-        let attempt = (command.argv.clone(), manifests.fingerprint());
-        report.needs_trust = added.is_empty() && !self.shadow.config.is_trusted;
-        if self.fetches.contains(&attempt) {
-            return Ok(false);
-        }
-        self.fetches.push(attempt);
-        let reporter = &self.shadow.reporter;
-        let is_allowed = match added.as_str() {
-            "" => self.shadow.config.is_trusted,
-            added => reporter.approve(format!(
-                "Download the dependencies that this change adds?\n{}",
-                added.trim_end()
-            ))?,
-        };
-        if !is_allowed {
-            return Ok(false);
-        }
-        reporter.status("Fetching dependencies");
-        let command = Command { network: Network::All, purpose: Purpose::Fetch, ..command };
-        let output = self.shadow.run(&visible, &command)?;
-        if output.ending != Ending::Exited(0) {
-            report.output = output.stderr;
-            let cause = last_words(&report.output);
-            reporter.notice(format!("Could not fetch the dependencies: {cause}"));
-        }
-        Ok(output.ending == Ending::Exited(0))
     }
 }

@@ -6,13 +6,15 @@ use anyhow::Result;
 
 use super::baseline::{self, Baseline};
 use super::driver::Driver;
+use super::nearest::{self, Nearest};
 use super::plan::{Existing, Plan};
 use super::runner::Runner;
 use super::tidy::{self, Formatter};
-use super::{existing, features};
+use super::{existing, features, survey};
+use crate::checks::finding::Finding;
 use crate::checks::{Role, SharedCheck};
-use crate::run::{Diagnostic, FileChange, Task};
-use crate::shadow::{Shadow, View};
+use crate::run::{Diagnostic, FileChange, Scope, Task};
+use crate::shadow::{Command, Shadow, View};
 use crate::verdict::{self, Comparison, Depth, Facts, Judgement, Need, causes};
 
 /// The most that the fast checks may take for a write to wait on them.
@@ -126,6 +128,32 @@ impl Verifier {
         Ok(judgement)
     }
 
+    pub fn run_nearest_tests(&mut self, view: &View) -> Result<Nearest> {
+        nearest::run(&mut self.plan, &mut self.runner, view)
+    }
+
+    /// Asks `question`, and runs a package manager's `command`. Gives `view` with what that adds.
+    pub fn add_dependency(
+        &mut self,
+        view: &View,
+        question: &str,
+        command: Command,
+    ) -> Result<Option<View>> {
+        self.runner.fetches.add_dependency(&self.runner.shadow, view, question, command)
+    }
+
+    /// The errors that `scope` has before any edit.
+    pub fn errors_in(&mut self, scope: &Scope) -> Result<Vec<Finding>> {
+        survey::errors(&self.plan, &mut self.runner, scope)
+    }
+
+    /// The errors of `view` that are no targets, and have the same cause as one.
+    pub fn related_errors(&mut self, view: &View) -> Result<Vec<Finding>> {
+        let Comparison { remaining, mut preexisting, .. } = self.compare(view)?;
+        preexisting.retain(|other| remaining.iter().any(|it| causes::recurs_as(it, other)));
+        Ok(preexisting)
+    }
+
     /// Runs the fast checks on `view`, and compares their findings with the baseline's.
     pub fn compare(&mut self, view: &View) -> Result<Comparison> {
         Driver::new(&mut self.plan, &mut self.runner, view)?.ask(verdict::compare)
@@ -144,7 +172,7 @@ impl Verifier {
     /// The errors that the edits in `view` cause, for a model to read after a write. There are none
     /// unless the fast checks have shown themselves to be quick.
     pub fn quick_errors(&mut self, view: &View) -> Result<Option<String>> {
-        let timings = &self.runner.memory.seconds;
+        let timings = &self.runner.timings.seconds;
         // Choosing the checks can take seconds, which is wasted while none has been timed.
         if timings.is_empty() {
             return Ok(None);

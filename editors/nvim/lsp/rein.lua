@@ -18,7 +18,7 @@ return {
     local added = { { uri = vim.uri_from_fname(root), name = root } }
     client:notify("workspace/didChangeWorkspaceFolders", { event = { added = added, removed = {} } })
   end,
-  init_options = { preview = "client", events = true, input = true, chat = true },
+  init_options = { preview = "client", events = true, input = true, chat = true, diagnostics = true },
   on_init = function(client)
     require("rein.client").adopt(client)
   end,

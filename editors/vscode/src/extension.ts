@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 
 import { Chat } from "./chat/view";
 import { serverCommands } from "./commands";
+import { reportDiagnostics } from "./diagnostics";
 import { Editors } from "./editors";
 import { Keys } from "./keys";
 import { Messages } from "./messages";
@@ -44,6 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     preview,
     status,
     ...registerView(server, runs),
+    ...reportDiagnostics(server),
     editors,
     saving,
     review,

@@ -41,7 +41,16 @@ export class Server {
   private identity = "";
   private queue = Promise.resolve();
   /** The client sends these again when it restarts a server that has crashed. */
-  private readonly options = { rein: {}, preview: "client", events: true, input: true, chat: true };
+  private readonly options = {
+    rein: {},
+    preview: "client",
+    events: true,
+    input: true,
+    chat: true,
+    diagnostics: true,
+    // The server is started only in a workspace that the user trusts.
+    trusted: true,
+  };
 
   constructor(
     private readonly context: vscode.ExtensionContext,

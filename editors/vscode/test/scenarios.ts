@@ -428,6 +428,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
 
   async "settings.json is checked against the server's schema"(it, world) {
     await it.command("View: Close All Editors");
+    await it.command("Problems: Focus on Problems View");
     await useModel(it, world, "misspelt", { "rein.settings": { provider: { retrys: 1 } } });
     await it.page.keyboard.press("F1");
     await it.page.keyboard.type("Open Remote Settings (JSON)");

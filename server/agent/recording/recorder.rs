@@ -12,7 +12,7 @@ use crate::agent::budget::Exhausted;
 use crate::config::Config;
 use crate::journal::{self, Fault, Header, Journal, Mask, Record};
 use crate::model::{Message, NoTools, Overflow, Reply, Request, ToolCall, ToolResult};
-use crate::run::{Cancelled, Proposal, Reporter, UserMessage};
+use crate::run::{Cancelled, Proposal, Reporter, RunId, UserMessage};
 use crate::shadow::{Secrets, View};
 use crate::tools::{self, Memory};
 
@@ -52,6 +52,15 @@ impl Recorder {
             journal: journal.map(Arc::new),
             history: Arc::new(Mutex::new(history)),
         }
+    }
+
+    /// Writes what was recorded in memory to a new journal, as a run that begins now.
+    pub fn store(&self, config: &Config, secrets: &Secrets) -> Result<Self> {
+        let Header { root, task, setup, .. } = self.header();
+        let header = Header::new(&RunId::generate(), root, task, setup.clone());
+        let stored = Self::create(header, config, secrets)?;
+        self.journal.iter().flat_map(|it| it.unwritten()).try_for_each(|it| stored.append(it))?;
+        Ok(stored)
     }
 
     /// The same journal, which now masks these secrets too.

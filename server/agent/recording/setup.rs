@@ -119,6 +119,7 @@ impl Setup {
             same.unwrap_or(CheckSettings { command: command.clone(), ..CheckSettings::default() })
         };
         settings.allow.clone_from(&self.allow);
+        settings.remember_checks = false;
         settings.check = self.checks.iter().map(check).collect();
         // The first role that names a model with a mode decides its mode.
         let modes = self.models.iter().flat_map(|models| &models.modes).map(|(model, mode)| {

@@ -63,7 +63,7 @@ pub fn rewrite_loop(run: &mut Run, client: &Client) -> Result<Ending> {
             if has_drifted {
                 run.view = before;
             } else {
-                problem = Problem { targets, report: objection, hints: Vec::new() };
+                problem = Problem { targets, report: objection, ..Problem::default() };
             }
         }
         fruitless = if has_advanced { 0 } else { fruitless + 1 };

@@ -17,7 +17,7 @@ use super::assignment::Problem;
 use super::client::Ending;
 use super::conversation::Conversation;
 use super::run::Run;
-use super::{agent_loop, checking, news};
+use super::{agent_loop, background, checking, news};
 use crate::run::{Proposal, Task};
 use crate::verdict::{Circumstance, Judgement};
 use crate::verify::Baseline;
@@ -34,7 +34,7 @@ pub fn run(run: &mut Run) -> Result<Judgement> {
     let has_follow_up = run.assignment.has_follow_up;
     let mut needs_a_model = true;
     run.assignment.problem = match checking::run_baseline(run)? {
-        Baseline::Work { targets, report } => Problem { targets, report, hints: Vec::new() },
+        Baseline::Work { targets, report } => Problem { targets, report, ..Problem::default() },
         // The problem is gone, but the user's words or the pending edits still need an answer.
         Baseline::NothingToFix(_) if goes_on_without_problem(run) => {
             needs_a_model = has_follow_up;
@@ -67,6 +67,7 @@ pub fn run(run: &mut Run) -> Result<Judgement> {
 
     let mut ending = Ending::Done;
     if needs_a_model {
+        run.assignment.problem.other_errors = background::other_errors(run)?;
         if is_first_turn
             && run.config.settings.plan
             && !run.is_asked_a_question()

@@ -192,6 +192,16 @@ impl Check for CargoCheck {
         Ok(report)
     }
 
+    fn warm(&self, shadow: &Shadow, view: &View) -> Result<()> {
+        if self.about.role == Role::Fast {
+            return self.run(shadow, view).map(drop);
+        }
+        let mut build =
+            command(shadow, &self.invocation.workspace.folder, self.argv(&["--no-run"]));
+        build.env.extend(cargo_variables());
+        shadow.run(view, &build).map(drop)
+    }
+
     fn rules_out(&self, diagnostic: &Diagnostic, report: &Report) -> bool {
         let is_clippys = is_from(diagnostic, &["clippy"]) && !self.for_compiler.is_empty();
         let stage = match diagnostic.code.as_deref() {

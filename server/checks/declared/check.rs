@@ -33,6 +33,7 @@ impl DeclaredCheck {
         let checker = line.steps.last().and_then(Step::checker);
         let is_named_by_program = text != command.line || command.file.ends_with("CMakeLists.txt");
         let about = About {
+            is_partial: false,
             tool: checker
                 .filter(|_| is_named_by_program)
                 .map_or(text.to_owned(), |it| it.words.join(" ")),

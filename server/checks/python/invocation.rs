@@ -56,6 +56,7 @@ impl Invocation {
         let words = [program.name].into_iter().chain(options.iter().copied()).map(str::to_owned);
         let words: Vec<_> = words.chain(self.inputs.iter().map(|it| self.argument(it))).collect();
         About {
+            is_partial: false,
             tool: program.name.to_owned(),
             command: command_line(&self.environment.folder, &words),
             role: Role::Fast,

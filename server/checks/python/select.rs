@@ -96,11 +96,11 @@ pub fn one_test(project: &Arc<Project>, path: &Path, name: &[&str]) -> (PathBuf,
     let dotted = |from: &Path| {
         let module = path.strip_prefix(from).unwrap_or(path).with_extension("");
         let module = Vec::from_iter(module.iter().map(|it| it.to_string_lossy())).join(".");
-        format!("{module}.{}", name.join("."))
+        [&[&*module], name].concat().join(".")
     };
     let words = match unittest::django_script(view, &folder) {
         _ if uses_pytest => {
-            vec!["pytest".into(), format!("{}::{}", invocation.argument(path), name.join("::"))]
+            vec!["pytest".into(), [&[&*invocation.argument(path)], name].concat().join("::")]
         }
         Some(manage) => {
             let test = dotted(manage.parent().unwrap_or(&folder));

@@ -179,6 +179,11 @@ impl Check for RecipeCheck {
             && !in_file.any(|it| it.code().is_empty() || it.covers_line(span.start.line))
     }
 
+    fn is_stateless(&self) -> bool {
+        // A compiler's run also tells which lines the preprocessor leaves out.
+        self.units.is_empty()
+    }
+
     fn skipped_lines(&self, path: &Path, text: &str) -> Vec<RangeInclusive<usize>> {
         self.compiled_lines.left_out(path, text)
     }

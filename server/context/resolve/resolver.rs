@@ -34,8 +34,8 @@ pub(super) struct Memo {
     /// The aliases that are being expanded, since one may name itself.
     pub aliases: RefCell<HashSet<(*const File, ExprId)>>,
     pub crates: OnceCell<Vec<(String, PathBuf)>>,
-    /// The `Cargo.lock` that holds for each folder.
-    pub locks: RefCell<HashMap<PathBuf, Option<String>>>,
+    /// The manifests and the `Cargo.lock` that hold for each folder.
+    pub locks: RefCell<HashMap<PathBuf, (Vec<toml::Table>, String)>>,
 }
 
 impl<'a> Resolver<'a> {

@@ -83,11 +83,19 @@ impl Resolver<'_> {
             self.crates().iter().find(|(known, _)| known == name).map(|(_, root)| root.clone());
         let installed = || {
             let mut locks = self.memo.locks.borrow_mut();
-            let lock = locks.entry(from.folder().to_owned()).or_insert_with(|| self.lockfile(from));
-            let folder = self.index.dependencies().crate_folder(lock.as_ref()?, name)?;
+            let read = || (self.manifests(from), self.lockfile(from).unwrap_or_default());
+            let (manifests, lock) = locks.entry(from.folder().to_owned()).or_insert_with(read);
+            let folder = self.index.dependencies().crate_folder(manifests, lock, name)?;
             Some(self.library(&folder.join("Cargo.toml"))?.1)
         };
         self.first_file(own.or_else(installed))
+    }
+
+    /// The nearest first. A dependency's own file has only the lockfile to go by.
+    fn manifests(&self, from: &File) -> Vec<toml::Table> {
+        let folders = from.folder().ancestors().filter(|_| from.path.is_relative());
+        let paths = folders.map(|it| it.join("Cargo.toml")).filter(|it| self.index.has(it));
+        paths.filter_map(|it| self.index.text(&it).ok()?.parse().ok()).collect()
     }
 
     fn lockfile(&self, from: &File) -> Option<String> {

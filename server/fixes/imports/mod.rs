@@ -2,6 +2,9 @@
 
 mod go;
 pub mod java;
+mod javascript;
+mod javascript_layout;
+mod javascript_packages;
 pub mod layout;
 mod notebook;
 pub mod python;
@@ -25,6 +28,9 @@ pub fn candidates(place: &Place, probe: &mut Probe) -> Result<Vec<Candidate>> {
         _ if place.is_in("rust") => Ok(rust::candidates(place)),
         _ if place.is_in("go") => Ok(go::candidates(place)),
         _ if place.is_in("java") => Ok(java::candidates(place)),
+        Some(name) if place.is_in_script() && !name.is_member => {
+            Ok(javascript::candidates(place, name.text))
+        }
         Some(name) if place.is_in("python") && !name.is_member => {
             python::candidates(place, &name, probe)
         }

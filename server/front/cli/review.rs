@@ -81,8 +81,17 @@ pub fn edit(session: &Session) -> Result<Option<Amendment>> {
     let mut edited = Vec::new();
     for (path, base) in files {
         let saved = fs::read(folder.path().join(path)).map_err(Into::into).and_then(text::exactly);
-        let text =
-            saved.with_context(|| format!("cannot read your version of {}", path.display()))?;
+        let text = match saved {
+            Ok(text) => text,
+            Err(error) => {
+                let (path, kept) = (path.display(), folder.keep());
+                let what = format!(
+                    "your edits are kept in {}, since {path} cannot be read",
+                    kept.display()
+                );
+                return Err(error.context(what));
+            }
+        };
         edited.extend((text != base).then(|| EditedFile {
             path: path.clone(),
             text,

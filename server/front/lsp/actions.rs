@@ -8,7 +8,7 @@ use super::client::Client;
 use super::documents::{Document, Place, from_lsp};
 use super::sessions::Sessions;
 use super::view::{View, shorten};
-use super::{chat_page, findings, pages};
+use super::{chat_page, findings, pages, prepare};
 use crate::journal;
 use crate::session::compose::prompts;
 use crate::session::{past, tasks};
@@ -51,7 +51,7 @@ pub fn offer(sessions: &Sessions, params: &CodeActionParams) -> CodeActionRespon
 }
 
 struct Menu<'a> {
-    client: &'a Client,
+    client: &'static Client,
     params: &'a CodeActionParams,
     document: Document,
     /// The document is one of Rein's own: a diff, a chat or a question.
@@ -234,6 +234,11 @@ impl Menu<'_> {
     }
 
     fn add_fixes(&mut self, diagnostics: &[Diagnostic]) {
+        for (title, diagnostic) in prepare::ready_for(self.client, &self.document.uri, diagnostics)
+        {
+            let arguments = json!({"uri": self.document.uri, "diagnostic": diagnostic});
+            self.add(QUICK_FIX, &title, "rein.fix", arguments);
+        }
         for diagnostic in diagnostics {
             let title = match diagnostics {
                 [_] => "Fix this diagnostic".to_owned(),

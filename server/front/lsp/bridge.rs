@@ -22,8 +22,11 @@ use crate::shadow::Content;
 use crate::text::list;
 use crate::verdict::Circumstance;
 
-/// How long the tests have before the diff opens without their verdict.
-const HEAD_START: Duration = Duration::from_secs(5);
+/// How long the tests have before the diff opens without their verdict. It is just enough for a
+/// result that is remembered, which spares the user a second diff.
+const HEAD_START: Duration = Duration::from_millis(25);
+/// The editor's own preview cannot be told the verdict once it is open.
+const HEAD_START_OF_NATIVE_PREVIEW: Duration = Duration::from_secs(5);
 
 pub struct Bridge {
     pub client: &'static Client,
@@ -149,7 +152,11 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
         // New tests are worth nothing until they have run.
         Transition::ReadyEarly { is_tested: false, .. } if view.request.kind == Kind::Test => {}
         &Transition::ReadyEarly { number, is_tested } => {
-            let delay = if is_tested { Duration::ZERO } else { HEAD_START };
+            let delay = match view.client.capabilities().options.preview {
+                _ if is_tested => Duration::ZERO,
+                Preview::Native => HEAD_START_OF_NATIVE_PREVIEW,
+                Preview::Diff | Preview::Client => HEAD_START,
+            };
             presenter.later(delay, move |it| it.session()?.offer_early(number));
         }
         Transition::Updated => view.client.report_fault(show::refresh(presenter, view)),
@@ -184,7 +191,10 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
         },
         Transition::EndedOnAnotherText => connection
             .warn("the run ended on another text, so the change that you applied is unverified"),
-        Transition::Restored => {
+        Transition::Restored(Some(error)) => {
+            connection.error(format!("{error}. The earlier proposal is still pending"))
+        }
+        Transition::Restored(None) => {
             view.announce("the revision is cancelled, so the earlier proposal is back; ");
             show::after_typing(presenter, view);
         }

@@ -33,7 +33,9 @@ pub struct Options {
     pub events: bool,
     pub input: bool,
     pub chat: bool,
-    trusted: Option<bool>,
+    /// The client sends `rein/diagnostics`.
+    pub diagnostics: bool,
+    pub trusted: Option<bool>,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Deserialize)]

@@ -19,6 +19,7 @@ use super::snapshot::Snapshot;
 use super::workspace::{Project, Workspace, file_uri, real_path};
 use crate::config::{Config, Overrides};
 use crate::run::{Cancelled, Reporter, RunId, catch_panic};
+use crate::session::prepare::Preparer;
 
 pub struct Client {
     pub connection: Connection,
@@ -33,13 +34,24 @@ pub struct Client {
     pub last_edit: Mutex<Option<RunId>>,
     /// The check of the uncommitted change that is running, with the id in its progress token.
     pub check: Mutex<Option<(RunId, Reporter)>>,
+    pub preparer: Preparer,
 }
 
 impl Client {
     pub fn new(connection: Connection) -> Self {
-        let (capabilities, workspace, documents, pages, preview, last_edit, check) =
+        let (capabilities, workspace, documents, pages, preview, last_edit, check, preparer) =
             Default::default();
-        Self { connection, capabilities, workspace, documents, pages, preview, last_edit, check }
+        Self {
+            connection,
+            capabilities,
+            workspace,
+            documents,
+            pages,
+            preview,
+            last_edit,
+            check,
+            preparer,
+        }
     }
 
     pub fn capabilities(&self) -> &Capabilities {
@@ -69,10 +81,13 @@ impl Client {
         _ = self.documents.update(change).inspect_err(|error| self.connection.warn(error));
     }
 
-    /// Does slow work on a thread of its own. The user hears of a fault or a panic.
+    /// Does slow work on a thread of its own, ahead of any background work. The user hears of a
+    /// fault or a panic.
     pub fn spawn(&'static self, work: impl FnOnce() -> Result<()> + Send + 'static) {
+        let pause = self.preparer.pause();
         thread::spawn(move || {
             self.report_fault(catch_panic(work));
+            drop(pause);
             crate::shadow::release_memory();
         });
     }

@@ -1,6 +1,6 @@
 //! The messages that the server answers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,10 +10,11 @@ use tower_lsp_server::{LanguageServer, LspService};
 
 use super::capabilities::{Capabilities, Preview};
 use super::client::Client;
+use super::documents::{Document, Source};
 use super::sessions::Sessions;
 use super::view::Info;
 use super::workspace::is_marked;
-use super::{actions, check, commands, completion, details, findings, pages, thread};
+use super::{actions, check, commands, completion, details, findings, pages, prepare, thread};
 use crate::session::compose::Completions;
 
 pub struct Handlers {
@@ -24,6 +25,7 @@ pub struct Handlers {
 pub fn service(sessions: &'static Sessions) -> LspService<Handlers> {
     let builder = LspService::build(|_| Handlers { client: sessions.client, sessions })
         .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
+        .custom_method("rein/diagnostics", Handlers::diagnostics)
         .custom_method("rein/runs", Handlers::runs)
         .custom_method("rein/details", Handlers::details)
         .custom_method("rein/watch", Handlers::watch)
@@ -74,6 +76,8 @@ impl LanguageServer for Handlers {
         self.path_of(&uri)
             .filter(|it| pages::is_chat_page(it))
             .inspect(|it| self.sessions.on_change(it));
+        self.outdate_if_unsaved(&uri);
+        prepare::on_open(client, &uri);
         std::thread::spawn(move || warm_index(client, &uri));
     }
 
@@ -82,15 +86,20 @@ impl LanguageServer for Handlers {
         findings::follow(self.client, &params);
         let path = self.path_of(&params.text_document.uri);
         self.client.track(|documents| documents.change(params, encoding));
+        path.iter()
+            .filter(|it| !pages::is_page(it))
+            .for_each(|it| self.client.preparer.invalidate(it));
         path.iter().for_each(|path| self.sessions.on_change(path));
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         self.client.documents.lock().save(&params.text_document.uri);
+        prepare::on_save(self.client, &params.text_document.uri);
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         let path = self.path_of(&params.text_document.uri);
+        self.outdate_if_unsaved(&params.text_document.uri);
         self.client.documents.update(|documents| documents.close(&params.text_document.uri));
         path.iter().for_each(|path| self.sessions.on_change(path));
     }
@@ -98,6 +107,7 @@ impl LanguageServer for Handlers {
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         if let Some(Value::Object(settings)) = params.settings.get("rein") {
             self.client.workspace.lock().settings = settings.clone();
+            self.client.preparer.invalidate(Path::new(""));
         }
     }
 
@@ -139,6 +149,10 @@ impl Handlers {
         }
     }
 
+    async fn diagnostics(&self, notice: prepare::Notice) {
+        prepare::on_notice(self.client, notice);
+    }
+
     async fn runs(&self, _: Value) -> Result<Vec<Info>> {
         Ok(self.sessions.list())
     }
@@ -155,6 +169,13 @@ impl Handlers {
 
     async fn complete(&self, params: completion::Params) -> Result<Completions> {
         completion::complete(self.sessions, params).map_err(invalid)
+    }
+
+    /// To open or close a buffer changes what runs see only if it differs from its file.
+    fn outdate_if_unsaved(&self, uri: &Uri) {
+        let document = self.client.documents.lock().get(uri).cloned();
+        let is_unsaved = |it: &Document| it.source != Source::File && !pages::is_page(&it.path);
+        document.filter(is_unsaved).inspect(|it| self.client.preparer.invalidate(&it.path));
     }
 
     fn path_of(&self, uri: &Uri) -> Option<PathBuf> {

@@ -25,6 +25,7 @@ mod handlers;
 mod launch;
 mod monitor;
 mod pages;
+mod prepare;
 mod presenter;
 mod progress;
 mod questions;
@@ -48,10 +49,12 @@ use sessions::Sessions;
 pub fn serve() -> ExitCode {
     let client: &'static Client = Box::leak(Box::new(Client::new(Connection::new(io::stdout()))));
     let sessions: &'static Sessions = Box::leak(Box::new(Sessions::new(client)));
+    crate::servers::keep_running();
     let on_loss = |uri: &_, cause: &_| client.track(|documents| documents.lose(uri, cause));
     let service = handlers::service(sessions);
     let code = transport::serve(&client.connection, service, io::stdin().lock(), on_loss);
     client.connection.close();
+    let _pause = client.preparer.pause();
     sessions.end_all();
     client.pages.lock().remove_all();
     code

@@ -16,8 +16,9 @@ use super::presenter::Presenter;
 use super::snapshot::Snapshot;
 use super::view::{Info, Kind, Request, View};
 use super::{check, thread};
+use crate::agent::Prepared;
 use crate::journal::{self, Record, StoredRun};
-use crate::run::{Attachments, FileChange, Reporter, RunId};
+use crate::run::{Attachments, FileChange, Reporter, RunId, Scope, Task};
 use crate::session::{self, Session, State, Status};
 
 const MAX_PAST_RUNS: usize = 20;
@@ -70,13 +71,16 @@ impl Sessions {
     ) -> Result<Entry> {
         files.warnings().iter().for_each(|warning| self.client.connection.warn(warning));
         let (bridge, reporter) = self.bridge(request.clone());
-        let session = Session::start(
-            request.task.clone(),
-            attachments,
-            comment_removal,
-            bridge.clone(),
-            &reporter,
-        )?;
+        let session = match self.prepared_for(&request, &files)? {
+            Some(prepared) => Session::adopt(prepared, bridge.clone(), &reporter)?,
+            None => Session::start(
+                request.task.clone(),
+                attachments,
+                comment_removal,
+                bridge.clone(),
+                &reporter,
+            )?,
+        };
         let mut view = View::new(self.client, session.id(), request, session.status());
         view.reviewed = (view.request.kind == Kind::Review).then_some(files);
         view.is_offered = true;
@@ -195,6 +199,17 @@ impl Sessions {
                 self.observe(&entry);
             }
         }
+    }
+
+    fn prepared_for(&self, request: &Request, files: &Snapshot) -> Result<Option<Prepared>> {
+        let Task::Fix { scope: Scope::Diagnostic(diagnostic), goal: None } = &request.task else {
+            return Ok(None);
+        };
+        let Some(ready) = self.client.preparer.take(&request.project.root, diagnostic) else {
+            return Ok(None);
+        };
+        let config = self.client.config(&request.project, &request.flags)?;
+        Ok(ready.is_current(&config, &files.unsaved()).then_some(ready.prepared))
     }
 
     /// If an undone change is in the buffers again after another run's edit, it is that run's.

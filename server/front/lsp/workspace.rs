@@ -34,6 +34,10 @@ impl Workspace {
         self.folders.retain(|folder| Some(folder) != spelled_path(uri).as_ref());
     }
 
+    pub fn holds(&self, real_path: &Path) -> bool {
+        self.folders.iter().any(|folder| real_path.starts_with(platform::real_path(folder)))
+    }
+
     pub fn projects(&self) -> Vec<Project> {
         self.folders.iter().filter_map(|folder| self.project_at(folder, folder).ok()).collect()
     }

@@ -2,22 +2,19 @@
 //!
 //! A file that is missing or cannot be written only costs time.
 
-use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::problems::Judged;
 use crate::config::{Config, env_file_answers, folders};
-use crate::shadow::{self, Stamp};
+use crate::shadow;
 
 const MAX_KEPT: usize = 8;
 /// What lies outside the project, such as a toolchain, can change unseen.
 const MAX_AGE: SignedDuration = SignedDuration::from_hours(12);
-/// A shell sets these anew for each command.
-const VOLATILE: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 
 type Entry = (String, Timestamp, Judged);
 
@@ -32,15 +29,11 @@ pub fn disk_hash(root: &Path) -> Result<blake3::Hash> {
 
 /// `asked` is all that is particular to this judgement, the change included.
 pub fn key(config: &Config, asked: &str, disk: blake3::Hash) -> Result<String> {
-    let variables = env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|it| name == it));
-    let path = env::var_os("PATH").unwrap_or_default();
-    let programs = env::split_paths(&path).chain(env::current_exe());
     let inputs = (
         (asked, disk),
         (config.is_trusted, config.ignores_project_checks, &config.settings),
         env_file_answers(&config.root)?,
-        Vec::from_iter(programs.map(|it| it.metadata().ok().as_ref().map(Stamp::of))),
-        format!("{:?}", BTreeMap::from_iter(variables)),
+        shadow::machine(),
     );
     Ok(blake3::hash(format!("{inputs:?}").as_bytes()).to_string())
 }

@@ -58,7 +58,9 @@ pub fn run(root: &Path, request: &Request, reporter: &Reporter) -> Result<Judged
     if let Some(judged) = cache::find(root, &key).filter(|_| !request.skips_cache) {
         return Ok(finish(Judged { is_cached: true, ..judged }));
     }
-    let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
+    let mut for_checks = Config::clone(&config);
+    for_checks.settings.remember_checks &= !request.skips_cache;
+    let shadow = Arc::new(Shadow::open(for_checks.into(), reporter.clone())?);
     let judgement = Verifier::for_change(shadow, &view, existing)?.judge(&view, Depth::Thorough)?;
     let is_merge = matches!(request.subject.base, Base::Head) && git::is_merging(root);
     let note = "A merge is in progress, so the change is all that it brings to HEAD.";

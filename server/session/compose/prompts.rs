@@ -79,7 +79,11 @@ impl Prompt {
         if !lines.next().is_some_and(is_rule) || !lines.clone().any(is_rule) {
             return Ok((String::new(), text.trim().to_owned()));
         }
-        let front_matter = lines.by_ref().take_while(|line| !is_rule(line)).collect();
+        let front_matter: String = lines.by_ref().take_while(|line| !is_rule(line)).collect();
+        // Words between two rules, with no key among them, are a part of the prompt.
+        if !front_matter.trim().is_empty() && !front_matter.contains(':') {
+            return Ok((String::new(), text.trim().to_owned()));
+        }
         Ok((front_matter, lines.collect::<String>().trim().to_owned()))
     }
 }

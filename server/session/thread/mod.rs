@@ -134,8 +134,11 @@ impl Thread {
                 };
                 Entry::User(Said { at: Some(at), text: text.to_owned(), attachments: Vec::new() })
             }
-            Record::Finished(_) if transition == Some(Transition::Restored) => {
+            Record::Finished(_) if transition == Some(Transition::Restored(None)) => {
                 notice("Cancelled. The model will not see that message again.", false)
+            }
+            Record::Finished(_) if let Some(Transition::Restored(Some(error))) = &transition => {
+                notice(error, true)
             }
             Record::Undone { turn: Some(turn), .. } => return self.mark_undone(*turn),
             _ => match record.message() {

@@ -1,10 +1,10 @@
 //! Finds the commit that a change is measured against.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::run::{git, word};
+use super::run::{git, paths, stdout, word};
 
 /// `None` in a repository that has no commit yet.
 pub fn head(folder: &Path) -> Result<Option<String>> {
@@ -29,6 +29,19 @@ pub fn is_ancestor(folder: &Path, ancestor: &str, commit: &str) -> bool {
 
 pub fn is_merging(folder: &Path) -> bool {
     commit(folder, "MERGE_HEAD").is_ok_and(|it| it.is_some())
+}
+
+/// The tracked files that may differ from `HEAD`. Git compares only their stamps, and so runs no filter.
+pub fn files_changed_since_head(folder: &Path) -> Vec<PathBuf> {
+    let list =
+        ["diff-index", "--name-only", "-z", "--relative", "--ignore-submodules", "HEAD", "--"];
+    paths(&stdout(git(folder).args(list)).unwrap_or_default()).collect()
+}
+
+/// `None` where `HEAD` has no such file.
+pub fn committed_file(folder: &Path, path: &Path) -> Option<Vec<u8>> {
+    let name = format!("HEAD:./{}", path.to_str()?.replace('\\', "/"));
+    stdout(git(folder).args(["cat-file", "blob", &name])).ok()
 }
 
 /// Where the history of `HEAD` leaves that of `name`.

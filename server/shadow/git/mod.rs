@@ -8,7 +8,10 @@ mod trees;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use commits::{branch, head, is_ancestor, is_merging, last_commit_before, merge_base};
+pub use commits::{
+    branch, committed_file, files_changed_since_head, head, is_ancestor, is_merging,
+    last_commit_before, merge_base,
+};
 pub use folders::{LinkedHistory, is_repository, outside_folder, top};
 use run::{git, paths, stdout};
 pub use trees::{

@@ -21,7 +21,8 @@ pub use plan::{Mount, Plan, RUNNING, Sandbox, Source};
 #[cfg(unix)]
 pub use supervisor::{Running, enter_sandbox_if_asked};
 pub use system::{
-    ensure_overlay_fits, is_opaque, is_whiteout, make_opaque, make_whiteout, release_memory,
+    ensure_overlay_fits, is_opaque, is_whiteout, lower_priority, make_opaque, make_whiteout,
+    release_memory,
 };
 #[cfg(windows)]
 pub use windows::{Running, enter_sandbox_if_asked};

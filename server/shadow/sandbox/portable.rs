@@ -9,6 +9,9 @@ pub const ONLY_LINUX: &str = "only Linux has this";
 
 pub fn release_memory() {}
 
+/// There is no background work without a sandbox.
+pub fn lower_priority() {}
+
 pub fn ensure_overlay_fits(_lower: &Path, _sample: &Path) -> Result<()> {
     bail!(ONLY_LINUX)
 }

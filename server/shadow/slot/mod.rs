@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use self::state::Slot;
+pub use self::state::{Holder, Slot};
 use super::command::Purpose;
 use super::isolation::Kind;
 use super::products::Product;

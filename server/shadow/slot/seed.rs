@@ -31,7 +31,11 @@ pub fn seed(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
         let is_unused = || files::entries(&own).next().is_none();
         let is_built =
             || users.join("CACHEDIR.TAG").exists() || users.join(".rustc_info.json").exists();
-        if slot.manifest.seeded.contains(&users) || !is_unused() || !is_built() {
+        if !slot.needs_builds
+            || slot.manifest.seeded.contains(&users)
+            || !is_unused()
+            || !is_built()
+        {
             continue;
         }
         slot.begin_change()?;

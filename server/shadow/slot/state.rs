@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::store::Lease;
 use crate::config::folders;
 use crate::platform::has_extension;
+use crate::run::Reporter;
 use crate::shadow::area::Area;
 use crate::shadow::files::{self, Stamp};
 use crate::shadow::isolation::Kind;
@@ -20,6 +21,15 @@ use crate::shadow::view::Content;
 use crate::shadow::{git, secrets};
 
 const MANIFEST: &str = "manifest-1.json";
+
+#[derive(Clone, Copy)]
+pub enum Holder<'a> {
+    Run,
+    /// Work that is cancelled through this when a run wants its slot.
+    Background(&'a Reporter),
+    /// A language server that is kept. It leaves the warm slots to the runs, and builds nothing.
+    Server,
+}
 
 pub struct Slot {
     pub area: Area,
@@ -53,6 +63,7 @@ pub struct Slot {
     /// A tool or an earlier run may have left files that a check must not see.
     pub(super) has_leftovers: bool,
     pub(super) is_prepared: bool,
+    pub(super) needs_builds: bool,
     /// The manifest on disk is removed until the slot agrees with it again.
     pub(super) is_changing: bool,
     pub(super) tracked: OnceCell<BTreeSet<PathBuf>>,
@@ -105,10 +116,15 @@ impl Manifest {
 }
 
 impl Slot {
-    pub fn take(area: &Area, kind: Kind, cap_bytes: u64) -> Result<Self> {
+    pub fn take(area: &Area, kind: Kind, cap_bytes: u64, holder: Holder) -> Result<Self> {
         let identity = format!("{}\0{:?}", area.top.display(), area.target_dir);
         let key = folders::project_key(Path::new(&identity));
-        let lease = Lease::take(&format!("{key:.12}-{kind}"), cap_bytes)?;
+        let name = format!("{key:.12}-{kind}");
+        let lease = match holder {
+            Holder::Run => Lease::take(&name, cap_bytes)?,
+            Holder::Background(reporter) => Lease::take_in_background(&name, cap_bytes, reporter)?,
+            Holder::Server => Lease::take(&format!("{name}-server"), cap_bytes)?,
+        };
         let stored = fs::read(lease.folder.join(MANIFEST)).ok();
         let manifest: Option<Manifest> = stored.and_then(|it| serde_json::from_slice(&it).ok());
         if manifest.is_none() {
@@ -137,6 +153,7 @@ impl Slot {
             installed: BTreeSet::new(),
             has_leftovers: true,
             is_prepared: false,
+            needs_builds: !matches!(holder, Holder::Server),
             is_changing: false,
             tracked: OnceCell::new(),
             lease,

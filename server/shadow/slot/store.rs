@@ -2,12 +2,15 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 
 use crate::config::folders;
 use crate::platform;
+use crate::run::Reporter;
 use crate::shadow::files::{self, Stamp};
 use crate::shadow::sandbox::RUNNING;
 
@@ -18,30 +21,78 @@ const SIZE: &str = "size";
 const MEASURE_AFTER: Duration = Duration::from_secs(5);
 const MEASURE_EVERY: Duration = Duration::from_secs(600);
 
+/// How long a run waits for background work to give up the warm slot.
+const YIELD_TIMEOUT: Duration = Duration::from_secs(3);
+const YIELD_POLL: Duration = Duration::from_millis(20);
+const BACKGROUND_POLL: Duration = Duration::from_millis(250);
+
 /// A slot's folder, for as long as it is locked.
+///
+/// Background work gives its lock file a length. A run that wants the slot, in any process, empties
+/// that file, and the background work is cancelled.
 pub struct Lease {
     pub folder: PathBuf,
     pub is_abandoned: bool,
     cap_bytes: u64,
     taken: SystemTime,
-    _lock: File,
+    lock: File,
+    /// Ends the thread that watches the lock file.
+    watch: Option<Sender<()>>,
 }
 
 impl Lease {
     /// The first slot of this name that no run holds.
     pub fn take(name: &str, cap_bytes: u64) -> Result<Self> {
-        let store = platform::real_path(&folders::cache("slots")?);
         for number in 0.. {
-            let folder = store.join(format!("{name}-{number}"));
-            let lock = fs::create_dir_all(&folder).and_then(|()| try_lock(&folder));
-            let lock = lock.with_context(|| format!("cannot lock {}", folder.display()))?;
-            if let Some(lock) = lock {
-                let taken = SystemTime::now();
-                lock.set_modified(taken)?;
-                return Ok(Self { folder, is_abandoned: false, cap_bytes, taken, _lock: lock });
+            let folder = folder_of(name, number)?;
+            let mut lease = Self::try_take(&folder, cap_bytes)?;
+            let (began, mut has_asked) = (Instant::now(), false);
+            while lease.is_none() && began.elapsed() < YIELD_TIMEOUT {
+                has_asked |= ask_to_yield(&folder);
+                if !has_asked {
+                    break;
+                }
+                thread::sleep(YIELD_POLL);
+                lease = Self::try_take(&folder, cap_bytes)?;
+            }
+            if let Some(lease) = lease {
+                return Ok(lease);
             }
         }
         unreachable!("only so many runs can hold a slot")
+    }
+
+    /// Waits for the first slot, since to warm any other would help no run. `reporter` is cancelled
+    /// when a run wants it.
+    pub fn take_in_background(name: &str, cap_bytes: u64, reporter: &Reporter) -> Result<Self> {
+        let folder = folder_of(name, 0)?;
+        let mut lease = loop {
+            match Self::try_take(&folder, cap_bytes)? {
+                Some(lease) => break lease,
+                None => reporter.wait(async { tokio::time::sleep(BACKGROUND_POLL).await })?,
+            }
+        };
+        lease.lock.set_len(1)?;
+        let ((watch, has_ended), reporter) = (mpsc::channel(), reporter.clone());
+        thread::spawn(move || {
+            while has_ended.recv_timeout(YIELD_POLL) == Err(RecvTimeoutError::Timeout) {
+                if !is_in_background(&folder) {
+                    return reporter.cancel();
+                }
+            }
+        });
+        lease.watch = Some(watch);
+        Ok(lease)
+    }
+
+    fn try_take(folder: &Path, cap_bytes: u64) -> Result<Option<Self>> {
+        let lock = fs::create_dir_all(folder).and_then(|()| try_lock(folder));
+        let lock = lock.with_context(|| format!("cannot lock {}", folder.display()))?;
+        let Some(lock) = lock else { return Ok(None) };
+        let (folder, taken) = (folder.to_owned(), SystemTime::now());
+        lock.set_len(0)?;
+        lock.set_modified(taken)?;
+        Ok(Some(Self { folder, is_abandoned: false, cap_bytes, taken, lock, watch: None }))
     }
 
     pub fn cap_bytes(&self) -> u64 {
@@ -83,6 +134,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        self.watch.take();
         let record = self.folder.join(SIZE);
         if self.is_abandoned {
             _ = fs::remove_file(record);
@@ -95,6 +147,19 @@ impl Drop for Lease {
         }
         self.evict();
     }
+}
+
+fn folder_of(name: &str, number: usize) -> Result<PathBuf> {
+    Ok(platform::real_path(&folders::cache("slots")?).join(format!("{name}-{number}")))
+}
+
+fn is_in_background(slot: &Path) -> bool {
+    slot.join(LOCK).metadata().is_ok_and(|it| it.len() > 0)
+}
+
+/// Returns whether background work held the slot.
+fn ask_to_yield(slot: &Path) -> bool {
+    is_in_background(slot) && File::create(slot.join(LOCK)).is_ok()
 }
 
 fn empty(slot: &Path) -> std::io::Result<()> {

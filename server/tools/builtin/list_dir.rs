@@ -26,7 +26,7 @@ pub fn tool() -> Tool {
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let view = &workspace.view;
-    let folder = paths::resolve(view.root(), arguments.path.as_deref().unwrap_or("."))?;
+    let folder = paths::resolve_for_reading(view.root(), arguments.path.as_deref().unwrap_or("."))?;
     if !files::is_folder(view, &folder) {
         if view.read(&folder).is_ok_and(|content| content.is_none()) {
             return Err(files::not_found(view, &folder));
@@ -34,7 +34,7 @@ fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
         reject!("{} is a file. Use read_file.", folder.display());
     }
     let mut names = match arguments.recursive {
-        Some(true) => view.files(&folder).iter().map(|path| files::shown(path)).collect(),
+        Some(true) => files::under(view, &folder).iter().map(|path| files::shown(path)).collect(),
         _ => {
             entries(view, &folder).map_err(|error| rejected(format!("cannot list it: {error}")))?
         }

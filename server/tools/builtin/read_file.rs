@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::shadow::View;
 use crate::tools::error::{Reply, reject};
 use crate::tools::tool::{Effect, Target, Tool, Workspace};
 use crate::tools::{files, output, paths};
@@ -21,8 +22,10 @@ pub fn tool() -> Tool {
 }
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
-    let path = paths::resolve(workspace.view.root(), &arguments.path)?;
-    let view = &workspace.view;
+    let path = paths::resolve_for_reading(workspace.view.root(), &arguments.path)?;
+    // A run's view remembers what it reads, and a dependency is no part of a proposal.
+    let apart = path.is_absolute().then(|| View::new(workspace.view.root(), Default::default()));
+    let view = apart.as_ref().unwrap_or(&workspace.view);
     let (text, remark) = match view.read(&path).err().and_then(|it| Some((view.skim(&path)?, it))) {
         Some((text, cause)) => {
             (text.into(), format!("[It cannot be edited: {}.]\n", cause.root_cause()))

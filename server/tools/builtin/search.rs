@@ -24,7 +24,7 @@ const MAX_LINE_BYTES: usize = 240;
 struct Arguments {
     /// A regular expression. Lower case matches either case.
     pattern: String,
-    /// Only this file or folder.
+    /// Only this file or folder, which may be a dependency's.
     path: Option<String>,
     /// Only such files, as in `*.rs`.
     glob: Option<String>,
@@ -37,8 +37,8 @@ pub fn tool() -> Tool {
 
 fn run(workspace: &mut Workspace, arguments: Arguments) -> Reply {
     let view = &workspace.view;
-    let folder = paths::resolve(view.root(), arguments.path.as_deref().unwrap_or("."))?;
-    let mut candidates = view.files(&folder);
+    let folder = paths::resolve_for_reading(view.root(), arguments.path.as_deref().unwrap_or("."))?;
+    let mut candidates = files::under(view, &folder);
     if candidates.is_empty() && !files::is_folder(view, &folder) {
         return Err(files::not_found(view, &folder));
     }

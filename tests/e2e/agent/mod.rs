@@ -1,5 +1,6 @@
 //! The loop: its limits, its window and its workflows.
 
+mod eyes;
 mod limits;
 mod rewrite;
 mod roles;

@@ -199,8 +199,8 @@ impl Client {
             |it: &Value| it["params"]["uri"].as_str().is_some_and(|uri| uri.contains("/pages/"));
         let request = self.wait(ending, |it| it["method"] == "window/showDocument" && is_page(it));
         let path = path_of(&request["params"]["uri"]).display().to_string();
-        // On a busy machine the diff opens early, and again with its verdict.
-        if path.ends_with("tests-running.diff") && !path.ends_with(ending) {
+        // The diff opens while the tests run, and again with its verdict.
+        if path.ends_with("checking.diff") && !path.ends_with(ending) {
             return self.page(ending);
         }
         let text = fs::read_to_string(&path).unwrap();

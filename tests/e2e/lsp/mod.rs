@@ -7,6 +7,8 @@ mod helix;
 mod lifecycle;
 #[cfg(unix)]
 mod neovim;
+#[cfg(target_os = "linux")]
+mod prepared;
 mod proposals;
 mod protocol;
 mod random_commands;

@@ -1,4 +1,4 @@
-//! A suite that outlasts its head start: the diff opens without it, and the verdict follows.
+//! A slow suite: the diff opens without it, and the verdict follows.
 
 use serde_json::json;
 

@@ -1,7 +1,11 @@
 //! Fixes that need no model.
 
+mod javascript;
 mod python;
+mod renames;
+mod repairs;
 mod rust;
+mod servers;
 
 use serde_json::Value;
 

@@ -23,8 +23,8 @@ thread_local! {
     static NAMED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-/// PATH without the type checkers that this test has not asked for. Rein would run one on every
-/// Python project, at seconds for each start.
+/// PATH without the type checkers and language servers that this test has not asked for. Rein would
+/// run them on every project, at seconds for each start.
 fn search_path() -> OsString {
     let outer = std::env::var_os("PATH").unwrap_or_default();
     let is_wanted = |folder: &PathBuf| {
@@ -32,7 +32,11 @@ fn search_path() -> OsString {
         !folder.parent().is_some_and(|it| it.ends_with("on-request"))
             || NAMED.with_borrow(|named| named.iter().any(|it| it.starts_with(&*name)))
     };
-    std::env::join_paths(std::env::split_paths(&outer).filter(is_wanted)).unwrap()
+    let has_asked = NAMED.with_borrow(|named| named.iter().any(|it| it == "rust-analyzer"));
+    let cache = std::env::var_os("REIN_TEST_CACHE").filter(|_| !has_asked);
+    let hiding = cache.map(|it| Path::new(&it).join("unasked"));
+    std::env::join_paths(hiding.into_iter().chain(std::env::split_paths(&outer).filter(is_wanted)))
+        .unwrap()
 }
 
 /// For an editor or a hook, which finds `rein` as a user's would.

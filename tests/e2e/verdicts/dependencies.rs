@@ -12,8 +12,12 @@ const LIBRARY: &str = r#"
 name = "tiny"
 version = "1.0.0"
 edition = "2021"
+[features]
+more = []
 //- tiny-1.0.0/src/lib.rs
 pub fn one() -> u32 { 1 }
+#[cfg(feature = "more")]
+pub fn two() -> u32 { 2 }
 "#;
 
 /// A project whose cargo knows only a registry that holds the crate `tiny`.
@@ -26,7 +30,7 @@ fn project(source: &str) -> Project {
     let url = format!("http://{}", listener.local_addr().unwrap());
     let settings = format!(r#"{{"dl": "{url}/crates"}}"#);
     let entry = format!(
-        r#"{{"name":"tiny","vers":"1.0.0","deps":[],"cksum":"{checksum}","features":{{}}}}"#
+        r#"{{"name":"tiny","vers":"1.0.0","deps":[],"cksum":"{checksum}","features":{{"more":[]}}}}"#
     );
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
@@ -71,8 +75,33 @@ fn a_new_dependency_takes_a_question_and_brings_the_lockfile_with_it() {
     let steps = |times| {
         [edit("Cargo.toml", "[dependencies]\n", "[dependencies]\ntiny = \"1\"\n"), done(times)]
     };
-    check_with(&project, steps(1), &["fix"], "unverified", &["run `cargo fetch`"]);
-    let (json, _) = check_with(&project, steps(1), &["fix", "--yes"], "verified", &[]);
+    check_with(
+        &project,
+        steps(1),
+        &["fix", "--no-quick-fix"],
+        "unverified",
+        &["run `cargo fetch`"],
+    );
+    let (json, _) =
+        check_with(&project, steps(1), &["fix", "--no-quick-fix", "--yes"], "verified", &[]);
     assert_contains(text(&json["diff"]), "+tiny = \"1\"");
     assert_contains(text(&json["diff"]), "+name = \"tiny\"");
+}
+
+#[test]
+fn a_crate_or_a_feature_that_the_compiler_names_is_added_after_one_question() {
+    let project = project("pub fn f() -> u32 {\n    tiny::one()\n}\n");
+    project.sh("cargo generate-lockfile --offline");
+    let refused = project.rein(&["fix", "--json"]);
+    assert_eq!(refused.stderr.matches("Run `cargo add tiny`").count(), 1, "{}", refused.stderr);
+    assert_eq!(refused.expect_verdict("failed")["diff"], "");
+
+    check(&project, &["fix", "--yes", "--apply"], "verified", &["run `cargo add tiny`"]);
+    assert_contains(&project.read("Cargo.toml"), "tiny = \"1.0.0\"");
+    assert_contains(&project.read("Cargo.lock"), "name = \"tiny\"");
+
+    project.sh("cargo fetch");
+    project.replace("src/lib.rs", "one", "two");
+    check(&project, &["fix", "--yes", "--apply"], "verified", &["cargo add tiny --features more"]);
+    assert_contains(&project.read("Cargo.toml"), "features = [\"more\"]");
 }

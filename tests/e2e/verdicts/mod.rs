@@ -5,6 +5,7 @@ mod commands;
 mod dependencies;
 mod economy;
 mod editor;
+mod memory;
 mod python;
 mod rust;
 mod test_runs;

@@ -82,6 +82,10 @@ end
 ---@param command string
 ---@param arguments table
 function M.execute(command, arguments)
+  -- Whatever follows may close the preview, and with it the edits that were not written.
+  if command ~= "amend" then
+    require("rein.preview").send_edits()
+  end
   M.request("workspace/executeCommand", { command = "rein." .. command, arguments = { next(arguments) and arguments } })
 end
 
@@ -244,6 +248,7 @@ function M.adopt(client)
   vim.schedule(function()
     require("rein.chat").on_server_start()
   end)
+  require("rein.diagnostics").watch()
   -- Neovim gives each server only its own diagnostics.
   local request = client.request
   ---@diagnostic disable-next-line: duplicate-set-field

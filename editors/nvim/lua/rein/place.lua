@@ -3,6 +3,7 @@
 local M = {}
 
 local MAX_ERRORS = 100
+local MAX_NEAREST = 10
 
 ---@param buffer integer
 ---@param line integer
@@ -54,6 +55,21 @@ function M.diagnostics(buffer, range, encoding)
     return distance[a] < distance[b]
   end)
   return found
+end
+
+---The errors of the current buffer that are nearest to the cursor.
+---@param buffer integer
+---@param encoding string
+---@return lsp.Diagnostic[]
+function M.nearest_errors(buffer, encoding)
+  local errors = vim.diagnostic.get(buffer, { severity = vim.diagnostic.severity.ERROR })
+  local line = vim.fn.line(".") - 1
+  table.sort(errors, function(a, b)
+    return math.abs(a.lnum - line) < math.abs(b.lnum - line)
+  end)
+  return vim.tbl_map(function(it)
+    return as_lsp(it, encoding)
+  end, vim.list_slice(errors, 1, MAX_NEAREST))
 end
 
 ---The errors of every file, and the warnings of this buffer, which come first.

@@ -44,6 +44,8 @@ local function send_edits()
   return is_pending and proposed.send_edits(vim.api.nvim_win_get_buf(shown.sides[2]))
 end
 
+M.send_edits = send_edits
+
 ---@param run? string
 ---@param after? "save"
 function M.apply(run, after)
@@ -119,7 +121,6 @@ local function keys()
   end
   local function command(name)
     return function()
-      send_edits()
       client.execute(name, { run = details.run })
     end
   end
@@ -167,6 +168,9 @@ local function draw_header()
     return M.close()
   end
   local lines = render.evidence(details.word, details.summary)
+  if vim.api.nvim_win_is_valid(shown.sides[2]) and vim.bo[vim.api.nvim_win_get_buf(shown.sides[2])].modified then
+    lines[1] = { text = "NOT CHECKED: you have edited this text; :w checks it", colour = "DiagnosticWarn" }
+  end
   -- These come right after the flags and concerns, since a long list of checks may not fit the window.
   local words = details.answer and "  The model says: " .. vim.trim(details.answer):gsub("\n", "\n  ")
   local first = #details.remarks + 1
@@ -322,6 +326,14 @@ function M.open(details)
   draw_file()
   local group = vim.api.nvim_create_augroup("rein.preview", {})
   vim.api.nvim_create_autocmd("TabEnter", { group = group, callback = refresh })
+  vim.api.nvim_create_autocmd("BufModifiedSet", {
+    group = group,
+    callback = vim.schedule_wrap(function()
+      if M.run() then
+        draw_header()
+      end
+    end),
+  })
   vim.api.nvim_create_autocmd("User", { group = group, pattern = "ReinEditSent", callback = refresh })
   -- A preview with a window missing would show half of the story.
   vim.api.nvim_create_autocmd("WinClosed", {

@@ -16,7 +16,12 @@ end
 ---@param change rein.Change
 function M.make_editable(buffer, run, change)
   local base = change.after or ""
-  vim.bo[buffer].buftype, vim.bo[buffer].modifiable, vim.bo[buffer].modified = "acwrite", true, false
+  vim.bo[buffer].buftype, vim.bo[buffer].modifiable = "acwrite", true
+  -- A change with no undo levels clears the history, so that `u` cannot empty the buffer.
+  local levels = vim.bo[buffer].undolevels
+  vim.bo[buffer].undolevels = -1
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines_of(buffer))
+  vim.bo[buffer].undolevels, vim.bo[buffer].modified = levels, false
   vim.api.nvim_create_autocmd("BufWriteCmd", {
     buffer = buffer,
     callback = function()

@@ -112,7 +112,10 @@ impl Frontend for Display {
                 chat.terminal.stop_spinning();
                 show(status, false);
             }
-            Some(Transition::Restored) => {
+            Some(Transition::Restored(Some(error))) => {
+                report::error(&format!("{error}. The earlier proposal is still pending"))
+            }
+            Some(Transition::Restored(None)) => {
                 report::line("Cancelled. The earlier proposal is pending again.")
             }
             _ => {}
@@ -155,6 +158,8 @@ pub fn prepare(chat: &Arc<Chat>, line: &str) -> Result<Option<Job>> {
         return Ok(None);
     }
     let (session, chat) = (chat.session().context("nothing has been said yet")?, chat.clone());
+    // Another terminal may have discarded or applied the proposal.
+    session.catch_up();
     let job: Job = match name {
         "apply" => Box::new(move || apply(&chat, &session)),
         "undo" => Box::new(move || {
@@ -237,7 +242,7 @@ fn apply(chat: &Chat, session: &Session) -> Result<()> {
     if evidence.verdict != Verdict::Verified
         && !chat.reporter.approve(format!("This proposal is {}. Apply anyway?", evidence.word()))?
     {
-        bail!("nothing was written");
+        bail!("nothing was written, since the proposal is {}", evidence.word());
     }
     let Applied::Written { was_merged } =
         session.apply(&ApplyMode::Whole).context("nothing was written")?
@@ -268,7 +273,8 @@ fn help(chat: &Chat) {
     let shared =
         compose::complete(&crate::shadow::View::new(&chat.root, Default::default()), "/").items;
     let own = COMMANDS.iter().map(|it| (format!("/{}", it.0), it.1.to_owned()));
-    for (name, what) in own.chain(shared.into_iter().map(|it| (it.label, it.detail))) {
+    let shared = shared.into_iter().filter(|it| COMMANDS.iter().all(|own| own.0 != &it.label[1..]));
+    for (name, what) in own.chain(shared.map(|it| (it.label, it.detail))) {
         report::line(&format!("{name:<10} {what}"));
     }
 }

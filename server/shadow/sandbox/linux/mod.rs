@@ -20,6 +20,7 @@ use super::plan::{Plan, Sandbox};
 use crate::shadow::files;
 
 const OPAQUE: &str = "user.overlay.opaque";
+const LOWEST_PRIORITY: i32 = 19;
 
 type Confine = Box<dyn FnMut() -> io::Result<()> + Send + Sync>;
 
@@ -29,6 +30,18 @@ pub fn release_memory() {
     // SAFETY: it takes no pointer, and any thread may call it at any time.
     unsafe {
         libc::malloc_trim(0);
+    }
+}
+
+/// Gives this thread, and all that it starts from now on, the lowest CPU and I/O priority.
+pub fn lower_priority() {
+    const IOPRIO_WHO_PROCESS: i32 = 1;
+    const IOPRIO_CLASS_IDLE: i32 = 3 << 13;
+    _ = rustix::process::setpriority_process(Some(thread::gettid()), LOWEST_PRIORITY);
+    // SAFETY: both take numbers, and a parameter block that outlives the call. 0 is this thread.
+    unsafe {
+        libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_CLASS_IDLE);
+        libc::syscall(libc::SYS_sched_setscheduler, 0, libc::SCHED_IDLE, &0_i32);
     }
 }
 
@@ -44,6 +57,10 @@ pub fn enter(plan: &Plan) -> Result<Confine> {
     // SAFETY: it only sets a flag.
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
     set_child_subreaper(Some(getpid()))?;
+    // The kernel may share the CPU among sessions first, and the supervisor has begun one.
+    if rustix::process::getpriority_process(None) == Ok(LOWEST_PRIORITY) {
+        _ = fs::write("/proc/self/autogroup", LOWEST_PRIORITY.to_string());
+    }
     let (mut kept, mut restrictions) = (CapabilitySet::empty(), landlock::Restrictions::default());
     match plan.sandbox {
         Sandbox::None => return Ok(Box::new(|| Ok(()))),

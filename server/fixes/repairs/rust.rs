@@ -1,11 +1,11 @@
-//! Small repairs by error code, for where a compiler suggests nothing, or something worse.
+//! Repairs by error code, for where rustc suggests nothing, or something worse.
 
 use tree_sitter::Node;
 
-use super::candidate::{Candidate, Meaning, cost};
-use super::imports::layout::{indent_before, line_end};
-use super::place::{Place, ancestors, children};
-use crate::checks::finding::Stage;
+use super::marks::{end_of_code_before, repair};
+use crate::fixes::candidate::{Candidate, cost};
+use crate::fixes::imports::layout::{indent_before, line_end};
+use crate::fixes::place::{Place, ancestors, children};
 
 /// A value or a parameter has the wrong type.
 const MISUSED: &[&str] = &[
@@ -18,15 +18,10 @@ const MOVED: &[&str] = &["E0382", "E0505", "E0507", "E0508", "E0509"];
 const IMMUTABLE: &[&str] = &["E0053", "E0308", "E0277", "E0384", "E0594", "E0596"];
 
 pub fn candidates(place: &Place) -> Vec<Candidate> {
-    let finding = place.finding;
+    let notes = place.finding.diagnostic.notes.iter();
+    let noted: Vec<_> = notes.map(|it| Place::at(place.view, place.finding, &it.span)).collect();
     let mut repairs = Repairs(Vec::new());
-    if finding.stage == Stage::Syntax {
-        repairs.punctuation(place);
-    } else if place.is_in("rust") {
-        let notes = finding.diagnostic.notes.iter();
-        let noted: Vec<_> = notes.map(|it| Place::at(place.view, finding, &it.span)).collect();
-        repairs.rust(place, &noted);
-    }
+    repairs.rust(place, &noted);
     repairs.0
 }
 
@@ -35,30 +30,7 @@ struct Repairs(Vec<Candidate>);
 
 impl Repairs {
     fn insert(&mut self, place: &Place, offset: usize, text: &str, cost: u32) {
-        let line = crate::text::Lines::new(&place.text).point(offset).line;
-        let title = format!("add `{}` on line {line}", text.trim());
-        let candidate = Candidate::new(title, vec![place.insertion(offset, text)], cost);
-        self.0.push(candidate.meaning(Meaning::Repair));
-    }
-
-    /// A parser notices a missing mark at the token after it.
-    fn punctuation(&mut self, place: &Place) {
-        let message = &place.finding.diagnostic.message;
-        let mark = if place.is_in("python") { ":" } else { ";" };
-        let is_named =
-            ["`", "'", "‘"].iter().any(|quote| message.contains(&format!("{quote}{mark}")));
-        if !is_named && !place.is_in("rust") {
-            return;
-        }
-        let line_start = place.text[..place.range.start].rfind('\n').map_or(0, |it| it + 1);
-        let rest = &place.text[place.range.start..];
-        let line_end = place.range.start + rest.find('\n').unwrap_or(rest.len());
-        for limit in [line_start, line_end] {
-            let end = end_of_code_before(place, limit);
-            if end > 0 && !place.text[..end].ends_with([';', ',', '{', '(', ':']) {
-                self.insert(place, end, mark, cost::REPAIR);
-            }
-        }
+        self.0.push(Candidate { cost, ..repair(place, offset, "", text) });
     }
 
     fn rust(&mut self, place: &Place, noted: &[Place]) {
@@ -164,18 +136,6 @@ impl Repairs {
             if runs_on && !place.text[..end].ends_with([';', ',', '{', '(']) {
                 self.insert(place, end, ";", cost::REPAIR);
             }
-        }
-    }
-}
-
-/// Passes back over white space and comments.
-fn end_of_code_before(place: &Place, mut offset: usize) -> usize {
-    loop {
-        offset = place.text[..offset].trim_end().len();
-        let node = place.node(&(offset.saturating_sub(1)..offset));
-        match node.and_then(|it| ancestors(it).filter(|it| it.kind().contains("comment")).last()) {
-            Some(comment) if comment.start_byte() < offset => offset = comment.start_byte(),
-            _ => return offset,
         }
     }
 }
