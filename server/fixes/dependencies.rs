@@ -16,11 +16,8 @@ use crate::verify::Verifier;
 pub fn candidates(place: &Place, verifier: &mut Verifier) -> Result<Vec<Candidate>> {
     let Some((folder, words)) = addition(place) else { return Ok(Vec::new()) };
     let (line, shadow) = (command_line(&folder, &words), verifier.shadow().clone());
-    let question = format!(
-        "The compiler names a dependency that is missing. Run `{line}` in the shadow, with the network? Check the name first: anyone can publish a package."
-    );
     let Some(added) =
-        verifier.add_dependency(place.view, &question, command(&shadow, &folder, words))?
+        verifier.add_dependency(place.view, &line, command(&shadow, &folder, words))?
     else {
         return Ok(Vec::new());
     };

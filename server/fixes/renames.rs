@@ -9,7 +9,7 @@ use crate::run::FileChange;
 use crate::text::{self, is_word, occurrences};
 
 /// How alike two definitions must be for one to be the other under a new name.
-const MIN_SHARED_PERCENT: usize = 60;
+const MIN_LIKENESS: f64 = 0.6;
 
 pub fn candidates(place: &Place, uncommitted: &[FileChange]) -> Vec<Candidate> {
     let Some(unknown) = place.unknown_name() else { return Vec::new() };
@@ -79,8 +79,9 @@ fn redefined(change: &FileChange, old: &str) -> Option<String> {
     let is_its_heir = |it: &&Symbol| {
         it.kind == gone.kind
             && !has(&was, &it.name)
-            && text::shared_percent(&before[gone.range.clone()], &after[it.range.clone()])
-                >= MIN_SHARED_PERCENT
+            && strsim::sorensen_dice(&before[gone.range.clone()], &after[it.range.clone()])
+                >= MIN_LIKENESS
     };
-    Some(is.symbols.iter().find(is_its_heir)?.name.clone())
+    let mut heirs = is.symbols.iter().filter(is_its_heir);
+    heirs.next().filter(|_| heirs.next().is_none()).map(|it| it.name.clone())
 }

@@ -83,12 +83,12 @@ pub fn ask<Answer>(
             if !may_start || state.failed.is_some_and(|it| it.elapsed() < MAX_IDLE) {
                 continue;
             }
+            shadow.reporter.status(format!("Starting {}", description.command[0]));
             let started = Server::start(shadow, &description, &program, stamps.clone());
             state.server = started.inspect_err(|error| tracing::debug!(%error, "no server")).ok();
             end_when_idle(Arc::downgrade(&shared));
         }
         let Some(server) = &mut state.server else { continue };
-        shadow.reporter.status(format!("Asking {}", description.command[0]));
         let timeout = if patience == Patience::UntilReady { TIMEOUT } else { BRIEF_TIMEOUT };
         server.client.renew(shadow.reporter.clone(), timeout);
         let answer = server.client.wait_until_ready().and_then(|()| {

@@ -55,17 +55,22 @@ impl Fetches {
         Ok(output.ending == Ending::Exited(0))
     }
 
-    /// Asks `question` once, and runs the package manager. Gives `view` with its new manifests.
+    /// Asks once, and runs the package manager, as `line` shows it. Gives `view` with its new manifests.
     pub fn add_dependency(
         &mut self,
         shadow: &Shadow,
         view: &View,
-        question: &str,
+        line: &str,
         command: Command,
     ) -> Result<Option<View>> {
-        if !self.is_first_try(&command, &manifests_of(view)?)
-            || !shadow.reporter.approve(question)?
-        {
+        if !self.is_first_try(&command, &manifests_of(view)?) {
+            return Ok(None);
+        }
+        let question = format!(
+            "The compiler names a dependency that is missing. Run `{line}` in the shadow, with the network? Check the name first: anyone can publish a package."
+        );
+        if !shadow.reporter.approve(question)? {
+            shadow.reporter.status(format!("Not approved: `{line}`, which may fix this"));
             return Ok(None);
         }
         let (output, mut added) = (run(shadow, view, command)?, view.clone());

@@ -132,14 +132,14 @@ impl Verifier {
         nearest::run(&mut self.plan, &mut self.runner, view)
     }
 
-    /// Asks `question`, and runs a package manager's `command`. Gives `view` with what that adds.
+    /// Asks the user, and runs a package manager's `command`. Gives `view` with what that adds.
     pub fn add_dependency(
         &mut self,
         view: &View,
-        question: &str,
+        line: &str,
         command: Command,
     ) -> Result<Option<View>> {
-        self.runner.fetches.add_dependency(&self.runner.shadow, view, question, command)
+        self.runner.fetches.add_dependency(&self.runner.shadow, view, line, command)
     }
 
     /// The errors that `scope` has before any edit.

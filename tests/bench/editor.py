@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import queue
@@ -21,7 +20,6 @@ import common
 from ripgrep import IMPORT, SOURCE, built_twice
 
 STARTS = 50
-FIXES = 5
 MENUS = 2000
 IDLE_SECONDS = 10
 PATIENCE_SECONDS = 900
@@ -31,7 +29,9 @@ LARGEST_SOURCE = "crates/core/flags/defs.rs"
 class Editor:
     """A client with no plugin. It reads the events only to know when a run is going."""
 
-    def __init__(self, rein: Path, project: Path, env: dict[str, str]) -> None:
+    def __init__(
+        self, rein: Path, project: Path, env: dict[str, str], /, **options: object
+    ) -> None:
         self.project = project
         self.requests = 0
         self.version = 0
@@ -46,7 +46,7 @@ class Editor:
         ).start()
         params = {
             "capabilities": {"workspace": {"applyEdit": True}},
-            "initializationOptions": {"events": True},
+            "initializationOptions": {"events": True, **options},
             "rootUri": project.as_uri(),
         }
         self.request("initialize", params)
@@ -96,7 +96,7 @@ class Editor:
         params = {"command": command, "arguments": [argument]}
         self.request("workspace/executeCommand", params)
 
-    def start_fix(self) -> None:
+    def make_slip(self) -> common.Json:
         """Removes the import in an unsaved buffer. The text is new each time, so no check is cached."""
         text = (self.project / SOURCE).read_text().replace(IMPORT, "")
         text += f"\n// {time.time_ns()}\n"
@@ -106,12 +106,15 @@ class Editor:
             for number, line in enumerate(text.splitlines())
             if "&Path" in line
         )
-        diagnostic = {
+        return {
             "range": place(line, column),
             "source": "rustc",
             "code": "E0425",
             "message": "cannot find type `Path` in this scope",
         }
+
+    def start_fix(self, diagnostic: common.Json | None = None) -> None:
+        diagnostic = diagnostic or self.make_slip()
         self.execute(
             "rein.fix", uri=self.document(SOURCE)["uri"], diagnostic=diagnostic
         )
@@ -139,10 +142,12 @@ def place(line: int, column: int) -> common.Json:
     return {"start": position, "end": position}
 
 
-def seconds_to_preview(editor: Editor) -> tuple[float, str]:
+def seconds_to_preview(
+    editor: Editor, diagnostic: common.Json | None = None
+) -> tuple[float, str]:
     """Also gives the name of the diff, which says whether the tests had ended."""
     began = time.perf_counter()
-    editor.start_fix()
+    editor.start_fix(diagnostic)
     shown = editor.wait(lambda it: it.get("method") == "window/showDocument")
     took = time.perf_counter() - began
     page = Path(shown["params"]["uri"].removeprefix("file://"))
@@ -152,6 +157,7 @@ def seconds_to_preview(editor: Editor) -> tuple[float, str]:
     if editor.is_working:
         editor.wait(lambda _: not editor.is_working)
     editor.execute("rein.discard")
+    editor.request("rein/runs", {})
     return took, page.stem.split("-", 1)[1]
 
 
@@ -204,11 +210,6 @@ def spread(milliseconds: list[float]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--no-previews", action="store_true", help="leave out the slow part"
-    )
-    arguments = parser.parse_args()
     rein, (project, _) = common.rein(), built_twice("cargo check")
     with tempfile.TemporaryDirectory(dir=common.cache("scratch")) as scratch:
         env = common.environment(Path(scratch))
@@ -218,15 +219,8 @@ def main() -> None:
             editor = Editor(rein, project, env)
             starts.append((time.perf_counter() - began) * 1000)
             editor.close()
-        editor = Editor(rein, project, env)
+        editor = Editor(rein, project, env, rein={"prepare": "off"})
         rows = [["Start to the answer to `initialize`", spread(starts)]]
-        if not arguments.no_previews:
-            first, *later = [seconds_to_preview(editor) for _ in range(FIXES + 1)]
-            usual = sorted(later)[FIXES // 2]
-            rows += [
-                ["Action to preview, in a new slot", f"{first[0]:.1f} s ({first[1]})"],
-                ["Action to preview, later", f"median {usual[0]:.1f} s ({usual[1]})"],
-            ]
         rows += [
             [
                 "A keystroke and `codeAction`, during a run",

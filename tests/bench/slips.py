@@ -24,6 +24,26 @@ RUST_PATTERNS = {
     ";": r"(?m);$",
 }
 
+KEYWORDS = re.compile(
+    "async|await|break|case|catch|class|const|continue|default|defer|else|export|false|final"
+    "|finally|func|function|import|interface|null|package|private|protected|public|range|return"
+    "|static|struct|super|switch|this|throw|true|type|typeof|undefined|void|while"
+)
+NON_CODE = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
+)
+# Each pattern, and what is typed in its place.
+MARKS = {
+    ".go": {":=": "=", r"(?<=[ (])&(?=\w)": "", r"(?m),$": ""},
+    ".java": {r"(?m);(?=\r?$)": "", r"\bnew ": ""},
+    ".ts": {
+        r"\bthis\.": "",
+        r"\bnew ": "",
+        r"(?m)^export (?=const|function|class|type|interface)": "",
+        r"\bawait ": "",
+    },
+}
+
 
 @dataclass(frozen=True)
 class Slip:
@@ -60,6 +80,34 @@ def in_rust(text: str, dice: random.Random) -> Iterator[Slip]:
         is_use = not re.search(declares, code[max(0, name.start() - 8) : name.start()])
         is_use &= not re.match(r":[^:]", code[name.end() : name.end() + 2])
         if is_use and not RUST_KEYWORDS.fullmatch(name[0]):
+            yield misspelt(name.start(), name[0], dice)
+
+
+def with_braces(text: str, extension: str, dice: random.Random) -> Iterator[Slip]:
+    """For Go, Java and TypeScript. A slip that the compiler accepts is dropped later."""
+    if extension == ".go":
+        imports = re.finditer(r'(?m)^(\t|import )"[\w/.]+"\n', text)
+        yield from (Slip("import", *it.span()) for it in imports)
+    else:
+        for line in re.finditer(r"(?m)^import [^;]*;\r?\n", text):
+            names = list(re.finditer(r"(?<=[{ ])\w+,\s+|, \w+(?= ?})", line[0]))
+            spans = [it.span() for it in names] or [(0, len(line[0]))]
+            yield from (
+                Slip("import", line.start() + a, line.start() + b) for a, b in spans
+            )
+    code = NON_CODE.sub(lambda it: "\0" * len(it[0]), text)
+    for pattern, replacement in MARKS[extension].items():
+        yield from (
+            Slip("mark", *it.span(), replacement) for it in re.finditer(pattern, code)
+        )
+    for name in re.finditer(r"(?<![\w$@])[A-Za-z]\w{3,}", code):
+        line = code[code.rfind("\n", 0, name.start()) + 1 : name.start()]
+        # A word before it, or a colon after it, may make it a declaration.
+        is_use = not re.search(
+            r"([\w>\])]\s+|^\s*(import|package|func)\b.*)$", line
+        ) or line.endswith(("return ", "new "))
+        is_use &= not re.match(r"\s*[:,?]| \w", code[name.end() : name.end() + 3])
+        if is_use and not KEYWORDS.fullmatch(name[0]):
             yield misspelt(name.start(), name[0], dice)
 
 

@@ -229,7 +229,7 @@ fn a_model_is_asked_only_where_the_user_has_set_that_and_within_its_limit() {
         return;
     };
     let model =
-        ScriptedModel::start([edit("a.py", "square_root_of(number)", "number**0.5"), done(1)]);
+        ScriptedModel::start([edit("a.py", "square_root_of(number)", "pow(number, 0.5)"), done(1)]);
     let project = project.with_model(&model);
     project.write(".rein.toml", "prepare = \"model\"\n");
     project.rein(&["trust"]).expect_exit(0);
@@ -243,7 +243,7 @@ fn a_model_is_asked_only_where_the_user_has_set_that_and_within_its_limit() {
         ["the model's fix in a.py (verified: 1 test passes)"]
     );
     choose(&mut client, "square_root_of", "the model's fix");
-    assert_contains(&client.page("verified.diff").1, "number**0.5");
+    assert_contains(&client.page("verified.diff").1, "pow(number, 0.5)");
 
     // The day's count outlives the server. The script would fail the test on a further request.
     let project = project.with_user_settings("prepare = \"model\"\nprepare_max_tokens = 10");

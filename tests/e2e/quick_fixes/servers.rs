@@ -67,14 +67,14 @@ fn the_typescript_server_adds_async() {
 
 #[test]
 fn basedpyright_finds_a_name_in_the_standard_librarys_types() {
-    if !installed(&["basedpyright-langserver", "mypy"]) {
+    if !installed(&["basedpyright-langserver", "pyright"]) {
         return;
     }
-    let project = Project::new("//- mypy.ini\n[mypy]\n");
+    let project = Project::new("//- pyrightconfig.json\n{}\n");
     check_needs_server(
         project,
         "a.py",
-        "import colorsys\n\nRED = colorsys.«rgb_to_hsvv»⟨rgb_to_hsv⟩(1, 0, 0)\n",
+        "from decimal import Decimal\n\n\ndef half(it: Decimal):\n    return it.«quantzie»⟨quantize⟩(it)\n",
     );
 }
 

@@ -93,15 +93,20 @@ fn a_crate_or_a_feature_that_the_compiler_names_is_added_after_one_question() {
     let project = project("pub fn f() -> u32 {\n    tiny::one()\n}\n");
     project.sh("cargo generate-lockfile --offline");
     let refused = project.rein(&["fix", "--json"]);
-    assert_eq!(refused.stderr.matches("Run `cargo add tiny`").count(), 1, "{}", refused.stderr);
+    assert_eq!(
+        refused.stderr.matches("Not approved: `cargo add tiny`").count(),
+        1,
+        "{}",
+        refused.stderr
+    );
     assert_eq!(refused.expect_verdict("failed")["diff"], "");
 
-    check(&project, &["fix", "--yes", "--apply"], "verified", &["run `cargo add tiny`"]);
+    check(&project, &["fix", "--yes", "--apply"], "verified", &[]);
     assert_contains(&project.read("Cargo.toml"), "tiny = \"1.0.0\"");
     assert_contains(&project.read("Cargo.lock"), "name = \"tiny\"");
 
     project.sh("cargo fetch");
     project.replace("src/lib.rs", "one", "two");
-    check(&project, &["fix", "--yes", "--apply"], "verified", &["cargo add tiny --features more"]);
+    check(&project, &["fix", "--yes", "--apply"], "verified", &[]);
     assert_contains(&project.read("Cargo.toml"), "features = [\"more\"]");
 }

@@ -65,11 +65,11 @@ fn the_nearest_tests_of_a_slow_suite_run_first_and_can_only_fail_a_change() {
     let steps = [edit("tax.py", "return 2", "return 1 + 1"), done(1)];
     check_with(&project, steps, &["do", "Spell the rate out"], "verified", &["2 tests pass"]);
 
-    let steps = [edit("tax.py", "return 2", "return 3"), done(2)];
+    let steps = [edit("tax.py", "return 2", "return 3"), done(3)];
     let (json, _) = check_with(&project, steps, &["do", "Tidy up"], "failed", &["test_rate"]);
     assert_contains(&json["checks"].to_string(), "pytest test_tax.py");
     assert_lacks(&json["checks"].to_string(), "1 test passes");
 
-    let steps = [edit("tax.py", "return 9", "return 8"), done(2)];
+    let steps = [edit("tax.py", "return 9", "return 8"), done(3)];
     check_with(&project, steps, &["do", "Tidy up"], "failed", &["test_cap"]);
 }
