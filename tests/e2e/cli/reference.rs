@@ -203,7 +203,7 @@ fn vs_codes_settings_have_the_types_and_defaults_of_reins() {
     for (name, setting) in theirs {
         let words = capital.replace_all(&name["rein.".len()..], "_$0");
         let own = &schema["properties"][words.to_lowercase()];
-        if ["rein.settings", "rein.serverPath"].contains(&name.as_str()) {
+        if ["rein.settings", "rein.serverPath", "rein.preview"].contains(&name.as_str()) {
             assert!(own.is_null());
         } else if setting["default"] == "" {
             // VS Code's form has no null, so an empty text stands for it.
