@@ -137,7 +137,7 @@ def look_up(question: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def resolves(file: Path, statement: str) -> bool:
+def resolves(file: Path, statement: str, uses: list[str]) -> bool:
     """A fault elsewhere, such as another undefined name, does not count against it."""
     root = file.parent
     while (root / "__init__.py").is_file():
@@ -147,26 +147,28 @@ def resolves(file: Path, statement: str) -> bool:
     if not package and statement.startswith("from ."):
         package = file.parent.name
         sys.path.append(str(root.parent))
+    scope = {"__package__": package, "__name__": "probe"}
     try:
         # A script is not run. A module of a package is, since only that shows a cycle.
         if package and file.stem != "__main__":
             is_package = file.stem == "__init__"
             importlib.import_module(package if is_package else f"{package}.{file.stem}")
-        exec(statement, {"__package__": package, "__name__": "probe"})  # noqa: S102
+        exec(statement, scope)  # noqa: S102
     except ModuleNotFoundError as error:
         return (error.name or "").split(".")[-1] not in re.findall(r"\w+", statement)
     except ImportError:
         return False
     except BaseException as error:  # noqa: BLE001
         return "partially initialized" not in str(error)
-    return True
+    pairs = (use.split(".") for use in uses)
+    return all(hasattr(scope.get(name), attribute) for name, attribute in pairs)
 
 
 def main() -> None:
     question = json.load(sys.stdin)
     answer: object
     if "statement" in question:
-        answer = resolves(Path(question["file"]), question["statement"])
+        answer = resolves(Path(question["file"]), question["statement"], question["uses"])
     else:
         answer = look_up(question)
     print(f"\n{json.dumps(answer)}", file=sys.__stdout__, flush=True)

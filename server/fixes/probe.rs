@@ -52,6 +52,8 @@ pub struct Found {
 pub struct ProjectImport {
     pub file: PathBuf,
     pub statement: String,
+    /// Expressions such as `json.dumps`, which must exist after the statement.
+    pub uses: Vec<String>,
 }
 
 impl Probe {
@@ -62,7 +64,7 @@ impl Probe {
     /// Whether the import that `view` adds works, and closes no cycle.
     pub fn resolves(&mut self, view: &View, import: &ProjectImport) -> Result<bool> {
         let text = view.fingerprint().to_string();
-        let question = json!({"statement": import.statement, "text": text});
+        let question = json!({"statement": import.statement, "uses": import.uses, "text": text});
         Ok(self.ask(view, &import.file, question)?.unwrap_or(false))
     }
 

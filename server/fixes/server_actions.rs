@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::candidate::{Candidate, Meaning, cost};
 use super::guess::Change;
+use super::imports::python;
 use super::place::Place;
 use super::spelling;
 use crate::checks::finding::Suggestion;
@@ -49,7 +50,11 @@ fn graded(place: &Place, title: String, edits: &Edits, order: u32) -> Option<Can
     Some(match respelt.filter(|(unknown, name)| slips(unknown.text, name).is_some()) {
         Some((unknown, name)) => spelling::respelling(place, unknown, name),
         None if changes_only_imports(place.view, &after, &edits) => {
-            candidate(cost::IMPORT).meaning(Meaning::Definition(title.clone()))
+            let text = text_of(&after, place.path);
+            let project_import =
+                unknown.as_ref().and_then(|it| python::added_import(place, it.text, &text));
+            Candidate { project_import, ..candidate(cost::IMPORT) }
+                .meaning(Meaning::Definition(title.clone()))
         }
         None if change.is_repair() || change.adds_only_modifiers() => {
             candidate(cost::REPAIR_OF_SIGNATURE).meaning(Meaning::Repair)

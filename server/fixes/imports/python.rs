@@ -9,6 +9,7 @@ use serde_json::json;
 use super::python_layout::Layout;
 use super::python_modules::{module_of, own_modules, source};
 use super::support::Support;
+use crate::context::syntax::Language;
 use crate::context::{declarations, imports_of};
 use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, UnknownName};
@@ -82,14 +83,30 @@ pub fn candidates(place: &Place, name: &UnknownName, probe: &mut Probe) -> Resul
         let candidate = Candidate {
             meaning: Meaning::Definition(definition.clone()),
             guess: is_far_fetched.then(|| "imports a module where a value is used".to_owned()),
-            project_import: must_resolve
-                .then(|| ProjectImport { file: place.path.into(), statement }),
+            project_import: must_resolve.then(|| ProjectImport {
+                file: place.path.into(),
+                statement,
+                uses: Vec::new(),
+            }),
             ..Candidate::new(title, edits, cost)
         };
         ranked.push((preference, candidate));
     }
     ranked.sort_by_key(|it| it.0);
     Ok(ranked.into_iter().map(|it| it.1).collect())
+}
+
+/// What the interpreter must confirm of an import of `name` that a language server has written.
+pub fn added_import(place: &Place, name: &str, after: &str) -> Option<ProjectImport> {
+    let imports =
+        Language::of(place.path).filter(|_| place.is_in("python"))?.outline(after).imports;
+    let import = imports.iter().find(|it| it.local_name() == Some(name))?;
+    let uses = attributes(place, name).into_iter().map(|it| format!("{name}.{it}")).collect();
+    Some(ProjectImport {
+        file: place.path.into(),
+        statement: after[import.range.clone()].into(),
+        uses,
+    })
 }
 
 /// Asks the project's interpreter where a name could come from.

@@ -46,8 +46,8 @@ fn a_quick_fix_comes_before_any_model() {
 fn each_role_goes_to_its_own_model() {
     let planner = ScriptedModel::start([say("1. Spell it right.")]);
     let reviewer = ScriptedModel::start([say("NO FINDINGS")]);
-    // The history outgrows the window four times.
-    let summariser = ScriptedModel::start([done(4)]);
+    // The history outgrows the window five times.
+    let summariser = ScriptedModel::start([done(5)]);
     let searches = (0..20)
         .map(|number| call("search", json!({"pattern": format!("{number}{}", " x".repeat(200))})));
     let editor = ScriptedModel::start(searches.chain([right_greeting(), done(1)]));

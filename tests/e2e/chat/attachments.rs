@@ -10,7 +10,7 @@ const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01";
 
 #[test]
 fn every_turn_knows_the_place_the_errors_and_the_code_that_it_names() {
-    let model = ScriptedModel::start([say("One."), say("Two."), say("Three."), say("Four.")]);
+    let model = ScriptedModel::start([say("One."), say("Two."), say("Three."), Step::hang()]);
     let project = Project::new(SHOP).with_model(&model);
     let mut chat = Chat::start(&project);
     let (cart, secret) = (chat.client.uri("cart.py"), chat.client.uri(".env"));

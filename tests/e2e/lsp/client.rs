@@ -327,6 +327,16 @@ impl Client {
         self.wait(state, fits)["params"].take()
     }
 
+    /// Waits for the verdict of a proposal, which is first shown while its tests may still run.
+    #[track_caller]
+    pub fn proposal(&mut self) -> Value {
+        let mut shown = self.wait_for("rein/show")["params"].take();
+        for (name, value) in self.reach("pending").as_object().unwrap() {
+            shown[name] = value.clone();
+        }
+        shown
+    }
+
     /// Waits for an edit, applies it, and gives it.
     #[track_caller]
     pub fn accept_edit(&mut self) -> Value {

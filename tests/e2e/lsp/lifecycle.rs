@@ -168,7 +168,7 @@ fn a_revision_that_is_cancelled_before_any_edit_brings_the_proposal_back() {
     let model = ScriptedModel::start(both_files("two").into_iter().chain([Step::hang()]));
     let (project, mut client) = start(&model, "client");
     client.execute("rein.do", json!("Count on"));
-    client.wait_for("rein/show");
+    client.proposal();
     client.replace("a.txt", "end", "the end");
     client.execute("rein.revise", json!("Count further"));
     model.wait_for_requests(4);
@@ -239,7 +239,7 @@ fn a_buffer_that_is_behind_its_file_is_never_checked_or_edited_in_silence() {
     for name in ["a.txt", "b.txt"] {
         client.message(&format!("{name} has changed on the disk since the editor loaded it"));
     }
-    assert_eq!(client.wait_for("rein/show")["params"]["changes"][0]["before"], pulled);
+    assert_eq!(client.proposal()["changes"][0]["before"], pulled);
     assert_contains(&model.told(1), "pulled");
     client.execute("rein.apply", Value::Null);
     assert_contains(&client.message("not applied"), "Reload it");

@@ -132,7 +132,7 @@ fn the_editor_and_the_terminal_report_what_the_files_hold() {
         FILES.into_iter().for_each(|path| project.write(path, "old\n\n\n\nend\n"));
         let mut client = open_editor(&project);
         client.execute("rein.do", json!("Renew them"));
-        let run = client.wait_for("rein/show")["params"]["run"].take();
+        let run = client.proposal()["run"].take();
         let (mut user, mut history) =
             (User { project, client, run, resting: "pending" }, Vec::new());
         for _ in 0..STEPS {

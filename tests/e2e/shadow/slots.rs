@@ -31,8 +31,8 @@ fn a_project_that_was_never_built_is_built_once() {
     for (mode, settings) in [Mode::Landlock, Mode::Overlay, Mode::Copy].into_iter().zip(settings) {
         let rig =
             Rig::new(Project::rust(&format!("//- .cargo/config.toml\n{settings}\n{MAIN}")), mode);
-        assert_contains(&rig.sh("cargo check"), "Checking demo");
-        assert_contains(&rig.sh("cargo check -v"), "Fresh demo");
+        assert_contains(&rig.sh("cargo build"), "Compiling demo");
+        assert_contains(&rig.sh("cargo build -v"), "Fresh demo");
         rig.project.sh("test ! -e target -a ! -e ../out");
     }
 }
