@@ -29,6 +29,8 @@ COLUMNS = (
 MAX_COMMITS = 200
 MAX_HUNKS = 30
 TRIES_PER_COMMIT = 3
+# Older commits stop working with the tools that are installed for the pinned one.
+MAX_BROKEN_IN_A_ROW = 4
 
 
 def parts(clone: clones.Clone, root: Path, commit: str) -> list[str]:
@@ -75,20 +77,22 @@ def cases(clone: clones.Clone, root: Path) -> Iterator[tuple[str, str]]:
         "--format=%h",
         f"-{MAX_COMMITS}",
     )
+    broken = 0
     for commit in common.run(*log, clone.commit, cwd=root).split():
         candidates = parts(clone, root, commit)
         random.Random(commit).shuffle(candidates)
         if not candidates:
             continue
         check_out(root, commit)
-        if clone.errors(root):
+        broken = 0 if clone.passes(root) else broken + 1
+        if broken == MAX_BROKEN_IN_A_ROW:
+            return
+        if broken:
             continue
         for left_out in candidates[:TRIES_PER_COMMIT]:
             check_out(root, commit, left_out)
             if clone.errors(root):
-                check_out(root, commit)
-                if clone.passes(root):
-                    yield commit, left_out
+                yield commit, left_out
                 break
 
 
@@ -102,7 +106,7 @@ def measure(clone: clones.Clone, each: int) -> Iterator[Counter[str]]:
             errors = clone.errors(root)
             if not errors or result and not result.get("applied"):
                 break
-            argv = [str(common.rein()), "fix", errors[0][0], "--json", "--yes"]
+            argv = [str(common.rein()), "fix", "{}:{}".format(*errors[0]), "--json", "--yes"]
             result = json.loads(
                 subprocess.run(
                     argv, cwd=root, env=env, capture_output=True, check=False

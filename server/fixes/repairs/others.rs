@@ -6,11 +6,16 @@ use crate::fixes::candidate::{Candidate, cost};
 use crate::fixes::imports::layout::line_end;
 use crate::fixes::place::{Place, ancestors};
 use crate::run::Span;
+use crate::text::{Lines, slips, words};
 
 pub fn candidates(place: &Place) -> Vec<Candidate> {
     let edits = match () {
         () if place.is_in("go") => in_go(place),
-        () if place.is_in("java") => in_java(place).into_iter().collect(),
+        () if place.is_in("java") => {
+            let class_call =
+                in_java(place).map(|(offset, old, new)| repair(place, offset, old, new));
+            return class_call.into_iter().chain(misnamed_constructor(place)).collect();
+        }
         () if place.is_in_script() => return in_script(place).into_iter().collect(),
         () => Vec::new(),
     };
@@ -55,10 +60,32 @@ fn in_java(place: &Place) -> Option<Replacement> {
     place.text[name.range.end..].starts_with('(').then_some((name.range.start, "", "new "))
 }
 
+fn misnamed_constructor(place: &Place) -> Option<Candidate> {
+    place.finding.diagnostic.message.contains("return type required").then_some(())?;
+    let start = place.range.end.saturating_sub(1).max(place.range.start);
+    let line = Lines::new(&place.text).byte_range(place.finding.line(), place.finding.line());
+    let written = words(place.text[line.clone()].split('(').next()?).last()?;
+    let class = ancestors(place.node(&(start..start))?).find_map(|it| {
+        let is_type = ["class", "enum", "record"].iter().any(|kind| it.kind().starts_with(kind));
+        it.child_by_field_name("name").filter(|_| is_type)
+    })?;
+    let name = place.text_of(class);
+    slips(written, name)?;
+    Some(repair(place, line.start + place.text[line].find(&format!("{written}("))?, written, name))
+}
+
 fn in_script(place: &Place) -> Option<Candidate> {
     let (finding, message) = (place.finding, &place.finding.diagnostic.message);
-    if message.contains("Did you mean the instance member 'this.") {
-        return Some(repair(place, place.unknown_name()?.range.start, "", "this."));
+    if let Some(name) = place.unknown_name().filter(|it| !it.is_member) {
+        // The compiler says so only inside a class.
+        let is_instance_member = message.contains("Did you mean the instance member 'this.")
+            || place
+                .occurrences(name.text)
+                .iter()
+                .any(|it| place.text[..it.start].ends_with("this."));
+        if is_instance_member {
+            return Some(repair(place, name.range.start, "", "this."));
+        }
     }
     if message.contains("Did you mean to include 'new'?") {
         return Some(repair(place, place.range.start, "", "new "));

@@ -6,6 +6,7 @@ use super::marks::{end_of_code_before, repair};
 use crate::fixes::candidate::{Candidate, cost};
 use crate::fixes::imports::layout::{indent_before, line_end};
 use crate::fixes::place::{Place, ancestors, children};
+use crate::text::Lines;
 
 /// A value or a parameter has the wrong type.
 const MISUSED: &[&str] = &[
@@ -22,7 +23,27 @@ pub fn candidates(place: &Place) -> Vec<Candidate> {
     let noted: Vec<_> = notes.map(|it| Place::at(place.view, place.finding, &it.span)).collect();
     let mut repairs = Repairs(Vec::new());
     repairs.rust(place, &noted);
+    repairs.0.extend(removal_of_a_dead_import(place));
     repairs.0
+}
+
+/// For a module of the project's own that is gone. What it supplied is imported by further fixes.
+fn removal_of_a_dead_import(place: &Place) -> Option<Candidate> {
+    let import = ancestors(place.node(&place.range)?).find(|it| it.kind() == "use_declaration")?;
+    let is_own = ["use crate::", "use super::", "use self::"]
+        .iter()
+        .any(|it| place.text_of(import).starts_with(it));
+    (place.finding.code() == "E0432" && is_own && !place.text_of(import).contains('{'))
+        .then_some(())?;
+    let attributes = std::iter::successors(Some(import), |it| {
+        it.prev_sibling().filter(|it| it.kind() == "attribute_item")
+    });
+    let (first, last) =
+        (attributes.last()?.start_position().row + 1, import.end_position().row + 1);
+    let start = Lines::new(&place.text).byte_range(first, last).start;
+    let end = place.text[import.end_byte()..].find('\n').map(|it| import.end_byte() + it + 1)?;
+    let title = format!("remove `{}`", place.text_of(import));
+    Some(Candidate::new(title, vec![place.edit(start..end, "")], cost::REPAIR_OF_SIGNATURE))
 }
 
 /// In the order in which they are to be tried.

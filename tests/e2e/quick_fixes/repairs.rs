@@ -1,4 +1,4 @@
-//! The repairs that Go's and TypeScript's compilers do not suggest.
+//! The repairs that Go's, Java's and TypeScript's compilers do not suggest.
 
 use super::check;
 use crate::support::{Project, installed};
@@ -20,6 +20,19 @@ fn go_gets_its_marks_back() {
 }
 
 #[test]
+fn a_java_constructor_gets_its_classs_name() {
+    if !installed(&["javac"]) {
+        return;
+    }
+    let project = Project::new("//- .git/HEAD\n").with_user_settings("language_servers = false");
+    check(
+        &project,
+        "Basket.java",
+        "public class Basket {\n  public «Baskket»⟨Basket⟩() {\n  }\n}\n",
+    );
+}
+
+#[test]
 fn typescript_gets_this_new_and_export() {
     if !installed(&["tsc"]) {
         return;
@@ -32,6 +45,11 @@ fn typescript_gets_this_new_and_export() {
         &project,
         "a.ts",
         "export class Till {\n  sum = 0;\n  get() { return ⟨this.⟩sum; }\n}\nexport const it = ⟨new ⟩Till();\n",
+    );
+    check(
+        &project,
+        "a.ts",
+        "export function twice(this: { sum: number }) {\n  return this.sum + ⟨this.⟩sum;\n}\n",
     );
     check(&project, "a.ts", "import { rate } from './tax';\nexport const it = rate;\n");
     assert_eq!(project.read("tax.ts"), "export const rate = 2;\nexport const cap = rate;\n");

@@ -39,6 +39,12 @@ pub fn total(text: &str, basket: &Basket) -> Result<u32, ParseIntError> {
 }
 
 #[test]
+fn an_import_of_a_module_that_is_gone_gives_way_to_what_it_supplied() {
+    let marked = "«#[allow(unused_imports)]\nuse crate::prelude::*;»⟨use std::rc::Rc;⟩\n\npub fn f(_: Rc<u8>) {}\n";
+    check(&Project::rust(""), LIB, marked);
+}
+
+#[test]
 fn a_dropped_result_is_passed_on_and_not_silenced() {
     let marked =
         "pub fn f() -> std::io::Result<()> {\n    std::fs::remove_file(\"a\")⟨?⟩;\n    Ok(())\n}\n";
