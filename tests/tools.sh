@@ -87,6 +87,17 @@ from_npm mocha mocha
 from_npm vitest vitest@4
 from_npm pnpm pnpm@10
 from_pypi uv uv
+# Each of these has an environment to itself, which the tests find by its name.
+kept_aside() {
+  local prefix=$REIN_TEST_CACHE/$1
+  shift
+  [[ -e $prefix/complete ]] && return
+  echo "Installing $* from PyPI" >&2
+  uv venv -q --clear "$prefix" >&2 && uv pip install -q --python "$prefix" "$@" >&2 &&
+    touch "$prefix/complete" || echo "Could not install $*" >&2
+}
+kept_aside sdks anthropic==2.25.0 openai==3.77.0 mistralai==3.14.0 openrouter==1.3.277 jsonschema
+kept_aside litellm 'litellm[proxy]==1.115.1'
 from_pypi cmake cmake
 have ctest || expose "$REIN_TEST_CACHE/python/bin/ctest"
 from_pypi poetry poetry poetry

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::client::{Client, Ending, REFUSED};
+use super::client::{Client, Ending};
 use super::conversation::Conversation;
 use super::role::Role;
 use super::run::Run;
@@ -10,8 +10,10 @@ use super::watchdog::{Alert, Watchdog};
 use super::{checking, declining, first_request, follow_up, rewrite, sub_agent};
 use crate::config::Mode;
 use crate::model::{Finish, NoTools, Turn};
+use crate::tools;
 
 const CUT_OFF: &str = include_str!("prompts/cut_off.md");
+const UNREADABLE_CALL: &str = include_str!("prompts/unreadable_call.md");
 
 /// Lets the run's model work until it is done or is stopped. A model that turns out to have no
 /// tool calls starts again in rewrite mode.
@@ -61,11 +63,18 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         }
         let turn = reply.turn;
         let alert = match reply.finish {
-            Finish::Refused => return Ok(Ending::Stopped(REFUSED.to_owned())),
+            Finish::Refused => return Ok(Ending::refused(&turn.text)),
             Finish::CutOff => {
-                run.conversation.record(Turn { text: turn.text, ..Turn::default() }, Vec::new());
+                run.conversation.record(turn, Vec::new());
                 run.conversation.tell(CUT_OFF);
-                watchdog.after_cut_off()
+                watchdog.after_lost_reply("were cut off at the output limit (`max_output_tokens`)")
+            }
+            Finish::Complete
+                if turn.calls.is_empty() && tools::before_call_markup(&turn.text).is_some() =>
+            {
+                run.conversation.record(turn, Vec::new());
+                run.conversation.tell(UNREADABLE_CALL);
+                watchdog.after_lost_reply("held a tool call that Rein cannot read; turn on tool calls in the model's server")
             }
             Finish::Complete if turn.calls.is_empty() => {
                 if step == 1 && has_written_code_as_text(run, &turn) {

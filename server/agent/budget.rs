@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
+use super::models::lacks_a_price;
 use crate::config::{Price, Settings};
 use crate::model::{Model, Reply, Request};
 use crate::run::{Cancelled, Reporter, Usage, runtime};
@@ -65,6 +66,9 @@ impl Budget {
         request: &Request,
     ) -> Result<Reply> {
         self.ensure_left()?;
+        let price = self.prices.get(model.name()).copied().or_else(|| model.facts(reporter).price);
+        reporter.ensure_running()?;
+        ensure!(price.is_some() || self.max_cost.is_none(), lacks_a_price(model.name()));
         let timed = reporter.child();
         let alarm = self.max_time.map(|max_time| {
             let (timed, left) = (timed.clone(), max_time.saturating_sub(self.elapsed()));
@@ -77,7 +81,7 @@ impl Budget {
         alarm.inspect(|alarm| alarm.abort());
         match &mut reply {
             Ok(reply) => {
-                let cost = self.prices.get(model.name()).map(|price| cost(price, reply.usage));
+                let cost = price.map(|price| cost(&price, reply));
                 reply.usage = Usage { requests: 1, cost, ..reply.usage };
                 *self.usage.lock() += reply.usage;
             }
@@ -122,8 +126,12 @@ impl Budget {
     }
 }
 
-fn cost(price: &Price, usage: Usage) -> f64 {
-    let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens) as f64 * price.input;
+fn cost(price: &Price, reply: &Reply) -> f64 {
+    let (usage, written) = (reply.usage, reply.cache_write_tokens);
+    let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens).saturating_sub(written)
+        as f64
+        * price.input;
+    let written = written as f64 * price.cache_write.unwrap_or(price.input);
     let cached = usage.cached_tokens as f64 * price.cached_input.unwrap_or(price.input);
-    (fresh + cached + usage.output_tokens as f64 * price.output) / 1e6
+    (fresh + written + cached + usage.output_tokens as f64 * price.output) / 1e6
 }

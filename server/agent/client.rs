@@ -9,10 +9,10 @@ use super::window::{Share, Window};
 use crate::config::Mode;
 use crate::model::{Finish, Message, Overflow, Reply, Request, ToolCall, ToolResult, ToolSpec};
 use crate::run::Event;
+use crate::text;
 use crate::tools::{self, Tool, Toolbox, Workspace};
 
-pub const REFUSED: &str = "the model refused to go on";
-
+const MAX_REFUSAL_CHARACTERS: usize = 400;
 const BYTES_PER_TOKEN: usize = 3;
 /// Less would not hold one line and the hint on how to read the next.
 const MIN_RESULT_BYTES: usize = 600;
@@ -39,6 +39,16 @@ impl Ending {
         }
     }
 
+    /// `why` is the model's or its provider's, and may be empty.
+    pub fn refused(why: &str) -> Self {
+        let why = Vec::from_iter(why.split_whitespace()).join(" ");
+        let colon = if why.is_empty() { "" } else { ": " };
+        Self::Stopped(format!(
+            "the model refused to go on{colon}{}",
+            text::cut(why.trim_end_matches('.'), MAX_REFUSAL_CHARACTERS)
+        ))
+    }
+
     /// A limit stops the model. Any other error ends the run.
     pub fn at_limit(error: anyhow::Error) -> Result<Self> {
         error.downcast().map(|Exhausted(why)| Self::Stopped(why))
@@ -62,8 +72,8 @@ impl Client {
             Some(prompt) => (prompt.system.as_str(), &prompt.tools),
             None => (run.role.system_prompt(), &offered),
         };
-        let tokens = run.model()?.window(&run.reporter);
-        let window = Window::new(&run.config.settings, tokens, system, tools)?;
+        let window =
+            Window::new(&run.config.settings, run.model()?.facts(&run.reporter), system, tools)?;
         Ok(Self { window, toolbox, offered })
     }
 
@@ -88,8 +98,6 @@ impl Client {
         self.window.learn(run.conversation.messages(), reply.usage.input_tokens);
         if reply.turn.calls.is_empty() && reply.finish == Finish::Complete {
             reply.turn.calls = tools::recover_calls(&self.toolbox.specs(), &reply.turn.text);
-            // The provider's own record of the turn has no calls for the results to answer.
-            reply.turn.opaque.take_if(|_| !reply.turn.calls.is_empty());
         }
         Ok(reply)
     }

@@ -129,7 +129,7 @@ fn summarise(run: &Run, window: &Window, history: &str) -> Result<String> {
     let max_tokens = window.share(Share::History) / 2;
     let model = run.models()?.summariser.clone().map_or_else(|| run.model(), Ok)?;
     let own_window =
-        Window::new(&run.config.settings, model.window(&run.reporter), SUMMARISER, &[])?;
+        Window::new(&run.config.settings, model.facts(&run.reporter), SUMMARISER, &[])?;
     let window = if own_window.room() < window.room() { &own_window } else { window };
     let text = section("Task", &window.clip(Share::Notes, &run.assignment.text))
         + &section("History", &clip_to_tokens(history, window.room() * 3 / 4))

@@ -11,6 +11,7 @@ use super::window::{Share, Window};
 use crate::model::{Message, ToolCall, ToolResult, Turn};
 use crate::run::Image;
 use crate::shadow::View;
+use crate::tools;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Conversation {
@@ -57,7 +58,7 @@ impl Conversation {
     pub fn record(&mut self, mut turn: Turn, results: Vec<ToolResult>) {
         if turn.text.trim().is_empty() && turn.calls.is_empty() {
             // Providers refuse an empty message.
-            turn = Turn { text: "(nothing)".to_owned(), ..Turn::default() };
+            "(nothing)".clone_into(&mut turn.text);
         }
         self.has_new_reply = true;
         self.messages.push(Message::Assistant(turn));
@@ -141,7 +142,8 @@ impl Conversation {
             return Some(self.accounts.join("\n\n"));
         }
         let turn = self.last_turn().filter(|turn| self.has_new_reply && turn.calls.is_empty())?;
-        Some(turn.text.trim().to_owned())
+        let words = tools::before_call_markup(&turn.text).unwrap_or(&turn.text).trim();
+        (!words.is_empty()).then(|| words.to_owned())
     }
 
     fn last_turn(&self) -> Option<&Turn> {
@@ -154,5 +156,9 @@ impl Conversation {
 
 fn path_in(call: &ToolCall) -> Option<PathBuf> {
     let arguments: serde_json::Value = serde_json::from_str(&call.arguments).ok()?;
-    arguments.get("path")?.as_str().map(PathBuf::from)
+    arguments
+        .get("path")?
+        .as_str()
+        .filter(|it| it.len() <= tools::MAX_PATH_BYTES)
+        .map(PathBuf::from)
 }

@@ -35,6 +35,7 @@ mod watchdog;
 mod window;
 mod workflow;
 
+pub use models::has_price;
 pub use prepared::Prepared;
 pub use revision::{Opening, Revision, stored_config};
 pub use run::Run;

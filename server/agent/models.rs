@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, ModelSettings};
+use crate::config::{Config, ModelSettings, Settings};
 use crate::model::{self, Model};
 
 pub const HOW_TO_NAME_A_MODEL: &str =
@@ -13,6 +13,16 @@ pub const HOW_TO_NAME_A_MODEL: &str =
 
 pub fn needs_a_model() -> String {
     format!("this needs a model; {HOW_TO_NAME_A_MODEL}")
+}
+
+pub fn has_price(settings: &Settings, name: &str) -> bool {
+    settings.prices.contains_key(name) || model::is_priced(name)
+}
+
+pub fn lacks_a_price(name: &str) -> String {
+    format!(
+        "`max_cost` is set and {name} has no price; add `[prices.\"{name}\"]` with `input` and `output`"
+    )
 }
 
 /// A journal stores it with names in place of the models.
@@ -59,10 +69,7 @@ impl Models {
         let settings = &config.settings;
         let connect = |chosen: &ModelSettings| -> Result<Arc<dyn Model>> {
             let name = &chosen.model;
-            ensure!(
-                settings.max_cost.is_none() || settings.prices.contains_key(name),
-                "`max_cost` is set and {name} has no price; add `[prices.\"{name}\"]` with `input` and `output`"
-            );
+            ensure!(settings.max_cost.is_none() || has_price(settings, name), lacks_a_price(name));
             Ok(model::connect_to(config, chosen)?.into())
         };
         let optional = |chosen: &Option<ModelSettings>| chosen.as_ref().map(connect).transpose();

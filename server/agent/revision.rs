@@ -13,7 +13,7 @@ use super::recording::setup::Setup;
 use super::run::Run;
 use super::turn::{self, Inputs};
 use crate::config::Config;
-use crate::journal::{self, Claim, Fate, Journal, Mask, Record};
+use crate::journal::{self, Claim, Fate, Journal, Record};
 use crate::run::{Buffers, Outcome, Reporter, RunId, Task, UserMessage};
 use crate::shadow::{Listing, View};
 use crate::tools::{Grants, Memory};
@@ -43,7 +43,7 @@ impl Run {
     ) -> Result<Self> {
         let claim = Claim::take(id)?;
         let mut inputs = Inputs::load(config, Buffers::new())?;
-        let mask = Mask::new(id, inputs.secrets.values());
+        let mask = inputs.secrets.mask(id);
         let (stored, mut history) = (journal::load(id)?.unmasked(&mask)?, History::default());
         history.add_all(stored.records())?;
         inputs.view = View::rewound(&stored.header.root, history.originals.clone());

@@ -180,7 +180,7 @@ impl Run {
         self.reporter.ensure_running()?;
         self.recorder.record_originals(&self.view, self.shadow.secrets())?;
         let send = || self.budget.request(&self.reporter, model, request);
-        self.recorder.exchange(model.name(), model.window(&self.reporter), request, send)
+        self.recorder.exchange(model.name(), model.facts(&self.reporter).window, request, send)
     }
 
     /// Records all that a later turn starts from.

@@ -8,7 +8,7 @@ use crate::shadow::View;
 
 const WARN_AT_REPEAT: u32 = 3;
 const STOP_AT_REPEAT: u32 = 5;
-const STOP_AT_CUT_OFF: u32 = 3;
+const STOP_AT_LOST_REPLY: u32 = 3;
 const STOP_AT_IDLE_FINISH: u32 = 3;
 
 pub enum Alert {
@@ -23,7 +23,7 @@ pub enum Alert {
 pub struct Watchdog {
     max_tool_failures: u32,
     failures_in_a_row: HashMap<String, u32>,
-    cut_offs_in_a_row: u32,
+    lost_in_a_row: u32,
     state: blake3::Hash,
     visits: HashMap<blake3::Hash, u32>,
     calls: HashMap<(blake3::Hash, String, String), u32>,
@@ -35,7 +35,7 @@ impl Watchdog {
         Self {
             max_tool_failures: settings.max_tool_failures.get(),
             failures_in_a_row: HashMap::new(),
-            cut_offs_in_a_row: 0,
+            lost_in_a_row: 0,
             state: view.fingerprint(),
             visits: HashMap::from([(view.fingerprint(), 1)]),
             calls: HashMap::new(),
@@ -49,22 +49,22 @@ impl Watchdog {
         calls: &[ToolCall],
         results: &[ToolResult],
     ) -> Option<Alert> {
-        self.cut_offs_in_a_row = 0;
+        self.lost_in_a_row = 0;
         let alerts = [self.cycle(view), self.repeat(calls), self.breaker(results)];
         alerts.into_iter().flatten().max_by_key(|alert| matches!(alert, Alert::Stop(_)))
     }
 
-    pub fn after_cut_off(&mut self) -> Option<Alert> {
-        self.cut_offs_in_a_row += 1;
-        (self.cut_offs_in_a_row >= STOP_AT_CUT_OFF).then(|| {
-            let why = "replies in a row were cut off at the output limit (`max_output_tokens`)";
-            Alert::Stop(format!("stopped because {STOP_AT_CUT_OFF} {why}"))
+    /// Nothing in the reply could be used. `why` says what such replies did.
+    pub fn after_lost_reply(&mut self, why: &str) -> Option<Alert> {
+        self.lost_in_a_row += 1;
+        (self.lost_in_a_row >= STOP_AT_LOST_REPLY).then(|| {
+            Alert::Stop(format!("stopped because {STOP_AT_LOST_REPLY} replies in a row {why}"))
         })
     }
 
     /// The model said that it was done, and was told otherwise.
     pub fn after_objection(&mut self, view: &View) -> Option<Alert> {
-        self.cut_offs_in_a_row = 0;
+        self.lost_in_a_row = 0;
         match tally(&mut self.finishes, view.fingerprint()) {
             1 => None,
             STOP_AT_IDLE_FINISH.. => Some(Alert::Idle),

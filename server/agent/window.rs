@@ -4,10 +4,11 @@ use anyhow::{Result, ensure};
 
 use crate::config::Settings;
 use crate::context::estimate_tokens;
-use crate::model::{Message, ToolSpec};
+use crate::model::{Facts, Message, ToolSpec};
 use crate::text;
 
 const COMPACT_AT: f64 = 0.7;
+/// For a model whose own limit is unknown.
 const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
 /// What a chat template puts around a message or a call.
 const FRAMING_TOKENS: usize = 8;
@@ -29,6 +30,7 @@ pub enum Share {
 pub struct Window {
     tokens: u32,
     max_output_tokens: Option<u32>,
+    models_output_limit: u32,
     /// The system prompt and the tools.
     fixed_tokens: usize,
     /// How many of the model's tokens go to one estimated token. Never below 1.
@@ -36,18 +38,30 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn new(settings: &Settings, tokens: u32, system: &str, tools: &[ToolSpec]) -> Result<Self> {
+    pub fn new(
+        settings: &Settings,
+        model: Facts,
+        system: &str,
+        tools: &[ToolSpec],
+    ) -> Result<Self> {
         let fixed_tokens =
             estimate_tokens(system) + estimate_tokens(&serde_json::to_string(tools)?);
         let max_output_tokens = settings.max_output_tokens.map(u32::from);
-        let window = Self { tokens, max_output_tokens, fixed_tokens, density: 1.0 };
+        let models_output_limit = model.output_limit.unwrap_or(DEFAULT_OUTPUT_TOKENS);
+        let window = Self {
+            tokens: model.window,
+            max_output_tokens,
+            models_output_limit,
+            fixed_tokens,
+            density: 1.0,
+        };
         window.ensure_room()?;
         Ok(window)
     }
 
     pub fn output_tokens(&self) -> u32 {
         let chosen = self.max_output_tokens.map(|tokens| tokens.min(self.tokens / 2));
-        chosen.unwrap_or(DEFAULT_OUTPUT_TOKENS.min(self.tokens / 4))
+        chosen.unwrap_or(self.models_output_limit.min(self.tokens / 4))
     }
 
     /// The tokens that the messages may take before they are compacted.

@@ -45,6 +45,10 @@ impl Default for ProviderSettings {
 /// Takes the key and the headers out of `lower` where the stronger layer `upper` sends requests
 /// to another host than the one that they were set beside.
 pub(super) fn drop_stale_credentials(lower: &mut Map<String, Value>, upper: &Map<String, Value>) {
+    // Of two ways to get the key, the stronger layer's counts.
+    if upper.iter().any(|(name, value)| name.starts_with("api_key_") && !value.is_null()) {
+        lower.retain(|name, _| !name.starts_with("api_key_"));
+    }
     // The provider of a model, and the host of an address.
     let (key, marker) =
         if lower.contains_key("base_url") { ("base_url", "://") } else { ("model", "") };
@@ -53,7 +57,7 @@ pub(super) fn drop_stale_credentials(lower: &mut Map<String, Value>, upper: &Map
         rest.split('/').next().map(str::to_lowercase)
     };
     if place(lower).zip(place(upper)).is_some_and(|(old, new)| old != new) {
-        lower.remove("api_key_env");
+        lower.retain(|name, _| !name.starts_with("api_key_"));
         if let Some(Value::Object(provider)) = lower.get_mut("provider") {
             provider.retain(|name, _| !name.starts_with("headers"));
         }

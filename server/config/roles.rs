@@ -17,6 +17,8 @@ pub struct ModelSettings {
     pub base_url: Option<String>,
     /// The variable that holds the key. The main model's key goes only to the main model's address.
     pub api_key_env: Option<String>,
+    /// A shell command that prints the key.
+    pub api_key_command: Option<String>,
     /// The model's window, in tokens.
     pub context_window: Option<NonZeroU32>,
     /// How this model edits.
@@ -74,6 +76,9 @@ pub struct Price {
     /// Unset, it is the price of `input`.
     #[schemars(range(min = 0))]
     pub cached_input: Option<f64>,
+    /// For tokens that are written to a cache. Unset, it is the price of `input`.
+    #[schemars(range(min = 0))]
+    pub cache_write: Option<f64>,
     /// For tokens that are received.
     #[schemars(range(min = 0))]
     pub output: f64,

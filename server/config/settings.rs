@@ -22,6 +22,7 @@ pub(super) const USER_ONLY_KEYS: &[&str] = &[
     "context",
     "base_url",
     "api_key_env",
+    "api_key_command",
     "provider",
     "roles",
     "web",
@@ -45,7 +46,9 @@ pub struct Settings {
     pub base_url: Option<String>,
     /// The name of the environment variable that holds the key.
     pub api_key_env: Option<String>,
-    /// The model's window, in tokens. Where it is unknown, 32,768 is assumed.
+    /// A shell command that prints the key. It runs again when the key is refused.
+    pub api_key_command: Option<String>,
+    /// The model's window, in tokens. Unset, Rein uses at most 200,000, and 32,768 where it is unknown.
     pub context_window: Option<NonZeroU32>,
     /// How the model edits.
     pub mode: Mode,
@@ -53,7 +56,7 @@ pub struct Settings {
     pub provider: ProviderSettings,
     /// Other models, for parts of the work.
     pub roles: RoleSettings,
-    /// Prices by `PROVIDER/NAME`. With them, a run reports its cost.
+    /// Prices by `PROVIDER/NAME`, in place of the listed ones.
     pub prices: BTreeMap<String, Price>,
 
     /// Agree on a plan before any edit.
@@ -74,12 +77,12 @@ pub struct Settings {
     pub max_steps: NonZeroU32,
     /// The most tokens in one run, sent and received together.
     pub max_tokens: Option<NonZeroU64>,
-    /// The most that one run may cost, by `prices`.
+    /// The most that one run may cost: in US dollars, or the currency of `prices`.
     #[schemars(range(min = 0))]
     pub max_cost: Option<f64>,
     /// The most seconds that one run may spend with the model.
     pub max_seconds: Option<NonZeroU64>,
-    /// The most tokens in one reply. The default is 8,192, or a quarter of the window if less.
+    /// The most tokens in one reply. The default is the model's own limit, or a quarter of the window if less.
     pub max_output_tokens: Option<NonZeroU32>,
     /// A run stops when one tool has failed this many times in a row.
     pub max_tool_failures: NonZeroU32,
@@ -92,7 +95,7 @@ pub struct Settings {
     pub prepare: Prepare,
     /// The most tokens that `prepare = "model"` spends in a day, over all projects.
     pub prepare_max_tokens: u64,
-    /// The most that `prepare = "model"` may cost in a day, by `prices`.
+    /// The most that `prepare = "model"` may cost in a day.
     #[schemars(range(min = 0))]
     pub prepare_max_cost: f64,
     /// Reuse what a check said of the very same files in an earlier run.
@@ -140,12 +143,14 @@ pub enum Prepare {
 }
 
 impl Settings {
-    /// The variables that hold a key for any model, and that commands must not see.
+    /// The variables that hold a key for any model or server, and that commands must not see.
     pub fn key_variables(&self) -> Vec<String> {
         let models = self.roles.all();
         let keys = models.clone().flat_map(|model| &model.api_key_env).chain(&self.api_key_env);
         let tables = models.flat_map(|model| &model.provider).chain([&self.provider]);
-        keys.chain(tables.flat_map(|table| table.headers_env.values())).cloned().collect()
+        let headers =
+            tables.map(|it| &it.headers_env).chain(self.mcp.iter().map(|it| &it.headers_env));
+        keys.chain(headers.flat_map(BTreeMap::values)).cloned().collect()
     }
 
     /// The top-level `mode` is the main model's, and does not apply to another model in a role.
@@ -165,15 +170,21 @@ impl Settings {
             self.attempts.get() <= MAX_ATTEMPTS,
             "`attempts` can be at most {MAX_ATTEMPTS}"
         );
-        let prices = self
-            .prices
-            .values()
-            .flat_map(|it| [it.input, it.output].into_iter().chain(it.cached_input));
+        let prices = self.prices.values().flat_map(|it| {
+            [it.input, it.output].into_iter().chain(it.cached_input).chain(it.cache_write)
+        });
         anyhow::ensure!(
             prices.chain(self.max_cost).all(|it| it >= 0.0),
             "a price or `max_cost` is negative"
         );
         anyhow::ensure!(self.prepare_max_cost >= 0.0, "`prepare_max_cost` is negative");
+        for server in &self.mcp {
+            anyhow::ensure!(
+                server.command.is_some() != server.url.is_some(),
+                "the [[mcp]] table `{}` needs either `command` or `url`",
+                server.name
+            );
+        }
         self.allow.iter().try_for_each(|it| super::allow::validate(it))?;
         for (number, check) in (1..).zip(&self.check) {
             check.validate().with_context(|| format!("[[check]] number {number}"))?;
@@ -188,6 +199,7 @@ impl Default for Settings {
             model: None,
             base_url: None,
             api_key_env: None,
+            api_key_command: None,
             context_window: None,
             mode: Mode::Auto,
             provider: ProviderSettings::default(),

@@ -59,7 +59,12 @@ pub struct McpSettings {
     /// The model sees each of the server's tools as `NAME__TOOL`.
     pub name: String,
     /// A shell command that serves MCP on stdio. It runs in the real project, with no sandbox.
-    pub command: String,
+    pub command: Option<String>,
+    /// In place of `command`: the address of a server that speaks Streamable HTTP.
+    pub url: Option<String>,
+    /// HTTP headers for `url`, each with the name of the environment variable that holds its value.
+    #[serde(default)]
+    pub headers_env: BTreeMap<String, String>,
     /// Variables to set for it.
     #[serde(default)]
     pub env: BTreeMap<String, String>,

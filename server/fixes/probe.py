@@ -168,7 +168,9 @@ def main() -> None:
     question = json.load(sys.stdin)
     answer: object
     if "statement" in question:
-        answer = resolves(Path(question["file"]), question["statement"], question["uses"])
+        answer = resolves(
+            Path(question["file"]), question["statement"], question["uses"]
+        )
     else:
         answer = look_up(question)
     print(f"\n{json.dumps(answer)}", file=sys.__stdout__, flush=True)

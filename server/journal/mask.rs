@@ -22,6 +22,7 @@ struct Secret {
     value: String,
     as_json: String,
     mark: String,
+    is_masked: bool,
 }
 
 impl Mask {
@@ -30,9 +31,17 @@ impl Mask {
         let secret = |value: &String| {
             let hash = blake3::hash(format!("{run}{value}").as_bytes()).to_hex();
             let mark = format!("{}{}]", opening(run), &hash[..6]);
-            Secret { value: value.clone(), as_json: inside_quotes(value), mark }
+            Secret { value: value.clone(), as_json: inside_quotes(value), mark, is_masked: true }
         };
         Self(values.iter().map(secret).collect())
+    }
+
+    /// Adds values that are no secrets now, and that the journal may have masked when they were.
+    pub fn lifting(mut self, run: &RunId, values: &[String]) -> Self {
+        self.0.extend(
+            Self::new(run, values).0.into_iter().map(|it| Secret { is_masked: false, ..it }),
+        );
+        self
     }
 
     pub(super) fn extend(&mut self, mut other: Self) {
@@ -57,7 +66,8 @@ impl Mask {
 
     pub(super) fn encode(&self, value: &impl Serialize) -> serde_json::Result<String> {
         let line = serde_json::to_string(value)?;
-        let present: Vec<_> = self.0.iter().filter(|it| line.contains(&it.as_json)).collect();
+        let present: Vec<_> =
+            self.0.iter().filter(|it| it.is_masked && line.contains(&it.as_json)).collect();
         if present.is_empty() {
             return Ok(line);
         }

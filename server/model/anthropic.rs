@@ -7,20 +7,30 @@ use blake3::Hasher;
 use serde_json::{Value, json};
 
 use super::api::{Finish, Message, Request, ToolCall, Turn};
+use super::endpoint::Endpoint;
 use super::error::RequestError;
+use super::finish;
 use super::http::Framing;
 use super::protocol::{
-    Outgoing, PartialReply, Protocol, append, arguments_object, count, items, list, text,
-    without_nulls,
+    Outgoing, PartialReply, Protocol, Reasoning, append, arguments_object, count, items, list,
+    text, without_nulls,
 };
 
 pub const PROTOCOL: Protocol =
-    Protocol { path: "messages", framing: Framing::Events, encode, decode, conclude };
+    Protocol { path, framing: Framing::Events, encode, decode, conclude };
 
 const SMALLEST_THINKING_BUDGET: u32 = 1024;
 
+/// Vertex takes the model in the path and the version in the body.
+fn path(endpoint: &Endpoint) -> String {
+    match endpoint.service {
+        "vertex" => format!("{}:streamRawPredict", endpoint.model),
+        _ => "messages".to_owned(),
+    }
+}
+
 fn encode(outgoing: &Outgoing) -> Value {
-    let request = outgoing.request;
+    let (request, is_vertex) = (outgoing.request, outgoing.endpoint.service == "vertex");
     let cache_control = outgoing.wants_cache().then(|| json!({"type": "ephemeral"}));
     // The mark on the system prompt serves the next run, and the top-level one the next step.
     let system = outgoing.system().map(|text| {
@@ -31,7 +41,8 @@ fn encode(outgoing: &Outgoing) -> Value {
     });
     let (thinking, output_config) = thinking(outgoing);
     without_nulls(json!({
-        "model": outgoing.endpoint.model,
+        "model": (!is_vertex).then_some(&outgoing.endpoint.model),
+        "anthropic_version": is_vertex.then(|| outgoing.endpoint.anthropic_version()),
         "stream": true,
         "max_tokens": request.max_output_tokens,
         "temperature": outgoing.endpoint.settings.temperature,
@@ -45,17 +56,24 @@ fn encode(outgoing: &Outgoing) -> Value {
 }
 
 fn thinking(outgoing: &Outgoing) -> (Value, Value) {
+    let (reasoning, limit) = (outgoing.info.reasoning, outgoing.request.max_output_tokens);
     match outgoing.effort() {
         None => (Value::Null, Value::Null),
+        Some("none") if reasoning == Some(Reasoning::BetweenTools) => {
+            (json!({"type": "between_tools"}), Value::Null)
+        }
         Some("none") => (json!({"type": "disabled"}), Value::Null),
-        Some(effort) if outgoing.info.thinks_by_budget => {
+        // The budget must leave room for an answer.
+        Some(_) if reasoning == Some(Reasoning::Budget) && limit <= SMALLEST_THINKING_BUDGET => {
+            (Value::Null, Value::Null)
+        }
+        Some(effort) if reasoning == Some(Reasoning::Budget) => {
             let quarters = match effort {
                 "minimal" | "low" => 1,
                 "medium" => 2,
                 _ => 3,
             };
-            let budget = outgoing.request.max_output_tokens / 4 * quarters;
-            let budget = budget.max(SMALLEST_THINKING_BUDGET);
+            let budget = (limit / 4 * quarters).max(SMALLEST_THINKING_BUDGET);
             (json!({"type": "enabled", "budget_tokens": budget}), Value::Null)
         }
         Some(effort) => (json!({"type": "adaptive"}), json!({"effort": effort})),
@@ -118,6 +136,8 @@ fn assistant(turn: &Turn, received: &[Value]) -> Vec<Value> {
         |(old, new): (&Value, &Value)| old["id"] == new["id"] && old["input"] == new["input"];
     let is_intact =
         received_uses.clone().count() == uses.len() && received_uses.zip(&uses).all(is_same_call);
+    let said = String::from_iter(received.iter().map(|block| text(&block["text"])));
+    let is_intact = is_intact && said.split_whitespace().eq(turn.text.split_whitespace());
     if is_intact && !received.is_empty() {
         return received.to_vec();
     }
@@ -148,6 +168,7 @@ fn decode(reply: &mut PartialReply, event: &Value) -> Result<(), RequestError> {
         "message_start" => add_usage(reply, &event["message"]["usage"]),
         "content_block_start" if event["content_block"].is_object() => {
             reply.text += text(&event["content_block"]["text"]);
+            reply.has_thought |= is_thought(&event["content_block"]);
             reply.indexes.push(event["index"].as_u64());
             reply.parts.push(event["content_block"].clone());
         }
@@ -165,17 +186,13 @@ fn decode(reply: &mut PartialReply, event: &Value) -> Result<(), RequestError> {
         }
         "message_delta" => {
             add_usage(reply, &event["usage"]);
-            reply.finish = Some(match text(&event["delta"]["stop_reason"]) {
-                "" => return Ok(()),
-                "schema_enforcement_failed" => {
-                    return Err(RequestError::Broken(
-                        "the reply did not fit a tool's schema".into(),
-                    ));
-                }
-                "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Finish::CutOff,
-                "refusal" => Finish::Refused,
-                _ => Finish::Complete,
-            });
+            let details = &event["delta"]["stop_details"];
+            let why =
+                [&details["explanation"], &details["category"]].into_iter().find_map(Value::as_str);
+            let reason = text(&event["delta"]["stop_reason"]);
+            reply.refusal =
+                why.filter(|_| reason == "refusal").map(str::to_owned).or(reply.refusal.take());
+            finish::end(reply, reason)?;
         }
         "message_stop" => reply.is_over = true,
         _ if !event["error"].is_null() => return Err(RequestError::in_stream(event)),
@@ -192,6 +209,7 @@ fn add_usage(reply: &mut PartialReply, counts: &Value) {
     let inputs = inputs.map(|name| count(&reply.counts[name]));
     reply.usage.input_tokens = inputs.into_iter().fold(0, u64::saturating_add);
     reply.usage.cached_tokens = count(&reply.counts["cache_read_input_tokens"]);
+    reply.cache_write_tokens = count(&reply.counts["cache_creation_input_tokens"]);
     reply.usage.output_tokens = count(&reply.counts["output_tokens"]);
 }
 
@@ -217,7 +235,6 @@ fn conclude(reply: &mut PartialReply, outgoing: &Outgoing) {
 mod tests {
     use super::*;
     use crate::config::{ModelSettings, Settings};
-    use crate::model::endpoint::Endpoint;
     use crate::model::protocol::origin;
 
     #[test]

@@ -4,18 +4,27 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::config::Price;
 use crate::run::{Image, Reporter, Usage};
 
 pub trait Model: Send + Sync {
     /// As `PROVIDER/NAME`.
     fn name(&self) -> &str;
 
-    /// In tokens: the setting, else what the server reports, else the default.
-    fn window(&self, reporter: &Reporter) -> u32;
+    fn facts(&self, reporter: &Reporter) -> Facts;
 
     /// Streams one reply, with retries. Fails with `Cancelled`, with [`Overflow`], with
     /// [`NoTools`], or with a message that says what the user can do.
     fn reply(&self, reporter: &Reporter, request: &Request) -> Result<Reply>;
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Facts {
+    /// The tokens of its window that Rein uses.
+    pub window: u32,
+    pub output_limit: Option<u32>,
+    /// In US dollars, as its provider lists it.
+    pub price: Option<Price>,
 }
 
 pub struct Request<'a> {
@@ -86,6 +95,9 @@ pub struct Reply {
     pub turn: Turn,
     pub finish: Finish,
     pub usage: Usage,
+    /// Of the input tokens, those that were written to a cache, which has a price of its own.
+    #[serde(skip)]
+    pub cache_write_tokens: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +106,7 @@ pub enum Finish {
     Complete,
     /// The output limit ended it, so its calls are dropped.
     CutOff,
+    /// The turn's text says why, where the server has.
     Refused,
 }
 

@@ -4,19 +4,31 @@ use serde_json::{Value, json};
 
 use super::api::{Finish, Message, ToolCall, Turn};
 use super::error::RequestError;
+use super::finish;
 use super::http::Framing;
 use super::protocol::{
     Outgoing, PartialReply, Protocol, append, arguments_received, arguments_text, count, items,
     list, text, without_nulls,
 };
 
-pub const PROTOCOL: Protocol =
-    Protocol { path: "chat/completions", framing: Framing::Events, encode, decode, conclude };
+pub const PROTOCOL: Protocol = Protocol {
+    path: |_| "chat/completions".into(),
+    framing: Framing::Events,
+    encode,
+    decode,
+    conclude,
+};
+
+const PAUSE: &str = "I have read the results.";
 
 fn encode(outgoing: &Outgoing) -> Value {
     let Outgoing { endpoint, request, quirks, .. } = outgoing;
 
-    let history = request.messages.iter().map(|message| match message {
+    // Some models that think need every turn's reasoning back, and a turn may have none.
+    let has_reasoning = |it: &Message| matches!(it, Message::Assistant(turn) if outgoing.replay(turn)["reasoning_content"].is_string());
+    let needs_reasoning = quirks.needs_reasoning && !quirks.refuses_reasoning
+        || request.messages.iter().any(has_reasoning);
+    let encode = |message: &Message| match message {
         Message::User { text, images } if images.is_empty() => {
             json!({"role": "user", "content": text})
         }
@@ -27,10 +39,17 @@ fn encode(outgoing: &Outgoing) -> Value {
             let parts = Vec::from_iter(images.chain([json!({"type": "text", "text": text})]));
             json!({"role": "user", "content": parts})
         }
-        Message::Assistant(turn) => assistant(turn, outgoing.replay(turn)),
+        Message::Assistant(turn) => assistant(outgoing, turn, needs_reasoning),
         Message::Tool(result) => {
-            json!({"role": "tool", "tool_call_id": result.call_id, "content": result.text})
+            json!({"role": "tool", "tool_call_id": call_id(outgoing, &result.call_id), "content": result.text})
         }
+    };
+    // Mistral, and many chat templates, refuse a user's message straight after a tool's result.
+    let pause = Message::Assistant(Turn { text: PAUSE.to_owned(), ..Turn::default() });
+    let earlier = std::iter::once(None).chain(request.messages.iter().map(Some));
+    let history = earlier.zip(request.messages).flat_map(|pair| {
+        let needs_pause = matches!(pair, (Some(Message::Tool(_)), Message::User { .. }));
+        needs_pause.then_some(&pause).into_iter().chain([pair.1]).map(encode)
     });
     let limit = if quirks.refuses_max_tokens { "max_completion_tokens" } else { "max_tokens" };
     // Others cache unasked. OpenRouter passes this on to Claude, which does not.
@@ -48,10 +67,24 @@ fn encode(outgoing: &Outgoing) -> Value {
     }))
 }
 
-fn assistant(turn: &Turn, replay: &Value) -> Value {
+fn call_id(outgoing: &Outgoing, id: &str) -> String {
+    let is_short = id.len() == 9 && id.chars().all(|it| it.is_ascii_alphanumeric());
+    match outgoing.quirks.needs_short_ids && !is_short {
+        true => blake3::hash(id.as_bytes()).to_hex()[..9].to_owned(),
+        false => id.to_owned(),
+    }
+}
+
+fn assistant(outgoing: &Outgoing, turn: &Turn, needs_reasoning: bool) -> Value {
+    let replay = outgoing.replay(turn);
+    // Kimi takes an empty text for a missing one.
+    let reasoning = replay["reasoning_content"]
+        .as_str()
+        .filter(|it| !it.is_empty())
+        .or(needs_reasoning.then_some(" "));
     let calls = turn.calls.iter().enumerate().map(|(position, call)| {
         without_nulls(json!({
-            "id": call.id,
+            "id": call_id(outgoing, &call.id),
             "type": "function",
             "function": {"name": call.name, "arguments": arguments_text(&call.arguments)},
             "extra_content": replay["extra_content"][position],
@@ -62,7 +95,7 @@ fn assistant(turn: &Turn, replay: &Value) -> Value {
         "role": "assistant",
         "content": turn.text,
         "tool_calls": list(calls),
-        "reasoning_content": replay["reasoning_content"],
+        "reasoning_content": reasoning,
         "reasoning": details.is_null().then_some(&replay["reasoning"]),
         "reasoning_details": details,
     }))
@@ -78,11 +111,11 @@ fn decode(reply: &mut PartialReply, chunk: &Value) -> Result<(), RequestError> {
     // Mistral's reasoning models send a list of parts.
     items(&delta["content"]).iter().for_each(|part| reply.text += text(&part["text"]));
     if !text(&delta["refusal"]).is_empty() {
-        reply.text += text(&delta["refusal"]);
-        reply.replay["is_refusal"] = true.into();
+        *reply.refusal.get_or_insert_default() += text(&delta["refusal"]);
     }
     for field in ["reasoning_content", "reasoning"] {
         if let Some(piece) = delta[field].as_str() {
+            reply.has_thought |= !piece.is_empty();
             append(&mut reply.replay[field], piece);
         }
     }
@@ -95,20 +128,10 @@ fn decode(reply: &mut PartialReply, chunk: &Value) -> Result<(), RequestError> {
         reply.usage.output_tokens = count(&usage["completion_tokens"]);
         reply.usage.cached_tokens = count(&usage["prompt_tokens_details"]["cached_tokens"])
             .max(count(&usage["prompt_cache_hit_tokens"]));
+        reply.cache_write_tokens = count(&usage["prompt_tokens_details"]["cache_write_tokens"]);
     }
-    reply.finish = Some(match text(&choice["finish_reason"]) {
-        "" => return Ok(()),
-        reason @ ("error" | "aborted" | "insufficient_system_resource") => {
-            return Err(RequestError::Broken(format!(
-                "the server gave up on the reply ({reason})"
-            )));
-        }
-        "length" => Finish::CutOff,
-        "content_filter" => Finish::Refused,
-        _ if reply.replay["is_refusal"] == true => Finish::Refused,
-        _ => Finish::Complete,
-    });
-    Ok(())
+    let native = Some(text(&choice["native_finish_reason"])).filter(|it| finish::is_trouble(it));
+    finish::end(reply, native.unwrap_or(text(&choice["finish_reason"])))
 }
 
 fn add_to_call(reply: &mut PartialReply, piece: &Value) {
@@ -166,7 +189,12 @@ fn add_detail(replay: &mut Value, piece: &Value) {
 }
 
 fn conclude(reply: &mut PartialReply, _: &Outgoing) {
-    if reply.parts.iter().any(|signature| !signature.is_null()) {
+    // A thought that was cut off has no signature, and Claude would refuse it.
+    if reply.finish != Some(Finish::Complete)
+        && let Some(replay) = reply.replay.as_object_mut()
+    {
+        replay.retain(|field, _| field == "reasoning_content");
+    } else if reply.parts.iter().any(|signature| !signature.is_null()) {
         reply.replay["extra_content"] = std::mem::take(&mut reply.parts).into();
     }
 }

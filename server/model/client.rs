@@ -12,18 +12,24 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::api::{Finish, Model, NoTools, Reply, Request, ToolCall, Turn};
+use super::api::{Facts, Finish, Model, NoTools, Reply, Request, ToolCall, Turn};
 use super::discovery::discover;
-use super::endpoint::{Endpoint, Provider};
-use super::error::{ErrorResponse, Kind, RequestError};
+use super::endpoint::Endpoint;
+use super::error::RequestError;
+use super::error_response::ErrorResponse;
 use super::http::{Http, parse};
-use super::protocol::{ModelInfo, Outgoing, PartialReply, Protocol, Quirks, origin};
+use super::progress::Progress;
+use super::protocol::{ModelInfo, Outgoing, PartialReply, Protocol, origin};
+use super::providers::Api;
+use super::quirks::Quirks;
 use super::retry::with_retries;
 use super::secrets::Secrets;
-use super::{anthropic, chat, history, ollama, responses};
+use super::{anthropic, chat, history, ollama, responses, thoughts};
 use crate::run::{Cancelled, Event, Reporter, Usage};
 
 const DEFAULT_WINDOW: u32 = 32_768;
+/// Every request is paid for by its length, so more takes `context_window`.
+const MAX_UNASKED_WINDOW: u32 = 200_000;
 const LOW_TEMPERATURE: f64 = 0.1;
 const MAX_REPLY_MIB: usize = 4;
 const NO_IMAGES: &[&str] = &["image", "multimodal", "multi-modal", "content must be a string"];
@@ -43,16 +49,18 @@ impl Model for Client {
         &self.http.endpoint.name
     }
 
-    fn window(&self, reporter: &Reporter) -> u32 {
-        let endpoint = &self.http.endpoint;
-        let served = || self.info(reporter).ok()?.window;
-        match endpoint.provider {
+    fn facts(&self, reporter: &Reporter) -> Facts {
+        let (endpoint, info) = (&self.http.endpoint, self.info(reporter).unwrap_or_default());
+        let window = match endpoint.api {
             // Ollama allocates the whole window that it is asked for, up to the model's maximum.
-            Provider::Ollama => {
-                endpoint.window.unwrap_or(DEFAULT_WINDOW).min(served().unwrap_or(u32::MAX))
+            Api::Ollama => {
+                endpoint.window.unwrap_or(DEFAULT_WINDOW).min(info.window.unwrap_or(u32::MAX))
             }
-            _ => endpoint.window.or_else(served).unwrap_or(DEFAULT_WINDOW),
-        }
+            _ => endpoint
+                .window
+                .unwrap_or(info.window.unwrap_or(DEFAULT_WINDOW).min(MAX_UNASKED_WINDOW)),
+        };
+        Facts { window, output_limit: info.output_limit, price: info.price }
     }
 
     fn reply(&self, reporter: &Reporter, request: &Request) -> Result<Reply> {
@@ -61,14 +69,11 @@ impl Model for Client {
             let message = format!("{} cannot call tools, its server says", endpoint.name);
             return Err(NoTools { message }.into());
         }
-        let max_output_tokens =
-            request.max_output_tokens.min(info.output_limit.unwrap_or(u32::MAX));
         let needs_prose =
             request.tools.is_empty() && history::calls_in(request.messages).next().is_some();
         let prose = needs_prose.then(|| history::as_prose(request.messages));
         let messages = prose.as_deref().unwrap_or(request.messages);
-        let request = &Request { max_output_tokens, messages, ..*request };
-        let window = self.window(reporter);
+        let window = self.facts(reporter).window;
         with_retries(reporter, &self.http, async |idle_timeout| {
             loop {
                 let quirks = *self.quirks.lock();
@@ -76,8 +81,10 @@ impl Model for Client {
                 let temperature =
                     endpoint.settings.temperature.or(is_accepted.then_some(LOW_TEMPERATURE));
                 let plain = quirks.refuses_images.then(|| history::without_images(messages));
-                let request =
-                    &Request { messages: plain.as_deref().unwrap_or(messages), ..*request };
+                let limits = [info.output_limit, quirks.output_limit].into_iter().flatten();
+                let max_output_tokens = limits.fold(request.max_output_tokens, u32::min);
+                let messages = plain.as_deref().unwrap_or(messages);
+                let request = &Request { messages, max_output_tokens, ..*request };
                 let has_images = request.messages.iter().any(|it| !it.images().is_empty());
                 let outgoing = Outgoing { endpoint, request, temperature, window, info, quirks };
                 match self.exchange(reporter, &outgoing, idle_timeout).await {
@@ -92,8 +99,8 @@ impl Model for Client {
                         ));
                         self.quirks.lock().refuses_images = true;
                     }
-                    Err(RequestError::Server(response)) if self.learn_quirks(quirks, &response) => {
-                    }
+                    Err(RequestError::Server(response))
+                        if self.learn_quirks(&outgoing, &response) => {}
                     result => return result,
                 }
             }
@@ -103,18 +110,14 @@ impl Model for Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint) -> Self {
-        let protocol = match endpoint.provider {
-            Provider::Compatible => chat::PROTOCOL,
-            Provider::OpenAi => responses::PROTOCOL,
-            Provider::Anthropic => anthropic::PROTOCOL,
-            Provider::Ollama => ollama::PROTOCOL,
+        let protocol = match endpoint.api {
+            Api::Chat => chat::PROTOCOL,
+            Api::Responses => responses::PROTOCOL,
+            Api::Messages => anthropic::PROTOCOL,
+            Api::Ollama => ollama::PROTOCOL,
         };
-        Self {
-            http: Http::new(endpoint),
-            protocol,
-            info: OnceLock::new(),
-            quirks: Mutex::default(),
-        }
+        let quirks = Mutex::new(Quirks::of(&endpoint));
+        Self { http: Http::new(endpoint), protocol, info: OnceLock::new(), quirks }
     }
 
     fn info(&self, reporter: &Reporter) -> Result<ModelInfo, Cancelled> {
@@ -125,25 +128,11 @@ impl Client {
         Ok(*self.info.get_or_init(|| info))
     }
 
-    /// Notes that the server refuses a field that Rein added by itself. Returns true if that is
-    /// new, so that the request is worth sending again.
-    fn learn_quirks(&self, sent: Quirks, response: &ErrorResponse) -> bool {
-        if response.status.is_none() || response.kind() != Kind::Rejected {
-            return false;
-        }
+    /// Returns true if the next request would differ from `sent`, and so is worth sending.
+    fn learn_quirks(&self, sent: &Outgoing, response: &ErrorResponse) -> bool {
         let mut quirks = self.quirks.lock();
-        quirks.refuses_max_tokens |= response.mentions(&["use 'max_completion_tokens'"]);
-        quirks.refuses_stream_options |= response.mentions(&["stream_options"]);
-        quirks.refuses_cache_hints |= response.mentions(&["cache_control", "prompt_cache_key"]);
-        quirks.refuses_temperature |= self.http.endpoint.settings.temperature.is_none()
-            && response.mentions(&["temperature"]);
-        quirks.refuses_reasoning |= response.mentions(&[
-            "encrypted content",
-            "encrypted_content",
-            "different conversation",
-            "invalid `signature`",
-        ]);
-        *quirks != sent
+        quirks.learn(sent, response);
+        *quirks != sent.quirks
     }
 
     async fn exchange(
@@ -154,9 +143,12 @@ impl Client {
     ) -> Result<Reply, RequestError> {
         let Protocol { path, framing, encode, .. } = self.protocol;
         let body = encode(outgoing).to_string();
+        let messages =
+            self.http.stream(&path(outgoing.endpoint), body.clone(), framing, idle_timeout).await?;
         let secrets = outgoing.endpoint.secrets.for_reply_to(&body);
-        let messages = self.http.stream(path, body, framing, idle_timeout).await?;
-        let reply = self.assemble(reporter, outgoing, &secrets, messages).await?;
+        let reply = self
+            .assemble(reporter, outgoing, &secrets, messages, Progress::new(idle_timeout))
+            .await?;
         tracing::debug!(finish = ?reply.finish, calls = reply.turn.calls.len(), usage = ?reply.usage, "reply");
         Ok(reply)
     }
@@ -167,7 +159,9 @@ impl Client {
         outgoing: &Outgoing<'_>,
         secrets: &Secrets,
         messages: impl Stream<Item = Result<String, RequestError>>,
+        mut progress: Progress,
     ) -> Result<Reply, RequestError> {
+        let mut filter = thoughts::Filter::default();
         let (Protocol { decode, conclude, .. }, mut messages) = (&self.protocol, pin!(messages));
         let (mut reply, mut unshown) = (PartialReply::default(), String::new());
         let show = |text: String| {
@@ -185,16 +179,20 @@ impl Client {
                     .and_then(|it| it.ok()?),
             };
             let Some(message) = next.filter(|message| message.trim() != "[DONE]") else { break };
-            let known = reply.text.len();
-            decode(&mut reply, &parse(&message)?)?;
+            let (known, message) = (reply.text.len(), parse(&message)?);
+            decode(&mut reply, &message)?;
             ensure_small(&reply)?;
-            unshown += &reply.text[known..];
+            match progress.note(&message) {
+                Err(_) if reply.finish.is_some() => break,
+                noted => noted?,
+            }
+            unshown += &filter.pass(&reply.text[known..]);
             show(secrets.take_safe(&mut unshown));
         }
         conclude(&mut reply, outgoing);
         let finish = reply.finish.ok_or_else(RequestError::ended_early)?;
         ensure_small(&reply)?;
-        show(unshown);
+        show(secrets.redact(&(unshown + &filter.rest())));
         // A connection is used again only if its response was read to the end.
         _ = timeout(WAIT_FOR_END, messages.try_next()).await;
         Ok(into_reply(reply, finish, outgoing, secrets))
@@ -234,8 +232,13 @@ fn into_reply(
         let opaque = json!({"maker": origin(outgoing.endpoint), "replay": reply.replay});
         serde_json::from_str(&secrets.redact(&opaque.to_string())).unwrap_or_default()
     });
-    let turn = Turn { text: secrets.redact(&reply.text), calls: calls.collect(), opaque };
-    Reply { turn, finish, usage: Usage { requests: 1, ..reply.usage } }
+    let text = match reply.refusal.filter(|_| finish == Finish::Refused) {
+        Some(why) => why,
+        None => thoughts::without_thoughts(&reply.text, !reply.has_thought),
+    };
+    let turn = Turn { text: secrets.redact(&text), calls: calls.collect(), opaque };
+    let usage = Usage { requests: 1, ..reply.usage };
+    Reply { turn, finish, usage, cache_write_tokens: reply.cache_write_tokens }
 }
 
 #[cfg(test)]

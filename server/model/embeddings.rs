@@ -5,10 +5,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::Overflow;
-use super::endpoint::{Endpoint, Provider, process_variable};
+use super::endpoint::{Endpoint, process_variable};
 use super::error::RequestError;
 use super::http::Http;
 use super::protocol::items;
+use super::providers::Api;
 use super::retry::with_retries;
 use crate::config::{Config, ModelSettings};
 use crate::run::Reporter;
@@ -67,7 +68,7 @@ impl Embedder {
 
     fn request(&self, reporter: &Reporter, batch: &[&str]) -> Result<Vec<Vec<f32>>> {
         let endpoint = &self.http.endpoint;
-        let path = if endpoint.provider == Provider::Ollama { "embed" } else { "embeddings" };
+        let path = if endpoint.api == Api::Ollama { "embed" } else { "embeddings" };
         let body = json!({"model": endpoint.model, "input": batch}).to_string();
         with_retries(reporter, &self.http, async |idle_timeout| {
             let answer = self.http.json(path, Some(body.clone()), idle_timeout).await?;

@@ -18,13 +18,15 @@ use tokio::time::timeout;
 use tokio_util::bytes::Bytes;
 use tokio_util::io::StreamReader;
 
-use super::endpoint::{Endpoint, process_variable};
-use super::error::{ErrorResponse, RequestError};
+use super::endpoint::{Endpoint, Key, is_loopback, process_variable};
+use super::error::RequestError;
+use super::error_response::{ErrorResponse, Kind};
+use super::key_command;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_RESPONSE_MIB: usize = 64;
 /// A server that sends only keep-alives is given this many times the usual timeout.
-const KEEP_ALIVE_FACTOR: u32 = 10;
+pub const KEEP_ALIVE_FACTOR: u32 = 10;
 
 #[derive(Clone, Copy)]
 pub enum Framing {
@@ -55,7 +57,9 @@ impl Http {
         idle_timeout: Duration,
     ) -> Result<Value, RequestError> {
         let response = self.send(path, body, idle_timeout).await?;
-        parse(&text(response, idle_timeout).await?)
+        let patience = idle_timeout * KEEP_ALIVE_FACTOR;
+        let whole = timeout(patience, text(response, idle_timeout)).await;
+        parse(&whole.map_err(|_| RequestError::Stalled(patience))??)
     }
 
     /// POSTs `body`, and yields each message of the answer.
@@ -65,7 +69,7 @@ impl Http {
         body: String,
         framing: Framing,
         idle_timeout: Duration,
-    ) -> Result<impl Stream<Item = Result<String, RequestError>>, RequestError> {
+    ) -> Result<impl Stream<Item = Result<String, RequestError>> + use<>, RequestError> {
         let response = self.send(path, Some(body), idle_timeout).await?;
         let kind = header(&response, CONTENT_TYPE.as_str()).unwrap_or_default();
         if kind.starts_with("text/html") {
@@ -83,21 +87,56 @@ impl Http {
         Ok(with_idle_timeout(messages, idle_timeout * KEEP_ALIVE_FACTOR))
     }
 
+    /// The key that `api_key_command` prints, if that is where it comes from.
+    pub async fn fetched_key(&self, refused: Option<&str>) -> Result<Option<String>, RequestError> {
+        let Some(Key::Command(command)) = &self.endpoint.key else { return Ok(None) };
+        let key = key_command::key(command, refused)
+            .await
+            .map_err(|it| RequestError::Fatal(format!("{it:#}")))?;
+        self.endpoint.secrets.add(&key);
+        Ok(Some(key))
+    }
+
     async fn send(
         &self,
         path: &str,
         body: Option<String>,
         idle_timeout: Duration,
     ) -> Result<Response, RequestError> {
+        let (key, body) = (self.fetched_key(None).await?, body.map(Bytes::from));
+        match self.send_with(key.as_deref(), path, body.clone(), idle_timeout).await {
+            // The key may have expired. A list of models is refused for other reasons too.
+            Err(RequestError::Server(response))
+                if key.is_some()
+                    && body.is_some()
+                    && matches!(response.kind(), Kind::Key | Kind::Forbidden) =>
+            {
+                let key = self.fetched_key(key.as_deref()).await?;
+                self.send_with(key.as_deref(), path, body, idle_timeout).await
+            }
+            result => result,
+        }
+    }
+
+    async fn send_with(
+        &self,
+        fetched_key: Option<&str>,
+        path: &str,
+        body: Option<Bytes>,
+        idle_timeout: Duration,
+    ) -> Result<Response, RequestError> {
         let client = self.client.get_or_init(|| build_client(&self.endpoint));
         let client = client.as_ref().map_err(|cause| RequestError::Fatal(cause.clone()))?;
-        let (url, bytes) = (self.endpoint.url(path), body.as_ref().map_or(0, String::len));
+        let (url, bytes) = (self.endpoint.url(path), body.as_ref().map_or(0, Bytes::len));
         let (model, address) = (&self.endpoint.name, self.endpoint.address());
         tracing::debug!(model, address, path, bytes, "request");
-        let request = match body {
+        let mut request = match body {
             Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body),
             None => client.get(url),
         };
+        if let Some((name, value)) = fetched_key.map(|key| self.endpoint.key_header(key)) {
+            request = request.header(name, value);
+        }
         let sent =
             timeout(idle_timeout, request.headers(self.endpoint.headers.clone()).send()).await;
         let response =
@@ -161,7 +200,7 @@ fn build_client(endpoint: &Endpoint) -> Result<Client, String> {
         .user_agent(concat!("rein/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)
         .redirect(Policy::none());
-    if endpoint.is_loopback() {
+    if is_loopback(&endpoint.base) {
         // A proxy would take code off the machine, and could not reach this server anyway.
         builder = builder.no_proxy();
     }
@@ -187,7 +226,10 @@ async fn error_response(response: Response, idle_timeout: Duration) -> ErrorResp
         retry_after: retry_after(response.headers()),
         should_retry: header(&response, "x-should-retry").and_then(|it| it.parse().ok()),
     };
-    let body = text(response, idle_timeout).await.unwrap_or_default();
+    // The status has said the most, so a body that trickles is taken as far as it has come.
+    let mut bytes = Vec::new();
+    _ = timeout(idle_timeout, read_into(&mut bytes, response, idle_timeout)).await;
+    let body = String::from_utf8_lossy(&bytes).into_owned();
     error.body = serde_json::from_str(&body).unwrap_or(Value::String(body));
     error
 }
@@ -215,11 +257,21 @@ fn header(response: &Response, name: &str) -> Option<String> {
 }
 
 async fn text(response: Response, idle_timeout: Duration) -> Result<String, RequestError> {
-    let (mut chunks, mut bytes) = (pin!(chunks(response, idle_timeout)), Vec::new());
+    let mut bytes = Vec::new();
+    read_into(&mut bytes, response, idle_timeout).await?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+async fn read_into(
+    bytes: &mut Vec<u8>,
+    response: Response,
+    idle_timeout: Duration,
+) -> Result<(), RequestError> {
+    let mut chunks = pin!(chunks(response, idle_timeout));
     while let Some(chunk) = chunks.try_next().await? {
         bytes.extend_from_slice(&chunk);
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(())
 }
 
 fn chunks(

@@ -2,16 +2,22 @@
 
 use serde_json::{Value, json};
 
-use super::api::{Finish, Message, Turn};
+use super::api::{Message, Turn};
 use super::error::RequestError;
+use super::finish;
 use super::http::Framing;
 use super::protocol::{
     Outgoing, PartialReply, Protocol, append, arguments_object, count, items, list, received_call,
     text, without_nulls,
 };
 
-pub const PROTOCOL: Protocol =
-    Protocol { path: "chat", framing: Framing::Lines, encode, decode, conclude: |_, _| {} };
+pub const PROTOCOL: Protocol = Protocol {
+    path: |_| "chat".into(),
+    framing: Framing::Lines,
+    encode,
+    decode,
+    conclude: |_, _| {},
+};
 
 fn encode(outgoing: &Outgoing) -> Value {
     let history = outgoing.request.messages.iter().map(|message| match message {
@@ -63,6 +69,7 @@ fn decode(reply: &mut PartialReply, line: &Value) -> Result<(), RequestError> {
     let message = &line["message"];
     reply.text += text(&message["content"]);
     if let Some(thinking) = message["thinking"].as_str() {
+        reply.has_thought |= !thinking.is_empty();
         append(&mut reply.replay["thinking"], thinking);
     }
     let calls = items(&message["tool_calls"]).iter();
@@ -70,8 +77,7 @@ fn decode(reply: &mut PartialReply, line: &Value) -> Result<(), RequestError> {
     if line["done"] == true {
         reply.usage.input_tokens = count(&line["prompt_eval_count"]);
         reply.usage.output_tokens = count(&line["eval_count"]);
-        let is_cut_off = line["done_reason"] == "length";
-        reply.finish = Some(if is_cut_off { Finish::CutOff } else { Finish::Complete });
+        finish::end(reply, line["done_reason"].as_str().unwrap_or("stop"))?;
         reply.is_over = true;
     }
     Ok(())

@@ -6,10 +6,13 @@ use super::api::{Finish, Request, ToolCall, Turn};
 use super::endpoint::Endpoint;
 use super::error::RequestError;
 use super::http::Framing;
+use super::providers::Api;
+use super::quirks::Quirks;
+use crate::config::Price;
 use crate::run::Usage;
 
 pub struct Protocol {
-    pub path: &'static str,
+    pub path: fn(&Endpoint) -> String,
     pub framing: Framing,
     pub encode: fn(&Outgoing) -> Value,
     /// Takes one message of the stream.
@@ -28,27 +31,27 @@ pub struct Outgoing<'a> {
     pub quirks: Quirks,
 }
 
-/// What a server reports about its model.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// What a server or the catalogue says of a model.
+#[derive(Debug, Clone, Copy, Default)]
 pub struct ModelInfo {
     pub window: Option<u32>,
     pub output_limit: Option<u32>,
+    pub reasoning: Option<Reasoning>,
+    pub price: Option<Price>,
     pub accepts_temperature: bool,
     pub lacks_tools: bool,
-    /// An Anthropic model that takes a number of tokens to think with, and no effort.
-    pub thinks_by_budget: bool,
 }
 
-/// What a server has refused before, and is not sent again.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Quirks {
-    pub refuses_max_tokens: bool,
-    pub refuses_stream_options: bool,
-    pub refuses_cache_hints: bool,
-    pub refuses_temperature: bool,
-    /// As when a run is resumed with another account's key, which cannot read the old reasoning.
-    pub refuses_reasoning: bool,
-    pub refuses_images: bool,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reasoning {
+    Never,
+    /// It takes an effort, which may be none.
+    Optional,
+    /// A Claude that takes a number of tokens to think with, and no effort.
+    Budget,
+    /// A Claude whose thinking is turned off with `between_tools`, and not with `disabled`.
+    BetweenTools,
+    Always,
 }
 
 /// A reply while it streams.
@@ -65,6 +68,11 @@ pub struct PartialReply {
     /// The protocol's own counts of tokens, where they come in parts.
     pub counts: Value,
     pub usage: Usage,
+    pub cache_write_tokens: u64,
+    /// The server has sent reasoning apart from the text.
+    pub has_thought: bool,
+    /// Why the model or a filter refused.
+    pub refusal: Option<String>,
     pub finish: Option<Finish>,
     /// Nothing more is coming, even if the connection stays open.
     pub is_over: bool,
@@ -79,8 +87,18 @@ impl Outgoing<'_> {
         turn.opaque.as_ref().filter(is_ours).map_or(&Value::Null, |opaque| &opaque["replay"])
     }
 
+    /// The user's choice, or the nearest to it that the model allows.
     pub fn effort(&self) -> Option<&str> {
-        self.endpoint.settings.reasoning_effort.as_deref()
+        let must_think = self.info.reasoning == Some(Reasoning::Always)
+            || self.info.reasoning == Some(Reasoning::BetweenTools)
+                && self.endpoint.api != Api::Messages;
+        match self.endpoint.settings.reasoning_effort.as_deref()? {
+            "none" if self.info.reasoning == Some(Reasoning::Never) => None,
+            "none" if must_think => Some("low"),
+            // Whether it always thinks or never does is unknown, and its own default suits both.
+            "none" if self.quirks.refuses_not_to_think => None,
+            effort => Some(effort),
+        }
     }
 
     pub fn wants_cache(&self) -> bool {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::api::{Finish, Message, ToolCall, Turn};
 use super::error::RequestError;
+use super::finish;
 use super::http::Framing;
 use super::protocol::{
     Outgoing, PartialReply, Protocol, arguments_text, count, items, list, received_call, text,
@@ -11,7 +12,7 @@ use super::protocol::{
 };
 
 pub const PROTOCOL: Protocol =
-    Protocol { path: "responses", framing: Framing::Events, encode, decode, conclude };
+    Protocol { path: |_| "responses".into(), framing: Framing::Events, encode, decode, conclude };
 
 fn encode(outgoing: &Outgoing) -> Value {
     let request = outgoing.request;
@@ -58,6 +59,14 @@ fn encode(outgoing: &Outgoing) -> Value {
 fn assistant(turn: &Turn, received: &[Value]) -> Vec<Value> {
     let is_valid = |call: &ToolCall| arguments_text(&call.arguments) == call.arguments;
     let is_intact = calls(received) == turn.calls && turn.calls.iter().all(is_valid);
+    let said = String::from_iter(
+        received
+            .iter()
+            .filter(|it| it["type"] == "message")
+            .flat_map(|it| items(&it["content"]))
+            .map(|it| text(&it["text"])),
+    );
+    let is_intact = is_intact && (said.trim() == turn.text.trim() || !turn.calls.is_empty());
     if is_intact && received.last().is_some_and(|item| item["type"] != "reasoning") {
         return received.to_vec();
     }
@@ -82,15 +91,14 @@ fn calls(items: &[Value]) -> Vec<ToolCall> {
 fn decode(reply: &mut PartialReply, event: &Value) -> Result<(), RequestError> {
     let response = &event["response"];
     match text(&event["type"]) {
-        "response.output_text.delta" | "response.refusal.delta" => {
-            reply.text += text(&event["delta"]);
-        }
+        "response.output_text.delta" => reply.text += text(&event["delta"]),
+        "response.refusal.delta" => *reply.refusal.get_or_insert_default() += text(&event["delta"]),
         "response.output_item.done" => reply.parts.push(event["item"].clone()),
-        "response.completed" => end(reply, response, Finish::Complete),
-        "response.incomplete" if response["incomplete_details"]["reason"] == "content_filter" => {
-            end(reply, response, Finish::Refused);
+        "response.completed" => end(reply, response, "completed")?,
+        "response.incomplete" => {
+            let is_filtered = response["incomplete_details"]["reason"] == "content_filter";
+            end(reply, response, if is_filtered { "content_filter" } else { "max_output_tokens" })?;
         }
-        "response.incomplete" => end(reply, response, Finish::CutOff),
         "response.failed" => return Err(RequestError::in_stream(&response["error"])),
         kind if kind == "error" || !event["error"].is_null() => {
             return Err(RequestError::in_stream(event));
@@ -100,7 +108,7 @@ fn decode(reply: &mut PartialReply, event: &Value) -> Result<(), RequestError> {
     Ok(())
 }
 
-fn end(reply: &mut PartialReply, response: &Value, finish: Finish) {
+fn end(reply: &mut PartialReply, response: &Value, reason: &str) -> Result<(), RequestError> {
     if reply.parts.is_empty() {
         reply.parts = items(&response["output"]).to_vec();
     }
@@ -110,13 +118,17 @@ fn end(reply: &mut PartialReply, response: &Value, finish: Finish) {
         let said = content().filter(|part| part["type"] == "output_text");
         reply.text = said.map(|part| text(&part["text"])).collect();
     }
-    let is_refused = content().any(|part| part["type"] == "refusal");
-    reply.finish = Some(if is_refused { Finish::Refused } else { finish });
+    if let Some(part) = content().find(|part| part["type"] == "refusal") {
+        reply.refusal.get_or_insert_with(|| text(&part["refusal"]).to_owned());
+    }
+    reply.has_thought = reply.parts.iter().any(|item| item["type"] == "reasoning");
     let usage = &response["usage"];
     reply.usage.input_tokens = count(&usage["input_tokens"]);
     reply.usage.cached_tokens = count(&usage["input_tokens_details"]["cached_tokens"]);
     reply.usage.output_tokens = count(&usage["output_tokens"]);
+    reply.cache_write_tokens = count(&usage["input_tokens_details"]["cache_write_tokens"]);
     reply.is_over = true;
+    finish::end(reply, reason)
 }
 
 fn conclude(reply: &mut PartialReply, outgoing: &Outgoing) {

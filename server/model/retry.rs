@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::error::{Kind, RequestError};
+use super::error::RequestError;
+use super::error_response::Kind;
 use super::http::Http;
 use crate::run::{Event, Reporter};
 
@@ -44,10 +45,11 @@ pub fn with_retries<T, F: Future<Output = Result<T, RequestError>>>(
                 stalls += 1;
                 (stalls <= RETRIES_WHEN_STALLED).then(|| backoff(attempts))
             }
+            RequestError::Server(response) if response.kind() == Kind::Balance => None,
             RequestError::Server(response) => response
                 .should_retry
                 .unwrap_or(response.kind() == Kind::Transient)
-                .then(|| response.retry_after.unwrap_or_else(|| backoff(attempts))),
+                .then(|| response.wait().unwrap_or_else(|| backoff(attempts))),
         };
         let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT && attempts <= settings.retries)
         else {

@@ -1,25 +1,29 @@
 //! Takes keys out of whatever a server says, since servers echo them.
 
+use parking_lot::RwLock;
+
 const MASK: &str = "[redacted]";
 /// A shorter key is a placeholder such as `EMPTY`, and to mask it in a reply would damage code.
 const SHORTEST_IN_REPLIES: usize = 8;
 const SHORTEST: usize = 4;
 
+/// A key from a command joins them while requests are under way.
 #[derive(Default)]
-pub struct Secrets(Vec<String>);
+pub struct Secrets(RwLock<Vec<String>>);
 
 impl Secrets {
-    pub fn add(&mut self, value: &str) {
+    pub fn add(&self, value: &str) {
         // Of `Bearer KEY`, a server echoes the key alone.
         let key = value.rsplit(' ').next().unwrap_or(value);
-        if key.len() >= SHORTEST {
-            self.0.push(key.to_owned());
-            self.0.sort_by_key(|it| std::cmp::Reverse(it.len()));
+        let mut keys = self.0.write();
+        if key.len() >= SHORTEST && !keys.iter().any(|it| it == key) {
+            keys.push(key.to_owned());
+            keys.sort_by_key(|it| std::cmp::Reverse(it.len()));
         }
     }
 
     /// Adds the value of a header or a query parameter, if its name is a credential's.
-    pub fn add_field(&mut self, name: &str, value: &str) {
+    pub fn add_field(&self, name: &str, value: &str) {
         let name = name.to_lowercase();
         let words = ["auth", "key", "token", "secret", "password", "cookie", "sig", "credential"];
         if words.iter().any(|word| name.contains(word)) {
@@ -31,17 +35,18 @@ impl Secrets {
     /// text, which an edit must be able to quote.
     pub fn for_reply_to(&self, request: &str) -> Self {
         let is_masked = |key: &&String| key.len() >= SHORTEST_IN_REPLIES && !request.contains(*key);
-        Self(self.0.iter().filter(is_masked).cloned().collect())
+        Self(RwLock::new(self.0.read().iter().filter(is_masked).cloned().collect()))
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, key| text.replace(key, MASK))
+        self.0.read().iter().fold(text.to_owned(), |text, key| text.replace(key, MASK))
     }
 
     /// Takes from streamed text all that cannot turn out to be the start of a key.
     pub fn take_safe(&self, pending: &mut String) -> String {
         let mut safe = self.redact(pending);
-        let may_start_key = |at: &usize| self.0.iter().any(|key| key.starts_with(&safe[*at..]));
+        let keys = self.0.read();
+        let may_start_key = |at: &usize| keys.iter().any(|key| key.starts_with(&safe[*at..]));
         let held = safe.char_indices().map(|(at, _)| at).find(may_start_key);
         *pending = safe.split_off(held.unwrap_or(safe.len()));
         safe
@@ -54,7 +59,7 @@ mod tests {
 
     #[test]
     fn a_key_is_masked_wherever_the_stream_splits_it() {
-        let mut secrets = Secrets::default();
+        let secrets = Secrets::default();
         secrets.add("Bearer sk-sk-12345");
         let text = "é sk-sk-sk-12345, sk-s";
         for (at, _) in text.char_indices() {
@@ -69,7 +74,7 @@ mod tests {
 
     #[test]
     fn replies_keep_placeholders_and_the_projects_own_text() {
-        let mut secrets = Secrets::default();
+        let secrets = Secrets::default();
         ["test", "no-key-required", "sk-real-key"].into_iter().for_each(|key| secrets.add(key));
         let masked = secrets.for_reply_to("KEY = 'no-key-required'");
         assert_eq!(

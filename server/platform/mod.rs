@@ -2,6 +2,7 @@
 //!
 //! Invariant: no other code asks which system it is on, but for `shadow::sandbox`.
 
+pub mod host;
 mod paths;
 #[cfg(unix)]
 mod unix;

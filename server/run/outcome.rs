@@ -40,7 +40,7 @@ pub struct Usage {
     pub input_tokens: u64,
     pub cached_tokens: u64,
     pub output_tokens: u64,
-    /// Of the models for which the user has given prices.
+    /// Of the models whose prices are known.
     pub cost: Option<f64>,
 }
 

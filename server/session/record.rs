@@ -39,5 +39,5 @@ pub fn ensure_unmasked(run: &RunId, proposal: &Proposal) -> Result<()> {
 }
 
 fn mask(run: &RunId, config: &Config) -> Mask {
-    Mask::new(run, Secrets::find(config).values())
+    Secrets::find(config).mask(run)
 }

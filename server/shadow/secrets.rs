@@ -10,12 +10,18 @@ use regex::Regex;
 use super::listing::Listing;
 use super::{env_files, files, git, products};
 use crate::config::Config;
+use crate::journal::Mask;
+use crate::run::RunId;
 use crate::text;
 
 pub const REDACTED: &str = "[redacted]";
 
 /// A shorter value is too likely to be an ordinary word or number.
 const MIN_VALUE_BYTES: usize = 6;
+
+const MAX_WORD_BYTES: usize = 16;
+/// Each takes a search of the sources.
+const MAX_SEARCHED_WORDS: usize = 32;
 
 /// The search inside ignored folders goes breadth first, and ends here.
 const MAX_SEARCHED_ENTRIES: usize = 50_000;
@@ -75,6 +81,8 @@ pub struct Secrets {
     key_variables: Vec<String>,
     /// Longest first, so that a value which holds another goes whole.
     values: Vec<String>,
+    /// Values such as `password`, which the sources use as ordinary words, and which stay readable.
+    common_words: Vec<String>,
 }
 
 impl Secrets {
@@ -90,13 +98,18 @@ impl Secrets {
         for path in files_under(&config.root) {
             values.extend(values_in(&config.root.join(path)));
         }
+        let words = BTreeSet::from_iter(values.iter().filter(|it| is_word_like(it)).cloned());
+        let is_common = |word: &String| git::tracked_text_holds(&config.root, word);
+        secrets.common_words =
+            words.into_iter().take(MAX_SEARCHED_WORDS).filter(is_common).collect();
+        values.retain(|it| !secrets.common_words.contains(it));
         secrets.add_values(values);
         secrets
     }
 
     pub(super) fn without_values(config: &Config) -> Self {
         let key_variables = config.settings.key_variables();
-        Self { root: config.root.clone(), key_variables, values: Vec::new() }
+        Self { root: config.root.clone(), key_variables, ..Self::default() }
     }
 
     /// Knows files only, and so costs no search.
@@ -134,8 +147,8 @@ impl Secrets {
         self.values.dedup();
     }
 
-    pub fn values(&self) -> &[String] {
-        &self.values
+    pub fn mask(&self, run: &RunId) -> Mask {
+        Mask::new(run, &self.values).lifting(run, &self.common_words)
     }
 
     pub fn redact(&self, text: &str) -> String {
@@ -233,6 +246,17 @@ fn is_secret_name(name: &str) -> bool {
         && (PARTS.iter().any(|part| name.contains(part))
             || name.ends_with("_PWD")
             || name.split(|it: char| !it.is_ascii_alphanumeric()).any(is_secret_word))
+}
+
+/// One or a few words, each in one case or capitalised, as no generated key is.
+fn is_word_like(value: &str) -> bool {
+    let is_word = |word: &str| {
+        let is_lower = word.chars().skip(1).all(|it| it.is_ascii_lowercase());
+        word.starts_with(|it: char| it.is_ascii_alphabetic())
+            && (is_lower || word.chars().all(|it| it.is_ascii_uppercase()))
+    };
+    (MIN_VALUE_BYTES..=MAX_WORD_BYTES).contains(&value.len())
+        && value.split(['-', '_']).all(is_word)
 }
 
 fn looks_random(value: &str) -> bool {

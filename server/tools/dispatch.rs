@@ -10,9 +10,9 @@ use anyhow::Result;
 
 use super::call::Call;
 use super::error::{Reply, ToolError, reject};
-use super::tool::{Effect, Workspace};
+use super::tool::{Effect, Target, Workspace};
 use super::toolbox::Toolbox;
-use super::{guards, hooks, lenient, output, schema, syntax};
+use super::{guards, hooks, lenient, limits, output, schema, syntax};
 use crate::model::{ToolCall, ToolResult};
 use crate::run::Event;
 use crate::shadow::View;
@@ -97,6 +97,9 @@ fn check_request<'a>(
         ),
     };
     schema::validate(&tool.spec, &mut call.arguments)?;
+    if !matches!(tool.target, Target::Server | Target::ApprovedServer) {
+        limits::check(&call.arguments)?;
+    }
     guards::normalize_path(workspace, &mut call);
     hooks::before_tool(workspace, &mut call)?;
     guards::check_arguments(workspace, &mut call)?;

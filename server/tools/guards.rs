@@ -27,7 +27,7 @@ pub fn normalize_path(workspace: &Workspace, call: &mut Call) {
 /// Refuses a call, or notes that it needs approval, by what its arguments point at.
 pub fn check_arguments(workspace: &Workspace, call: &mut Call) -> Result<(), ToolError> {
     let approval = match call.tool.target {
-        Target::Nothing => None,
+        Target::Nothing | Target::ApprovedServer => None,
         Target::Path | Target::Entry => {
             let resolve = if call.tool.effect == Effect::Reads {
                 paths::resolve_for_reading

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::error::{ToolError, reject};
+use super::limits::MAX_PATH_BYTES;
 use crate::config::as_spelt_on_disk;
 use crate::context::Dependencies;
 
@@ -44,6 +45,9 @@ pub fn is_installed(root: &Path, path: &Path) -> bool {
 }
 
 fn real_path(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
+    if written.len() > MAX_PATH_BYTES {
+        reject!("A path cannot be over {MAX_PATH_BYTES} bytes long.");
+    }
     if written.contains('\0') {
         reject!("A path cannot hold a NUL character.");
     }

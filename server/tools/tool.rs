@@ -55,6 +55,8 @@ pub(super) enum Target {
     Url,
     /// They go to a program outside the sandbox.
     Server,
+    /// Like `Server`, but the user's settings have approved the tool.
+    ApprovedServer,
 }
 
 impl Tool {

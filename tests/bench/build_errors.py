@@ -97,7 +97,7 @@ def cases(clone: clones.Clone, root: Path) -> Iterator[tuple[str, str]]:
 
 
 def measure(clone: clones.Clone, each: int) -> Iterator[Counter[str]]:
-    root, env = clone.check_out(), common.environment(common.cache("mutants"))
+    root, env = clone.check_out(), clones.environment()
     for _, (commit, left_out) in zip(range(each), cases(clone, root), strict=False):
         check_out(root, commit, left_out)
         # As a user would, who sees errors in one file after another.
@@ -106,7 +106,13 @@ def measure(clone: clones.Clone, each: int) -> Iterator[Counter[str]]:
             errors = clone.errors(root)
             if not errors or result and not result.get("applied"):
                 break
-            argv = [str(common.rein()), "fix", "{}:{}".format(*errors[0]), "--json", "--yes"]
+            argv = [
+                str(common.rein()),
+                "fix",
+                "{}:{}".format(*errors[0]),
+                "--json",
+                "--yes",
+            ]
             result = json.loads(
                 subprocess.run(
                     argv, cwd=root, env=env, capture_output=True, check=False

@@ -96,6 +96,12 @@ class Clone:
         return not self.errors(root) and shell(self.tests, root).returncode == 0
 
 
+def environment() -> dict[str, str]:
+    """As in the install, pnpm must not download the version of itself that a project pins."""
+    pinned = {"npm_config_manage_package_manager_versions": "false"}
+    return common.environment(common.cache("mutants")) | pinned
+
+
 def shell(command: str, root: Path) -> subprocess.CompletedProcess[str]:
     argv = ["timeout", str(PATIENCE_SECONDS), "sh", "-c", command]
     return subprocess.run(

@@ -6,16 +6,12 @@ import { homedir } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 
+import { providerNamed } from "./providers";
+
 export interface Endpoint {
   provider: string;
   address: string;
 }
-
-/** The providers that their makers host. */
-export const OWN_ADDRESSES = new Map([
-  ["anthropic", "https://api.anthropic.com/v1"],
-  ["openai", "https://api.openai.com/v1"],
-]);
 
 export function setting(name: "model" | "baseUrl" | "serverPath" | "preview"): string {
   const value = vscode.workspace.getConfiguration("rein").get<unknown>(name);
@@ -30,7 +26,9 @@ export function model(): string {
 /** Where requests go. It is unknown when that is left to Rein's own `config.toml`. */
 export function endpoint(): Endpoint | undefined {
   const [provider = ""] = model().split("/");
-  const own = setting("model").startsWith(`${provider}/`) ? OWN_ADDRESSES.get(provider) : undefined;
+  const own = setting("model").startsWith(`${provider}/`)
+    ? providerNamed(provider)?.ownAddress
+    : undefined;
   const address = process.env.REIN_BASE_URL || setting("baseUrl") || own;
   return provider && address ? { provider, address } : undefined;
 }

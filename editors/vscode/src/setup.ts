@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 
 import type { Keys } from "./keys";
+import { keyAtHand, PROVIDERS } from "./providers";
 import { pickOrType } from "./questions";
 import * as settings from "./settings";
 import type { Endpoint } from "./settings";
@@ -11,41 +12,30 @@ import { inert, messageOf } from "./text";
 const LIST_PATIENCE_MS = 10_000;
 const TITLE = "Rein: Choose a Model";
 
-const PROVIDERS = [
-  {
-    provider: "ollama",
-    label: "Ollama",
-    detail: "Models on your own machine",
-    usualAddress: "http://127.0.0.1:11434",
-  },
-  {
-    provider: "openai-compatible",
-    label: "OpenAI-compatible server",
-    detail: "llama.cpp, vLLM, LM Studio, OpenRouter and others",
-    usualAddress: "http://127.0.0.1:8080/v1",
-  },
-  { provider: "anthropic", label: "Anthropic", detail: "Hosted; needs an API key" },
-  { provider: "openai", label: "OpenAI", detail: "Hosted; needs an API key" },
-];
-
 /** Nothing is stored until the last step is done. */
 export async function chooseModel(keys: Keys): Promise<void> {
   const placeHolder = "Which provider? Your code is sent there";
-  const choice = await vscode.window.showQuickPick(PROVIDERS, {
+  const items = PROVIDERS.map((provider) => {
+    const variable = keyAtHand(provider);
+    return { ...provider, variable, description: variable ? `${variable} is set` : "" };
+  }).sort((left, right) => Number(!left.variable) - Number(!right.variable));
+  const choice = await vscode.window.showQuickPick(items, {
     title: TITLE,
     placeHolder,
     ignoreFocusOut: true,
   });
   if (!choice) return;
-  const { provider, usualAddress } = choice;
-  const ownAddress = settings.OWN_ADDRESSES.get(provider);
+  const { provider, ownAddress, usualAddress, variable } = choice;
   const address = ownAddress ?? (await askAddress(provider, usualAddress));
   if (!address) return;
   const endpoint = { provider, address };
   const stored = await keys.get(endpoint);
-  const key = provider === "ollama" ? "" : await askKey(endpoint, stored);
+  const key = provider === "ollama" ? "" : await askKey(endpoint, stored, variable);
   if (key === undefined) return;
-  const name = await askName(endpoint, key || stored);
+  const name = await askName(
+    endpoint,
+    key || (stored ?? (variable && process.env[variable]?.trim())),
+  );
   if (!name) return;
 
   if (key) await keys.set(endpoint, key);
@@ -109,13 +99,19 @@ async function askAddress(
   return address?.trim();
 }
 
-async function askKey(endpoint: Endpoint, stored: string | undefined): Promise<string | undefined> {
+async function askKey(
+  endpoint: Endpoint,
+  stored: string | undefined,
+  variable?: string,
+): Promise<string | undefined> {
   const key = await vscode.window.showInputBox({
     title: "Rein: API Key",
     prompt: `The key for ${hostOf(endpoint)}. It is kept in secret storage, and sent only there.`,
     placeHolder: stored
       ? "Leave it empty to keep the stored key"
-      : "Leave it empty if none is needed, or the environment has it",
+      : variable
+        ? `Leave it empty to use ${variable}`
+        : "Leave it empty if none is needed",
     password: true,
     ignoreFocusOut: true,
     validateInput: (text) =>
@@ -143,7 +139,7 @@ async function askName(endpoint: Endpoint, key: string | undefined): Promise<str
   return (await vscode.window.showInputBox({ title: TITLE, prompt, ignoreFocusOut: true }))?.trim();
 }
 
-/** All four providers list their models as OpenAI does. */
+/** All these providers list their models as OpenAI does. */
 async function listModels(
   { provider, address }: Endpoint,
   key: string | undefined,
@@ -164,7 +160,10 @@ async function listModels(
   if (response.status === 401) throw new Error(key ? "it refuses the key" : "it needs a key");
   if (!response.ok) throw new Error(`HTTP ${String(response.status)}`);
   const { data } = (await response.json()) as { data?: { id?: unknown }[] | null };
-  return (data ?? []).map(({ id }) => id).filter((id) => typeof id === "string");
+  return (data ?? [])
+    .map(({ id }) => id)
+    .filter((id) => typeof id === "string")
+    .map((id) => (provider === "gemini" ? id.replace(/^models\//, "") : id));
 }
 
 function hostOf({ address }: Endpoint): string {

@@ -14,7 +14,7 @@ use crate::agent::recording::setup::Setup;
 use crate::agent::run::Run;
 use crate::agent::turn::{self, Inputs};
 use crate::config::Config;
-use crate::journal::{Mask, Record, StoredRun};
+use crate::journal::{Record, StoredRun};
 use crate::run::{Cancelled, FileChange, Outcome, Reporter, Usage, Verdict};
 use crate::shadow::{Content, Sandbox, Secrets, Shadow, View};
 
@@ -46,7 +46,7 @@ pub fn replay(
         );
     }
     let secrets = Secrets::find(&today);
-    let stored = stored.unmasked(&Mask::new(&header.run, secrets.values()))?;
+    let stored = stored.unmasked(&secrets.mask(&header.run))?;
     let records: Vec<_> = stored.records().collect();
     let mut rounds: Vec<_> = records.chunk_by(|_, next| !next.begins_a_round()).collect();
     rounds.resize(rounds.len().max(1), &[]);

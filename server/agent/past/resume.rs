@@ -10,7 +10,7 @@ use crate::agent::recording::recorder::Recorder;
 use crate::agent::recording::setup::Setup;
 use crate::agent::run::Run;
 use crate::agent::turn::{self, Inputs};
-use crate::journal::{Claim, Journal, Mask, Record, StoredRun};
+use crate::journal::{Claim, Journal, Record, StoredRun};
 use crate::run::{Buffers, Reporter, Task, Verdict};
 
 /// The run, ready to `work`. `flags` are settings that outrank those that it had.
@@ -34,7 +34,7 @@ pub fn resume(
     let root = &stored.header.root;
     ensure!(root.is_dir(), "the project of run {id} is no longer at {}", root.display());
     let inputs = Inputs::load(Setup::read(setup)?.for_resume(root, flags)?.into(), Buffers::new())?;
-    let mask = Mask::new(&id, inputs.secrets.values());
+    let mask = inputs.secrets.mask(&id);
     let stored = stored.unmasked(&mask)?;
     let mut history = History::default();
     history.add_all(stored.records())?;

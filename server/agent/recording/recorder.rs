@@ -10,7 +10,7 @@ use super::history::{History, Prompt};
 use super::playback::Playback;
 use crate::agent::budget::Exhausted;
 use crate::config::Config;
-use crate::journal::{self, Fault, Header, Journal, Mask, Record};
+use crate::journal::{self, Fault, Header, Journal, Record};
 use crate::model::{Message, NoTools, Overflow, Reply, Request, ToolCall, ToolResult};
 use crate::run::{Cancelled, Proposal, Reporter, RunId, UserMessage};
 use crate::shadow::{Secrets, View};
@@ -35,7 +35,7 @@ pub struct Recorder {
 impl Recorder {
     pub fn create(header: Header, config: &Config, secrets: &Secrets) -> Result<Self> {
         journal::prune(config.settings.journal_megabytes.saturating_mul(1_000_000))?;
-        let journal = Journal::create(&header, Mask::new(&header.run, secrets.values()))?;
+        let journal = Journal::create(&header, secrets.mask(&header.run))?;
         Ok(Self::new(header, Some(journal), History::default(), Playback::default()))
     }
 
@@ -65,9 +65,7 @@ impl Recorder {
 
     /// The same journal, which now masks these secrets too.
     pub fn for_next_turn(&self, secrets: &Secrets) -> Self {
-        self.journal
-            .iter()
-            .for_each(|it| it.mask_too(Mask::new(&self.header.run, secrets.values())));
+        self.journal.iter().for_each(|it| it.mask_too(secrets.mask(&self.header.run)));
         Self { playback: Arc::default(), ..self.clone() }
     }
 

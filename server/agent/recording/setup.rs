@@ -11,14 +11,14 @@ use serde_json::{Map, Value};
 
 use crate::agent::models::Models;
 use crate::config::{CheckSettings, Config, Mode, ModelSettings, Overrides, Settings};
-use crate::model::{Model, Reply, Request};
+use crate::model::{Facts, Model, Reply, Request};
 use crate::run::Reporter;
 
 type Table = Map<String, Value>;
 
 /// A resumed run has the limits that hold when it is resumed.
 const LIMITS: [&str; 4] = ["max_steps", "max_tokens", "max_cost", "max_seconds"];
-const ENDPOINT: [&str; 2] = ["base_url", "api_key_env"];
+const ENDPOINT: [&str; 3] = ["base_url", "api_key_env", "api_key_command"];
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,9 +55,9 @@ impl Setup {
         settings.retain(|_, value| !value.is_object() && !value.is_array() && !value.is_null());
         let mut overrides = Layers::default();
         for (key, value) in &settings {
-            // An address can carry a password or a key.
-            let may_be_secret =
-                key == "base_url" && value.as_str().is_some_and(|it| it.contains(['@', '?']));
+            // An address or a command can carry a password or a key.
+            let may_be_secret = key == "api_key_command"
+                || key == "base_url" && value.as_str().is_some_and(|it| it.contains(['@', '?']));
             let layer = match () {
                 () if may_be_secret || LIMITS.contains(&key.as_str()) => continue,
                 () if config.is_set_by_flag(key) => &mut overrides.flags,
@@ -155,8 +155,8 @@ impl Model for StandIn {
         &self.name
     }
 
-    fn window(&self, _: &Reporter) -> u32 {
-        self.window
+    fn facts(&self, _: &Reporter) -> Facts {
+        Facts { window: self.window, ..Facts::default() }
     }
 
     fn reply(&self, _: &Reporter, _: &Request) -> Result<Reply> {

@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::assignment::Problem;
-use super::client::{Client, Ending, REFUSED};
+use super::client::{Client, Ending};
 use super::run::Run;
 use super::{checking, first_request};
 use crate::model::{Finish, Message, ToolCall};
@@ -46,7 +46,7 @@ pub fn rewrite_loop(run: &mut Run, client: &Client) -> Result<Ending> {
             Err(error) => return Ending::at_limit(error),
         };
         if reply.finish == Finish::Refused {
-            return Ok(Ending::Stopped(REFUSED.to_owned()));
+            return Ok(Ending::refused(&reply.turn.text));
         }
 
         let before = run.view.clone();

@@ -109,7 +109,7 @@ pub enum ProjectCommand {
     /// Score models on a folder of tasks with hidden tests
     Eval(super::eval::EvalFlags),
     /// Check the set-up: the settings, the model, the sandbox and the checks
-    Doctor(ModelFlags),
+    Doctor(super::doctor::DoctorFlags),
     /// Trust this project, and its .rein.toml as it is now
     Trust {
         /// Also let the checks read this hidden file of variables, such as .env

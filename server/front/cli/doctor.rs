@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 
 use super::invocation::Invocation;
@@ -12,10 +13,22 @@ use super::report::{self, EXIT_BAD_SET_UP};
 use super::terminal::Terminal;
 use crate::agent::doctor::{self, Health};
 
-pub fn run(call: &Invocation, flags: &ModelFlags) -> Result<ExitCode> {
-    let config = call.config(flags.settings())?;
+#[derive(Args)]
+pub struct DoctorFlags {
+    /// Only try the model, in four short requests, and print a report that is safe to share
+    #[arg(long)]
+    provider_test: bool,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+pub fn run(call: &Invocation, flags: &DoctorFlags) -> Result<ExitCode> {
+    let config = call.config(flags.model.settings())?;
     let (terminal, reporter) = Terminal::open(&call.common)?;
-    let findings = doctor::examine(&config, call.folder.strip_prefix(&call.root)?, &reporter);
+    let findings = match flags.provider_test {
+        true => doctor::test_providers(&config, &reporter),
+        false => doctor::examine(&config, call.folder.strip_prefix(&call.root)?, &reporter),
+    };
     terminal.stop_spinning();
     let findings = findings?;
     let is_ready = findings.iter().all(|finding| finding.health != Health::Broken);

@@ -27,7 +27,15 @@ fn assemble(client: &Client, pieces: Vec<&[u8]>) -> Result<Reply, String> {
     let chunks: Vec<_> = pieces.into_iter().map(|it| Ok(Bytes::copy_from_slice(it))).collect();
     let messages = http::messages(stream::iter(chunks).boxed(), client.protocol.framing);
     let (reporter, secrets) = (Reporter::default(), Secrets::default());
-    let reply = reporter.wait(client.assemble(&reporter, &outgoing, &secrets, messages)).unwrap();
+    let reply = reporter
+        .wait(client.assemble(
+            &reporter,
+            &outgoing,
+            &secrets,
+            messages,
+            Progress::new(Duration::from_secs(600)),
+        ))
+        .unwrap();
     let reply = reply.map_err(|error| error.into_error(endpoint, 1).to_string())?;
     let messages = &[Message::Assistant(reply.turn.clone())];
     let next = Outgoing { request: &Request { messages, ..request }, ..outgoing };

@@ -48,13 +48,3 @@ fn the_main_key_is_reins_then_the_named_one_then_the_usual_one() {
     assert!(resolve(model, model, &set[..2]).unwrap().ends_with("OPENAI_API_KEY"));
     assert!(resolve(model, model, &[]).unwrap_err().to_string().contains("Set OPENAI_API_KEY"));
 }
-
-#[test]
-fn ollamas_host_may_be_short() {
-    let hosts =
-        ["0.0.0.0", "box:80", "[::1]", "https://box"].map(|it| ollama_host(Some(it.into())));
-    assert_eq!(
-        hosts,
-        ["http://0.0.0.0:11434", "http://box:80", "http://[::1]:11434", "https://box"]
-    );
-}

@@ -8,6 +8,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::has_price;
 use crate::config::{Settings, folders};
 use crate::run::Usage;
 
@@ -39,7 +40,7 @@ impl Spent {
         let Some(tokens) = tokens.filter(|_| cost > 0.0) else { return false };
         settings.max_tokens = Some(settings.max_tokens.map_or(tokens, |it| it.min(tokens)));
         let roles = settings.roles.all().map(|it| &it.model);
-        if roles.chain(&settings.model).all(|it| settings.prices.contains_key(it)) {
+        if roles.chain(&settings.model).all(|it| has_price(settings, it)) {
             settings.max_cost = Some(settings.max_cost.map_or(cost, |it| it.min(cost)));
         }
         true

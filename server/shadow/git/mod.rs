@@ -23,6 +23,13 @@ pub fn tracks(folder: &Path, path: &Path) -> bool {
     list(folder, path).contains(path)
 }
 
+/// Whether any tracked text file under `folder` holds `text`.
+pub fn tracked_text_holds(folder: &Path, text: &str) -> bool {
+    // On standard input, other users cannot see it in the list of processes.
+    let search = ["grep", "--quiet", "-I", "--fixed-strings", "-f", "-"];
+    is_repository(folder) && run::feed(git(folder).args(search), text.as_bytes()).is_ok()
+}
+
 /// Relative to `folder`.
 pub fn tracked_files(folder: &Path) -> BTreeSet<PathBuf> {
     list(folder, Path::new("."))

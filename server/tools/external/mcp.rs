@@ -1,36 +1,23 @@
-//! The tools of the MCP servers that the user lists, spoken to on stdio.
+//! The tools of the MCP servers that the user lists.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use futures_util::future::join_all;
-use rmcp::model::{self, CallToolRequestParams, CallToolResult, ClientConfig, Implementation};
-use rmcp::service::RunningService;
-use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::{RoleClient, ServiceError, ServiceExt};
+use rmcp::ServiceError;
+use rmcp::model::{self, CallToolRequestParams, CallToolResult};
 use serde_json::{Value, json};
-use tokio::io::AsyncReadExt;
-use tokio::process::ChildStderr;
 use tokio::time::timeout;
 
-use crate::config::{Config, McpSettings, ensure_runnable};
+use super::mcp_connection::{MAX_MESSAGE_MIB, Server, start};
+use crate::config::McpSettings;
 use crate::model::ToolSpec;
-use crate::platform::BASIC_VARIABLES;
 use crate::tools::error::{Reply, ToolError, reject};
 use crate::tools::tool::{Effect, Target, Tool, Workspace};
-use crate::tools::{host, output, wildcard};
+use crate::tools::{output, wildcard};
 
 /// The providers' limit.
 const MAX_NAME_BYTES: usize = 64;
-const MAX_MESSAGE_MIB: usize = 16;
-
-/// It ends with the last of its tools.
-struct Server {
-    client: RunningService<RoleClient, ClientConfig>,
-    time_limit: Duration,
-    _process: host::Process,
-}
 
 /// Starts all servers in parallel. The run goes on without one that fails, and the user is told.
 pub fn tools(workspace: &Workspace) -> Result<Vec<Tool>> {
@@ -56,46 +43,6 @@ pub fn tools(workspace: &Workspace) -> Result<Vec<Tool>> {
     Ok(tools)
 }
 
-async fn start(config: &Config, settings: &McpSettings) -> Result<(Arc<Server>, Vec<model::Tool>)> {
-    ensure_runnable(&config.root, &settings.command)?;
-    let mut command = host::shell(&config.root, &settings.command);
-    let names = BASIC_VARIABLES.iter().copied().chain(settings.pass_env.iter().map(String::as_str));
-    command
-        .env_clear()
-        .envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))))
-        .envs(&settings.env);
-    let (process, stdin, stdout, stderr) = host::spawn(command)?;
-    let last_error = tokio::spawn(last_line(stderr));
-    let time_limit = Duration::from_secs(settings.timeout.unwrap_or(config.settings.timeout).get());
-    let connect = async {
-        let identity = Implementation::new("rein", env!("CARGO_PKG_VERSION"));
-        let transport =
-            AsyncRwTransport::new_client(stdout, stdin).with_max_line_length(MAX_MESSAGE_MIB << 20);
-        let client = ClientConfig::new(Default::default(), identity).serve(transport).await?;
-        anyhow::Ok((client.list_all_tools().await?, client))
-    };
-    match timeout(time_limit, connect).await {
-        Ok(Ok((tools, client))) => {
-            Ok((Arc::new(Server { client, time_limit, _process: process }), tools))
-        }
-        Ok(Err(error)) => {
-            drop(process);
-            let said = timeout(Duration::from_secs(1), last_error).await.ok().and_then(Result::ok);
-            Err(said.flatten().map_or(error, |line| anyhow!(line)))
-        }
-        Err(_) => Err(anyhow!("it gave no answer in {} s", time_limit.as_secs())),
-    }
-}
-
-/// Reads to the end, as a server stalls on a pipe that is full.
-async fn last_line(mut stderr: ChildStderr) -> Option<String> {
-    let mut tail = Vec::new();
-    while stderr.read_buf(&mut tail).await.is_ok_and(|count| count > 0) {
-        tail.drain(..tail.len().saturating_sub(1000));
-    }
-    String::from_utf8_lossy(&tail).trim_end().lines().last().map(str::to_owned)
-}
-
 fn tool(settings: &McpSettings, server: Arc<Server>, offered: model::Tool) -> Tool {
     let is_odd = |letter: char| !letter.is_ascii_alphanumeric() && letter != '-';
     let mut name = format!("{}__{}", settings.name, offered.name).replace(is_odd, "_");
@@ -109,7 +56,7 @@ fn tool(settings: &McpSettings, server: Arc<Server>, offered: model::Tool) -> To
     let description = output::clip(offered.description.as_deref().unwrap_or_default(), 1000);
     let spec = ToolSpec { name, description, parameters: json!(offered.input_schema) };
     let target = if wildcard::any(&settings.allow, &offered.name) {
-        Target::Nothing
+        Target::ApprovedServer
     } else {
         Target::Server
     };

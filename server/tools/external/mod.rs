@@ -4,6 +4,7 @@
 
 mod http;
 mod mcp;
+mod mcp_connection;
 mod web_fetch;
 mod web_search;
 

@@ -25,6 +25,22 @@ fn no_tool_reads_or_makes_a_file_over_the_limit() {
 }
 
 #[test]
+fn an_argument_that_is_too_long_to_be_meant_is_refused() {
+    let (long, refused) = ("a/".repeat(100_000), &["is over the limit of"][..]);
+    check_with(
+        &Project::new("//- a.txt\na\n"),
+        &["do", "Tidy up.", "--context-window", "4000000"],
+        &[
+            read(&long, refused),
+            search(&long, refused),
+            ("search", json!({"pattern": "a", "glob": long}), refused),
+            ("find_symbol", json!({"name": long}), refused),
+            ("write_file", json!({"path": long, "content": ""}), refused),
+        ],
+    );
+}
+
+#[test]
 fn a_command_that_floods_is_stopped() {
     let flood = "echo b > a.txt; echo started; cat /dev/zero";
     let session = check_with(

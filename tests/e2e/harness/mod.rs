@@ -5,6 +5,7 @@ mod commands;
 mod editing;
 mod hooks;
 mod limits;
+mod mcp;
 mod previews;
 mod reach;
 mod reading;

@@ -35,3 +35,19 @@ fn a_secret_reaches_neither_the_model_nor_the_journal() {
             .for_each(|value| assert_lacks(&text, value));
     }
 }
+
+#[test]
+fn a_password_that_is_a_word_of_the_sources_stays_readable_and_a_committed_key_does_not() {
+    let project = Project::new(
+        "//- .gitignore\n.env\n//- .env\nDB_PASSWORD=password\nAPI_KEY=sk9Xw2Lq7Tz\nMAIL_PASSWORD=swordfish\n//- auth.py\ndef check_password(password):\n    return password == 'sk9Xw2Lq7Tz'\n",
+    )
+    .committed();
+    project.write("notes.txt", "It is swordfish.\n");
+    check(
+        &project,
+        &[
+            read("auth.py", &["def check_password(password)", "!sk9Xw2Lq7Tz"]),
+            read("notes.txt", &["It is [redacted]"]),
+        ],
+    );
+}

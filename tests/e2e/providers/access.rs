@@ -23,7 +23,7 @@ fn bad_settings_are_explained_before_anything_is_sent() {
     let at_model = |rest: &str| format!("model = 'openai/x'\nbase_url = '{}'\n{rest}", model.url);
     let cases = [
         ("model = 'gpt'".to_owned(), "PROVIDER/NAME"),
-        ("model = 'gemini/pro'".to_owned(), "unknown provider"),
+        ("model = 'acme/pro'".to_owned(), "unknown provider"),
         ("model = 'openai-compatible/x'".to_owned(), "--base-url"),
         (
             "model = 'openai/x'\nbase_url = 'localhost:8080'".to_owned(),

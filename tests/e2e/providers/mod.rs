@@ -1,10 +1,14 @@
 //! The wire protocols, and their faults.
 
 mod access;
+mod companies;
 mod faults;
+mod limits;
 mod protocols;
 mod real;
 mod reasoning;
+mod replies;
+mod strict;
 mod wire;
 
 use serde_json::Value;

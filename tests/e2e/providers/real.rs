@@ -58,18 +58,30 @@ fn ollama_speaks_its_own_protocol() {
 }
 
 #[test]
-fn a_real_model_makes_a_fix_that_works() {
+fn a_real_model_makes_a_fix_that_works_also_through_a_companys_proxy() {
     if !installed(&["python3"]) {
         return;
     }
     let Some(server) = LocalModel::llama_cpp(&[]) else { return };
+    check_fix("openai-compatible/smollm2", &server.url, "");
+    let Some(proxy) = server.behind_litellm("sk-team-key") else { return };
+    check_fix("openai-compatible/team-coder", &proxy.url, "api_key_command = 'echo sk-team-key'");
+    for provider in ["openai-compatible", "openai", "anthropic"] {
+        check_round_trip(
+            project(&format!("{provider}/team-coder"), &proxy.url)
+                .with_env("REIN_API_KEY", "sk-team-key"),
+        );
+    }
+}
+
+fn check_fix(model: &str, url: &str, key: &str) {
     // A model this small cannot edit with tools, so it rewrites the function.
     let project = Project::new(
         "//- sums.py\ndef add(a, b):\n    \"\"\"Return the sum of a and b.\"\"\"\n    return a - b\n//- check.py\nfrom sums import add\n\nassert add(2, 3) == 5\n",
     )
-    .with_env("REIN_MODEL", "openai-compatible/smollm2")
-    .with_env("REIN_BASE_URL", &server.url)
-    .with_user_settings("mode = 'rewrite'\nmax_output_tokens = 128\nprovider = { temperature = 0, stall_timeout = 600 }");
+    .with_env("REIN_MODEL", model)
+    .with_env("REIN_BASE_URL", url)
+    .with_user_settings(&format!("{key}\nmode = 'rewrite'\nmax_output_tokens = 128\nprovider = {{ temperature = 0, stall_timeout = 600 }}"));
     let before = project.snapshot();
     let fix = ["fix", "--json", "--no-quick-fix", "--check", "python3 -B check.py"];
     let result = project.rein(&fix).expect_verdict("verified");

@@ -37,7 +37,7 @@ fn each_protocol_gets_its_reasoning_back() {
             Wire::Responses,
             json!([
                 {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "pondering"},
-                {"type": "message", "id": "msg_1", "role": "assistant", "phase": "commentary",
+                {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "phase": "commentary",
                     "content": [{"type": "output_text", "text": "Looking.", "annotations": []}]},
                 {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "read_file",
                     "arguments": arguments.to_string()},

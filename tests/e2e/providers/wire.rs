@@ -119,7 +119,7 @@ fn responses(says: Says) -> Vec<Value> {
         let delta = |it| json!({"type": "response.output_text.delta", "delta": it});
         events.extend(halves(says.text).map(delta));
         let content = json!([{"type": "output_text", "text": says.text, "annotations": []}]);
-        events.push(done(json!({"type": "message", "id": "msg_1", "role": "assistant", "phase": "commentary", "content": content})));
+        events.push(done(json!({"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "phase": "commentary", "content": content})));
     }
     events.extend(says.reads.map(|path| {
         let arguments = json!({"path": path}).to_string();

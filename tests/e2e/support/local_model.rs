@@ -11,9 +11,10 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 use tempfile::TempDir;
 
-use super::{Ran, installed, skip};
+use super::{Ran, installed, kept_aside, skip};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/local-model");
 /// Only a test that is going to fail waits this long.
@@ -34,7 +35,7 @@ pub struct LocalModel {
     pub url: String,
     server: Child,
     scratch: TempDir,
-    _turn: MutexGuard<'static, ()>,
+    _turn: Option<MutexGuard<'static, ()>>,
 }
 
 impl LocalModel {
@@ -87,8 +88,38 @@ impl LocalModel {
         Some(model)
     }
 
+    /// A LiteLLM proxy that serves this model as `team-coder`, to those who have `key`.
+    pub fn behind_litellm(&self, key: &str) -> Option<Self> {
+        let program = kept_aside("litellm/bin/litellm")?;
+        let model =
+            json!({"model": "hosted_vllm/smollm2", "api_base": self.url, "api_key": "none"});
+        let settings = json!({"model_list": [{"model_name": "team-coder", "litellm_params": model}], "general_settings": {"master_key": key}});
+        Some(Self::spawn("/health/liveliness", None, |address, scratch| {
+            fs::write(scratch.path().join("settings.yaml"), settings.to_string()).unwrap();
+            let mut command = Command::new(program);
+            // Without this, it would download its table of prices.
+            command.current_dir(scratch).env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+            command.args([
+                "--config",
+                "settings.yaml",
+                "--host",
+                "127.0.0.1",
+                "--port",
+                &address.port().to_string(),
+            ]);
+            command
+        }))
+    }
+
     fn start(health_path: &str, command: impl FnOnce(SocketAddr, &TempDir) -> Command) -> Self {
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        Self::spawn(health_path, Some(TURN.lock().unwrap_or_else(PoisonError::into_inner)), command)
+    }
+
+    fn spawn(
+        health_path: &str,
+        _turn: Option<MutexGuard<'static, ()>>,
+        command: impl FnOnce(SocketAddr, &TempDir) -> Command,
+    ) -> Self {
         let scratch = tempfile::Builder::new().prefix("rein-model-").tempdir().unwrap();
         let log = scratch.path().join("log");
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();

@@ -123,6 +123,8 @@ struct Shared {
     /// The requests that came after the last step, each by its number and its last message.
     unexpected: Mutex<Vec<String>>,
     hears_concerns: AtomicBool,
+    /// What a GET is answered with.
+    list: Mutex<Option<Value>>,
 }
 
 /// The last clone to be dropped fails the test if a request came after the end of the script.
@@ -179,6 +181,11 @@ impl ScriptedModel {
         self
     }
 
+    pub fn listing(self, models: Value) -> Self {
+        *self.shared.list.lock().unwrap() = Some(models);
+        self
+    }
+
     pub fn received(&self) -> Vec<Received> {
         self.shared.received.lock().unwrap().clone()
     }
@@ -211,7 +218,9 @@ fn serve(shared: &Shared, mut stream: TcpStream) -> Option<()> {
     let mut head = String::new();
     while reader.read_line(&mut head).ok()? > 2 {}
     if !head.starts_with("POST") {
-        Step::http(404, &[], "").play(&Value::Null, &mut stream);
+        let list = shared.list.lock().unwrap().as_ref().map(Value::to_string);
+        list.map_or_else(|| Step::http(404, &[], ""), |it| Step::http(200, &[], &it))
+            .play(&Value::Null, &mut stream);
         return None;
     }
     let length =

@@ -201,7 +201,7 @@ fn of_event(event: &Event) -> Option<Parts> {
 }
 
 fn of_reply(step: &str, reply: &Value) -> Vec<Parts> {
-    let Ok(Reply { turn, finish, usage }) = Reply::deserialize(reply) else { return vec![] };
+    let Ok(Reply { turn, finish, usage, .. }) = Reply::deserialize(reply) else { return vec![] };
     let cost = match usage.requests {
         0 => "from the journal, at no cost".to_owned(),
         _ => format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens),

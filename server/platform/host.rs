@@ -1,4 +1,4 @@
-//! Runs the user's own commands, hooks and MCP servers, outside the shadow.
+//! Runs the user's own commands, such as hooks and MCP servers, outside the shadow.
 //!
 //! Invariant: a command and its children end when their [`Process`] is dropped.
 
@@ -9,12 +9,12 @@ use std::process::{Output, Stdio};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-use crate::platform::{self, ProcessGroup};
+use super::ProcessGroup;
 
 const MAX_OUTPUT_MIB: usize = 32;
 
 pub fn shell(root: &Path, script: &str) -> Command {
-    let mut command = Command::new(platform::shell("sh"));
+    let mut command = Command::new(super::shell("sh"));
     command.args(["-c", script]).current_dir(root).kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command

@@ -1,58 +1,26 @@
 //! Tries each part of a set-up for real, and says what to do about any that fails.
 
+mod finding;
+mod model;
+mod provider_test;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::Result;
-use serde::Serialize;
-use serde_json::json;
 
+pub use self::finding::{Finding, Health};
+use self::model::try_model;
+pub use self::provider_test::test_providers;
 use super::models::{HOW_TO_NAME_A_MODEL, Models};
-use super::role::Role;
-use super::window::Window;
-use crate::config::{Config, Mode};
-use crate::model::{Message, Model, NoTools, Request, ToolSpec};
+use crate::config::Config;
+use crate::model::keys_at_hand;
 use crate::project::{Project, files_under, is_support, javascript, python};
 use crate::run::{Buffers, Reporter};
 use crate::shadow::{Kind, Sandbox, Shadow, View};
 use crate::text::list;
 use crate::verify::{Checkup, Tool, Trial};
-
-const PROBE_OUTPUT_TOKENS: u32 = 256;
-
-#[derive(Serialize)]
-pub struct Finding {
-    pub topic: &'static str,
-    pub health: Health,
-    pub text: String,
-    pub remedy: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Health {
-    Fine,
-    /// Rein works, with less.
-    Limited,
-    Broken,
-}
-
-impl Finding {
-    fn fine(topic: &'static str, text: impl Into<String>) -> Self {
-        Self { topic, health: Health::Fine, text: text.into(), remedy: None }
-    }
-
-    fn limited(topic: &'static str, text: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { health: Health::Limited, remedy: Some(remedy.into()), ..Self::fine(topic, text) }
-    }
-
-    /// Rein's errors carry their own remedies.
-    fn broken(topic: &'static str, error: &anyhow::Error) -> Self {
-        Self { health: Health::Broken, ..Self::fine(topic, format!("{error:#}")) }
-    }
-}
 
 /// `folder` is relative to the root.
 pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Result<Vec<Finding>> {
@@ -63,11 +31,20 @@ pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Resu
             try_model(config, reporter, &**model)
                 .unwrap_or_else(|error| Finding::broken("model", &error))
         })),
-        Ok(None) => findings.push(Finding::limited(
-            "model",
-            "none is named, so there are only quick fixes",
-            HOW_TO_NAME_A_MODEL,
-        )),
+        Ok(None) => {
+            findings.push(Finding::limited(
+                "model",
+                "none is named, so there are only quick fixes",
+                HOW_TO_NAME_A_MODEL,
+            ));
+            findings.extend(keys_at_hand().into_iter().map(|(variable, provider)| {
+                Finding::limited(
+                    "model",
+                    format!("{variable} is set, and unused"),
+                    format!("to use it, name a model as {provider}/NAME"),
+                )
+            }));
+        }
         Err(error) => findings.push(Finding::broken("model", &error)),
     }
     let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
@@ -86,8 +63,10 @@ fn settings(config: &Config) -> Result<Vec<Finding>> {
         vec![Finding::fine("project", format!("{}, {trust}", config.root.display()))];
     let values = serde_json::to_value(&config.settings)?;
     for (key, origin) in &config.origins {
-        // A table may hold a secret, and so may an address.
-        let is_plain = !values[key].is_object() && !values[key].is_array() && key != "base_url";
+        // A table may hold a secret, and so may an address or a command.
+        let is_plain = !values[key].is_object()
+            && !values[key].is_array()
+            && !["base_url", "api_key_command"].contains(&key.as_str());
         let value = if is_plain { format!(" = {}", values[key]) } else { String::new() };
         findings.push(Finding::fine("setting", format!("{key}{value}, from {origin}")));
     }
@@ -100,39 +79,6 @@ fn settings(config: &Config) -> Result<Vec<Finding>> {
         |notice: &String| Finding { health: Health::Limited, ..Finding::fine("setting", notice) };
     findings.extend(config.notices.iter().map(ignored));
     Ok(findings)
-}
-
-fn try_model(config: &Config, reporter: &Reporter, model: &dyn Model) -> Result<Finding> {
-    let (name, tokens) = (model.name(), model.window(reporter));
-    let wants_tools = config.settings.mode_of(name) != Mode::Rewrite;
-    let tool = ToolSpec {
-        name: "read_file".into(),
-        description: "Read a file.".into(),
-        parameters: json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}),
-    };
-    let window = Window::new(&config.settings, tokens, Role::Editor.system_prompt(), &[])?;
-    let ask = |tools: &[ToolSpec]| {
-        let text = if tools.is_empty() { "Say: ready." } else { "Read the file notes.txt." };
-        let messages = &[Message::user(text)];
-        let max_output_tokens = window.output_tokens().min(PROBE_OUTPUT_TOKENS);
-        model.reply(reporter, &Request { system: "Be brief.", messages, tools, max_output_tokens })
-    };
-    let started = Instant::now();
-    let reply = match ask(if wants_tools { std::slice::from_ref(&tool) } else { &[] }) {
-        Err(error) if error.is::<NoTools>() => ask(&[])?,
-        reply => reply?,
-    };
-    let seconds = started.elapsed().as_secs_f64();
-    let text = format!("{name} answers in {seconds:.1} s, with a window of {tokens} tokens");
-    Ok(match (wants_tools, reply.turn.calls.is_empty()) {
-        (false, _) => Finding::fine("model", text),
-        (true, false) => Finding::fine("model", text + ", and calls tools"),
-        (true, true) => Finding::limited(
-            "model",
-            text + ", but called no tool",
-            "turn on tool calls in its server, or set `mode = \"rewrite\"`",
-        ),
-    })
 }
 
 fn isolation(shadow: &Shadow) -> Result<Finding> {
