@@ -180,13 +180,14 @@ fn sites_of_line(source: &Source, line: Bytes) -> Vec<Site> {
     let function =
         source.all("function").iter().rfind(in_head).or_else(|| source.function_around(line));
     let body = function.and_then(|it| it.part("body")).unwrap_or(source.whole());
-    let statements = || source.within("statement", body).filter(|it| is_code(source, it));
-    let mut own: Vec<_> = statements()
-        .filter(|it| (line.start..line.end).contains(&it.bytes.start))
-        .map(Site::of)
-        .collect();
+    let from_line = source.within("statement", Bytes { start: line.start.max(body.start), ..body });
+    let own = from_line.take_while(|it| it.bytes.start < line.end);
+    let mut own = Vec::from_iter(own.filter(|it| is_code(source, it)).map(Site::of));
     if own.is_empty() {
-        let around = statements().filter(|it| it.bytes.covers(start)).last();
+        let around = source
+            .within("statement", body)
+            .filter(|it| it.bytes.covers(start) && is_code(source, it))
+            .last();
         own.extend(around.map(Site::of).or_else(|| entry(source, function?)));
     }
     own

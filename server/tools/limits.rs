@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::error::{ToolError, reject};
 
 pub const MAX_PATH_BYTES: usize = 1024;
-const MAX_NAME_BYTES: usize = 1024;
+pub const MAX_NAME_BYTES: usize = 1024;
 const MAX_ITEMS: usize = 100;
 
 /// Texts of files and commands have limits of their own.

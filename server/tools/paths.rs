@@ -11,6 +11,7 @@ use super::limits::MAX_PATH_BYTES;
 use crate::config::as_spelt_on_disk;
 use crate::context::Dependencies;
 
+const MAX_PARTS: usize = 64;
 const MAX_LINKS: usize = 40;
 
 pub fn resolve(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
@@ -45,8 +46,8 @@ pub fn is_installed(root: &Path, path: &Path) -> bool {
 }
 
 fn real_path(root: &Path, written: &str) -> Result<PathBuf, ToolError> {
-    if written.len() > MAX_PATH_BYTES {
-        reject!("A path cannot be over {MAX_PATH_BYTES} bytes long.");
+    if written.len() > MAX_PATH_BYTES || Path::new(written).components().count() > MAX_PARTS {
+        reject!("A path cannot have over {MAX_PATH_BYTES} bytes, or over {MAX_PARTS} parts.");
     }
     if written.contains('\0') {
         reject!("A path cannot hold a NUL character.");

@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::error::{ToolError, reject};
+use super::limits::MAX_NAME_BYTES;
 use crate::model::ToolSpec;
 
 /// The smallest schema that says it all, as every request carries it.
@@ -46,7 +47,7 @@ pub fn signature(spec: &ToolSpec) -> String {
 
 /// The candidate that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = name.to_lowercase();
+    let name = Some(name).filter(|it| it.len() <= MAX_NAME_BYTES)?.to_lowercase();
     let score = |it: &str| strsim::jaro_winkler(&name, it) + f64::from(name.contains(it));
     let scored = candidates.into_iter().map(|it| (score(it), it));
     scored.filter(|it| it.0 > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)

@@ -81,7 +81,7 @@ class Clone:
                 "git", "clone", Path(os.environ["REIN_BENCH_CLONES"]) / name, unfinished
             )
             common.run("git", "checkout", self.commit, cwd=unfinished)
-            common.run("sh", "-c", self.install, cwd=unfinished)
+            common.run("sh", "-c", self.install, cwd=unfinished, env=environment())
             unfinished.rename(root)
         common.run("git", "checkout", "--force", self.commit, cwd=root)
         common.run("git", "clean", "--force", "-d", cwd=root)
@@ -97,9 +97,8 @@ class Clone:
 
 
 def environment() -> dict[str, str]:
-    """As in the install, pnpm must not download the version of itself that a project pins."""
-    pinned = {"npm_config_manage_package_manager_versions": "false"}
-    return common.environment(common.cache("mutants")) | pinned
+    """The install shares it with Rein, since pnpm keeps the version that a project pins there."""
+    return common.environment(common.cache("mutants"))
 
 
 def shell(command: str, root: Path) -> subprocess.CompletedProcess[str]:
@@ -161,7 +160,7 @@ CLONES = (
         "11308c0bb5cb4a4bc3bfcbdc5c03177b097423e6",
         TYPESCRIPT,
         "node_modules/.bin/vitest run",
-        "pnpm install --frozen-lockfile --config.manage-package-manager-versions=false",
+        "pnpm install --frozen-lockfile",
         is_held_out=True,
     ),
     Clone("ralfstx/minimal-json", "c091e6985620da04d5abcd902aafb6c9583c48ea", JAVA),

@@ -15,6 +15,7 @@ const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/queries
 
 /// Error recovery can take minutes on a text that is not in the language at all.
 const PARSE_TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_LOOSE_TOKENS: u32 = 5000;
 
 pub struct Language {
     /// The name of its folder.
@@ -110,7 +111,8 @@ impl Language {
         shapes.get(usize::from(node.kind_id()))?.as_ref()
     }
 
-    /// A text with errors still has a tree. There is none only if parsing takes too long.
+    /// A text with errors still has a tree. There is none only if parsing takes too long, or
+    /// finds a heap of tokens that would take any query too long.
     pub fn parse(&self, text: &str) -> Option<Tree> {
         self.parse_with(text, None)
     }
@@ -145,7 +147,9 @@ impl Language {
         };
         let options = ParseOptions::new().progress_callback(&mut is_late);
         let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
-        parser.parse_with_options(&mut read, edited_tree, Some(options))
+        parser
+            .parse_with_options(&mut read, edited_tree, Some(options))
+            .filter(|it| !has_heap_of_tokens(it))
     }
 
     /// What the grammar cannot read. A grammar may lag behind its language, so compare the errors
@@ -176,6 +180,18 @@ impl Language {
     pub(super) fn compile_all_queries(&self) -> usize {
         self.queries.iter().filter_map(|(name, _)| self.query(name)).count()
     }
+}
+
+/// A query's time grows with the square of the loose tokens in one error.
+fn has_heap_of_tokens(tree: &Tree) -> bool {
+    let mut damaged = Vec::from_iter(Some(tree.root_node()).filter(|it| it.has_error()));
+    while let Some(node) = damaged.pop() {
+        if node.is_error() && node.child_count() > MAX_LOOSE_TOKENS {
+            return true;
+        }
+        damaged.extend(node.children(&mut node.walk()).filter(|it| it.has_error()));
+    }
+    false
 }
 
 fn is_sound(tree: &Tree) -> bool {

@@ -107,7 +107,7 @@ fn a_request_that_breaks_a_type_or_a_rule_is_noticed() {
     let (project, mut requests) = requests(Wire::Chat, "openai-compatible/any", "low", true);
     requests[0]["body"]["colour"] = "red".into();
     let Some(found) = faults(&project, "mistral/any", &requests) else { return };
-    for wanted in ["colour", "length of 9", "reasoning_content"] {
+    for wanted in ["colour", "length of 9", "stream_options"] {
         assert_contains(&found, wanted);
     }
 }
