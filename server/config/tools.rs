@@ -55,6 +55,7 @@ pub struct WebSettings {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("oneOf" = [{"required": ["command"]}, {"required": ["url"]}]))]
 pub struct McpSettings {
     /// The model sees each of the server's tools as `NAME__TOOL`.
     pub name: String,

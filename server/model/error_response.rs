@@ -109,6 +109,8 @@ impl ErrorResponse {
             Some(401) => Kind::Key,
             Some(403) if self.mentions(KEY) => Kind::Key,
             Some(403) => Kind::Forbidden,
+            // One request is over the account's tokens for a minute, so no wait would help.
+            Some(429) if self.mentions(&["request too large for"]) => Kind::Overflow,
             Some(408 | 409 | 429) => Kind::Transient,
             Some(413) => Kind::Overflow,
             _ if self.mentions(OVERFLOW) => Kind::Overflow,
@@ -173,6 +175,8 @@ const OVERFLOW: &[&str] = &[
     "context window exceeds limit",
     "reduce the length of the messages",
     "contextwindowexceedederror",
+    "prompt exceeds max length",
+    "context size has been exceeded",
 ];
 const BEFORE_THE_WINDOW: &[&str] = &[
     "\"n_ctx\":",
@@ -189,6 +193,7 @@ const BEFORE_THE_WINDOW: &[&str] = &[
     "`max_new_tokens` must be <= ",
     "input length should be [1, ",
     "too large for model with ",
+    "(tpm): limit ",
 ];
 const NO_TOOLS: &[&str] = &[
     "does not support tool",
@@ -242,6 +247,12 @@ mod tests {
             (400, "smollm2 does not support thinking", Kind::Rejected, None),
             (501, "This server does not support embeddings", Kind::Rejected, None),
             (503, "Loading model", Kind::Transient, None),
+            (
+                429,
+                "Request too large for m on tokens per min (TPM): Limit 30000, Requested 50000",
+                Kind::Overflow,
+                Some(30_000),
+            ),
             (
                 400,
                 "the model is loaded with context length of only 4096 tokens",

@@ -124,7 +124,8 @@ impl Provider {
         };
         let path = match (self.name, self.api) {
             ("azure", _) => {
-                without(&["/openai/v1/responses", "/openai/v1", "/openai", "/v1"]) + "/openai/v1"
+                without(&["/v1"]).split("/openai").next().unwrap_or_default().to_owned()
+                    + "/openai/v1"
             }
             ("bedrock", _) => without(&["/anthropic/v1", "/anthropic", "/openai/v1", "/v1"]),
             ("vertex", _) => without(&["/endpoints/openapi"]),
@@ -135,6 +136,12 @@ impl Provider {
             (_, Api::Ollama) => without(&["/api/chat", "/api", "/v1"]) + "/api",
         };
         url.set_path(&path);
+        // The portal's addresses have the dated version of an older API, which this one refuses.
+        if self.name == "azure"
+            && url.query().is_some_and(|it| it.starts_with("api-version=20") && !it.contains('&'))
+        {
+            url.set_query(None);
+        }
         Ok(url)
     }
 
@@ -242,6 +249,8 @@ mod tests {
 
     #[test]
     fn a_clouds_address_follows_its_variables_and_the_models_maker() {
+        let portal = "AZURE_OPENAI_ENDPOINT=https://r.test/openai/deployments/x/chat/completions?api-version=2025-04-01";
+        assert_eq!(address("azure/x", portal).unwrap(), "https://r.test/openai/v1");
         let google = "googleapis.com/v1/projects/p/locations";
         for (name, set, expected) in [
             ("azure/mine", "AZURE_OPENAI_ENDPOINT=https://r.test/", "r.test/openai/v1".to_owned()),

@@ -2,6 +2,10 @@
 //!
 //! Invariant: a tag that an answer quotes, in a sentence or in code, stays.
 
+use std::cell::LazyCell;
+
+use crate::text::Quotations;
+
 /// What opens and closes a thought, in the templates of Qwen and DeepSeek, Gemini, Mistral, Kimi,
 /// Seed, Command, Gemma and gpt-oss.
 const TAGS: &[(&str, &str)] = &[
@@ -16,52 +20,71 @@ const TAGS: &[(&str, &str)] = &[
     ("<|channel|>analysis<|message|>", "<|end|>"),
     ("<|start|>assistant<|channel|>analysis<|message|>", "<|end|>"),
 ];
-/// What gpt-oss puts before its answer.
-const ANSWER_HEADS: &[&str] =
-    &["<|start|>assistant<|channel|>final<|message|>", "<|channel|>final<|message|>"];
-const ANSWER_ENDS: &[&str] = &["<|return|>", "<|end|>"];
+/// What some models put around the answer that follows their thought.
+const ANSWER_TAGS: &[(&str, &str)] = &[
+    ("<|start|>assistant<|channel|>final<|message|>", "<|return|>"),
+    ("<|channel|>final<|message|>", "<|return|>"),
+    ("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
+    ("<answer>", "</answer>"),
+];
+/// Each costs a reading of the rest of the text.
+const MAX_THOUGHTS: usize = 32;
 
 /// `may_start_inside` allows for a template that has opened the thought itself, so that the text
 /// holds only its end.
 pub fn without_thoughts(text: &str, may_start_inside: bool) -> String {
-    let whole = text;
     let mut rest = may_start_inside.then(|| after_unopened_thought(text)).flatten().unwrap_or(text);
-    let (mut kept, mut is_in_code, mut has_head) = (String::new(), false, false);
-    while !rest.is_empty() {
-        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
-        let start = line.trim_start();
-        let from_start = &rest[line.len() - start.len()..];
-        // Further on, a tag is a thought only if it is closed and not indented as code is.
-        let is_first = kept.trim_start().is_empty();
-        let may_open = !is_in_code && (is_first || start.len() == line.len());
-        let thought =
-            TAGS.iter().filter(|it| may_open && start.starts_with(it.0)).find_map(|(_, close)| {
-                from_start.split_once(close).map(|it| it.1).or(is_first.then_some(""))
-            });
-        let answer =
-            ANSWER_HEADS.iter().find_map(|it| from_start.strip_prefix(it).filter(|_| may_open));
-        has_head |= answer.is_some();
-        if let Some(after) = thought.or(answer) {
-            rest = after;
-        } else {
-            is_in_code ^= start.starts_with("```");
-            kept += line;
-            rest = &rest[line.len()..];
-            // Each unclosed tag costs a search to the end.
-            if may_open && TAGS.iter().any(|it| start.starts_with(it.0)) {
-                kept += std::mem::take(&mut rest);
-            }
-        }
+    let mut kept = String::new();
+    for _ in 0..MAX_THOUGHTS {
+        let Some((start, close)) = next_thought(rest) else { break };
+        let (before, thought) = rest.split_at(start);
+        let is_first = kept.is_empty() && before.trim().is_empty();
+        // One that never ends is all thought, unless its tag is the subject of a sentence.
+        let is_subject =
+            TAGS.iter().any(|it| thought.strip_prefix(it.0).is_some_and(|it| it.starts_with(' ')));
+        let Some(after) = after_end(thought, close).or((is_first && !is_subject).then_some(""))
+        else {
+            break;
+        };
+        kept += if is_first { "" } else { before };
+        rest = after;
     }
-    if kept.len() == whole.len() {
-        return kept;
+    kept += rest;
+    let answer = ANSWER_TAGS.iter().find_map(|(open, close)| {
+        let answer = kept
+            .trim()
+            .strip_prefix(open)
+            .filter(|_| kept.len() < text.len() || open.contains('|'))?;
+        Some(answer.strip_suffix(close).or(answer.strip_suffix("<|end|>")).unwrap_or(answer))
+    });
+    match answer {
+        None if kept.len() == text.len() => kept,
+        _ => answer.unwrap_or(&kept).trim().to_owned(),
     }
-    let kept = kept.trim();
-    ANSWER_ENDS
+}
+
+/// Where a line first starts with an opening tag that is not quoted, and the tag that closes it.
+fn next_thought(text: &str) -> Option<(usize, &'static str)> {
+    let (quotations, first) =
+        (LazyCell::new(|| Quotations::of(text)), text.len() - text.trim_start().len());
+    let starts = std::iter::once(first)
+        .chain(text.match_indices('\n').map(|it| it.0 + 1).filter(|it| *it > first));
+    let mut tagged =
+        starts.filter_map(|at| Some((at, TAGS.iter().find(|it| text[at..].starts_with(it.0))?.1)));
+    tagged.find(|(at, _)| *at == first || quotations.around(*at).is_none())
+}
+
+/// What follows the first `close` that does not stand between quotation marks.
+fn after_end<'a>(text: &'a str, close: &str) -> Option<&'a str> {
+    let mut ends =
+        text.match_indices(close).map(|(at, _)| (&text[..at], &text[at + close.len()..]));
+    ends.find(|(before, after)| !is_between_quotes(before, after)).map(|it| it.1)
+}
+
+fn is_between_quotes(before: &str, after: &str) -> bool {
+    ['`', '"', '\'']
         .iter()
-        .find_map(|it| kept.strip_suffix(it).filter(|_| has_head))
-        .unwrap_or(kept)
-        .to_owned()
+        .any(|it| before.ends_with(*it) && after.starts_with(*it) && !before.ends_with("```"))
 }
 
 fn after_unopened_thought(text: &str) -> Option<&str> {
@@ -70,13 +93,15 @@ fn after_unopened_thought(text: &str) -> Option<&str> {
         let call = || rest.find("assistantcommentary").map(|at| &rest[at + "assistant".len()..]);
         return rest.split_once("assistantfinal").map(|it| it.1).or_else(call);
     }
-    TAGS.iter().find_map(|(open, close)| {
-        let (before, after) = text.split_once(close).filter(|_| !open.contains("analysis"))?;
-        let is_quoted = before.contains(open)
-            || before.matches("```").count() % 2 == 1
-            || before.ends_with(['`', ' ', '"', '\'']);
-        (!is_quoted).then_some(after)
-    })
+    let quotations = LazyCell::new(|| Quotations::of(text));
+    let tags = TAGS.iter().filter(|it| !it.0.contains("analysis"));
+    let mut ends = tags.flat_map(|(_, close)| text.match_indices(close));
+    let (at, close) = ends.find(|(at, close)| {
+        let (before, after) = (&text[..*at], &text[at + close.len()..]);
+        let is_in_a_sentence = before.ends_with(' ') && !after.starts_with('\n');
+        !is_in_a_sentence && !is_between_quotes(before, after) && quotations.around(*at).is_none()
+    })?;
+    next_thought(text).is_none_or(|it| it.0 > at).then(|| &text[at + close.len()..])
 }
 
 /// Holds back the thought that a stream starts with.
@@ -107,7 +132,7 @@ impl Filter {
                 (self.close, self.has_seen_thought) = (None, true);
             }
             let start = self.held.trim_start();
-            let heads = ANSWER_HEADS.iter().map(|it| (*it, None));
+            let heads = ANSWER_TAGS.iter().filter(|it| it.0.contains('|')).map(|it| (it.0, None));
             let mut tags = TAGS.iter().map(|it| (it.0, Some(it.1))).chain(heads);
             if let Some((open, close)) = tags.clone().find(|it| start.starts_with(it.0)) {
                 (self.held, self.close) = (start[open.len()..].to_owned(), close);
@@ -134,7 +159,7 @@ impl Filter {
 mod tests {
     use super::*;
 
-    const THOUGHTFUL: [&str; 9] = [
+    const THOUGHTFUL: [&str; 13] = [
         "<think>\nNot ```that```, é.\n</think>\n\nDone.",
         "\n<thought>Hm.</thought>Done.",
         "[THINK]Hm.[/THINK]Done.",
@@ -144,6 +169,10 @@ mod tests {
         "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Done.",
         "I could send <tool_call>{}</tool_call>.\n</think>\n\nDone.",
         "analysisHm.assistantfinalDone.",
+        "<think>It splits on `</think>`. Hm.</think>Done.",
+        "The file has a <think> tag.\n</think>\nDone.",
+        "Perhaps:\n```python\nx = 1\n</think>\nDone.",
+        "<think>Hm.</think>\n<answer>\nDone.\n</answer>",
     ];
 
     #[test]
@@ -162,6 +191,9 @@ mod tests {
             "The parser looks for </think> first.",
             "Like this:\n```\n<think>Hm.</think>\n```\n",
             "Like this:\n```\n</think>\n```\n",
+            "<think> is the tag that R1 emits.",
+            "Format:\n~~~\n<think>\nfoo\n</think>\n~~~\nok",
+            "As in:\n````\n```\n</think>\n```\n````\n",
             "  analysis.py is fine.\n",
         ] {
             assert_eq!(without_thoughts(text, true), text);

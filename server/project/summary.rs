@@ -24,17 +24,18 @@ pub struct Summary {
     pub manifest_for_new: Option<String>,
 }
 
+type Reader = fn(&View, &Path, &dyn Fn(&str) -> bool) -> Summary;
+
 /// For the package of `path`. `code` is the text at hand.
 pub fn summary(view: &View, path: &Path, code: &str) -> Option<Summary> {
-    let (name, read): (_, fn(&View, &Path, &dyn Fn(&str) -> bool) -> Summary) =
-        match Language::of(path).map(|it| it.name) {
-            Some("rust") => ("Cargo.toml", of_crate),
-            Some("python") => ("pyproject.toml", of_python),
-            Some("javascript" | "typescript" | "tsx") => (javascript::MANIFEST, of_npm),
-            Some("go") => ("go.mod", of_go),
-            Some("java") => ("pom.xml", of_maven),
-            _ => return None,
-        };
+    let (name, read): (_, Reader) = match Language::of(path).map(|it| it.name) {
+        Some("rust") => ("Cargo.toml", of_crate),
+        Some("python") => ("pyproject.toml", of_python),
+        Some("javascript" | "typescript" | "tsx") => (javascript::MANIFEST, of_npm),
+        Some("go") => ("go.mod", of_go),
+        Some("java") => ("pom.xml", of_maven),
+        _ => return None,
+    };
     let named: HashSet<_> = words(code).map(str::to_lowercase).collect();
     let is_named = |name: &str| {
         named.contains(&name.to_lowercase().replace('-', "_"))

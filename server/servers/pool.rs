@@ -27,8 +27,10 @@ const MAX_IDLE: Duration = Duration::from_secs(15 * 60);
 const MAX_CHANGED_FILES: usize = 50;
 
 static IS_LONG_LIVED: AtomicBool = AtomicBool::new(false);
-/// By the project's root and the server's program.
-static POOL: Mutex<BTreeMap<(PathBuf, PathBuf), Arc<Mutex<State>>>> = Mutex::new(BTreeMap::new());
+static POOL: Mutex<BTreeMap<Key, Arc<Mutex<State>>>> = Mutex::new(BTreeMap::new());
+
+/// The project's root and the server's program.
+type Key = (PathBuf, PathBuf);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Patience {

@@ -19,6 +19,7 @@ use crate::text::{self, Edit, is_word};
 const MAX_ACTIONS: usize = 12;
 
 pub type Edits = Vec<(PathBuf, Edit)>;
+type Places = Vec<(PathBuf, Range<usize>)>;
 
 /// A place in a view.
 #[derive(Clone, Copy)]
@@ -75,7 +76,7 @@ impl At<'_> {
     }
 
     /// Of the name here, with its definition. `None` where no server knows it.
-    pub fn references(&self) -> Result<Option<Vec<(PathBuf, Range<usize>)>>, Cancelled> {
+    pub fn references(&self) -> Result<Option<Places>, Cancelled> {
         let found = self.ask(|client| {
             let mut params = self.params(client);
             params["context"] = json!({"includeDeclaration": true});

@@ -73,6 +73,18 @@ impl Inputs {
     }
 }
 
+/// The stamps of what a check can read among these ignored files and folders, as far as the limit.
+pub(super) fn stamps_of_ignored(
+    paths: impl IntoIterator<Item = PathBuf>,
+) -> impl Iterator<Item = Stamp> {
+    let mut stamps = Stamps::default();
+    _ = paths
+        .into_iter()
+        .filter(|it| !it.ends_with(".git"))
+        .try_for_each(|it| stamps.add(&it, None));
+    stamps.0.into_values()
+}
+
 /// The environment, and the stamps that change when a program is installed or upgraded.
 pub fn machine() -> String {
     let variables = platform::variables().filter(|(name, _)| !VOLATILE.iter().any(|it| name == it));

@@ -248,15 +248,18 @@ fn is_secret_name(name: &str) -> bool {
             || name.split(|it: char| !it.is_ascii_alphanumeric()).any(is_secret_word))
 }
 
-/// One or a few words, each in one case or capitalised, as no generated key is.
+/// One or a few words, each in one case or capitalised, and perhaps a short number. No
+/// generated key looks so.
 fn is_word_like(value: &str) -> bool {
     let is_word = |word: &str| {
         let is_lower = word.chars().skip(1).all(|it| it.is_ascii_lowercase());
         word.starts_with(|it: char| it.is_ascii_alphabetic())
             && (is_lower || word.chars().all(|it| it.is_ascii_uppercase()))
     };
+    let words = value.trim_end_matches(|it: char| it.is_ascii_digit());
     (MIN_VALUE_BYTES..=MAX_WORD_BYTES).contains(&value.len())
-        && value.split(['-', '_']).all(is_word)
+        && value.len() - words.len() <= 4
+        && words.split(['-', '_']).all(is_word)
 }
 
 fn looks_random(value: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 /// `markdown` with its code spans and code blocks left out.
 pub fn without_code(markdown: &str) -> String {
@@ -45,6 +45,36 @@ fn escape_outside(text: &str, code: &[Range<usize>]) -> String {
         (is_escaped, previous) = (is_active && letter == '\\', letter);
     }
     escaped
+}
+
+/// The code spans, code blocks and block quotes of a text, in order. A fence that is never closed
+/// quotes nothing.
+pub struct Quotations(Vec<Range<usize>>);
+
+impl Quotations {
+    pub fn of(markdown: &str) -> Self {
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for (event, range) in Parser::new(markdown).into_offset_iter() {
+            let is_quotation = match event {
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                    let lines = markdown[range.clone()].trim_end().lines().skip(1);
+                    lines.last().is_some_and(|it| it.trim().chars().all(|it| "`~".contains(it)))
+                }
+                event => matches!(
+                    event,
+                    Event::Code(_) | Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_))
+                ),
+            };
+            if is_quotation && ranges.last().is_none_or(|it| it.end <= range.start) {
+                ranges.push(range);
+            }
+        }
+        Self(ranges)
+    }
+
+    pub fn around(&self, offset: usize) -> Option<&Range<usize>> {
+        self.0.get(self.0.partition_point(|it| it.end <= offset)).filter(|it| it.contains(&offset))
+    }
 }
 
 fn code_ranges(markdown: &str) -> Vec<Range<usize>> {

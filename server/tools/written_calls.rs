@@ -1,5 +1,7 @@
 //! Understands the calls that a model writes into its text, where its server has not taken them out.
 
+use std::cell::LazyCell;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::lenient::parse;
 use crate::model::{ToolCall, ToolSpec};
+use crate::text::Quotations;
 
 /// What stands before a tool's name in the templates of GLM, Mistral, gpt-oss, DeepSeek and Kimi.
 const MARKS: &str = r"<tool_call>\s*|\[TOOL_CALLS\]\s*|to=functions\.|<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?|<\|tool_call_begin\|>\s*functions\.";
@@ -16,22 +19,22 @@ const MAX_GAP_BYTES: usize = 80;
 /// The words before the markup of a call, if `text` holds any that it does not quote.
 pub fn before_call_markup(text: &str) -> Option<&str> {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        let anywhere = r"\[TOOL_CALLS\]|<｜(?:tool▁|DSML｜)|<\|(?:start\|>assistant|channel\|>|tool_calls?|python_tag)|commentary to=functions";
-        let tags = r"<(?:[a-z]+:)?(?:tool_calls?>|function_calls>|function=|invoke name=)";
+        let anywhere = r"\[TOOL_CALLS\](?:[A-Za-z]| ?[\[{])|<｜(?:tool▁calls?▁begin｜>[<A-Za-z\n]|DSML｜[a-z ])|<\|(?:start\|>assistant|channel\|>[a-z]+(?: to=|<\|)|tool_calls?_[a-z_]+\|>[<a-z\n]|python_tag\|>[^ ])|commentary to=functions\.";
+        let tags = r"<(?:[a-z]+:)?(?:tool_calls?>(?:[^ ]|$| ?\{)|function_calls>(?:[^ ]|$)|function=|invoke name=)";
         // Prose may name a tag in the middle of a sentence.
-        Regex::new(&format!(r"(?m)```|`[^`\n]+`|(?<markup>{anywhere}|(?:^|[.:] ?)[ \t]*{tags})"))
+        Regex::new(&format!(r"(?m){anywhere}|(?:^|[.:] ?)[ \t]*{tags}"))
             .expect("the pattern is valid")
     });
-    let mut is_in_code = false;
-    MARKUP.captures_iter(text).find_map(|found| {
-        is_in_code ^= &found[0] == "```";
-        let markup = found.name("markup").filter(|_| !is_in_code)?;
-        Some(&text[..markup.start() + usize::from(markup.as_str().starts_with(['.', ':']))])
-    })
+    let quotations = LazyCell::new(|| Quotations::of(text));
+    let markup = MARKUP.find_iter(text).find(|it| quotations.around(it.end() - 1).is_none())?;
+    Some(&text[..markup.start() + usize::from(markup.as_str().starts_with(['.', ':']))])
 }
 
 /// The calls to known tools that `text` spells out. One whose arguments are broken is among them,
 /// so that its answer says what is wrong.
+///
+/// Small models put their calls into code blocks. Such a call counts only at the end of the text,
+/// since one that is followed by words is an example.
 pub fn recover_calls(specs: &[ToolSpec], text: &str) -> Vec<ToolCall> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         let tag = r#"<(?:function=|(?:｜DSML｜ ?)?invoke name=")(?<tag>[A-Za-z0-9_-]+)"?>"#;
@@ -40,6 +43,8 @@ pub fn recover_calls(specs: &[ToolSpec], text: &str) -> Vec<ToolCall> {
         Regex::new(&format!(r"(?m){tag}|{function}|{marked}|\{{")).expect("the pattern is valid")
     });
     let (mut calls, mut from) = (Vec::new(), 0);
+    let (quotations, mut quoted_to) = (LazyCell::new(|| Quotations::of(text)), None);
+    let mut quoted = Vec::new();
     // Each failed attempt may scan to the end, so their number is bounded.
     for _ in 0..500 {
         let Some(start) = START.captures_at(text, from) else { break };
@@ -54,14 +59,25 @@ pub fn recover_calls(specs: &[ToolSpec], text: &str) -> Vec<ToolCall> {
             _ => object(specs, &text[end - 1..]),
         };
         from = found.as_ref().map_or(end, |found| end - 1 + found.length);
-        calls.extend(found.map(|Found { name, arguments, .. }| ToolCall {
+        let Some(Found { name, arguments, .. }) = found else { continue };
+        let quotation = quotations.around(end - 1);
+        let is_in_a_sentence = |it: &&Range<usize>| {
+            !text[..it.start].rsplit('\n').next().unwrap_or_default().trim().is_empty()
+        };
+        if quotation.filter(is_in_a_sentence).is_some() {
+            continue;
+        }
+        quoted_to = quotation.map(|it| it.end.max(from)).or(quoted_to);
+        let list = if quotation.is_some() { &mut quoted } else { &mut calls };
+        list.push(ToolCall {
             // Mistral takes no other form.
             id: std::iter::repeat_with(fastrand::alphanumeric).take(9).collect(),
             name,
             arguments,
-        }));
+        });
     }
-    calls
+    let is_last = quoted_to.is_some_and(|end| text[end..].trim().is_empty());
+    if calls.is_empty() && is_last { quoted } else { calls }
 }
 
 struct Found {
@@ -262,6 +278,9 @@ mod tests {
         for text in [
             "It writes `[TOOL_CALLS]` first.",
             "It parses <tool_call> tags.",
+            "<tool_call> is Qwen's, and Mistral uses [TOOL_CALLS].",
+            "Code:\n\n    if '[TOOL_CALLS]a' in s:",
+            "It uses <|channel|>analysis and more.",
             "As in:\n```\n<tool_call>\n```",
         ] {
             assert_eq!(before_call_markup(text), None, "{text}");
@@ -273,6 +292,9 @@ mod tests {
         for text in [
             r#"I used read_file({"path": "a"}) and it is fixed."#,
             "```python\nsearch(items, key=1)\n```",
+            r#"I did not run `{"name": "read_file", "arguments": {"path": "a"}}`"#,
+            "A call is:\n```json\n{\"name\": \"read_file\", \"arguments\": {}}\n```\nThat is all.",
+            "It says:\n> <function=read_file>{}</function>\n\nThat is all.",
             r#"{"name": "search", "version": "1.0"}"#,
             r#"{"name": "deploy", "arguments": {}}"#,
             &"{".repeat(2000),

@@ -97,7 +97,7 @@ def cases(clone: clones.Clone, root: Path) -> Iterator[tuple[str, str]]:
 
 
 def measure(clone: clones.Clone, each: int) -> Iterator[Counter[str]]:
-    root, env = clone.check_out(), clones.environment()
+    root, env = clone.check_out(), common.environment(common.cache("mutants"))
     for _, (commit, left_out) in zip(range(each), cases(clone, root), strict=False):
         check_out(root, commit, left_out)
         # As a user would, who sees errors in one file after another.

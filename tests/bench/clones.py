@@ -81,7 +81,7 @@ class Clone:
                 "git", "clone", Path(os.environ["REIN_BENCH_CLONES"]) / name, unfinished
             )
             common.run("git", "checkout", self.commit, cwd=unfinished)
-            common.run("sh", "-c", self.install, cwd=unfinished, env=environment())
+            common.run("sh", "-c", self.install, cwd=unfinished)
             unfinished.rename(root)
         common.run("git", "checkout", "--force", self.commit, cwd=root)
         common.run("git", "clean", "--force", "-d", cwd=root)
@@ -94,11 +94,6 @@ class Clone:
 
     def passes(self, root: Path) -> bool:
         return not self.errors(root) and shell(self.tests, root).returncode == 0
-
-
-def environment() -> dict[str, str]:
-    """The install shares it with Rein, since pnpm keeps the version that a project pins there."""
-    return common.environment(common.cache("mutants"))
 
 
 def shell(command: str, root: Path) -> subprocess.CompletedProcess[str]:
@@ -156,11 +151,11 @@ CLONES = (
         "npm ci --ignore-scripts",
     ),
     Clone(
-        "unjs/ufo",
-        "11308c0bb5cb4a4bc3bfcbdc5c03177b097423e6",
+        "ianstormtaylor/superstruct",
+        "e414c8afd3b69f6bc0173b8ee25f71d8e5694f01",
         TYPESCRIPT,
         "node_modules/.bin/vitest run",
-        "pnpm install --frozen-lockfile",
+        "npm install --ignore-scripts --no-package-lock --legacy-peer-deps --before=2024-09-28",
         is_held_out=True,
     ),
     Clone("ralfstx/minimal-json", "c091e6985620da04d5abcd902aafb6c9583c48ea", JAVA),

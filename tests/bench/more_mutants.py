@@ -38,7 +38,7 @@ def sources_of(clone: clones.Clone) -> tuple[Path, list[Path]]:
 
 def measure(clone: clones.Clone, seed: int, each: int) -> Iterator[Counter[str]]:
     (root, files), dice = sources_of(clone), random.Random(f"{seed} {clone.repository}")
-    env, standing = clones.environment(), clone.errors(root)
+    env, standing = common.environment(common.cache("mutants")), clone.errors(root)
     originals = {file: file.read_bytes().decode() for file in files}
     sites = [
         (file, it)

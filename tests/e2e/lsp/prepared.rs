@@ -160,6 +160,18 @@ fn the_menu_sees_a_change_on_the_disk() {
 }
 
 #[test]
+fn the_menu_sees_a_change_to_an_ignored_file_that_a_test_reads() {
+    let Some(project) = shop(BROKEN) else { return };
+    project.write(".gitignore", "data/\n");
+    project.write("data/rate.txt", "2");
+    project.write("test_b.py", "import pathlib\n\n\ndef test_rate():\n    assert pathlib.Path('data/rate.txt').read_text() == '2'\n");
+    let mut client = open_trusted(&project);
+    assert_eq!(prepare(&mut client, "math"), ["add `import math` (verified: 2 tests pass)"]);
+    project.write("data/rate.txt", "3");
+    assert_lacks(&prepare(&mut client, "math").concat(), "2 tests pass");
+}
+
+#[test]
 fn its_commands_have_the_lowest_priority() {
     let Some(project) = shop(BROKEN) else { return };
     let check =
