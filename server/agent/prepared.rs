@@ -18,7 +18,7 @@ use super::workflow;
 use crate::config::{Config, Prepare};
 use crate::journal::{Header, Journal};
 use crate::run::{Buffers, Evidence, Reporter, RunId, Task, Verdict};
-use crate::shadow::Listing;
+use crate::shadow::has_changed_since;
 use crate::text::count;
 use crate::verdict::Judgement;
 
@@ -65,7 +65,7 @@ impl Prepared {
 
     /// Whether the files on the disk are as its checks saw them.
     pub fn fits_disk(&self) -> bool {
-        !Listing::has_changed_since(&self.run.config.root, self.began())
+        !has_changed_since(&self.run.config.root, self.began())
     }
 
     pub fn fits_buffers(&self, buffers: &Buffers) -> bool {

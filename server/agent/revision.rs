@@ -15,7 +15,7 @@ use super::turn::{self, Inputs};
 use crate::config::Config;
 use crate::journal::{self, Claim, Fate, Journal, Record};
 use crate::run::{Buffers, Outcome, Reporter, RunId, Task, UserMessage};
-use crate::shadow::{Listing, View};
+use crate::shadow::{View, has_changed_since};
 use crate::tools::{Grants, Memory};
 
 /// What a turn begins with, and the settings and the unsaved buffers as they are now.
@@ -106,5 +106,5 @@ fn is_unchanged(previous: &Run, today: &Inputs) -> bool {
     let settings = |config: &Config| (to_value(&config.settings).ok(), config.is_trusted);
     settings(&previous.config) == settings(&today.config)
         && previous.view.without_edits().unsaved() == today.view.unsaved()
-        && !Listing::has_changed_since(&today.config.root, previous.checks.started)
+        && !has_changed_since(&today.config.root, previous.checks.started)
 }

@@ -131,7 +131,7 @@ impl Client {
     /// Returns true if the next request would differ from `sent`, and so is worth sending.
     fn learn_quirks(&self, sent: &Outgoing, response: &ErrorResponse) -> bool {
         let mut quirks = self.quirks.lock();
-        quirks.learn(sent, response);
+        quirks.learn(sent.endpoint, sent.request.max_output_tokens, response);
         *quirks != sent.quirks
     }
 

@@ -2,7 +2,6 @@
 
 use super::endpoint::Endpoint;
 use super::error_response::{ErrorResponse, Kind};
-use super::protocol::Outgoing;
 
 /// What nearly every model allows.
 const SAFE_OUTPUT_TOKENS: u32 = 4096;
@@ -37,8 +36,9 @@ impl Quirks {
         }
     }
 
-    /// Notes what `response` objects to in `sent`, where Rein can do without it.
-    pub fn learn(&mut self, sent: &Outgoing, response: &ErrorResponse) {
+    /// Notes what `response` objects to, where Rein can do without it. The request had an output
+    /// limit of `asked`.
+    pub fn learn(&mut self, endpoint: &Endpoint, asked: u32, response: &ErrorResponse) {
         let says = |phrases: &[&str]| response.mentions(phrases);
         // OpenRouter refuses a request whose longest reply the balance would not cover.
         let is_too_dear = response.kind() == Kind::Balance && says(&["fewer max_tokens"]);
@@ -54,7 +54,6 @@ impl Quirks {
             "maxoutputtokens",
         ]) && !says(&["budget_tokens"])
         {
-            let asked = sent.request.max_output_tokens;
             let named = response
                 .numbers()
                 .into_iter()
@@ -71,9 +70,9 @@ impl Quirks {
         self.refuses_stream_options |= says(&["stream_options"]);
         self.refuses_cache_hints |= says(&["cache_control", "prompt_cache_key"]);
         self.refuses_temperature |=
-            sent.endpoint.settings.temperature.is_none() && says(&["temperature"]);
+            endpoint.settings.temperature.is_none() && says(&["temperature"]);
         self.needs_short_ids |= says(&["with a length of 9"]);
-        self.refuses_not_to_think |= sent.effort() == Some("none")
+        self.refuses_not_to_think |= endpoint.settings.reasoning_effort.as_deref() == Some("none")
             && says(&["thinking", "reasoning", "effort"])
             && !says(&["reasoning_content"]);
         if says(&["reasoning_content"]) {

@@ -14,7 +14,7 @@ use crate::agent::rebase;
 use crate::config::{Config, allow};
 use crate::journal::{Requests, Write};
 use crate::run::{Outcome, Reporter, Verdict};
-use crate::shadow::{Listing, Shadow, View};
+use crate::shadow::{Shadow, View, has_changed_since};
 use crate::verify::{Baseline, Depth, Verifier};
 
 /// The project as a run's checks saw it.
@@ -30,7 +30,7 @@ impl Checked {
         let is_same = |(path, seen): (&PathBuf, &Option<blake3::Hash>)| {
             files.original(path).is_ok_and(|text| text.as_deref().map(hash) == *seen)
         };
-        Listing::has_changed_since(files.root(), self.since)
+        has_changed_since(files.root(), self.since)
             || !self.originals.iter().all(is_same)
             || files.without_edits().unsaved().keys().any(|it| !self.originals.contains_key(it))
     }

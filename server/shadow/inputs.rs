@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::area::Area;
 use super::files::{self, Stamp};
+use super::listing::Listing;
 use super::products::{self, Product};
 use super::readable::ReadablePaths;
 use super::scan::Scan;
@@ -73,16 +76,21 @@ impl Inputs {
     }
 }
 
-/// The stamps of what a check can read among these ignored files and folders, as far as the limit.
-pub(super) fn stamps_of_ignored(
-    paths: impl IntoIterator<Item = PathBuf>,
-) -> impl Iterator<Item = Stamp> {
-    let mut stamps = Stamps::default();
-    _ = paths
-        .into_iter()
+/// Whether a file may have been written, added or removed since `time`. Ignored ones count, since a
+/// test may read them, but builds and caches do not.
+pub fn has_changed_since(root: &Path, time: Timestamp) -> bool {
+    let (listing, nanos) = (Listing::of(root), time.as_nanosecond());
+    let is_later = |it: Stamp| i128::from(it.changed_nanos.max(it.modified_nanos)) > nanos;
+    let paths = listing.files.par_iter().chain(&listing.folders).with_min_len(256);
+    if paths.any(|path| Stamp::at(&root.join(path)).is_none_or(is_later)) {
+        return true;
+    }
+    let (ignored, mut stamps) =
+        (listing.other_files.iter().chain(&listing.ignored_folders), Stamps::default());
+    _ = ignored
         .filter(|it| !it.ends_with(".git"))
-        .try_for_each(|it| stamps.add(&it, None));
-    stamps.0.into_values()
+        .try_for_each(|it| stamps.add(&root.join(it), None));
+    stamps.0.into_values().any(is_later)
 }
 
 /// The environment, and the stamps that change when a program is installed or upgraded.

@@ -9,7 +9,6 @@ use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -31,7 +30,7 @@ pub struct Listing {
     pub other_files: Vec<PathBuf>,
     pub(super) ignored_folders: Vec<PathBuf>,
     /// The folders that were entered.
-    folders: Vec<PathBuf>,
+    pub(super) folders: Vec<PathBuf>,
     /// The folders and ignore files that the list depends on, by absolute path.
     inputs: Vec<(PathBuf, FileState)>,
 }
@@ -70,18 +69,6 @@ impl Listing {
         }
         let rest = &listing.files[listing.files.partition_point(|file| **file < *path)..];
         rest[..rest.partition_point(|file| file.starts_with(path))].to_vec()
-    }
-
-    /// Whether a file may have been written, added or removed since `time`. Ignored ones count,
-    /// since a test may read them, but builds and caches do not.
-    pub fn has_changed_since(root: &Path, time: Timestamp) -> bool {
-        let (listing, nanos) = (Self::of(root), time.as_nanosecond());
-        let is_later = |it: Stamp| i128::from(it.changed_nanos.max(it.modified_nanos)) > nanos;
-        let paths = listing.files.par_iter().chain(&listing.folders).with_min_len(256);
-        let ignored =
-            listing.other_files.iter().chain(&listing.ignored_folders).map(|it| root.join(it));
-        paths.any(|path| Stamp::at(&root.join(path)).is_none_or(is_later))
-            || super::inputs::stamps_of_ignored(ignored).any(is_later)
     }
 
     /// A folder's time changes whenever a file is added to it, removed or renamed.

@@ -50,7 +50,7 @@ pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
 pub use command::{Command, Ending, Network, Output, Purpose};
 pub use env_files::has_env_name;
 pub use files::Stamp;
-pub use inputs::{Inputs, machine};
+pub use inputs::{Inputs, has_changed_since, machine};
 pub use isolation::{Isolation, Kind};
 pub use listing::{Listing, is_hidden_below};
 pub use products::is_made_by_tools;

@@ -160,7 +160,7 @@ def measure(clone: clones.Clone, each: int) -> Iterator[Counter[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--each", type=int, default=8, help="errors in each project")
+    parser.add_argument("--each", type=int, default=5, help="errors in each project")
     parser.add_argument("projects", nargs="*")
     options, rows = parser.parse_args(), []
     for clone in clones.chosen(

@@ -8,6 +8,7 @@ import subprocess
 import threading
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 import clones
 from common import Json
@@ -15,6 +16,11 @@ from common import Json
 MAX_ROUNDS = 5
 QUIET_SECONDS = 3
 PATIENCE_SECONDS = 120
+
+
+def path_of(uri: str) -> Path:
+    """Servers differ in which characters they escape."""
+    return Path(unquote(uri.removeprefix("file://")))
 
 
 class Server:
@@ -27,7 +33,7 @@ class Server:
             stderr=subprocess.DEVNULL,
         )
         self.incoming: queue.Queue[Json] = queue.Queue()
-        self.diagnostics: dict[str, list[Json]] = {}
+        self.diagnostics: dict[Path, list[Json]] = {}
         self.at_work: set[str] = set()
         self.requests = 0
         threading.Thread(
@@ -65,7 +71,7 @@ class Server:
         message = self.incoming.get(timeout=seconds)
         method, params = message.get("method"), message.get("params", {})
         if method == "textDocument/publishDiagnostics":
-            self.diagnostics[params["uri"]] = params["diagnostics"]
+            self.diagnostics[path_of(params["uri"])] = params["diagnostics"]
         elif method == "$/progress":
             self.at_work.discard(params["token"])
             self.at_work.update(
@@ -95,11 +101,11 @@ class Server:
         self.send(method="textDocument/didOpen", params={"textDocument": document})
         try:
             while True:
-                is_busy = self.at_work or file.as_uri() not in self.diagnostics
+                is_busy = self.at_work or file not in self.diagnostics
                 self.receive(PATIENCE_SECONDS / 4 if is_busy else QUIET_SECONDS)
         except queue.Empty:
             pass
-        for shown in self.diagnostics.get(file.as_uri(), []):
+        for shown in self.diagnostics.get(file, []):
             if (
                 shown["range"]["start"]["line"] + 1 == line
                 and shown.get("severity") == 1
@@ -127,7 +133,7 @@ def apply(edit: Json) -> None:
         if "edits" in it
     ]
     for uri, edits in files or edit.get("changes", {}).items():
-        file = Path(uri.removeprefix("file://"))
+        file = path_of(uri)
         text = file.read_text()
         lines = text.splitlines(keepends=True)
         spans = [

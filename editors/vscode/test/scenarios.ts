@@ -99,7 +99,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
       .locator(".gettingStartedContainer")
       .getByRole("button", { name: "Choose a Model", exact: true });
     await button.click();
-    await it.page.getByText("Models on your own machine").waitFor();
+    await it.page.getByText("Models on your own machine").first().waitFor();
     await it.shot("walkthrough");
     await chooseServer(it, world.modelUrl, world.key);
     await it.answer("gave no list: HTTP 404", "scripted");

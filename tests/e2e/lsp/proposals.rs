@@ -301,7 +301,15 @@ fn runs_go_at_once_in_several_projects_and_in_a_lone_file() {
         client.open(path, UNUSED_IMPORT);
         client.fix_import(path);
     }
-    let pages: String = files.map(|_| client.page("verified.diff").1).concat();
+    // A diff that opens before its verdict is replaced only while it is the one in front.
+    files.iter().for_each(|_| _ = client.message("Rein: verified"));
+    let runs = client.request("rein/runs", json!({}))["result"].take();
+    let show = |run: &serde_json::Value| {
+        client.unread.clear();
+        client.execute("rein.show", run["run"].clone());
+        client.page("verified.diff").1
+    };
+    let pages: String = runs.as_array().unwrap().iter().map(show).collect();
     assert_contains(&pages, "+++ b/deep/a.py");
     for path in files {
         client.pick(path, "Apply");

@@ -17,6 +17,8 @@ fn a_key_from_a_command_is_fetched_once_and_again_when_it_is_refused() {
         say("Noon, with fetched-key-2."),
     ]);
     let project = project("vertex/gemini-3.8-flash", &model.url).with_user_settings(COUNTING);
+    let home = project.scratch.path().join("config");
+    let project = project.with_env("HOME", home.to_str().unwrap());
     let before = project.snapshot();
     assert_eq!(ask(&project).expect_verdict("clean")["answer"], "Noon, with [redacted].");
     for (request, number) in model.received().iter().zip([1, 1, 2]) {
