@@ -2,6 +2,7 @@
 //!
 //! ARCHITECTURE.md lists the modules from the top layer down. Each imports only from those below it.
 
+mod acp;
 mod agent;
 mod checks;
 mod config;

@@ -61,7 +61,19 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         if run.conversation.is_fresh() {
             watchdog.forget_calls();
         }
-        let turn = reply.turn;
+        let mut turn = reply.turn;
+        if reply.finish == Finish::Final && !turn.calls.is_empty() {
+            let text = std::mem::take(&mut turn.text);
+            let (alert, are_taken) = call_tools(run, client, &mut watchdog, turn)?;
+            match alert {
+                Some(Alert::Stop(why)) => return Ok(Ending::Stopped(why)),
+                _ if !are_taken && reply.fault.is_none() => continue,
+                _ => turn = Turn { text, ..Turn::default() },
+            }
+        }
+        if let Some(why) = reply.fault {
+            return Ok(Ending::Stopped(why));
+        }
         let alert = match reply.finish {
             Finish::Refused => return Ok(Ending::refused(&turn.text)),
             Finish::CutOff => {
@@ -76,7 +88,7 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
                 run.conversation.tell(UNREADABLE_CALL);
                 watchdog.after_lost_reply("held a tool call that Rein cannot read; turn on tool calls in the model's server")
             }
-            Finish::Complete if turn.calls.is_empty() => {
+            Finish::Complete | Finish::Final if turn.calls.is_empty() => {
                 if step == 1 && has_written_code_as_text(run, &turn) {
                     let name = run.model()?.name().to_owned();
                     let message = format!("{name} wrote code as text, and called no tool");
@@ -106,17 +118,7 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
                 run.conversation.tell_failure(&client.window, &objection);
                 watchdog.after_objection(&run.view)
             }
-            Finish::Complete => {
-                let before = run.view.fingerprint();
-                let results = client.call_tools(run, &turn.calls)?;
-                if run.view.fingerprint() != before {
-                    run.conversation.accounts.clear();
-                }
-                let alert = watchdog.after_calls(&run.view, &turn.calls, &results);
-                run.conversation.record(turn, results);
-                run.conversation.tell_new_instructions(&client.window, &run.view);
-                alert
-            }
+            Finish::Complete | Finish::Final => call_tools(run, client, &mut watchdog, turn)?.0,
         };
         match alert {
             Some(Alert::Warn(warning)) => run.conversation.tell(&warning),
@@ -126,6 +128,25 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         }
     }
     Ok(Ending::Stopped(run.budget.out_of_steps()))
+}
+
+/// Also returns whether every call succeeded.
+fn call_tools(
+    run: &mut Run,
+    client: &Client,
+    watchdog: &mut Watchdog,
+    turn: Turn,
+) -> Result<(Option<Alert>, bool)> {
+    let before = run.view.fingerprint();
+    let results = client.call_tools(run, &turn.calls)?;
+    if run.view.fingerprint() != before {
+        run.conversation.accounts.clear();
+    }
+    let alert = watchdog.after_calls(&run.view, &turn.calls, &results);
+    let have_succeeded = results.iter().all(|it| !it.is_error);
+    run.conversation.record(turn, results);
+    run.conversation.tell_new_instructions(&client.window, &run.view);
+    Ok((alert, have_succeeded))
 }
 
 fn has_written_code_as_text(run: &Run, turn: &Turn) -> bool {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::models::lacks_a_price;
 use crate::config::{Price, Settings};
-use crate::model::{Model, Reply, Request};
+use crate::model::{Model, Reply};
 use crate::run::{Cancelled, Reporter, Usage, runtime};
 use crate::text::count;
 
@@ -58,12 +58,12 @@ impl Budget {
         )
     }
 
-    /// Fails with [`Exhausted`] at a limit.
+    /// Fails with [`Exhausted`] at a limit. `send` gets a reporter that the time limit cancels.
     pub fn request(
         &self,
         reporter: &Reporter,
         model: &dyn Model,
-        request: &Request,
+        send: impl FnOnce(&Reporter) -> Result<Reply>,
     ) -> Result<Reply> {
         self.ensure_left()?;
         let price = self.prices.get(model.name()).copied().or_else(|| model.facts(reporter).price);
@@ -77,7 +77,7 @@ impl Budget {
                 timed.cancel();
             })
         });
-        let mut reply = model.reply(&timed, request);
+        let mut reply = send(&timed);
         alarm.inspect(|alarm| alarm.abort());
         match &mut reply {
             Ok(reply) => {

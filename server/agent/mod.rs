@@ -15,6 +15,7 @@ mod conversation;
 mod declining;
 pub mod doctor;
 pub mod eval;
+mod external;
 mod first_request;
 mod follow_up;
 mod instructions;
@@ -35,6 +36,7 @@ mod watchdog;
 mod window;
 mod workflow;
 
+pub use external::IN_SHADOW;
 pub use models::has_price;
 pub use prepared::Prepared;
 pub use revision::{Opening, Revision, stored_config};

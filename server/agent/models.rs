@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, ModelSettings, Settings};
+use super::external::Agent;
+use crate::config::{AGENT_PREFIX, Config, ModelSettings, Settings};
 use crate::model::{self, Model};
 
 pub const HOW_TO_NAME_A_MODEL: &str =
@@ -70,19 +71,23 @@ impl Models {
         let connect = |chosen: &ModelSettings| -> Result<Arc<dyn Model>> {
             let name = &chosen.model;
             ensure!(settings.max_cost.is_none() || has_price(settings, name), lacks_a_price(name));
-            Ok(model::connect_to(config, chosen)?.into())
+            Ok(match name.strip_prefix(AGENT_PREFIX) {
+                Some(agent) => Arc::new(Agent::new(settings, agent)?),
+                None => model::connect_to(config, chosen)?.into(),
+            })
         };
         let optional = |chosen: &Option<ModelSettings>| chosen.as_ref().map(connect).transpose();
         let several =
             |chosen: &[ModelSettings]| chosen.iter().map(connect).collect::<Result<Vec<_>>>();
 
         let roles = &settings.roles;
-        let main =
-            settings.model.clone().map(|model| ModelSettings { model, ..ModelSettings::default() });
-        // A model named for this one run outranks the standing choice of an editor.
-        let chosen = match config.is_set_for_this_run("model") {
-            true => main,
-            false => roles.edit.clone().or(main),
+        let named = |model| ModelSettings { model, ..ModelSettings::default() };
+        let main = settings.model.clone().map(named);
+        let chosen = match &settings.agent {
+            Some(agent) => Some(named(format!("{AGENT_PREFIX}{agent}"))),
+            // A model named for this one run outranks the standing choice of an editor.
+            None if config.is_set_for_this_run("model") => main,
+            None => roles.edit.clone().or(main),
         };
         let chosen = chosen.map(|model| {
             let is_flagged = config.is_set_for_this_run("context_window");

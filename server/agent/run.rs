@@ -179,7 +179,8 @@ impl Run {
     pub(super) fn request(&self, model: &dyn Model, request: &Request) -> Result<Reply> {
         self.reporter.ensure_running()?;
         self.recorder.record_originals(&self.view, self.shadow.secrets())?;
-        let send = || self.budget.request(&self.reporter, model, request);
+        let ask = |reporter: &_| model.reply_in(&self.shadow, &self.view, reporter, request);
+        let send = || self.budget.request(&self.reporter, model, ask);
         self.recorder.exchange(model.name(), model.facts(&self.reporter).window, request, send)
     }
 

@@ -32,6 +32,7 @@ use crate::verdict::{Circumstance, Judgement};
 impl Run {
     /// Checks the settings and opens the journal. Quick.
     pub fn start(
+        id: &RunId,
         config: Arc<Config>,
         task: Task,
         attachments: Attachments,
@@ -44,7 +45,7 @@ impl Run {
             inputs.models.is_some() || !inputs.config.settings.cross_check,
             "`cross_check` needs a model: {HOW_TO_NAME_A_MODEL}"
         );
-        let header = Header::new(&RunId::generate(), &inputs.config.root, &task, inputs.setup()?);
+        let header = Header::new(id, &inputs.config.root, &task, inputs.setup()?);
         let recorder = Recorder::create(header, &inputs.config, &inputs.secrets)?;
         if attachments != Attachments::default() {
             recorder.append(Record::Attached(attachments))?;

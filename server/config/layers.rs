@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::agents::AGENT_PREFIX;
 use super::checks::CheckSettings;
 use super::files::read_settings;
 use super::provider::drop_stale_credentials;
@@ -143,6 +144,7 @@ impl Config {
             settings
                 .and_then(|it| it.validate())
                 .with_context(|| format!("bad value in {origin}"))?;
+            drop_outranked_choices(&mut merged, &layer, &origin);
             origins.extend(layer.keys().map(|key| (key.clone(), origin.clone())));
             drop_stale_credentials(&mut merged, &layer);
             lay_over(&mut merged, layer);
@@ -162,12 +164,28 @@ impl Config {
     }
 }
 
+/// A model that the user names in a stronger layer replaces the agent of a weaker one, and the
+/// contestants on the command line replace those in the settings.
+fn drop_outranked_choices(lower: &mut Table, upper: &Table, origin: &str) {
+    if upper.contains_key("model") && origin != PROJECT_FILE {
+        lower.remove("agent");
+    }
+    if let Some(Value::Object(roles)) = lower.get_mut("roles")
+        && origin == COMMAND_LINE
+        && upper.contains_key("roles")
+    {
+        roles.remove("attempts");
+    }
+}
+
 fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
     let provider =
         |table: &Table| Some(table.get("model")?.as_str()?.split_once('/')?.0.to_owned());
     // Every other provider has an address of its own, so to choose one is to choose the endpoint.
-    let moves_endpoint = provider(project)
-        .is_some_and(|it| it != provider(user).as_deref().unwrap_or("openai-compatible"));
+    let moves_endpoint = provider(project).is_some_and(|it| {
+        it != provider(user).as_deref().unwrap_or("openai-compatible")
+            || format!("{it}/") == AGENT_PREFIX
+    });
     let spends = project.get("prepare").is_some_and(|it| it == "model");
     let keys = USER_ONLY_KEYS.iter().copied().chain(moves_endpoint.then_some("model"));
     let keys = keys.chain(spends.then_some("prepare"));
@@ -176,6 +194,7 @@ fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
             let what = match key {
                 "journal_megabytes" => "which runs are kept",
                 _ if key.starts_with("prepare") => "what is spent without your asking",
+                "agent" | "agents" => "which agent runs",
                 "allow" => "which flags you accept",
                 _ => "the endpoint or the key",
             };

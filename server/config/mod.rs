@@ -3,6 +3,7 @@
 //! Invariant: a project's settings count only while they are trusted, and never choose where code
 //! or keys are sent.
 
+mod agents;
 pub mod allow;
 mod checks;
 mod context;
@@ -19,6 +20,7 @@ mod settings;
 mod tools;
 mod trust;
 
+pub use agents::{AGENT_PREFIX, AgentSettings};
 pub use checks::*;
 pub use context::*;
 pub use env_files::{env_file_answers, save_env_file_answer};

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::agents::{AGENT_PREFIX, AgentSettings};
 use super::checks::CheckSettings;
 use super::context::ContextSettings;
 use super::provider::ProviderSettings;
@@ -19,6 +20,8 @@ use super::tools::{HookSettings, McpSettings, ToolSettings, WebSettings};
 /// The keys that choose where code and keys are sent, or that reach other projects. A project's
 /// file cannot set them.
 pub(super) const USER_ONLY_KEYS: &[&str] = &[
+    "agent",
+    "agents",
     "context",
     "base_url",
     "api_key_env",
@@ -58,6 +61,11 @@ pub struct Settings {
     pub roles: RoleSettings,
     /// Prices by `PROVIDER/NAME`, in place of the listed ones.
     pub prices: BTreeMap<String, Price>,
+    /// Another coding agent that does the work in place of `model`: `codex`, `claude-code`,
+    /// `gemini`, `opencode`, `qwen`, or a name from `agents`.
+    pub agent: Option<String>,
+    /// How each agent is started, and what it can reach.
+    pub agents: BTreeMap<String, AgentSettings>,
 
     /// Agree on a plan before any edit.
     pub plan: bool,
@@ -150,18 +158,28 @@ impl Settings {
         let tables = models.flat_map(|model| &model.provider).chain([&self.provider]);
         let headers =
             tables.map(|it| &it.headers_env).chain(self.mcp.iter().map(|it| &it.headers_env));
+        let keys = keys.chain(self.agents.values().flat_map(|it| &it.pass_env));
         keys.chain(headers.flat_map(BTreeMap::values)).cloned().collect()
     }
 
     /// The top-level `mode` is the main model's, and does not apply to another model in a role.
     pub fn mode_of(&self, model: &str) -> Mode {
+        if model.starts_with(AGENT_PREFIX) {
+            return Mode::Tools;
+        }
         let own = self.roles.all().filter(|it| it.model == model).find_map(|it| it.mode);
         let mut main = self.model.iter().chain(self.roles.edit.iter().map(|it| &it.model));
         own.or(main.any(|it| it == model).then_some(self.mode)).unwrap_or_default()
     }
 
     pub fn names_a_model(&self) -> bool {
-        self.model.is_some() || self.roles.edit.is_some()
+        self.model.is_some() || self.roles.edit.is_some() || self.agent.is_some()
+    }
+
+    /// Whether any role goes to another agent.
+    pub fn names_an_agent(&self) -> bool {
+        let mut models = self.roles.all().map(|it| &it.model).chain(&self.model);
+        self.agent.is_some() || models.any(|it| it.starts_with(AGENT_PREFIX))
     }
 
     /// Refuses the values that have the right type and still make no sense.
@@ -185,6 +203,9 @@ impl Settings {
                 server.name
             );
         }
+        for (name, agent) in &self.agents {
+            agent.validate().with_context(|| format!("[agents.{name}]"))?;
+        }
         self.allow.iter().try_for_each(|it| super::allow::validate(it))?;
         for (number, check) in (1..).zip(&self.check) {
             check.validate().with_context(|| format!("[[check]] number {number}"))?;
@@ -205,6 +226,8 @@ impl Default for Settings {
             provider: ProviderSettings::default(),
             roles: RoleSettings::default(),
             prices: BTreeMap::new(),
+            agent: None,
+            agents: BTreeMap::new(),
 
             plan: false,
             review: false,

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::config::Price;
 use crate::run::{Image, Reporter, Usage};
+use crate::shadow::{Shadow, View};
 
 pub trait Model: Send + Sync {
     /// As `PROVIDER/NAME`.
@@ -16,6 +17,17 @@ pub trait Model: Send + Sync {
     /// Streams one reply, with retries. Fails with `Cancelled`, with [`Overflow`], with
     /// [`NoTools`], or with a message that says what the user can do.
     fn reply(&self, reporter: &Reporter, request: &Request) -> Result<Reply>;
+
+    /// As `reply`, for a model that has tools of its own, and needs the files to use them on.
+    fn reply_in(
+        &self,
+        _shadow: &Shadow,
+        _view: &View,
+        reporter: &Reporter,
+        request: &Request,
+    ) -> Result<Reply> {
+        self.reply(reporter, request)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -98,6 +110,9 @@ pub struct Reply {
     /// Of the input tokens, those that were written to a cache, which has a price of its own.
     #[serde(skip)]
     pub cache_write_tokens: u64,
+    /// Why an agent broke off. The turn's calls hold its work so far.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +123,8 @@ pub enum Finish {
     CutOff,
     /// The turn's text says why, where the server has.
     Refused,
+    /// An agent has ended its round. The calls hold its changes, and the text its closing words.
+    Final,
 }
 
 /// The request did not fit the model's window.

@@ -238,7 +238,7 @@ fn into_reply(
     };
     let turn = Turn { text: secrets.redact(&text), calls: calls.collect(), opaque };
     let usage = Usage { requests: 1, ..reply.usage };
-    Reply { turn, finish, usage, cache_write_tokens: reply.cache_write_tokens }
+    Reply { turn, finish, usage, cache_write_tokens: reply.cache_write_tokens, fault: None }
 }
 
 #[cfg(test)]

@@ -61,6 +61,14 @@ pub enum Event {
         succeeded: bool,
         output: String,
     },
+    /// Another agent has used a tool of its own.
+    AgentActed {
+        /// As the Agent Client Protocol names it, such as `read` or `execute`.
+        kind: String,
+        title: String,
+        succeeded: bool,
+        output: String,
+    },
     /// The fast checks pass, and the tests or the experiments have begun. Another preview,
     /// `Withdrawn` or the outcome follows.
     Preview {
@@ -118,6 +126,8 @@ impl Event {
             }
             Self::ToolStarted { name, subject } => format!("{name} {subject}"),
             Self::ToolFinished { name, succeeded: false, output } => format!("{name}: {output}"),
+            Self::AgentActed { title, succeeded: true, .. } => title.clone(),
+            Self::AgentActed { title, .. } => format!("{title} (failed)"),
             Self::Reconsidering => "Showing the concerns to the model".to_owned(),
             Self::Withdrawn { reason } => format!("Not yet: {reason}"),
             Self::ModelText { .. }

@@ -45,8 +45,10 @@ impl Session {
     ) -> Result<Self> {
         let (config, mut buffers) = (frontend.config()?, frontend.unsaved());
         buffers.extend(comment_removal.iter().flat_map(turns::text_after));
-        let start =
-            |reporter: &Reporter| Run::start(config.clone(), task, attachments, buffers, reporter);
+        let id = frontend.new_run_id();
+        let start = |reporter: &Reporter| {
+            Run::start(&id, config.clone(), task, attachments, buffers, reporter)
+        };
         let session = Self::with_run(reporter, start, |_| frontend)?;
         if let Some(removal) = comment_removal {
             session.record(Some(&config), Record::CommentRemoved(removal))?;

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::lifecycle::{State, Transition, Turn};
 use crate::config::Config;
-use crate::run::{Buffers, Outcome, Proposal, Reporter, UserMessage};
+use crate::run::{Buffers, Outcome, Proposal, Reporter, RunId, UserMessage};
 use crate::shadow::Content;
 
 pub trait Frontend: Send + Sync {
@@ -24,6 +24,11 @@ pub trait Frontend: Send + Sync {
 
     /// Called in order, with the session locked. So it must neither wait nor call the session.
     fn on_update(&self, _status: &Status, _transition: Option<&Transition>) {}
+
+    /// A front end that has to name a session before its first message gives that name here.
+    fn new_run_id(&self) -> RunId {
+        RunId::generate()
+    }
 
     fn unsaved(&self) -> Buffers {
         self.editor().map(Editor::unsaved).unwrap_or_default()

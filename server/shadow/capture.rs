@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::io::{Read, Write};
+use std::process::{ChildStdin, ChildStdout};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -70,6 +71,30 @@ pub fn finish(
         kept.take_text()
     });
     Ok(Captured { ending, stdout, stderr, is_cut })
+}
+
+/// Lets `talk` use the command's stdin and stdout, and then gives the command `grace` to end by
+/// itself. A cancel cuts that short, and is no error.
+pub fn finish_after<T>(
+    mut running: Running,
+    talk: impl FnOnce(ChildStdin, ChildStdout) -> T,
+    grace: Duration,
+    reporter: &Reporter,
+) -> Result<(T, Captured)> {
+    let pipes = running.child.stdin.take().zip(running.child.stdout.take());
+    let (stdin, stdout) = pipes.context("the command has no pipes")?;
+    let (open, all_closed) = mpsc::channel::<()>();
+    let stderr = collect(running.child.stderr.take(), open, CancellationToken::new());
+    let result = talk(stdin, stdout);
+    let ending = match reporter.wait(async { tokio::time::timeout(grace, running.ending()).await })
+    {
+        Ok(Ok(ending)) => ending?,
+        Ok(Err(_)) | Err(_) => Ending::TimedOut,
+    };
+    drop(running);
+    _ = all_closed.recv_timeout(PIPE_GRACE);
+    let stderr = stderr.lock().take_text();
+    Ok((result, Captured { ending, stdout: String::new(), stderr, is_cut: false }))
 }
 
 fn collect(

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::view::Content;
+use super::view::{Content, MAX_FILE_BYTES};
 
 #[derive(Debug, Clone, Default)]
 pub struct Command {
@@ -24,8 +24,21 @@ pub struct Command {
     pub stdin: Vec<u8>,
     pub network: Network,
     pub purpose: Purpose,
+    pub reach: Reach,
     /// Zero stands for no limit.
     pub timeout: Duration,
+}
+
+/// What a command can reach outside the project, beyond what every command can. Paths are absolute.
+#[derive(Debug, Clone, Default)]
+pub struct Reach {
+    /// Each comes with its installation.
+    pub programs: Vec<PathBuf>,
+    /// In namespaces, one that lies in a writable folder is read-only.
+    pub readable: Vec<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    /// Folders in the writable ones that, in namespaces, start empty and are thrown away.
+    pub private: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,15 +50,15 @@ pub enum Network {
     All,
 }
 
-/// Decides how long the ignored files that a command writes are kept.
+/// Decides which slot a command gets, and how long the ignored files that it writes are kept.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Purpose {
-    /// Sees nothing that a tool or another check left behind, but for the build folders. With no
-    /// sandbox, it needs a trusted project.
+    /// Sees nothing that another check left behind, but for the build folders. With no sandbox, it
+    /// needs a trusted project.
     #[default]
     Check,
-    /// The model's own. Its ignored files last until the next check. With no sandbox, the caller
-    /// asks the user first.
+    /// The model's own, or another agent. It has a slot that no check uses, so it cannot touch their
+    /// builds. Its ignored files last until the turn ends. With no sandbox, the caller asks first.
     Tool,
     /// Installs dependencies, which last until the run ends.
     Fetch,
@@ -67,6 +80,24 @@ pub struct Output {
     pub run_bits: Vec<(PathBuf, bool)>,
     /// The files that it wrote and that are too large to be among those.
     pub oversized: Vec<PathBuf>,
+    /// Its other writes that no proposal can hold, each with why.
+    pub dropped: Vec<(PathBuf, &'static str)>,
+}
+
+impl Output {
+    /// A sentence for each of the command's changes that is not in `changed`.
+    pub fn lost_changes(&self) -> Vec<String> {
+        const MAX_NAMED: usize = 10;
+        let limit = MAX_FILE_BYTES >> 20;
+        let dropped = (self.dropped.iter())
+            .map(|(path, why)| format!("A change to {} was dropped: {why}", path.display()));
+        let oversized = self.oversized.iter().map(|path| {
+            format!("A change was dropped: {} is over the limit of {limit} MiB", path.display())
+        });
+        let more = (self.dropped.len() + self.oversized.len()).saturating_sub(MAX_NAMED);
+        let rest = (more > 0).then(|| format!("And {more} more"));
+        dropped.chain(oversized).take(MAX_NAMED).chain(rest).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,6 +26,7 @@ mod slot;
 mod stamps;
 mod version_managers;
 mod view;
+mod worker;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -40,20 +41,21 @@ use parking_lot::Mutex;
 use crate::config::{Config, env_file_answers};
 use crate::run::Reporter;
 use area::Area;
-use capture::Captured;
 use planner::Planner;
 use sandbox::{Mount, Running, Source};
 use slot::{Holder, Slot};
+use worker::Worker;
 
 pub use apply::{recover, traces, write_out, write_run_bits};
 pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
-pub use command::{Command, Ending, Network, Output, Purpose};
+pub use command::{Command, Ending, Network, Output, Purpose, Reach};
 pub use env_files::has_env_name;
 pub use files::Stamp;
 pub use inputs::{Inputs, has_changed_since, machine};
 pub use isolation::{Isolation, Kind};
 pub use listing::{Listing, is_hidden_below};
 pub use products::is_made_by_tools;
+pub use relocate::Relocation;
 pub use sandbox::{Sandbox, enter_sandbox_if_asked, lower_priority, release_memory};
 pub use secrets::{REDACTED, Secrets};
 pub use slot::venv::site_packages;
@@ -61,13 +63,16 @@ pub use stamps::stamps;
 pub use version_managers::search_path;
 pub use view::{Content, FileState, MAX_FILE_BYTES, View};
 
-/// A locked slot and a sandbox, for one run. `Send + Sync`; commands run one at a time.
+/// The locked slots and the sandbox of one run. `Send + Sync`; a slot runs one command at a time.
 pub struct Shadow {
     pub config: Arc<Config>,
     pub reporter: Reporter,
     secrets: OnceLock<Secrets>,
     setup: OnceLock<(Area, Isolation)>,
-    worker: Mutex<Option<Worker>>,
+    for_checks: Mutex<Option<Worker>>,
+    for_tools: Mutex<Option<Worker>>,
+    /// The fetches so far. The tools' slot repeats them, so that it has the same dependencies.
+    fetches: Mutex<Vec<(View, Command)>>,
     /// The hidden `.env` files that the user lets checks read, relative to the root.
     shared_env_files: Mutex<BTreeSet<PathBuf>>,
     experiment: Mutex<Option<Experiment>>,
@@ -81,10 +86,11 @@ pub struct Experiment {
     pub folder: Option<PathBuf>,
 }
 
-/// A slot and its planner, which run one command at a time.
-struct Worker {
-    slot: Slot,
-    planner: Option<Planner>,
+pub struct Pipes {
+    pub stdin: ChildStdin,
+    pub stdout: ChildStdout,
+    /// Translates the paths on them.
+    pub relocation: Relocation,
 }
 
 /// A command that runs beside the others, until this is dropped.
@@ -107,7 +113,9 @@ impl Shadow {
             reporter,
             secrets: OnceLock::new(),
             setup: OnceLock::new(),
-            worker: Mutex::default(),
+            for_checks: Mutex::default(),
+            for_tools: Mutex::default(),
+            fetches: Mutex::default(),
             experiment: Mutex::default(),
         })
     }
@@ -151,20 +159,36 @@ impl Shadow {
             .then_some(if self.config.is_offline { Network::None } else { Network::All });
         let rewired = network.map(|network| Command { network, ..command.clone() });
         let command = rewired.as_ref().unwrap_or(command);
-        let mut guard = self.worker.lock();
-        // After an error the slot is let go, and whoever takes it next puts it in order.
-        let holder = if is_background { Holder::Background(&self.reporter) } else { Holder::Run };
-        let mut worker = guard.take().map_or_else(|| self.take_worker(holder), Ok)?;
-        let mut output = self.run_on(&mut worker, view, command);
         let can_repeat = command.purpose == Purpose::Check && command.network == Network::None;
-        while can_repeat && output.is_ok() && worker.slot.was_saved_meanwhile() {
-            output = self.run_on(&mut worker, view, command);
+        let output = self.with_worker(command.purpose, |worker| {
+            let mut output = self.run_on(worker, view, command)?;
+            while can_repeat && worker.slot.was_saved_meanwhile() {
+                output = self.run_on(worker, view, command)?;
+            }
+            Ok(output)
+        })?;
+        if command.purpose == Purpose::Fetch && output.ending == Ending::Exited(0) {
+            self.fetches.lock().push((view.clone(), command.clone()));
         }
-        match output {
-            Ok(_) => *guard = Some(worker),
-            Err(_) => worker.slot.abandon(),
-        }
-        output
+        Ok(output)
+    }
+
+    /// As `run`, for a command that `talk` speaks to through its pipes. When `talk` returns, the
+    /// command has its `timeout` to end by itself. Its changes come back even after a cancel.
+    pub fn converse<T>(
+        &self,
+        view: &View,
+        command: &Command,
+        talk: impl FnOnce(Pipes) -> T,
+    ) -> Result<(T, Output)> {
+        self.with_worker(command.purpose, |worker| {
+            let (running, secrets) = self.start(worker, view, command, Stdio::piped())?;
+            let (began, relocation) = (Instant::now(), worker.slot.relocation());
+            let talk = |stdin, stdout| talk(Pipes { stdin, stdout, relocation });
+            let (result, captured) =
+                capture::finish_after(running, talk, command.timeout, &self.reporter)?;
+            Ok((result, worker.output(command.purpose, captured, &secrets, began)?))
+        })
     }
 
     /// Holds every command that `run` starts to these terms.
@@ -175,9 +199,10 @@ impl Shadow {
         result
     }
 
-    /// Gives the slot back. The next command takes one again.
+    /// Gives the slots back. The next command takes one again.
     pub fn release(&self) {
-        self.worker.lock().take();
+        self.for_checks.lock().take();
+        self.for_tools.lock().take();
     }
 
     /// Starts a long-lived command, which sees `view` as it is now. It has a slot of its own,
@@ -218,7 +243,38 @@ impl Shadow {
     fn take_worker(&self, holder: Holder) -> Result<Worker> {
         let (area, isolation) = self.setup()?;
         let cap_bytes = self.config.settings.sandbox.disk_megabytes.saturating_mul(1_000_000);
-        Ok(Worker { slot: Slot::take(area, isolation.kind, cap_bytes, holder)?, planner: None })
+        let slot = Slot::take(area, isolation.kind, cap_bytes, holder)?;
+        Ok(Worker { slot, planner: None, fetches: 0 })
+    }
+
+    fn with_worker<T>(
+        &self,
+        purpose: Purpose,
+        work: impl FnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
+        let (kept, holder) = match purpose {
+            Purpose::Tool => (&self.for_tools, Holder::Tools),
+            _ if self.config.is_background => {
+                (&self.for_checks, Holder::Background(&self.reporter))
+            }
+            _ => (&self.for_checks, Holder::Run),
+        };
+        let mut kept = kept.lock();
+        let mut worker = kept.take().map_or_else(|| self.take_worker(holder), Ok)?;
+        let mut missed = Vec::new();
+        if purpose == Purpose::Tool {
+            missed = self.fetches.lock()[worker.fetches..].to_vec();
+            worker.fetches += missed.len();
+        }
+        let result = (missed.iter())
+            .try_for_each(|(view, fetch)| self.run_on(&mut worker, view, fetch).map(drop))
+            .and_then(|()| work(&mut worker));
+        // After an error the slot is let go, and whoever takes it next puts it in order.
+        match result {
+            Ok(_) => *kept = Some(worker),
+            Err(_) => worker.slot.abandon(),
+        }
+        result
     }
 
     /// Also returns the secrets that the command was given.
@@ -238,7 +294,7 @@ impl Shadow {
             isolation.reason.as_deref().unwrap_or_default()
         );
         let secret_env = env_files::secret_env(&self.config.root, command)?;
-        let Worker { slot, planner } = worker;
+        let Worker { slot, planner, .. } = worker;
         let mut shared = self.shared_env_files.lock().clone();
         shared.retain(|_| command.purpose == Purpose::Check);
         let from_top = self.config.root.strip_prefix(&slot.area.top)?;
@@ -276,38 +332,7 @@ impl Shadow {
         let stdin = str::from_utf8(&command.stdin)
             .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
         let timeout = self.experiment.lock().as_ref().map_or(command.timeout, |it| it.timeout);
-        let Captured { ending, stdout, mut stderr, is_cut } =
-            capture::finish(running, stdin, timeout, &self.reporter)?;
-        let duration = began.elapsed();
-        tracing::info!(?ending, ?duration, "command ended");
-        let mut changed = slot::collect_changes(&mut worker.slot, command.purpose)?;
-        for text in changed.iter_mut().filter_map(|(_, content)| content.as_mut()) {
-            *text = relocation.outward(text.to_string()).into();
-        }
-        let dropped = std::mem::take(&mut worker.slot.dropped);
-        if command.purpose == Purpose::Tool {
-            stderr += &describe_dropped(&dropped, &stdout);
-        }
-        let [stdout, stderr] =
-            [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
-        let oversized = std::mem::take(&mut worker.slot.oversized);
-        let run_bits = std::mem::take(&mut worker.slot.changed_run_bits);
-        Ok(Output { ending, stdout, stderr, is_cut, duration, changed, run_bits, oversized })
+        let captured = capture::finish(running, stdin, timeout, &self.reporter)?;
+        worker.output(command.purpose, captured, &secrets, began)
     }
-}
-
-/// Lines to append to a tool's `output`, naming the changes that its next command will not see.
-fn describe_dropped(dropped: &[(PathBuf, &str)], output: &str) -> String {
-    const MAX_NAMED: usize = 10;
-    let named = dropped.iter().take(MAX_NAMED);
-    let mut lines: String = named
-        .map(|(path, why)| format!("[A change to {} was dropped: {why}]\n", path.display()))
-        .collect();
-    if dropped.len() > MAX_NAMED {
-        lines += &format!("[And {} more]\n", dropped.len() - MAX_NAMED);
-    }
-    if !lines.is_empty() && !output.is_empty() && !output.ends_with('\n') {
-        lines.insert(0, '\n');
-    }
-    lines
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::command::{Command, Network, Purpose};
+use super::command::{Command, Network, Purpose, Reach};
 use super::isolation::{Isolation, Kind};
 use super::maven::Maven;
 use super::readable::ReadablePaths;
@@ -55,6 +55,8 @@ const OFFLINE_VARIABLES: &[(&str, &str)] = &[
 
 /// Holds what one command writes to a history that lies outside the project.
 const HISTORY: &str = "history";
+/// Holds what one command writes to its private folders.
+const PRIVATE: &str = "private";
 
 pub struct Planner {
     sandbox: Sandbox,
@@ -113,6 +115,7 @@ impl Planner {
         if program.is_absolute() && command.purpose != Purpose::Tool {
             self.readable.add_program(program);
         }
+        command.reach.programs.iter().for_each(|it| self.readable.add_program(it));
         env.insert("PWD".into(), folder.clone().into());
         self.redirect_builds(slot, command, &mut env);
 
@@ -135,7 +138,11 @@ impl Planner {
             folder: relocation.path(&folder),
             env: env.into_iter().collect(),
             network: command.network.clone(),
-            mounts: self.mounts(slot)?,
+            mounts: self
+                .mounts(slot)?
+                .into_iter()
+                .chain(mounts_of(slot, &command.reach)?)
+                .collect(),
             links: self
                 .readable
                 .links
@@ -273,4 +280,29 @@ impl Planner {
             .filter(|path| !slot.area.top.starts_with(path) && !slot.folder().starts_with(path))
             .collect())
     }
+}
+
+fn mounts_of(slot: &Slot, reach: &Reach) -> Result<Vec<Mount>> {
+    let mount = |path: &PathBuf, source| Mount { path: path.clone(), source };
+    let mut mounts = Vec::new();
+    for path in &reach.writable {
+        let mut guarded = [&slot.area.top, slot.folder()].into_iter();
+        let real = platform::real_path(path);
+        ensure!(
+            !guarded.any(|it| it.starts_with(&real) || real.starts_with(it)),
+            "{} cannot be made writable, because it overlaps the project or Rein's builds",
+            path.display()
+        );
+        mounts.push(mount(path, Source::Writable(path.clone())));
+    }
+    mounts.extend(reach.readable.iter().map(|path| mount(path, Source::ReadOnly)));
+    if !reach.private.is_empty() {
+        files::remove(&slot.folder().join(PRIVATE))?;
+    }
+    for (number, path) in reach.private.iter().enumerate() {
+        let own = slot.folder().join(PRIVATE).join(number.to_string());
+        std::fs::create_dir_all(&own)?;
+        mounts.push(mount(path, Source::Writable(own)));
+    }
+    Ok(mounts)
 }

@@ -14,6 +14,7 @@ const LAYERS: &[&str] = &[
     "front",
     "session",
     "agent",
+    "acp",
     "tools",
     "fixes",
     "verify",

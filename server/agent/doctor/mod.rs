@@ -11,10 +11,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use self::finding::{Finding, Health};
-use self::model::try_model;
+use self::model::{try_agent, try_model};
 pub use self::provider_test::test_providers;
 use super::models::{HOW_TO_NAME_A_MODEL, Models};
-use crate::config::Config;
+use crate::config::{AGENT_PREFIX, Config};
 use crate::model::keys_at_hand;
 use crate::project::{Project, files_under, is_support, javascript, python};
 use crate::run::{Buffers, Reporter};
@@ -25,11 +25,17 @@ use crate::verify::{Checkup, Tool, Trial};
 /// `folder` is relative to the root.
 pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Result<Vec<Finding>> {
     let mut findings = settings(config)?;
+    let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
     match Models::new(config) {
         Ok(Some(models)) => findings.extend(models.all().into_iter().map(|model| {
             reporter.status(format!("Trying {}", model.name()));
-            try_model(config, reporter, &**model)
-                .unwrap_or_else(|error| Finding::broken("model", &error))
+            match model.name().strip_prefix(AGENT_PREFIX) {
+                Some(name) => {
+                    try_agent(&shadow, name).unwrap_or_else(|it| Finding::broken("agent", &it))
+                }
+                None => try_model(config, reporter, &**model)
+                    .unwrap_or_else(|it| Finding::broken("model", &it)),
+            }
         })),
         Ok(None) => {
             findings.push(Finding::limited(
@@ -47,7 +53,6 @@ pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Resu
         }
         Err(error) => findings.push(Finding::broken("model", &error)),
     }
-    let shadow = Arc::new(Shadow::open(config.clone(), reporter.clone())?);
     findings.push(isolation(&shadow).unwrap_or_else(|error| Finding::broken("shadow", &error)));
     let mut checkup = Checkup::new(shadow, &View::new(&config.root, Buffers::new()), folder);
     findings.extend(packages(&checkup.project()));

@@ -6,11 +6,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::finding::Finding;
+use crate::agent::external::Agent;
 use crate::agent::role::Role;
 use crate::agent::window::Window;
 use crate::config::{Config, Mode};
 use crate::model::{Finish, Message, Model, NoTools, Request, ToolSpec};
-use crate::run::Reporter;
+use crate::run::{Buffers, Reporter};
+use crate::shadow::{Shadow, View};
 use crate::tools::recover_calls;
 
 pub const ASKS_FOR_A_CALL: &str = "Read the file notes.txt.";
@@ -28,6 +30,14 @@ pub fn output_tokens(config: &Config, reporter: &Reporter, model: &dyn Model) ->
     let window =
         Window::new(&config.settings, model.facts(reporter), Role::Editor.system_prompt(), &[])?;
     Ok(window.output_tokens())
+}
+
+/// No prompt is sent, so this costs nothing.
+pub fn try_agent(shadow: &Shadow, name: &str) -> Result<Finding> {
+    let (agent, started) = (Agent::new(&shadow.config.settings, name)?, Instant::now());
+    let reach = agent.try_out(shadow, &View::new(&shadow.config.root, Buffers::new()))?;
+    let seconds = started.elapsed().as_secs_f64();
+    Ok(Finding::fine("agent", format!("{name} opens a session in {seconds:.1} s; it {reach}")))
 }
 
 pub fn try_model(config: &Config, reporter: &Reporter, model: &dyn Model) -> Result<Finding> {
@@ -61,7 +71,7 @@ pub fn try_model(config: &Config, reporter: &Reporter, model: &dyn Model) -> Res
         ),
         Finish::Complete if !wants_tools => Finding::fine("model", text),
         Finish::Complete if has_called => Finding::fine("model", text + ", and calls tools"),
-        Finish::Complete => Finding::limited(
+        Finish::Complete | Finish::Final => Finding::limited(
             "model",
             text + ", but called no tool",
             "turn on tool calls in its server, or set `mode = \"rewrite\"`",

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use super::models::{Models, needs_a_model};
 use super::run::Run;
 use crate::config::{Config, Overrides, RoleSettings, WebSettings, folders};
-use crate::run::{Buffers, Reporter};
+use crate::run::{Buffers, Reporter, RunId};
 use grade::Grader;
 use suite::Part;
 
@@ -55,10 +55,16 @@ pub fn score(exercise: &Exercise, config: &Config, reporter: &Reporter) -> Resul
     let (grader, project) =
         (Grader { exercise, config, reporter }, exercise.copy(&[Part::Project])?);
     grader.ensure_hidden(&project)?;
-    let task = exercise.task.clone();
-    let mut outcome =
-        Run::start(grader.config_in(&project), task, Default::default(), Buffers::new(), reporter)?
-            .work();
+    let (id, task) = (RunId::generate(), exercise.task.clone());
+    let mut outcome = Run::start(
+        &id,
+        grader.config_in(&project),
+        task,
+        Default::default(),
+        Buffers::new(),
+        reporter,
+    )?
+    .work();
     reporter.ensure_running()?;
     if let Some(error) = outcome.error.take() {
         return Err(anyhow!(error));

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
-use super::options::{Common, ModelFlags, RunFlags};
+use super::options::{Common, ModelFlags, RunFlags, VerdictFlags};
 
 /// A coding agent that checks every edit before it is shown.
 ///
@@ -76,6 +76,16 @@ pub enum ProjectCommand {
     AgentHook(super::agent_hook::HookFlags),
     /// Run the MCP server on stdio
     Mcp,
+    /// Run as an Agent Client Protocol agent on stdio, for Zed, JetBrains and other editors
+    Acp {
+        /// Agree on a plan before a conversation's first edit
+        #[arg(long)]
+        plan: bool,
+        #[command(flatten)]
+        verdict: VerdictFlags,
+        #[command(flatten)]
+        model: ModelFlags,
+    },
     /// List this project's runs, the newest first
     Runs(super::past::ListFlags),
     /// Tell what happened in a run

@@ -63,6 +63,11 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
+    if agent_hook::is_called_by_agent() && std::env::var_os(crate::agent::IN_SHADOW).is_some() {
+        // The run that started this agent judges its work.
+        report::json(&json!({}));
+        return Ok(ExitCode::SUCCESS);
+    }
     config::logging::init()?;
     // These alone need no project, and write nothing.
     let command = match command {
@@ -94,6 +99,14 @@ fn dispatch(command: Command, common: Common) -> Result<ExitCode> {
             let reporter = Reporter::default();
             terminal::cancel_on_interrupt(reporter.clone())?;
             crate::front::mcp::serve(call.root, &reporter).map(|()| ExitCode::SUCCESS)
+        }
+        ProjectCommand::Acp { plan, verdict, model } => {
+            let (mut settings, reporter) = (model.settings(), Reporter::default());
+            settings.insert("plan".into(), plan.then_some(true).into());
+            verdict.add_settings(&mut settings, str::to_owned);
+            terminal::cancel_on_interrupt(reporter.clone())?;
+            crate::front::acp::serve(call.root, settings, &reporter);
+            Ok(ExitCode::SUCCESS)
         }
         ProjectCommand::Apply { run } => apply::stored(&call, &run),
         ProjectCommand::Undo { run } => apply::undo(&call, &run),

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use crate::config::Mode;
+use crate::config::{AGENT_PREFIX, Mode};
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -26,9 +26,13 @@ pub struct Common {
 /// Each field is named as the setting that it overrides.
 #[derive(Args, Default, Serialize)]
 pub struct ModelFlags {
-    /// The model; the providers are openai-compatible, openai, anthropic and ollama [env: REIN_MODEL]
+    /// The model, such as anthropic/NAME or ollama/NAME [env: REIN_MODEL]
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<String>,
+    /// Let this coding agent do the work, in Rein's shadow; repeat it, or add --model, to race them
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip)]
+    agent: Vec<String>,
     #[command(flatten)]
     #[serde(flatten)]
     request: RequestFlags,
@@ -108,10 +112,16 @@ impl VerdictFlags {
 
 impl ModelFlags {
     pub fn settings(&self) -> Map<String, Value> {
-        match serde_json::to_value(self) {
-            Ok(Value::Object(settings)) => settings,
-            _ => Map::new(),
+        let mut settings: Map<_, _> = serde_json::from_value(json!(self)).unwrap_or_default();
+        settings.insert("agent".into(), self.agent.first().cloned().into());
+        let agents = self.agent.iter().map(|name| format!("{AGENT_PREFIX}{name}"));
+        let racers =
+            Vec::from_iter(agents.chain(self.model.clone()).map(|it| json!({"model": it})));
+        if racers.len() > 1 {
+            settings.insert("attempts".into(), racers.len().into());
+            settings.insert("roles".into(), json!({"attempts": racers}));
         }
+        settings
     }
 }
 
@@ -124,7 +134,7 @@ impl RunFlags {
         settings.insert("review".into(), self.review.then_some(true).into());
         settings.insert("add_test".into(), self.add_test.then_some(true).into());
         settings.insert("cross_check".into(), self.cross_check.then_some(true).into());
-        settings.insert("attempts".into(), self.attempts.map(u8::from).into());
+        settings.extend(self.attempts.map(|it| ("attempts".to_owned(), it.get().into())));
         settings
     }
 }

@@ -120,6 +120,7 @@ fn quick_fix(root: &Path, arguments: Value, reporter: &Reporter) -> Result<Reply
     };
     let mut config = Config::load(root, &Overrides::default())?;
     let (secrets, settings) = (Secrets::find(&config), &mut config.settings);
+    settings.agent = None;
     (settings.model, settings.roles, settings.quick_fix) = (None, RoleSettings::default(), true);
     (settings.review, settings.cross_check, settings.add_test) = (false, false, false);
     let session = Session::start(

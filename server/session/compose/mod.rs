@@ -27,6 +27,14 @@ pub fn slash_command(text: &str) -> Option<(&str, &str)> {
     prompts::is_name(name).then_some((name, rest.trim()))
 }
 
+/// A front end's `own` commands, those that every front end has, and the prompts, each with what it does.
+pub fn commands(root: &Path, own: &[(&str, &str)]) -> Vec<(String, String)> {
+    let built_in = own.iter().chain(&COMMANDS).map(|it| (it.0.to_owned(), it.1.to_owned()));
+    let prompts =
+        prompts::all(root).into_iter().filter(|it| own.iter().all(|own| own.0 != it.name));
+    built_in.chain(prompts.map(|it| (it.name.clone(), it.description()))).collect()
+}
+
 pub fn message(root: &Path, text: &str, mut attachments: Attachments) -> Result<UserMessage> {
     ensure!(
         text.len() <= MAX_MESSAGE_BYTES,

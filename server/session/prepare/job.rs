@@ -135,7 +135,10 @@ fn is_allowed(project: &dyn Project, config: &Config) -> bool {
 fn for_background(own: &Config) -> Option<Config> {
     let mut config = Config { is_background: true, ..own.clone() };
     let settings = &mut config.settings;
-    let has_model = settings.prepare == Prepare::Model && Spent::today().limit(settings);
+    // An agent needs a network, and what it spends cannot be limited.
+    let has_model = settings.prepare == Prepare::Model
+        && !settings.names_an_agent()
+        && Spent::today().limit(settings);
     if !has_model {
         settings.prepare = Prepare::Quick;
     }

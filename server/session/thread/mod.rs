@@ -265,6 +265,19 @@ fn tool_step(name: &str, arguments: &str, output: &str, failed: bool) -> Step {
 fn event_step(event: &Event) -> Option<Step> {
     let (kind, failed) = match event {
         Event::CheckFinished { result, on } => ("check", !result.passed && *on == Checked::Change),
+        Event::AgentActed { kind, title, succeeded, output } => {
+            let kind = match kind.as_str() {
+                "read" | "search" => "read",
+                "execute" => "command",
+                _ => "tool call",
+            };
+            return Some(Step {
+                kind,
+                title: title.clone(),
+                output: output.clone(),
+                failed: !succeeded,
+            });
+        }
         Event::QuickFixTried { passed, .. } => ("", !passed),
         Event::Withdrawn { .. } | Event::Retrying { .. } => ("", true),
         Event::Reproduced { .. } | Event::Reconsidering => ("", false),

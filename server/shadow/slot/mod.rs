@@ -51,13 +51,8 @@ pub fn prepare(slot: &mut Slot, view: &View, purpose: Purpose, reporter: &Report
     if slot.kind == Kind::Copy {
         mirror::mirror_folders(slot)?;
     }
-    let has_tool_run = purpose == Purpose::Tool;
-    if has_tool_run {
+    if purpose == Purpose::Tool {
         slot.tracked_but_ignored = changes::stamp_tracked_but_ignored(slot);
-    }
-    if has_tool_run != slot.manifest.has_tool_run {
-        slot.begin_change()?;
-        slot.manifest.has_tool_run = has_tool_run;
     }
     // Until `collect_changes` has run, the command may have left anything.
     (slot.is_prepared, slot.has_leftovers) = (false, true);

@@ -20,13 +20,15 @@ use crate::shadow::scan::Scan;
 use crate::shadow::view::Content;
 use crate::shadow::{git, secrets};
 
-const MANIFEST: &str = "manifest-1.json";
+const MANIFEST: &str = "manifest-2.json";
 
 #[derive(Clone, Copy)]
 pub enum Holder<'a> {
     Run,
     /// Work that is cancelled through this when a run wants its slot.
     Background(&'a Reporter),
+    /// The model's commands, or another agent. No check ever gets this slot.
+    Tools,
     /// A language server that is kept. It leaves the warm slots to the runs, and builds nothing.
     Server,
 }
@@ -60,7 +62,7 @@ pub struct Slot {
     pub(super) displacing: Vec<PathBuf>,
     /// What a fetch installed in this run.
     pub(super) installed: BTreeSet<PathBuf>,
-    /// A tool or an earlier run may have left files that a check must not see.
+    /// A tool or an earlier run may have left files that a check or a fetch must not see.
     pub(super) has_leftovers: bool,
     pub(super) is_prepared: bool,
     pub(super) needs_builds: bool,
@@ -75,8 +77,6 @@ pub(super) struct Manifest {
     pub(super) files: BTreeMap<PathBuf, Entry>,
     /// The build folders that have had their one copy of the user's.
     pub(super) seeded: BTreeSet<PathBuf>,
-    /// A tool has run since the caches were last cleared.
-    pub(super) has_tool_run: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -123,6 +123,7 @@ impl Slot {
         let lease = match holder {
             Holder::Run => Lease::take(&name, cap_bytes)?,
             Holder::Background(reporter) => Lease::take_in_background(&name, cap_bytes, reporter)?,
+            Holder::Tools => Lease::take(&format!("{name}-tools"), cap_bytes)?,
             Holder::Server => Lease::take(&format!("{name}-server"), cap_bytes)?,
         };
         let stored = fs::read(lease.folder.join(MANIFEST)).ok();
@@ -190,13 +191,7 @@ impl Slot {
     /// made one would not make it again. Where Rust could have read one, it is all built anew.
     pub(super) fn invalidate_builds_of(&mut self, ignored: &[PathBuf]) -> Result<()> {
         let is_rust = |path: &Path| has_extension(path, &["rs"]);
-        let could_be_read = |path: &PathBuf| {
-            is_rust(path) || self.manifest.has_tool_run && self.area.top.join(path).exists()
-        };
-        if ignored
-            .iter()
-            .any(|path| self.scan.product_around(path).is_none() && could_be_read(path))
-        {
+        if ignored.iter().any(|path| self.scan.product_around(path).is_none() && is_rust(path)) {
             self.begin_change()?;
             let entries = self.manifest.files.iter_mut().filter(|(path, _)| is_rust(path));
             entries.for_each(|(_, entry)| entry.seen = None);

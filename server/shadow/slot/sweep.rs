@@ -113,10 +113,6 @@ fn visit(
                 || slot.scan.matches_rules(&path, metadata.is_dir()));
         let is_kept = match product {
             Some(Product::Build) => metadata.is_dir() && !is_ignored,
-            Some(Product::Cache) if slot.manifest.has_tool_run && purpose == Purpose::Check => {
-                found.leftovers.push(path);
-                continue;
-            }
             Some(Product::Cache) => metadata.is_dir(),
             _ => false,
         };

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::platform;
-use crate::shadow::{Command, Ending, MAX_FILE_BYTES, MAX_PRINTED_GIB, Purpose};
+use crate::shadow::{Command, Ending, MAX_PRINTED_GIB, Purpose};
 use crate::tools::error::{Reply, reject};
 use crate::tools::tool::{Effect, Target, Tool, Workspace};
 
@@ -37,6 +37,7 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
         ..Command::default()
     };
     let output = workspace.shadow.run(&workspace.view, &command)?;
+    let lost_changes = output.lost_changes();
     let mut text = output.stdout + &output.stderr;
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
@@ -62,9 +63,6 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
             _ = write!(text, "\n[A change of mode was dropped: {error:#}]");
         }
     }
-    for path in output.oversized {
-        let (path, limit) = (path.display(), MAX_FILE_BYTES >> 20);
-        _ = write!(text, "\n[A change was dropped: {path} is over the limit of {limit} MiB]");
-    }
+    lost_changes.iter().for_each(|it| _ = write!(text, "\n[{it}]"));
     Ok(text)
 }

@@ -270,12 +270,8 @@ fn amend(session: &Session, amendment: Option<Amendment>) -> Result<()> {
 }
 
 fn help(chat: &Chat) {
-    let shared =
-        compose::complete(&crate::shadow::View::new(&chat.root, Default::default()), "/").items;
-    let own = COMMANDS.iter().map(|it| (format!("/{}", it.0), it.1.to_owned()));
-    let shared = shared.into_iter().filter(|it| COMMANDS.iter().all(|own| own.0 != &it.label[1..]));
-    for (name, what) in own.chain(shared.map(|it| (it.label, it.detail))) {
-        report::line(&format!("{name:<10} {what}"));
+    for (name, what) in compose::commands(&chat.root, &COMMANDS) {
+        report::line(&format!("/{name:<9} {what}"));
     }
 }
 

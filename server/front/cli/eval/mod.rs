@@ -16,6 +16,7 @@ use super::options::RequestFlags;
 use super::report::{self, BAD, EXIT_BAD_SET_UP, EXIT_CANCELLED, EXIT_NOT_VERIFIED, GOOD, WARNING};
 use super::terminal::cancel_on_interrupt;
 use crate::agent::eval::{self, Exercise};
+use crate::config::AGENT_PREFIX;
 use crate::run::Reporter;
 use crate::text::count;
 use progress::Progress;
@@ -31,11 +32,14 @@ pub struct EvalFlags {
     /// A model to score; repeat it for several [env: REIN_MODEL]
     #[arg(long = "model", value_name = "PROVIDER/NAME")]
     models: Vec<String>,
+    /// A coding agent to score; repeat it for several
+    #[arg(long = "agent", value_name = "NAME")]
+    agents: Vec<String>,
     /// Drop the stored scores, and run every task again
     #[arg(long)]
     fresh: bool,
     /// Ask no model; check that each task fails at first, and that its solution passes
-    #[arg(long, conflicts_with_all = ["models", "fresh"])]
+    #[arg(long, conflicts_with_all = ["models", "agents", "fresh"])]
     validate: bool,
     /// Go straight to the model
     #[arg(long)]
@@ -81,9 +85,11 @@ pub fn run(call: &Invocation, flags: &EvalFlags) -> Result<ExitCode> {
 fn models(flags: &EvalFlags, exercises: &[Exercise]) -> Result<Vec<ModelScores>> {
     let mut settings: Map<String, Value> = serde_json::from_value(json!(flags.request))?;
     settings.insert("quick_fix".into(), flags.no_quick_fix.then_some(false).into());
-    let from_settings = flags.models.is_empty().then_some(Value::Null);
+    let agents = flags.agents.iter().map(|name| format!("{AGENT_PREFIX}{name}"));
+    let named = Vec::from_iter(flags.models.iter().cloned().chain(agents));
+    let from_settings = named.is_empty().then_some(Value::Null);
     let mut models: Vec<ModelScores> = Vec::new();
-    for model in flags.models.iter().map(|it| json!(it)).chain(from_settings) {
+    for model in named.iter().map(|it| json!(it)).chain(from_settings) {
         settings.insert("model".into(), model);
         let config = eval::config(settings.clone())?;
         let name = eval::model_name(&config)?;

@@ -207,7 +207,7 @@ fn of_reply(step: &str, reply: &Value) -> Vec<Parts> {
         _ => format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens),
     };
     let verb = match finish {
-        Finish::Complete => "replies",
+        Finish::Complete | Finish::Final => "replies",
         Finish::CutOff => "is cut off",
         Finish::Refused => "refuses",
     };

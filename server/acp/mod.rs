@@ -1,0 +1,186 @@
+//! The wire format of the Agent Client Protocol, version 1: JSON-RPC, with one message on each line.
+//!
+//! Rein speaks both sides: `agent/external` is a client, and `front/acp` is an agent.
+
+use std::io::{self, BufRead, Read, Write};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::text;
+
+pub const VERSION: u64 = 1;
+pub const MAX_MESSAGE_MIB: usize = 64;
+
+/// The `error` of a response.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, thiserror::Error)]
+#[serde(default)]
+#[error("{message}{}", self.details())]
+pub struct RpcError {
+    pub code: i64,
+    pub message: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+}
+
+impl RpcError {
+    pub const NOT_JSON: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const UNKNOWN_METHOD: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL: i64 = -32603;
+    pub const NEEDS_LOGIN: i64 = -32000;
+    pub const NOT_FOUND: i64 = -32002;
+
+    pub fn new(code: i64, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: Value::Null }
+    }
+
+    pub fn unknown_method(method: &str) -> Self {
+        Self::new(Self::UNKNOWN_METHOD, format!("Rein has no method `{}`", text::cut(method, 80)))
+    }
+
+    /// Many peers say only "Internal error", and put the cause in `data`.
+    fn details(&self) -> String {
+        let known = [&self.data, &self.data["details"], &self.data["message"]];
+        match known.into_iter().find_map(Value::as_str) {
+            _ if self.data.is_null() => String::new(),
+            Some(cause) => format!(": {cause}"),
+            None => format!(": {}", self.data),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Incoming {
+    Request {
+        id: Value,
+        method: String,
+        params: Value,
+    },
+    Notification {
+        method: String,
+        params: Value,
+    },
+    Response {
+        id: Value,
+        result: Result<Value, RpcError>,
+    },
+    /// A line that is no message, with its start.
+    Invalid {
+        error: RpcError,
+        start: String,
+    },
+}
+
+/// The next message, or `None` at the end of the input.
+pub fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
+    let (mut line, limit) = (Vec::new(), MAX_MESSAGE_MIB << 20);
+    while line.trim_ascii().is_empty() {
+        line.clear();
+        if input.take(limit as u64).read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+    }
+    let parsed = if line.len() == limit && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        let why = format!("a message is over the limit of {MAX_MESSAGE_MIB} MiB");
+        Err(RpcError::new(RpcError::INVALID_REQUEST, why))
+    } else {
+        parse(&line)
+    };
+    Ok(Some(parsed.unwrap_or_else(|error| {
+        let start = text::cut(String::from_utf8_lossy(&line[..line.len().min(400)]).trim(), 100);
+        Incoming::Invalid { error, start }
+    })))
+}
+
+fn parse(line: &[u8]) -> Result<Incoming, RpcError> {
+    let message: Value = serde_json::from_slice(line).map_err(|error| {
+        RpcError::new(RpcError::NOT_JSON, format!("a line is not JSON: {error}"))
+    })?;
+    let invalid = || RpcError::new(RpcError::INVALID_REQUEST, "a line is no JSON-RPC message");
+    let Value::Object(mut message) = message else { return Err(invalid()) };
+    let [id, method, params, result, error] =
+        ["id", "method", "params", "result", "error"].map(|key| message.remove(key));
+    let params = params.unwrap_or_default();
+    Ok(match (id, method, error.filter(|it| !it.is_null())) {
+        (Some(id), Some(Value::String(method)), _) => Incoming::Request { id, method, params },
+        (None, Some(Value::String(method)), _) => Incoming::Notification { method, params },
+        (Some(id), None, Some(error)) => Incoming::Response {
+            id,
+            result: Err(serde_json::from_value(error).map_err(|_| invalid())?),
+        },
+        (Some(id), None, None) => {
+            Incoming::Response { id, result: Ok(result.ok_or_else(invalid)?) }
+        }
+        _ => return Err(invalid()),
+    })
+}
+
+/// Writes on a thread of its own, so that a peer which stops reading blocks nobody. The output
+/// closes when the last clone is dropped.
+#[derive(Clone)]
+pub struct Outgoing(mpsc::Sender<Option<Value>>);
+
+impl Outgoing {
+    pub fn new(mut output: impl Write + Send + 'static) -> (Self, JoinHandle<io::Result<()>>) {
+        let (sender, messages) = mpsc::channel::<Option<Value>>();
+        let writer = thread::spawn(move || {
+            messages.into_iter().map_while(|it| it).try_for_each(|message| {
+                output.write_all(format!("{message}\n").as_bytes())?;
+                output.flush()
+            })
+        });
+        (Self(sender), writer)
+    }
+
+    pub fn request(&self, id: u64, method: &str, params: Value) {
+        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+    }
+
+    pub fn notify(&self, method: &str, params: Value) {
+        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
+    }
+
+    pub fn respond(&self, id: Value, result: Result<Value, RpcError>) {
+        self.send(match result {
+            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+            Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+        });
+    }
+
+    /// Ends the writer after what has been sent so far.
+    pub fn close(&self) {
+        _ = self.0.send(None);
+    }
+
+    fn send(&self, message: Value) {
+        // The reading side finds out that the peer has gone.
+        _ = self.0.send(Some(message));
+    }
+}
+
+/// What Rein calls itself in `initialize`.
+pub fn implementation() -> Value {
+    json!({"name": "rein", "title": "Rein", "version": env!("CARGO_PKG_VERSION")})
+}
+
+pub fn text_block(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+#[test]
+fn a_bad_line_does_not_hide_the_next_message() {
+    let lines =
+        b"hello\n\r\n[1]\n{\"id\":1}\n\xff\n{\"id\":1,\"result\":null}\r\n{\"method\":\"m\"}";
+    let mut input = &lines[..];
+    let kinds = std::iter::from_fn(|| read(&mut input).unwrap()).map(|it| match it {
+        Incoming::Invalid { error, .. } => error.code,
+        Incoming::Response { .. } => 1,
+        Incoming::Notification { .. } | Incoming::Request { .. } => 2,
+    });
+    assert_eq!(Vec::from_iter(kinds), [-32700, -32600, -32600, -32700, 1, 2]);
+}

@@ -1,0 +1,123 @@
+//! Works out the command that starts an agent in the shadow, and tells the user what it can reach.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::profile::Profile;
+use super::proxy::Proxy;
+use super::state::StateGuard;
+use crate::config::{Settings, folders};
+use crate::platform;
+use crate::run::Reporter;
+use crate::shadow::{Command, Isolation, Network, Purpose, Reach, Sandbox, View};
+
+/// Set for an agent that Rein has started.
+pub const IN_SHADOW: &str = "REIN_IN_SHADOW";
+
+/// How long an agent has to store its session, once its input has closed.
+const EXIT_GRACE: Duration = Duration::from_secs(1);
+
+/// The command may run for as long as this lives.
+pub struct Launch {
+    pub command: Command,
+    pub proxy: Option<Proxy>,
+    _state: Option<StateGuard>,
+}
+
+pub fn prepare(profile: &Profile, sandbox: Sandbox, view: &View) -> Result<Launch> {
+    let (argv, hosts) = (profile.argv()?, profile.hosts()?);
+    let mut reach = Reach { writable: profile.state_folders()?, ..Reach::default() };
+    for folder in reach.writable.iter().filter(|it| !it.exists()) {
+        platform::create_private_folder(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+    }
+    let is_outside = |path: &&PathBuf| path.is_absolute() && !path.starts_with(view.root());
+    reach.programs.extend(argv.iter().filter(is_outside).filter(|it| it.is_file()).cloned());
+    // A script that an interpreter runs is no program by itself, and may import its neighbours.
+    let with_packages = |file: &PathBuf| {
+        let packages = file.ancestors().filter(|it| it.ends_with("node_modules")).last();
+        packages.unwrap_or(file).to_owned()
+    };
+    reach.readable.extend(reach.programs.iter().skip(1).map(with_packages));
+    let state = match sandbox {
+        Sandbox::Namespaces => Some(StateGuard::new(profile, &mut reach)?),
+        Sandbox::Landlock | Sandbox::None => {
+            reach.readable.extend(profile.readable()?);
+            None
+        }
+    };
+
+    let mut env = crate::verify::project_variables(view);
+    env.push((IN_SHADOW.into(), "1".into()));
+    let is_limited = sandbox != Sandbox::None && !hosts.is_unlimited;
+    let proxy = is_limited.then(|| Proxy::start(hosts.clone())).transpose()?;
+    let mut network = Network::All;
+    if let Some(Proxy { port, .. }) = &proxy {
+        network = Network::Ports(hosts.loopback_ports.into_iter().chain([*port]).collect());
+        let (address, direct) = (format!("http://127.0.0.1:{port}"), "localhost,127.0.0.1,::1");
+        let variables = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"].map(|it| (it, address.as_str()));
+        for (name, value) in variables.into_iter().chain([("NO_PROXY", direct)]) {
+            env.extend([name.to_owned(), name.to_lowercase()].map(|it| (it.into(), value.into())));
+        }
+        env.push(("NODE_USE_ENV_PROXY".into(), "1".into()));
+    }
+    let command = Command {
+        argv: argv.into_iter().map(Into::into).collect(),
+        env,
+        secret_env: profile.keys(),
+        network,
+        purpose: Purpose::Tool,
+        reach,
+        timeout: EXIT_GRACE,
+        ..Command::default()
+    };
+    Ok(Launch { command, proxy, _state: state })
+}
+
+/// The question to put before an agent runs with less than the whole sandbox.
+pub fn question(profile: &Profile, isolation: &Isolation) -> Option<String> {
+    let (name, reason) = (&profile.name, isolation.reason.as_deref().unwrap_or_default());
+    match isolation.sandbox {
+        Sandbox::Namespaces => None,
+        Sandbox::Landlock => Some(format!(
+            "This machine has only the weaker sandbox ({reason}). {name} and its commands could change its own settings and hooks, and reach other hosts than its own. Start it?"
+        )),
+        Sandbox::None => Some(format!(
+            "There is no sandbox here ({reason}). {name} works in a copy of the project, but it and its commands can read, write and reach all that you can. Start it?"
+        )),
+    }
+}
+
+/// What the agent and its commands can reach, in a sentence.
+pub fn describe_reach(profile: &Profile) -> Result<String> {
+    let folders =
+        Vec::from_iter(profile.state_folders()?.iter().map(|it| it.display().to_string()));
+    let state = match folders.join(" and ") {
+        all if all.is_empty() => "write nowhere else".to_owned(),
+        all => format!("read and write {all}, with any login that is kept there"),
+    };
+    Ok(format!("can change a private copy of the project, {state}, and reach {}", profile.hosts()?))
+}
+
+/// Tells the user once, and again whenever any of it changes.
+pub fn introduce(profile: &Profile, settings: &Settings, reporter: &Reporter) -> Result<()> {
+    let (name, reach) = (&profile.name, describe_reach(profile)?);
+    let has_rules = !settings.hook.is_empty()
+        || !(settings.tools.deny.is_empty() && settings.tools.ask.is_empty())
+        || !settings.tools.disabled.is_empty();
+    let rules = if has_rules { "Your" } else { "Rein's" };
+    let text = format!(
+        "The agent {name} runs under its vendor's terms. It, and every command that it runs, {reach}. \
+         {rules} `[tools]` rules and tool hooks cannot stop its reads or its commands, and secrets in the project's sources are not redacted for it. \
+         The hooks on `write_file`, `delete_file` and `before_finish` still judge its changes."
+    );
+    let seen = folders::state("agents")?.join(&blake3::hash(text.as_bytes()).to_hex()[..24]);
+    if !seen.exists() {
+        reporter.notice(text);
+        fs::write(seen, "")?;
+    }
+    Ok(())
+}

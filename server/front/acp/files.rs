@@ -1,0 +1,163 @@
+//! The project's files as the client has them.
+//!
+//! Version 1 of the protocol cannot list unsaved buffers, so Rein asks for the files that matter:
+//! those of a prompt, and those that it is about to write. It cannot delete a file either, so Rein
+//! does that on the disk.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::client::{Channel, code_block};
+use super::review::Offer;
+use crate::acp::RpcError;
+use crate::config::{Config, Overrides};
+use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, RunId};
+use crate::session::{Delivery, Editor, Frontend, wait_for_write};
+use crate::shadow::{self, Content, View};
+use crate::text;
+
+pub struct Files {
+    pub channel: Channel,
+    pub root: PathBuf,
+    pub offer: Offer,
+    overrides: Overrides,
+    /// The texts that differed from the disk's when the client was last asked.
+    unsaved: Mutex<Buffers>,
+}
+
+impl Files {
+    pub fn new(channel: Channel, root: PathBuf, overrides: Overrides) -> Self {
+        Self { channel, root, overrides, offer: Offer::default(), unsaved: Mutex::default() }
+    }
+
+    /// Asks the client for these files, and again for those that were unsaved.
+    pub fn refresh(&self, reporter: &Reporter, paths: impl Iterator<Item = PathBuf>) -> Result<()> {
+        // Without a way to write a buffer, a change to it would have to save the user's typing too.
+        if !self.channel.offers("readTextFile") || !self.channel.offers("writeTextFile") {
+            return Ok(());
+        }
+        let (disk, earlier) = (View::new(&self.root, Buffers::new()), self.unsaved.lock().clone());
+        for path in BTreeSet::from_iter(paths.chain(earlier.into_keys())) {
+            let Ok(saved) = disk.read(&path) else { continue };
+            let params = json!({"path": self.root.join(&path).to_string_lossy()});
+            let shown = match self.channel.request(reporter, "fs/read_text_file", params) {
+                Ok(answer) => answer["content"].as_str().map(str::to_owned),
+                Err(error) if error.is::<RpcError>() => None,
+                Err(error) => return Err(error),
+            };
+            let mut unsaved = self.unsaved.lock();
+            unsaved.remove(&path);
+            let saved = saved.as_deref().unwrap_or_default();
+            // An editor's buffer has neither the byte-order mark nor, always, the line endings of its file.
+            let shown =
+                shown.map(|it| text::in_form_of(saved, &it)).filter(|it| !is_same(it, saved));
+            unsaved.extend(shown.map(|it| (path, it.into())));
+        }
+        Ok(())
+    }
+
+    fn hold(
+        &self,
+        changes: &Proposal,
+        side: fn(&FileChange) -> &Content,
+        reporter: &Reporter,
+    ) -> Result<bool> {
+        self.refresh(reporter, changes.changes.iter().map(|it| it.path.clone()))?;
+        let files = View::new(&self.root, Editor::unsaved(self));
+        Ok(changes.changes.iter().all(|change| match (files.read(&change.path), side(change)) {
+            (Ok(Some(now)), Some(wanted)) => is_same(&now, wanted),
+            (Ok(now), wanted) => now == *wanted,
+            (Err(_), _) => false,
+        }))
+    }
+
+    /// Returns whether every file now holds its new text. A client may format a file as it saves.
+    fn deliver(&self, changes: &Proposal) -> Result<bool> {
+        // Half a change is worse than all of it, so a cancel does not stop this.
+        let uncancelled = Reporter::default();
+        let (by_client, on_disk): (Vec<_>, Vec<_>) = (changes.changes.iter().cloned())
+            .partition(|it| it.after.is_some() && self.channel.offers("writeTextFile"));
+        for (number, change) in by_client.iter().enumerate() {
+            let params = json!({"path": self.root.join(&change.path).to_string_lossy(), "content": change.after});
+            let written = self.channel.request(&uncancelled, "fs/write_text_file", params);
+            match written
+                .with_context(|| format!("the editor did not write {}", change.path.display()))
+            {
+                Ok(_) => {}
+                Err(error) if number == 0 => return Err(error),
+                Err(error) => {
+                    self.channel.say(&code_block(&format!("{error:#}")));
+                    return Ok(false);
+                }
+            }
+        }
+        if !on_disk.is_empty() {
+            let _writing = wait_for_write();
+            match shadow::write_out(&self.root, &Proposal { changes: on_disk }, &Default::default())
+            {
+                Err(error) if by_client.is_empty() => return Err(error),
+                Err(error) => self.channel.say(&code_block(&format!("{error:#}"))),
+                Ok(()) => {}
+            }
+        }
+        // A client that cannot be asked has only its word.
+        let can_tell = by_client.is_empty() || self.channel.offers("readTextFile");
+        Ok(!can_tell || self.hold(changes, |it| &it.after, &uncancelled).unwrap_or(false))
+    }
+}
+
+/// Some clients give a buffer without its last line ending.
+fn is_same(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(text::normalized);
+    one.strip_suffix('\n').unwrap_or(&one) == other.strip_suffix('\n').unwrap_or(&other)
+}
+
+impl Frontend for Files {
+    fn config(&self) -> Result<Arc<Config>> {
+        Ok(Config::load(&self.root, &self.overrides)?.into())
+    }
+
+    fn editor(&self) -> Option<&dyn Editor> {
+        Some(self)
+    }
+
+    fn new_run_id(&self) -> RunId {
+        self.channel.session.clone()
+    }
+}
+
+impl Editor for Files {
+    fn unsaved(&self) -> Buffers {
+        self.unsaved.lock().clone()
+    }
+
+    fn shown(&self, path: &Path) -> Option<Content> {
+        self.unsaved.lock().get(path).cloned().map(Some)
+    }
+
+    fn write(
+        &self,
+        changes: &Proposal,
+        preview: Option<&Outcome>,
+        reporter: &Reporter,
+    ) -> Result<Delivery> {
+        let is_current = || self.hold(changes, |it| &it.before, reporter);
+        if let Some(outcome) = preview {
+            if !is_current()? {
+                return Ok(Delivery::Outdated);
+            }
+            if !self.offer.ask(&self.channel, &self.root, changes, &outcome.evidence, reporter)? {
+                return Ok(Delivery::Declined);
+            }
+        }
+        if !is_current()? {
+            return Ok(Delivery::Outdated);
+        }
+        Ok(if self.deliver(changes)? { Delivery::Whole } else { Delivery::Part })
+    }
+}

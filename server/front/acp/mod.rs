@@ -1,0 +1,52 @@
+//! `rein acp`: Rein as an agent of the Agent Client Protocol, version 1.
+//!
+//! Messages are handled in order, and each prompt has a thread of its own. The protocol's session
+//! is a Rein session, and has the id of its run.
+
+mod client;
+mod conversation;
+mod files;
+mod history;
+mod progress;
+mod prompt;
+mod requests;
+mod review;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+
+use serde_json::{Map, Value};
+
+use crate::acp::{self, Incoming, Outgoing};
+use crate::run::Reporter;
+use client::Client;
+use requests::Server;
+
+/// Returns when the input ends, or `reporter` is cancelled. `root` is the project that Rein was
+/// started in, and `flags` are settings from the command line.
+pub fn serve(root: PathBuf, flags: Map<String, Value>, reporter: &Reporter) {
+    let (outgoing, writer) = Outgoing::new(io::stdout());
+    let client = Arc::new(Client::new(outgoing.clone()));
+    let mut server = Server::new(client.clone(), root, flags, reporter.clone());
+    let (sender, mut messages) = tokio::sync::mpsc::channel(16);
+    thread::spawn(move || {
+        while let Ok(Some(message)) = acp::read(&mut io::stdin().lock()) {
+            _ = sender.blocking_send(message);
+        }
+    });
+    while let Ok(Some(message)) = reporter.wait(messages.recv()) {
+        match message {
+            Incoming::Request { id, method, params } => server.on_request(id, &method, params),
+            Incoming::Notification { method, params } => server.on_notification(&method, &params),
+            Incoming::Response { id, result } => client.on_response(&id, result),
+            Incoming::Invalid { error, .. } => outgoing.respond(Value::Null, Err(error)),
+        }
+    }
+    reporter.cancel();
+    client.disconnect();
+    server.wait_for_prompts();
+    outgoing.close();
+    _ = writer.join();
+}

@@ -1,0 +1,116 @@
+//! Shows a proposal as a tool call with diffs, and asks for permission to write it.
+//!
+//! The verdict is in the call's title, where no text of the model's can stand.
+
+use std::path::Path;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::client::{Channel, Choice, as_content, code_block, status};
+use crate::front::results::evidence_lines;
+use crate::run::{Cancelled, Evidence, Outcome, Proposal, Reporter, Verdict, renames};
+use crate::session::{Applied, Refusal, State, Status};
+use crate::text::list;
+
+pub const STILL_PENDING: &str =
+    "Your files are unchanged. Say what to change, or send `/apply` or `/discard`.";
+
+/// The tool call of the proposal on offer, which stays open until the write has ended.
+#[derive(Default)]
+pub struct Offer(Mutex<Option<Value>>);
+
+impl Offer {
+    /// Whether the user wants `changes` written. Fails with `Cancelled` where they are to stay pending.
+    pub fn ask(
+        &self,
+        channel: &Channel,
+        root: &Path,
+        changes: &Proposal,
+        evidence: &Evidence,
+        reporter: &Reporter,
+    ) -> Result<bool> {
+        let call = channel.begin_call(as_call(root, evidence, changes, "pending"));
+        // The files have changed while the last request was open, so this one replaces it.
+        self.0.lock().replace(call.clone()).inspect(|it| channel.end_call(it, false, None));
+        let label = match evidence.verdict {
+            Verdict::Verified => "Apply".to_owned(),
+            verdict => format!("Apply anyway ({verdict})"),
+        };
+        let choices: [Choice; 3] = [
+            ("apply", &label, "allow_once"),
+            ("discard", "Discard", "reject_once"),
+            ("keep", "Keep, to revise it", "reject_once"),
+        ];
+        match channel.ask(reporter, &call, &choices)?.as_deref() {
+            Some("apply") => Ok(true),
+            Some("discard") => Ok(false),
+            _ => Err(Cancelled.into()),
+        }
+    }
+
+    /// Tells the user how the apply has ended.
+    pub fn close(
+        &self,
+        channel: &Channel,
+        applied: Result<Applied>,
+        status: &Status,
+    ) -> Result<()> {
+        let is_whole = status.state == Some(State::Applied);
+        self.0.lock().take().inspect(|call| channel.end_call(call, is_whole, None));
+        channel.say(&match (applied, &status.outcome) {
+            (Ok(Applied::Written { .. }), Some(Outcome { proposal, evidence, .. })) => {
+                let names = list(&Vec::from_iter(proposal.changes.iter().map(|it| it.path.display())));
+                let what = match is_whole {
+                    true => format!("Applied to {names}. /undo takes it back."),
+                    false => "The files do not hold exactly the proposed text. Does the editor format on save?".to_owned(),
+                };
+                code_block(&format!("{}\n{what}", evidence_lines(evidence).join("\n")))
+            }
+            (Ok(_), _) => "Discarded. Your files are unchanged, and `/apply` shows the proposal again.".to_owned(),
+            (Err(error), _) if error.is::<Cancelled>() => STILL_PENDING.to_owned(),
+            (Err(error), _) => code_block(&format!("Nothing was written: {}", error.downcast::<Refusal>()?)),
+        });
+        Ok(())
+    }
+}
+
+/// An outcome that is not on offer.
+pub fn show(channel: &Channel, root: &Path, Outcome { evidence, proposal, .. }: &Outcome) {
+    if !proposal.is_empty() {
+        channel.begin_call(as_call(
+            root,
+            evidence,
+            proposal,
+            status(evidence.verdict != Verdict::Failed),
+        ));
+    }
+    channel.say(&code_block(&evidence_lines(evidence).join("\n")));
+}
+
+/// A diff can show neither a deletion nor a mode, so those are also said in words.
+fn as_call(root: &Path, evidence: &Evidence, changes: &Proposal, status: &str) -> Value {
+    let mut lines = evidence_lines(evidence);
+    let (title, renames) = (lines[0].clone(), renames(&changes.changes));
+    for change in &changes.changes {
+        let (path, renamed) =
+            (change.path.display(), renames.iter().find(|it| it.0.path == change.path));
+        lines.extend(match (renamed, &change.after, change.run_bit) {
+            (Some((_, new)), ..) => Some(format!("Renames {path} to {}.", new.path.display())),
+            (_, None, _) => Some(format!("Deletes {path} from the disk.")),
+            (_, _, Some(true)) => Some(format!("Makes {path} executable.")),
+            (_, _, Some(false)) => Some(format!("Makes {path} no longer executable.")),
+            _ => None,
+        });
+    }
+    let absolute = |path: &Path| root.join(path).to_string_lossy().into_owned();
+    let diffs = changes.changes.iter().map(|it| {
+        let after = it.after.as_deref().unwrap_or_default();
+        json!({"type": "diff", "path": absolute(&it.path), "oldText": it.before, "newText": after})
+    });
+    let content = Vec::from_iter(diffs.chain([as_content(&code_block(&lines.join("\n")))]));
+    let locations =
+        Vec::from_iter(changes.changes.iter().map(|it| json!({"path": absolute(&it.path)})));
+    json!({"title": title, "kind": "edit", "status": status, "content": content, "locations": locations})
+}
