@@ -97,7 +97,8 @@ kept_aside() {
     touch "$prefix/complete" || echo "Could not install $*" >&2
 }
 kept_aside sdks anthropic==2.25.0 openai==3.77.0 mistralai==3.14.0 openrouter==1.3.277 jsonschema
-kept_aside litellm 'litellm[proxy]==1.115.1'
+# The proxy runs without its enterprise package, which is not open source.
+kept_aside litellm 'litellm[proxy]>=1.114.2,<1.116' --excludes <(echo litellm-enterprise)
 from_pypi cmake cmake
 have ctest || expose "$REIN_TEST_CACHE/python/bin/ctest"
 from_pypi poetry poetry poetry
@@ -108,11 +109,17 @@ from_pypi poetry poetry poetry
 have vue-tsc || expose "$REIN_TEST_CACHE/vue/node_modules/.bin/vue-tsc"
 from_pypi pre-commit pre-commit
 from_debian ip iproute2
-# These stay off PATH: two coding agents that only ever meet a mock model, and SARIF's schema.
-[[ -d $REIN_TEST_CACHE/agents/node_modules/@openai/codex ]] ||
+# These stay off PATH: two coding agents that only ever meet a mock model, with their adapters for the
+# Agent Client Protocol; a client and the schema of that protocol; and SARIF's schema.
+[[ -d $REIN_TEST_CACHE/agents/node_modules/acpx ]] ||
   npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$REIN_TEST_CACHE/agents" \
-    @openai/codex@0.177.3 @anthropic-ai/claude-code@2.1.358 @microsoft/jest-sarif >&2 ||
-  echo "Could not install Codex and Claude Code" >&2
+    @openai/codex@0.177.3 @anthropic-ai/claude-code@2.1.358 @microsoft/jest-sarif acpx@0.19.1 \
+    @agentclientprotocol/{codex-acp@2.13.0,claude-agent-acp@0.101.0,sdk@2.12.1} >&2 ||
+  echo "Could not install Codex, Claude Code and acpx" >&2
+# The adapters and acpx need a newer Node.js than many machines have.
+[[ -x $REIN_TEST_CACHE/node24/bin/node ]] ||
+  MAMBA_ROOT_PREFIX=$REIN_TEST_CACHE/mamba micromamba create -q -y -p "$REIN_TEST_CACHE/node24" -c conda-forge nodejs=24 >&2 ||
+  echo "Could not install Node.js 24; that takes micromamba" >&2
 from_pypi check-jsonschema check-jsonschema
 from_conda go go-nocgo
 have gofmt || expose "$REIN_TEST_CACHE/go/bin/gofmt"

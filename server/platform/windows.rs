@@ -117,6 +117,10 @@ pub fn set_mode(_: &File, _: u32) -> io::Result<()> {
     Ok(())
 }
 
+pub fn is_root() -> bool {
+    false
+}
+
 pub fn is_executable(_: &Metadata) -> bool {
     false
 }

@@ -39,6 +39,8 @@ pub struct Reach {
     pub writable: Vec<PathBuf>,
     /// Folders in the writable ones that, in namespaces, start empty and are thrown away.
     pub private: Vec<PathBuf>,
+    /// Readable folders that take writes and throw them away, where there can be an overlay.
+    pub overlaid: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -30,6 +30,16 @@ pub struct Isolation {
 }
 
 impl Isolation {
+    /// Whether a command can set up a sandbox of its own. Root cannot map its own id without the
+    /// capabilities that it has lost, and Landlock refuses every mount.
+    pub fn can_nest(&self) -> bool {
+        match self.sandbox {
+            Sandbox::Namespaces => !platform::is_root(),
+            Sandbox::Landlock => false,
+            Sandbox::None => true,
+        }
+    }
+
     pub(super) fn choose(area: &Area) -> Result<Self> {
         let forced_copy = forced("REIN_SHADOW", &["overlay", "copy"])? == "copy";
         let strongest = forced("REIN_SANDBOX", &["namespaces", "landlock", "none"])?;

@@ -141,7 +141,7 @@ impl Planner {
             mounts: self
                 .mounts(slot)?
                 .into_iter()
-                .chain(mounts_of(slot, &command.reach)?)
+                .chain(mounts_of(slot, &command.reach, self.can_overlay)?)
                 .collect(),
             links: self
                 .readable
@@ -282,7 +282,7 @@ impl Planner {
     }
 }
 
-fn mounts_of(slot: &Slot, reach: &Reach) -> Result<Vec<Mount>> {
+fn mounts_of(slot: &Slot, reach: &Reach, can_overlay: bool) -> Result<Vec<Mount>> {
     let mount = |path: &PathBuf, source| Mount { path: path.clone(), source };
     let mut mounts = Vec::new();
     for path in &reach.writable {
@@ -296,13 +296,16 @@ fn mounts_of(slot: &Slot, reach: &Reach) -> Result<Vec<Mount>> {
         mounts.push(mount(path, Source::Writable(path.clone())));
     }
     mounts.extend(reach.readable.iter().map(|path| mount(path, Source::ReadOnly)));
-    if !reach.private.is_empty() {
+    if !reach.private.is_empty() || !reach.overlaid.is_empty() {
         files::remove(&slot.folder().join(PRIVATE))?;
     }
     for (number, path) in reach.private.iter().enumerate() {
         let own = slot.folder().join(PRIVATE).join(number.to_string());
         std::fs::create_dir_all(&own)?;
         mounts.push(mount(path, Source::Writable(own)));
+    }
+    for path in reach.overlaid.iter().filter(|it| can_overlay && it.is_dir()) {
+        mounts.push(caches::overlay(&slot.folder().join(PRIVATE), path)?);
     }
     Ok(mounts)
 }

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, with real compilers, editors and servers.
 
+mod acp;
 mod agent;
 mod chat;
 mod check;

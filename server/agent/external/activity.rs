@@ -32,6 +32,7 @@ struct Call {
     title: String,
     command: String,
     output: String,
+    is_announced: bool,
     has_ended: bool,
 }
 
@@ -54,6 +55,10 @@ impl<'a> Activity<'a> {
                 self.reporter.emit(Event::ModelText { text: (self.clean)(text) });
             }
             "tool_call" | "tool_call_update" => self.update_call(update)?,
+            "notice" => {
+                let title = cut(&(self.clean)(update["title"].as_str().unwrap_or_default()), 300);
+                self.reporter.status(format!("{}: {title}", self.name));
+            }
             "plan" => {
                 let mut entries = update["entries"].as_array().into_iter().flatten();
                 let current = entries.find(|it| it["status"] == "in_progress");
@@ -106,7 +111,10 @@ impl<'a> Activity<'a> {
                     output,
                 });
             }
-            _ if update["title"].is_string() => reporter.status(&call.title),
+            _ if !update["rawInput"]["command"].is_null() && !call.is_announced => {
+                call.is_announced = true;
+                reporter.status(format!("Running {}", call.command));
+            }
             _ => {}
         }
         Ok(())

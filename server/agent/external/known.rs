@@ -12,6 +12,10 @@ pub struct Known {
     pub keys: &'static [&'static str],
     /// The variables that point it to another address.
     pub addresses: &'static [&'static str],
+    /// A variable that switches off requests whose answers Rein would not show.
+    pub no_extras: Option<(&'static str, &'static str)>,
+    /// A variable that switches off its own sandbox, for where that cannot start inside Rein's.
+    pub no_sandbox: Option<(&'static str, &'static str)>,
     pub state: Place,
     /// The entries of `state` that later steer it or run with no sandbox. A folder ends in `/`.
     pub protected: &'static [&'static str],
@@ -59,6 +63,8 @@ pub const KNOWN: &[Known] = &[
         hosts: &["api.openai.com", "auth.openai.com", "chatgpt.com"],
         keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
         addresses: &["OPENAI_BASE_URL"],
+        no_extras: None,
+        no_sandbox: Some(("INITIAL_AGENT_MODE", "agent-full-access")),
         state: place(".codex", "CODEX_HOME", ""),
         protected: &[
             "config.toml",
@@ -85,6 +91,8 @@ pub const KNOWN: &[Known] = &[
         hosts: &["api.anthropic.com", "claude.ai", "platform.claude.com"],
         keys: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
         addresses: &["ANTHROPIC_BASE_URL"],
+        no_extras: Some(("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "false")),
+        no_sandbox: None,
         state: place(".claude", "CLAUDE_CONFIG_DIR", ""),
         protected: &[
             "settings.json",
@@ -114,6 +122,8 @@ pub const KNOWN: &[Known] = &[
         ],
         keys: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         addresses: &["GOOGLE_GEMINI_BASE_URL"],
+        no_extras: None,
+        no_sandbox: None,
         state: place(".gemini", "GEMINI_CLI_HOME", ".gemini"),
         protected: GEMINI_SETTINGS,
         private: &[],
@@ -127,6 +137,8 @@ pub const KNOWN: &[Known] = &[
         hosts: &["opencode.ai", "*.opencode.ai", "models.dev"],
         keys: &["OPENCODE_API_KEY"],
         addresses: &[],
+        no_extras: None,
+        no_sandbox: None,
         state: place(".local/share/opencode", "XDG_DATA_HOME", "opencode"),
         protected: &["bin/"],
         private: &[],
@@ -146,6 +158,8 @@ pub const KNOWN: &[Known] = &[
         ],
         keys: &["DASHSCOPE_API_KEY", "OPENAI_API_KEY"],
         addresses: &["OPENAI_BASE_URL"],
+        no_extras: None,
+        no_sandbox: None,
         state: place(".qwen", "QWEN_HOME", ""),
         protected: GEMINI_SETTINGS,
         private: &[],

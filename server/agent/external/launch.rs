@@ -27,7 +27,13 @@ pub struct Launch {
     _state: Option<StateGuard>,
 }
 
-pub fn prepare(profile: &Profile, sandbox: Sandbox, view: &View) -> Result<Launch> {
+pub fn prepare(
+    profile: &Profile,
+    isolation: &Isolation,
+    view: &View,
+    reporter: &Reporter,
+) -> Result<Launch> {
+    let sandbox = isolation.sandbox;
     let (argv, hosts) = (profile.argv()?, profile.hosts()?);
     let mut reach = Reach { writable: profile.state_folders()?, ..Reach::default() };
     for folder in reach.writable.iter().filter(|it| !it.exists()) {
@@ -52,8 +58,15 @@ pub fn prepare(profile: &Profile, sandbox: Sandbox, view: &View) -> Result<Launc
 
     let mut env = crate::verify::project_variables(view);
     env.push((IN_SHADOW.into(), "1".into()));
+    let switches = profile
+        .known
+        .iter()
+        .flat_map(|it| [it.no_extras, it.no_sandbox.filter(|_| !isolation.can_nest())]);
+    // The user's own value stands.
+    let switches = switches.flatten().filter(|(name, _)| std::env::var_os(name).is_none());
+    env.extend(switches.map(|(name, value)| (name.into(), value.into())));
     let is_limited = sandbox != Sandbox::None && !hosts.is_unlimited;
-    let proxy = is_limited.then(|| Proxy::start(hosts.clone())).transpose()?;
+    let proxy = is_limited.then(|| Proxy::start(hosts.clone(), reporter.clone())).transpose()?;
     let mut network = Network::All;
     if let Some(Proxy { port, .. }) = &proxy {
         network = Network::Ports(hosts.loopback_ports.into_iter().chain([*port]).collect());

@@ -68,8 +68,7 @@ impl<'a> Link<'a> {
     /// Opens a session in `folder`. Returns whether that is `earlier`, with its history.
     pub fn open(&mut self, folder: &str, earlier: Option<&str>) -> Result<bool> {
         // The agent works on the shadow's files directly, so it is offered neither files nor a terminal.
-        let offer =
-            json!({"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false});
+        let offer = json!({"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false, "session": {"notices": {}}});
         let hello = json!({"protocolVersion": acp::VERSION, "clientCapabilities": offer, "clientInfo": acp::implementation()});
         let answer = self.call("initialize", hello)?;
         let version = &answer["protocolVersion"];

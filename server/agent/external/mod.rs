@@ -75,7 +75,7 @@ impl Agent {
         talk: impl FnOnce(&mut Link, &str, &Relocation) -> Result<Value>,
     ) -> Result<Round> {
         let (profile, isolation) = (&self.profile, shadow.isolation()?);
-        let launch = launch::prepare(profile, isolation.sandbox, view)?;
+        let launch = launch::prepare(profile, &isolation, view, reporter)?;
         match launch::question(profile, &isolation) {
             None => launch::introduce(profile, &shadow.config.settings, reporter)?,
             Some(_) if self.is_approved.load(Ordering::Relaxed) => {}
@@ -219,13 +219,10 @@ fn explain(
 ) -> String {
     let (name, cause) = (&profile.name, text::cut(&error.to_string().replace('\n', " "), 400));
     let rpc_error = error.downcast_ref::<RpcError>();
+    if rpc_error.is_some_and(|it| it.code == RpcError::NEEDS_LOGIN) {
+        return format!("the agent {name} is not signed in. Outside Rein, {}", profile.login());
+    }
     let mut text = match output.ending {
-        _ if rpc_error.is_some_and(|it| it.code == RpcError::NEEDS_LOGIN) => {
-            format!(
-                "the agent {name} is not signed in ({cause}). Outside Rein, {}",
-                profile.login()
-            )
-        }
         _ if rpc_error.is_some() => format!("the agent {name} failed: {cause}"),
         Ending::NotFound => format!(
             "the agent {name} cannot start in the sandbox, which lacks its program or its interpreter. Add their folder to `read` in `[agents.{name}]`"
@@ -238,9 +235,11 @@ fn explain(
         }
         _ => format!("the agent {name} was stopped: {cause}"),
     };
-    let last_words = Some(crate::checks::last_words(&output.stderr))
-        .filter(|_| !output.stderr.trim().is_empty());
-    if let Some(words) = stray_line.or(last_words).filter(|_| rpc_error.is_none()) {
+    let stderr = anstream::adapter::strip_str(&output.stderr).to_string();
+    let last_words = (!stderr.trim().is_empty()).then(|| last_lines(&stderr));
+    let printed =
+        if error.is::<Ended>() { last_words.or(stray_line) } else { stray_line.or(last_words) };
+    if let Some(words) = printed.filter(|_| rpc_error.is_none()) {
         text += &format!(". It printed: {}", text::cut(&words, 400));
     }
     if !refused_hosts.is_empty() {
@@ -250,4 +249,11 @@ fn explain(
         );
     }
     text
+}
+
+/// From the line that best tells what went wrong, since the cause is often on the next.
+fn last_lines(stderr: &str) -> String {
+    let headline = crate::checks::last_words(stderr);
+    let lines = stderr.lines().map(str::trim).filter(|it| !it.is_empty());
+    Vec::from_iter(lines.skip_while(|it| !it.starts_with(&headline)).take(3)).join(" ")
 }

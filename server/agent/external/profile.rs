@@ -98,8 +98,13 @@ impl Profile {
         Ok(all)
     }
 
+    /// Its own settings that lie outside its state.
+    pub fn settings_places(&self) -> Result<Vec<PathBuf>> {
+        self.known.iter().flat_map(|it| it.readable).map(locate).collect()
+    }
+
     pub fn readable(&self) -> Result<Vec<PathBuf>> {
-        let known = self.known.iter().flat_map(|it| it.readable).map(locate);
+        let known = self.settings_places()?.into_iter().map(Ok);
         known.chain(self.own.read.iter().map(|it| in_home(it))).collect()
     }
 
@@ -113,7 +118,7 @@ impl Profile {
         let Some(known) = self.known else { return Ok(hosts) };
         hosts = hosts.with(known.hosts)?;
         known.addresses.iter().flat_map(env::var).for_each(|it| hosts.add_address(&it));
-        for folder in [locate(&known.state)?].into_iter().chain(self.readable()?) {
+        for folder in [locate(&known.state)?].into_iter().chain(self.settings_places()?) {
             for bytes in SETTINGS_FILES.iter().flat_map(|name| fs::read(folder.join(name))) {
                 // A comma ends a value in JSON that is all on one line.
                 let text = crate::text::decode(&bytes).replace(',', "\n");

@@ -16,7 +16,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::hosts::{Hosts, rule_for};
 use crate::model::is_loopback;
-use crate::run::runtime;
+use crate::run::{Reporter, runtime};
 
 const MAX_LINE_BYTES: u64 = 16 << 10;
 const MAX_REMEMBERED_REFUSALS: usize = 10;
@@ -24,21 +24,27 @@ const MAX_REMEMBERED_REFUSALS: usize = 10;
 /// Dropping it closes every connection.
 pub struct Proxy {
     pub port: u16,
-    refused: Arc<Mutex<BTreeSet<String>>>,
+    gate: Arc<Gate>,
     _stop: DropGuard,
 }
 
+struct Gate {
+    hosts: Hosts,
+    reporter: Reporter,
+    refused: Mutex<BTreeSet<String>>,
+}
+
 impl Proxy {
-    pub fn start(hosts: Hosts) -> Result<Self> {
+    pub fn start(hosts: Hosts, reporter: Reporter) -> Result<Self> {
         let listener = runtime().block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
         let listener = listener.context("cannot start the proxy for the agent")?;
-        let (stop, refused) = (CancellationToken::new(), Arc::<Mutex<BTreeSet<_>>>::default());
-        let port = listener.local_addr()?.port();
-        let proxy = Self { port, refused: refused.clone(), _stop: stop.clone().drop_guard() };
+        let gate = Arc::new(Gate { hosts, reporter, refused: Mutex::default() });
+        let (stop, port) = (CancellationToken::new(), listener.local_addr()?.port());
+        let proxy = Self { port, gate: gate.clone(), _stop: stop.clone().drop_guard() };
         runtime().spawn(stop.clone().run_until_cancelled_owned(async move {
             while let Ok((client, _)) = listener.accept().await {
-                let serve = serve(client, hosts.clone(), refused.clone());
-                runtime().spawn(stop.clone().run_until_cancelled_owned(serve));
+                runtime()
+                    .spawn(stop.clone().run_until_cancelled_owned(serve(client, gate.clone())));
             }
         }));
         Ok(proxy)
@@ -46,15 +52,23 @@ impl Proxy {
 
     /// The hosts that the agent has asked for in vain.
     pub fn refused(&self) -> Vec<String> {
-        self.refused.lock().iter().cloned().collect()
+        self.gate.refused.lock().iter().cloned().collect()
     }
 }
 
-async fn serve(
-    client: TcpStream,
-    hosts: Hosts,
-    refused: Arc<Mutex<BTreeSet<String>>>,
-) -> Result<()> {
+impl Gate {
+    /// Most such hosts take telemetry, so this is no warning.
+    fn note_refusal(&self, rule: &str) {
+        let (mut refused, rule) = (self.refused.lock(), crate::text::cut(rule, 100));
+        if refused.len() < MAX_REMEMBERED_REFUSALS && refused.insert(rule.clone()) {
+            self.reporter.status(format!(
+                "Kept the agent from reaching {rule}, which is not among its `hosts`"
+            ));
+        }
+    }
+}
+
+async fn serve(client: TcpStream, gate: Arc<Gate>) -> Result<()> {
     client.set_nodelay(true)?;
     let mut client = BufReader::new(client);
     let first_line = read_line(&mut client).await?;
@@ -64,14 +78,11 @@ async fn serve(
     let is_tunnel = method == "CONNECT";
     let url = Url::parse(&if is_tunnel { format!("https://{target}") } else { target.to_owned() })?;
     let (host, port) = url.host_str().zip(url.port_or_known_default()).context("no host")?;
-    if !hosts.allow(&url) {
+    if !gate.hosts.allow(&url) {
         let rule = rule_for(host, port);
-        tracing::info!(host = rule, "the proxy refuses a host");
-        {
-            let mut refused = refused.lock();
-            let has_room = refused.len() < MAX_REMEMBERED_REFUSALS;
-            refused.extend(has_room.then(|| crate::text::cut(&rule, 100)));
-        }
+        let noted = rule.clone();
+        // A front end may block on an event, which the runtime's one thread must not.
+        tokio::task::spawn_blocking(move || gate.note_refusal(&noted)).await?;
         return refuse(client, "403 Forbidden", &format!("Rein does not let you reach {rule}"))
             .await;
     }

@@ -31,6 +31,8 @@ impl StateGuard {
         record.lock_shared()?;
         let mut guard = Self { record, links: Vec::new() };
 
+        // OpenCode does not start if it cannot write beside its settings.
+        reach.overlaid = profile.settings_places()?;
         let mut protected = profile.readable()?;
         if let Some((known, folder)) = profile.known.zip(reach.writable.first()) {
             protected.extend(known.protected.iter().map(|name| folder.join(name)));

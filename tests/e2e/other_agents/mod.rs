@@ -3,5 +3,5 @@
 mod hooks;
 mod mcp;
 #[cfg(target_os = "linux")]
-mod real;
+pub mod real;
 mod settings;

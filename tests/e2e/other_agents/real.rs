@@ -7,19 +7,34 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::check::{BUG, shop};
-use crate::support::{Ran, assert_contains, assert_lacks, installed, kept_aside, path_with_rein};
+use crate::support::{
+    Project, Ran, assert_contains, assert_lacks, installed, kept_aside, path_with_rein,
+};
 
-const CODEX_SETTINGS: &str = r#"
+pub const CODEX_PROVIDER: &str = r#"
 model = "mock"
 model_provider = "mock"
 [model_providers.mock]
 name = "mock"
 base_url = "http://127.0.0.1:8099/v1"
 wire_api = "responses"
-[mcp_servers.rein]
-command = "rein"
-args = ["mcp"]
 "#;
+
+/// Runs the arguments that are added to it, with nothing but a model that plays `script`. The
+/// requests are left in `home`.
+pub fn beside_mock_model(project: &Project, home: &Path, path: &str, script: &Value) -> Command {
+    let mut command = Command::new("unshare");
+    command.env_clear().env("HOME", home).env("PATH", path);
+    command.current_dir(&project.root).stdin(Stdio::null());
+    command.env("ANTHROPIC_BASE_URL", "http://127.0.0.1:8099").env("ANTHROPIC_API_KEY", "mock");
+    command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    command.args((project.sh("id -u").trim() != "0").then_some("--map-root-user"));
+    command.args(["-n", "-p", "-f", "--kill-child", "--mount-proc", "sh", "-c"]);
+    command.args(["ip link set lo up && exec python3 \"$@\"", "sh"]);
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/other_agents/mock_model.py"));
+    command.arg(script.to_string()).arg(home.join("requests"));
+    command
+}
 
 /// The agent skips the failing test, is blocked, and mends the code. Returns what it printed.
 fn play(agent: &str, program: &Path, arguments: &[&str]) -> String {
@@ -30,8 +45,9 @@ fn play(agent: &str, program: &Path, arguments: &[&str]) -> String {
     let (home, rein) = (project.scratch.path().join("home"), env!("CARGO_BIN_EXE_rein"));
     let wrapper = format!("#!/bin/sh\n{rein} \"$@\" | tee -a {}/replies\n", home.display());
     project.write(home.join("bin/rein"), wrapper);
+    let mcp = "[mcp_servers.rein]\ncommand = 'rein'\nargs = ['mcp']\n";
     let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", project.root);
-    project.write(home.join(".codex/config.toml"), format!("{CODEX_SETTINGS}{trust}"));
+    project.write(home.join(".codex/config.toml"), format!("{CODEX_PROVIDER}{mcp}{trust}"));
     project.sh("chmod +x ../home/bin/rein");
     let mut install = project.rein_command(&["agent-hook", agent, "--install"]);
     Ran::from(install.env("PATH", path_with_rein()).output().unwrap()).expect_exit(0);
@@ -42,16 +58,9 @@ fn play(agent: &str, program: &Path, arguments: &[&str]) -> String {
         null,
         "git show HEAD:test_shop.py > test_shop.py && sed -i 's/price + count/price * count/' shop.py",
     ]);
-    let mut command = Command::new("unshare");
-    command.env_clear().env("HOME", &home).current_dir(&project.root).stdin(Stdio::null());
-    command.env("PATH", format!("{}/bin:{}:/usr/sbin", home.display(), path_with_rein().display()));
-    command.env("ANTHROPIC_BASE_URL", "http://127.0.0.1:8099").env("ANTHROPIC_API_KEY", "mock");
-    command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    command.args((project.sh("id -u").trim() != "0").then_some("--map-root-user"));
-    command.args(["-n", "-p", "-f", "--kill-child", "--mount-proc", "sh", "-c"]);
-    command.args(["ip link set lo up && exec python3 \"$@\"", "sh"]);
-    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/other_agents/mock_model.py"));
-    command.arg(script.to_string()).arg(home.join("requests")).arg(program).args(arguments);
+    let path = format!("{}/bin:{}:/usr/sbin", home.display(), path_with_rein().display());
+    let mut command = beside_mock_model(&project, &home, &path, &script);
+    command.arg(program).args(arguments);
     let printed = Ran::from(command.output().unwrap()).expect_exit(0).stdout;
 
     let requests: Vec<Value> = serde_json::from_str(&project.read(home.join("requests"))).unwrap();

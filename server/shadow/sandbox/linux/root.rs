@@ -65,6 +65,8 @@ pub fn build(plan: &Plan) -> Result<()> {
     env::set_current_dir(&root)?;
     rustix::process::pivot_root(".", ".").context("cannot change the root")?;
     mount::unmount(".", UnmountFlags::DETACH)?;
+    // A command's own sandbox, such as bubblewrap, begins by binding the root.
+    mount::mount_change("/", MountPropagationFlags::PRIVATE)?;
     Ok(env::set_current_dir("/")?)
 }
 
