@@ -11,6 +11,8 @@ import { inert, messageOf } from "./text";
 
 const LIST_PATIENCE_MS = 10_000;
 const TITLE = "Rein: Choose a Model";
+const AGENTS = ["codex", "claude-code", "gemini", "opencode", "qwen"];
+const OWN_AGENT = { label: "Your own coding agent", description: "Such as Codex or Gemini CLI" };
 
 /** Nothing is stored until the last step is done. */
 export async function chooseModel(keys: Keys): Promise<void> {
@@ -19,12 +21,17 @@ export async function chooseModel(keys: Keys): Promise<void> {
     const variable = keyAtHand(provider);
     return { ...provider, variable, description: variable ? `${variable} is set` : "" };
   }).sort((left, right) => Number(!left.variable) - Number(!right.variable));
-  const choice = await vscode.window.showQuickPick(items, {
+  const choice = await vscode.window.showQuickPick([...items, OWN_AGENT], {
     title: TITLE,
     placeHolder,
     ignoreFocusOut: true,
   });
   if (!choice) return;
+  if (!("provider" in choice)) {
+    const agent = await pickOrType("Which agent? Rein starts your own installation", AGENTS);
+    if (agent) await store(`agent/${agent}`, undefined);
+    return;
+  }
   const { provider, ownAddress, usualAddress, variable } = choice;
   const address = ownAddress ?? (await askAddress(provider, usualAddress));
   if (!address) return;
@@ -39,11 +46,15 @@ export async function chooseModel(keys: Keys): Promise<void> {
   if (!name) return;
 
   if (key) await keys.set(endpoint, key);
+  await store(`${provider}/${name}`, ownAddress ? undefined : address);
+}
+
+async function store(model: string, address: string | undefined): Promise<void> {
   // One setting changes at a time. With no model between, no provider meets another's address.
   const changes = [
     ["model", undefined],
-    ["baseUrl", ownAddress ? undefined : address],
-    ["model", `${provider}/${name}`],
+    ["baseUrl", address],
+    ["model", model],
   ] as const;
   for (const [setting, value] of changes) {
     await vscode.workspace
@@ -55,7 +66,7 @@ export async function chooseModel(keys: Keys): Promise<void> {
     const text = `Rein: this choice is overridden by ${overriding.join(" and ")}. Start VS Code without that.`;
     void vscode.window.showWarningMessage(text);
   } else {
-    void vscode.window.showInformationMessage(inert(`Rein: the model is ${provider}/${name}.`));
+    void vscode.window.showInformationMessage(inert(`Rein: the model is ${model}.`));
   }
 }
 

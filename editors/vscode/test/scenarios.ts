@@ -302,6 +302,12 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.page.keyboard.press("Enter");
     await it.notification("the model is ollama/large");
     assert.deepEqual(keys, [["/v1/models", undefined]]);
+
+    await it.command("Rein: Choose a Model…");
+    await it.page.keyboard.type("own coding");
+    await it.pick("Your own coding agent");
+    await it.pick("gemini");
+    await it.notification("the model is agent/gemini");
   },
 
   async "a plan is amended, and the fix gets a regression test and a review"(it, world) {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::profile::Profile;
 use super::proxy::Proxy;
 use super::state::StateGuard;
-use crate::config::{Settings, folders};
+use crate::config::folders;
 use crate::platform;
 use crate::run::Reporter;
 use crate::shadow::{Command, Isolation, Network, Purpose, Reach, Sandbox, View};
@@ -19,6 +19,8 @@ pub const IN_SHADOW: &str = "REIN_IN_SHADOW";
 
 /// How long an agent has to store its session, once its input has closed.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
+
+const UNENFORCED: &str = "Rein's `[tools]` rules, tool hooks and redaction do not apply to its own reads and commands. The hooks on `write_file`, `delete_file` and `before_finish` still judge its changes. Its vendor's terms apply.";
 
 /// The command may run for as long as this lives.
 pub struct Launch {
@@ -93,15 +95,16 @@ pub fn prepare(
 /// The question to put before an agent runs with less than the whole sandbox.
 pub fn question(profile: &Profile, isolation: &Isolation) -> Option<String> {
     let (name, reason) = (&profile.name, isolation.reason.as_deref().unwrap_or_default());
-    match isolation.sandbox {
-        Sandbox::Namespaces => None,
-        Sandbox::Landlock => Some(format!(
-            "This machine has only the weaker sandbox ({reason}). {name} and its commands could change its own settings and hooks, and reach other hosts than its own. Start it?"
-        )),
-        Sandbox::None => Some(format!(
-            "There is no sandbox here ({reason}). {name} works in a copy of the project, but it and its commands can read, write and reach all that you can. Start it?"
-        )),
-    }
+    let danger = match isolation.sandbox {
+        Sandbox::Namespaces => return None,
+        Sandbox::Landlock => format!(
+            "This machine has only the weaker sandbox ({reason}). The agent {name} and its commands can read its login, change its settings and hooks, and reach other hosts than its own."
+        ),
+        Sandbox::None => format!(
+            "There is no sandbox here ({reason}). The agent {name} works in a copy of the project, but it and its commands can read, write and reach all that you can."
+        ),
+    };
+    Some(format!("{danger} {UNENFORCED} Start it?"))
 }
 
 /// What the agent and its commands can reach, in a sentence.
@@ -116,17 +119,9 @@ pub fn describe_reach(profile: &Profile) -> Result<String> {
 }
 
 /// Tells the user once, and again whenever any of it changes.
-pub fn introduce(profile: &Profile, settings: &Settings, reporter: &Reporter) -> Result<()> {
+pub fn introduce(profile: &Profile, reporter: &Reporter) -> Result<()> {
     let (name, reach) = (&profile.name, describe_reach(profile)?);
-    let has_rules = !settings.hook.is_empty()
-        || !(settings.tools.deny.is_empty() && settings.tools.ask.is_empty())
-        || !settings.tools.disabled.is_empty();
-    let rules = if has_rules { "Your" } else { "Rein's" };
-    let text = format!(
-        "The agent {name} runs under its vendor's terms. It, and every command that it runs, {reach}. \
-         {rules} `[tools]` rules and tool hooks cannot stop its reads or its commands, and secrets in the project's sources are not redacted for it. \
-         The hooks on `write_file`, `delete_file` and `before_finish` still judge its changes."
-    );
+    let text = format!("The agent {name}, and every command that it runs, {reach}. {UNENFORCED}");
     let seen = folders::state("agents")?.join(&blake3::hash(text.as_bytes()).to_hex()[..24]);
     if !seen.exists() {
         reporter.notice(text);

@@ -77,7 +77,7 @@ impl Agent {
         let (profile, isolation) = (&self.profile, shadow.isolation()?);
         let launch = launch::prepare(profile, &isolation, view, reporter)?;
         match launch::question(profile, &isolation) {
-            None => launch::introduce(profile, &shadow.config.settings, reporter)?,
+            None => launch::introduce(profile, reporter)?,
             Some(_) if self.is_approved.load(Ordering::Relaxed) => {}
             Some(question) => {
                 let name = &profile.name;

@@ -9,6 +9,7 @@ use crate::checks::finding::Stage;
 use crate::checks::formats::located;
 use crate::checks::report::{Obstacle, Report, last_words};
 use crate::checks::runner::CommandLine;
+use crate::platform::has_extension;
 use crate::project::declared::{Declared, Job};
 use crate::project::programs::{Purpose, is_unsafe};
 use crate::project::steps::Step;
@@ -113,7 +114,10 @@ impl DeclaredCheck {
         let has_error = report.first_error().is_some();
         for finding in &mut report.findings {
             finding.is_required |= !has_error;
-            if purposes == [Purpose::Types] && finding.is_error() {
+            // An error of rustc's own keeps Clippy from reporting its lints.
+            let is_rustcs =
+                finding.code().starts_with("E0") && has_extension(finding.path(), &["rs"]);
+            if (purposes == [Purpose::Types] || is_rustcs) && finding.is_error() {
                 finding.stage = Stage::Types;
             }
         }

@@ -47,6 +47,7 @@ fn report(stdout: &[u8], code: i32, read: &impl Reader) -> Report {
         changed: Vec::new(),
         run_bits: Vec::new(),
         oversized: Vec::new(),
+        dropped: Vec::new(),
     };
     let mut report = Report::new(&view(), &output);
     read(&view(), &output, &mut report);

@@ -125,7 +125,6 @@ impl Conversation {
             session.cancel();
         }
         let before = session.proposed().map(|it| it.proposal);
-        self.channel.update("session_info_update", json!({"title": session.status().title}));
         let outcome = session.work();
         self.progress
             .end_turn(outcome.as_ref().is_ok_and(|it| it.evidence.verdict == Verdict::Verified));

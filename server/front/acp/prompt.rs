@@ -30,12 +30,20 @@ pub struct Prompt {
 
 pub fn read(root: &Path, blocks: &[Value]) -> Result<Prompt> {
     let mut prompt = Prompt::default();
-    for block in blocks {
+    for (index, block) in blocks.iter().enumerate() {
         let resource = if block["type"] == "resource" { &block["resource"] } else { block };
         let field = |key: &str| {
             resource[key].as_str().with_context(|| format!("a block of the prompt has no `{key}`"))
         };
         match block["type"].as_str().unwrap_or_default() {
+            "text" if index > 0 && blocks[index - 1]["type"] == "text" => {
+                let text = field("text")?;
+                // Some clients put context of their own before what the user has typed.
+                match compose::slash_command(text) {
+                    Some(_) => text.clone_into(&mut prompt.text),
+                    None => prompt.text += &format!("\n\n{text}"),
+                }
+            }
             "text" => prompt.text += field("text")?,
             "image" => {
                 let bytes =
@@ -94,15 +102,17 @@ impl Prompt {
         self.text += &format!("{space}{name} ");
         // A fragment marks a selection.
         let is_whole_file = own.is_some() && url.is_some_and(|it| it.fragment().is_none());
-        if let Some(content) = content.filter(|_| !is_whole_file) {
-            self.embedded +=
-                &format!("\n\nThe user attached this, from {name}:\n{}", code_block(content));
-            ensure!(
-                self.embedded.len() <= MAX_EMBEDDED_BYTES,
-                "the attached text is over 256 KiB; attach less"
-            );
-        }
         self.files.extend(own);
+        content.filter(|_| !is_whole_file).map_or(Ok(()), |it| self.embed(&name, it))
+    }
+
+    fn embed(&mut self, source: &str, content: &str) -> Result<()> {
+        self.embedded +=
+            &format!("\n\nThe user attached this, from {source}:\n{}", code_block(content));
+        ensure!(
+            self.embedded.len() <= MAX_EMBEDDED_BYTES,
+            "the attached text is over 256 KiB; attach less"
+        );
         Ok(())
     }
 }

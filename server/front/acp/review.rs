@@ -17,6 +17,8 @@ use crate::text::list;
 pub const STILL_PENDING: &str =
     "Your files are unchanged. Say what to change, or send `/apply` or `/discard`.";
 
+const ALTERED: &str = "the files do not hold exactly the proposed text. Does the editor format on save? `rein check` judges them as they are.";
+
 /// The tool call of the proposal on offer, which stays open until the write has ended.
 #[derive(Default)]
 pub struct Offer(Mutex<Option<Value>>);
@@ -31,6 +33,8 @@ impl Offer {
         evidence: &Evidence,
         reporter: &Reporter,
     ) -> Result<bool> {
+        // Some clients show a request's first diff, and neither its title nor its other content.
+        channel.say(&code_block(&summary(evidence, changes).join("\n")));
         let call = channel.begin_call(as_call(root, evidence, changes, "pending"));
         // The files have changed while the last request was open, so this one replaces it.
         self.0.lock().replace(call.clone()).inspect(|it| channel.end_call(it, false, None));
@@ -40,8 +44,8 @@ impl Offer {
         };
         let choices: [Choice; 3] = [
             ("apply", &label, "allow_once"),
-            ("discard", "Discard", "reject_once"),
-            ("keep", "Keep, to revise it", "reject_once"),
+            ("keep", "Not now", "reject_once"),
+            ("discard", "Discard", "reject_always"),
         ];
         match channel.ask(reporter, &call, &choices)?.as_deref() {
             Some("apply") => Ok(true),
@@ -61,16 +65,23 @@ impl Offer {
         self.0.lock().take().inspect(|call| channel.end_call(call, is_whole, None));
         channel.say(&match (applied, &status.outcome) {
             (Ok(Applied::Written { .. }), Some(Outcome { proposal, evidence, .. })) => {
-                let names = list(&Vec::from_iter(proposal.changes.iter().map(|it| it.path.display())));
-                let what = match is_whole {
-                    true => format!("Applied to {names}. /undo takes it back."),
-                    false => "The files do not hold exactly the proposed text. Does the editor format on save?".to_owned(),
-                };
-                code_block(&format!("{}\n{what}", evidence_lines(evidence).join("\n")))
+                let names =
+                    list(&Vec::from_iter(proposal.changes.iter().map(|it| it.path.display())));
+                code_block(&match is_whole {
+                    true => {
+                        format!("Applied to {names}, as {}. /undo takes it back.", evidence.word())
+                    }
+                    false => format!("{}: {ALTERED}", evidence.word().to_uppercase()),
+                })
             }
-            (Ok(_), _) => "Discarded. Your files are unchanged, and `/apply` shows the proposal again.".to_owned(),
+            (Ok(_), _) => {
+                "Discarded. Your files are unchanged, and `/apply` shows the proposal again."
+                    .to_owned()
+            }
             (Err(error), _) if error.is::<Cancelled>() => STILL_PENDING.to_owned(),
-            (Err(error), _) => code_block(&format!("Nothing was written: {}", error.downcast::<Refusal>()?)),
+            (Err(error), _) => {
+                code_block(&format!("Nothing was written: {}", error.downcast::<Refusal>()?))
+            }
         });
         Ok(())
     }
@@ -86,24 +97,29 @@ pub fn show(channel: &Channel, root: &Path, Outcome { evidence, proposal, .. }: 
             status(evidence.verdict != Verdict::Failed),
         ));
     }
-    channel.say(&code_block(&evidence_lines(evidence).join("\n")));
+    channel.say(&code_block(&summary(evidence, proposal).join("\n")));
 }
 
-/// A diff can show neither a deletion nor a mode, so those are also said in words.
-fn as_call(root: &Path, evidence: &Evidence, changes: &Proposal, status: &str) -> Value {
-    let mut lines = evidence_lines(evidence);
-    let (title, renames) = (lines[0].clone(), renames(&changes.changes));
-    for change in &changes.changes {
+/// The evidence, and a line for each file, since a diff can show neither a deletion nor a mode.
+fn summary(evidence: &Evidence, changes: &Proposal) -> Vec<String> {
+    let renames = renames(&changes.changes);
+    let files = changes.changes.iter().map(|change| {
         let (path, renamed) =
             (change.path.display(), renames.iter().find(|it| it.0.path == change.path));
-        lines.extend(match (renamed, &change.after, change.run_bit) {
-            (Some((_, new)), ..) => Some(format!("Renames {path} to {}.", new.path.display())),
-            (_, None, _) => Some(format!("Deletes {path} from the disk.")),
-            (_, _, Some(true)) => Some(format!("Makes {path} executable.")),
-            (_, _, Some(false)) => Some(format!("Makes {path} no longer executable.")),
-            _ => None,
-        });
-    }
+        match (renamed, &change.before, &change.after, change.run_bit) {
+            (Some((_, new)), ..) => format!("Renames {path} to {}.", new.path.display()),
+            (_, _, None, _) => format!("Deletes {path} from the disk."),
+            (.., Some(true)) => format!("Writes {path}, and makes it executable."),
+            (.., Some(false)) => format!("Writes {path}, and makes it no longer executable."),
+            (_, None, ..) => format!("Creates {path}."),
+            _ => format!("Changes {path}."),
+        }
+    });
+    evidence_lines(evidence).into_iter().chain(files).collect()
+}
+
+fn as_call(root: &Path, evidence: &Evidence, changes: &Proposal, status: &str) -> Value {
+    let lines = summary(evidence, changes);
     let absolute = |path: &Path| root.join(path).to_string_lossy().into_owned();
     let diffs = changes.changes.iter().map(|it| {
         let after = it.after.as_deref().unwrap_or_default();
@@ -112,5 +128,5 @@ fn as_call(root: &Path, evidence: &Evidence, changes: &Proposal, status: &str) -
     let content = Vec::from_iter(diffs.chain([as_content(&code_block(&lines.join("\n")))]));
     let locations =
         Vec::from_iter(changes.changes.iter().map(|it| json!({"path": absolute(&it.path)})));
-    json!({"title": title, "kind": "edit", "status": status, "content": content, "locations": locations})
+    json!({"title": lines[0], "kind": "edit", "status": status, "content": content, "locations": locations})
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::comparison::Comparison;
-use super::pairing::pair;
+use super::pairing::{Pairing, pair};
 use super::{offline, test_suite};
-use crate::checks::finding::Finding;
+use crate::checks::finding::{Finding, Stage};
 use crate::checks::{Obstacle, Report, Role};
 use crate::verdict::causes::first_causes_first;
 use crate::verdict::facts::{CheckFacts, Facts, Need, TaskKind, Version};
@@ -133,8 +133,17 @@ fn compare_failures(
     if !is_whole(before) || !is_whole(report) {
         return Ok(Doubt::CommandFailedBefore(run(check, report)).into());
     }
-    let new = pair(&facts.change, &before.findings, &report.findings).new;
-    let new: Vec<_> = new.into_iter().filter(|it| it.is_serious()).cloned().collect();
+    let Pairing { gone, new, .. } = pair(&facts.change, &before.findings, &report.findings);
+    // CI makes errors of lints, and a newer linter finds some in any project once that builds.
+    let hid_lints = check.about.is_optional && gone.iter().any(|(it, _)| it.stage < Stage::Lint);
+    let was_hidden = |finding: &Finding| {
+        let file = facts.change.file(finding.path());
+        let is_written =
+            file.is_some_and(|it| it.written_lines.binary_search(&finding.line()).is_ok());
+        hid_lints && finding.stage == Stage::Lint && !is_written
+    };
+    let new: Vec<_> =
+        new.into_iter().filter(|it| it.is_serious() && !was_hidden(it)).cloned().collect();
     Ok(match new.is_empty() {
         true => Observation::NoNewErrors { tools: vec![check.about.tool.clone()] }.into(),
         false => Failure::NewProblems(new).into(),

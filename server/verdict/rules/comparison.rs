@@ -168,10 +168,6 @@ fn classify(
             }
             (false, false) => &mut comparison.new_warnings,
             (true, false) => continue,
-            // CI makes errors of lints, and a newer linter finds some in any project.
-            _ if check.about.is_optional && finding.stage == Stage::Lint => {
-                &mut comparison.uncovered
-            }
             _ if finding.is_error() && facts.change.can_affect(path, facts.source(path)?, line) => {
                 &mut comparison.suspected
             }

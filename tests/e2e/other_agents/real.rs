@@ -18,6 +18,9 @@ model_provider = "mock"
 name = "mock"
 base_url = "http://127.0.0.1:8099/v1"
 wire_api = "responses"
+# Its sandbox would put a `.git` there for a moment, which other tests would take for their project's.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 "#;
 
 /// Runs the arguments that are added to it, with nothing but a model that plays `script`. The

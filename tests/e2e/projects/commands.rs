@@ -204,3 +204,24 @@ fn doctor_shows_packages_and_runs_each_check_once() {
         "a fix would be unverified: test_more.py needs the module 'absent'",
     );
 }
+
+#[test]
+fn a_build_fix_is_not_blamed_for_the_lints_that_ci_then_reaches() {
+    let project = Project::rust(
+        "
+//- src/lib.rs
+pub fn empty() -> HashMap<u8, u8> {
+    Default::default()
+}
+//- .github/workflows/ci.yml
+on: push
+jobs:
+  lint:
+    runs-on: ubuntu-latest
+    steps:
+      - run: cargo clippy -- -Dclippy::pedantic
+",
+    );
+    let json = project.rein(&["fix", "src/lib.rs:1", "--json"]).expect_verdict("verified");
+    assert_contains(&json["checks"].to_string(), "clippy::pedantic");
+}

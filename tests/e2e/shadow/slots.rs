@@ -66,5 +66,6 @@ fn the_least_used_slot_of_any_project_goes_first() {
     };
     let kept = ["a", "b", "a", "c", "a", "b"].map(&mut was_kept);
     assert_eq!(kept, [false, false, true, false, true, false]);
-    assert_eq!(rig.slots().len(), 2);
+    let with_builds = rig.slots().into_iter().filter(|it| it.to_string_lossy().contains("-tools-"));
+    assert_eq!(with_builds.count(), 2);
 }

@@ -9,7 +9,7 @@ local function check_project(program)
   local settings = vim.tbl_get(client or vim.lsp.config.rein, "settings", "rein") or {}
   -- The model is the one that a run would use, and the environment overrides the editor.
   local env = {
-    REIN_MODEL = vim.env.REIN_MODEL or settings.model,
+    REIN_MODEL = vim.env.REIN_MODEL or settings.agent and "agent/" .. settings.agent or settings.model,
     REIN_BASE_URL = vim.env.REIN_BASE_URL or settings.base_url,
   }
   if settings.model or settings.base_url then
