@@ -12,7 +12,11 @@ import { inert, messageOf } from "./text";
 const LIST_PATIENCE_MS = 10_000;
 const TITLE = "Rein: Choose a Model";
 const AGENTS = ["codex", "claude-code", "gemini", "opencode", "qwen"];
-const OWN_AGENT = { label: "Your own coding agent", description: "Such as Codex or Gemini CLI" };
+const OWN_AGENT = {
+  label: "Your own coding agent",
+  description: "Such as Codex or Gemini CLI",
+  isAgent: true,
+};
 
 /** Nothing is stored until the last step is done. */
 export async function chooseModel(keys: Keys): Promise<void> {
@@ -27,7 +31,7 @@ export async function chooseModel(keys: Keys): Promise<void> {
     ignoreFocusOut: true,
   });
   if (!choice) return;
-  if (!("provider" in choice)) {
+  if ("isAgent" in choice) {
     const agent = await pickOrType("Which agent? Rein starts your own installation", AGENTS);
     if (agent) await store(`agent/${agent}`, undefined);
     return;
