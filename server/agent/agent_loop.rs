@@ -1,6 +1,6 @@
 //! The loop: ask the model, run its tools, and let the checks answer when it says that it is done.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::client::{Client, Ending};
 use super::conversation::Conversation;
@@ -9,10 +9,11 @@ use super::run::Run;
 use super::watchdog::{Alert, Watchdog};
 use super::{checking, declining, first_request, follow_up, rewrite, sub_agent};
 use crate::config::Mode;
-use crate::model::{Finish, NoTools, Turn};
+use crate::model::{Finish, NoTools, Reply, Turn};
 use crate::tools;
 
 const CUT_OFF: &str = include_str!("prompts/cut_off.md");
+const LOST_CHANGES: &str = include_str!("prompts/lost_changes.md");
 const UNREADABLE_CALL: &str = include_str!("prompts/unreadable_call.md");
 
 /// Lets the run's model work until it is done or is stopped. A model that turns out to have no
@@ -61,20 +62,15 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         if run.conversation.is_fresh() {
             watchdog.forget_calls();
         }
-        let mut turn = reply.turn;
-        if reply.finish == Finish::Final && !turn.calls.is_empty() {
-            let text = std::mem::take(&mut turn.text);
-            let (alert, are_taken) = call_tools(run, client, &mut watchdog, turn)?;
-            match alert {
-                Some(Alert::Stop(why)) => return Ok(Ending::Stopped(why)),
-                _ if !are_taken && reply.fault.is_none() => continue,
-                _ => turn = Turn { text, ..Turn::default() },
-            }
-        }
-        if let Some(why) = reply.fault {
-            return Ok(Ending::Stopped(why));
-        }
-        let alert = match reply.finish {
+        let (finish, turn) = match reply.finish {
+            Finish::Final => match take_round(run, client, &mut watchdog, reply)? {
+                Round::Finished(turn) => (Finish::Final, turn),
+                Round::Returned => continue,
+                Round::Stopped(why) => return Ok(Ending::Stopped(why)),
+            },
+            finish => (finish, reply.turn),
+        };
+        let alert = match finish {
             Finish::Refused => return Ok(Ending::refused(&turn.text)),
             Finish::CutOff => {
                 run.conversation.record(turn, Vec::new());
@@ -128,6 +124,53 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         }
     }
     Ok(Ending::Stopped(run.budget.out_of_steps()))
+}
+
+/// What comes of another agent's round of work.
+enum Round {
+    /// Its changes are in the view, and this turn has its closing words.
+    Finished(Turn),
+    /// Not all of its changes could be taken, and it is to hear why.
+    Returned,
+    Stopped(String),
+}
+
+fn take_round(
+    run: &mut Run,
+    client: &Client,
+    watchdog: &mut Watchdog,
+    reply: Reply,
+) -> Result<Round> {
+    let Reply { mut turn, fault, usage, mut lost_changes, .. } = reply;
+    lost_changes.retain(|it| !run.checks.notes.contains(it));
+    run.checks.notes.extend(lost_changes.clone());
+    let (mut closing, mut is_whole) = (turn.clone(), lost_changes.is_empty());
+    if !turn.calls.is_empty() {
+        closing = Turn { text: std::mem::take(&mut turn.text), ..Turn::default() };
+        let (alert, have_succeeded) = call_tools(run, client, watchdog, turn)?;
+        if let Some(Alert::Stop(why)) = alert {
+            return Ok(Round::Stopped(why));
+        }
+        is_whole &= have_succeeded;
+    }
+    Ok(match fault {
+        // A resumed run has taken this round from its journal, and the fault may have passed.
+        Some(_) if usage.requests == 0 => Round::Returned,
+        Some(why) => {
+            // A turn that has changed nothing leaves the pending proposal its verdict.
+            ensure!(!run.is_only_talking(), why);
+            Round::Stopped(why)
+        }
+        None if is_whole => Round::Finished(closing),
+        None => {
+            run.conversation.record(closing, Vec::new());
+            if !lost_changes.is_empty() {
+                let lost = lost_changes.join("\n");
+                run.conversation.tell_as_user(&format!("{lost}\n{LOST_CHANGES}"));
+            }
+            Round::Returned
+        }
+    })
 }
 
 /// Also returns whether every call succeeded.

@@ -113,6 +113,9 @@ pub struct Reply {
     /// Why an agent broke off. The turn's calls hold its work so far.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+    /// A sentence for each change of an agent's that no proposal can hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost_changes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

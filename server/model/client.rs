@@ -238,7 +238,14 @@ fn into_reply(
     };
     let turn = Turn { text: secrets.redact(&text), calls: calls.collect(), opaque };
     let usage = Usage { requests: 1, ..reply.usage };
-    Reply { turn, finish, usage, cache_write_tokens: reply.cache_write_tokens, fault: None }
+    Reply {
+        turn,
+        finish,
+        usage,
+        cache_write_tokens: reply.cache_write_tokens,
+        fault: None,
+        lost_changes: Vec::new(),
+    }
 }
 
 #[cfg(test)]

@@ -42,8 +42,10 @@ pub fn apply(
     let is_preview = *mode == ApplyMode::Preview;
     let (mut is_confirmed, mut refused, mut was_merged) = (is_preview, None, false);
     let delivery = write::until_delivered(tracker, |config, files| {
-        // One look at the rest of the project is enough, however often the user types.
-        let merged = merge(config, &requests, offered, files, checked.take(), reporter)?;
+        // For someone who keeps typing, one look at the rest of the project is enough.
+        let looks_again = tracker.frontend.editor().is_some_and(Editor::waits_for_checks);
+        let checked = if looks_again { checked.clone() } else { checked.take() };
+        let merged = merge(config, &requests, offered, files, checked, reporter)?;
         if !std::mem::replace(&mut is_confirmed, true) {
             refused = write::refused_deletions(tracker, &merged.proposal, reporter)?;
         }

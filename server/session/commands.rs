@@ -206,9 +206,9 @@ impl Session {
             let proposed =
                 live.lifecycle.proposed().filter(|it| is_on_offer && !it.0.proposal.is_empty());
             let (outcome, started) = proposed.context(NOTHING_PENDING)?;
-            // Someone who types beside a live run should not wait for checks because of other files.
-            let is_beside_run = self.tracker.frontend.editor().is_some()
-                && (live.run.is_some() || live.turn.is_some());
+            let is_beside_run =
+                self.tracker.frontend.editor().is_some_and(|it| !it.waits_for_checks())
+                    && (live.run.is_some() || live.turn.is_some());
             let checked =
                 || Checked { since: started, originals: live.lifecycle.originals().clone() };
             let (outcome, checked) = (outcome.clone(), (!is_beside_run).then(checked));

@@ -42,6 +42,12 @@ pub trait Editor {
     /// A file's text as the user sees it. `None` if the editor has not had the file open.
     fn shown(&self, path: &Path) -> Option<Content>;
 
+    /// Whether an apply waits for new checks when files outside the proposal have changed. Someone who
+    /// types beside a live run should not.
+    fn waits_for_checks(&self) -> bool {
+        false
+    }
+
     /// Makes the changes. With `preview`, the user first sees them beside that outcome's verdict.
     fn write(
         &self,

@@ -18,6 +18,7 @@ use crate::shadow::{Shadow, View, has_changed_since};
 use crate::verify::{Baseline, Depth, Verifier};
 
 /// The project as a run's checks saw it.
+#[derive(Clone)]
 pub struct Checked {
     pub since: Timestamp,
     /// See [`Lifecycle::originals`](super::lifecycle::Lifecycle::originals).

@@ -132,7 +132,7 @@ impl<'a> Link<'a> {
             let left = patience.saturating_sub(last_heard.elapsed());
             let next = async { tokio::time::timeout(left, self.incoming.recv()).await };
             let Some(message) = self.reporter.wait(next)?.ok().filter(|_| !left.is_zero()) else {
-                bail!("it was silent for {} s (`stall_timeout`)", patience.as_secs())
+                bail!("it sent no message for {} s (`stall_timeout`)", patience.as_secs())
             };
             match message.ok_or(Ended)? {
                 Incoming::Response { id, result } if id == self.requests => return Ok(result?),

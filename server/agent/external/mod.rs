@@ -142,17 +142,19 @@ impl Model for Agent {
         let mut calls = as_calls(&output, request.messages.len());
         let may_edit =
             request.tools.iter().any(|it| ["write_file", "edit_file"].contains(&&*it.name));
-        if may_edit {
-            output.lost_changes().into_iter().for_each(|it| reporter.notice(it));
-        } else if !std::mem::take(&mut calls).is_empty() {
+        let lost_changes = if may_edit { output.lost_changes() } else { Vec::new() };
+        if !may_edit && !std::mem::take(&mut calls).is_empty() {
             reporter.notice(format!(
                 "{} changed files in a task that is read-only. That is dropped.",
                 self.profile.name
             ));
         }
         let (mut finish, mut fault, mut usage) = (Finish::Final, None, Usage::default());
+        let has_earlier_work = earlier.is_some() && !view.proposal().is_empty();
         match answer {
-            Err(error) if calls.is_empty() => return Err(error),
+            Err(error) if calls.is_empty() && (!has_earlier_work || error.is::<Cancelled>()) => {
+                return Err(error);
+            }
             // The journal keeps the calls, so a resumed run goes on from them.
             Err(error) if error.is::<Cancelled>() => finish = Finish::Complete,
             Err(error) => fault = Some(error.to_string()),
@@ -175,6 +177,7 @@ impl Model for Agent {
             usage,
             cache_write_tokens: 0,
             fault,
+            lost_changes,
         })
     }
 }
@@ -241,6 +244,11 @@ fn explain(
         if error.is::<Ended>() { last_words.or(stray_line) } else { stray_line.or(last_words) };
     if let Some(words) = printed.filter(|_| rpc_error.is_none()) {
         text += &format!(". It printed: {}", text::cut(&words, 400));
+    }
+    if rpc_error.is_none() {
+        text += &format!(
+            ". `rein doctor --agent {name}` tries its start, and `rein resume last` goes on"
+        );
     }
     if !refused_hosts.is_empty() {
         let hosts = refused_hosts.join(", ");

@@ -56,6 +56,7 @@ pub fn run_attempts(run: &mut Run) -> Result<Ending> {
     }
     (run.model, run.mode, run.conversation) = (best.model, best.mode, best.conversation);
     (run.view, run.checks.hook_refusal) = (best.view, best.checks.hook_refusal);
+    run.checks.notes.extend(best.checks.notes);
     run.checks.checked.extend(best.checks.checked);
     run.checks.accepted_by_hooks.extend(best.checks.accepted_by_hooks);
     Ok(result?.0)

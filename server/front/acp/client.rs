@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
@@ -10,7 +11,9 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use crate::acp::{Outgoing, RpcError, text_block};
-use crate::run::{Cancelled, Reporter, RunId};
+use crate::run::{Cancelled, Reporter, RunId, runtime};
+
+const CANCEL_GRACE: Duration = Duration::from_secs(2);
 
 type Response = Result<Value, RpcError>;
 
@@ -99,19 +102,38 @@ impl Channel {
             .iter()
             .map(|(id, name, kind)| json!({"optionId": id, "name": name, "kind": kind}));
         let params = json!({"toolCall": call, "options": Vec::from_iter(options)});
-        let outcome = &self.request(reporter, "session/request_permission", params)?["outcome"];
+        let response = reporter.wait(self.send("session/request_permission", params)?)?;
+        let outcome = &response.ok().context(Cancelled)??["outcome"];
         Ok(outcome["optionId"]
             .as_str()
             .filter(|_| outcome["outcome"] == "selected")
             .map(str::to_owned))
     }
 
-    pub fn request(&self, reporter: &Reporter, method: &str, mut params: Value) -> Result<Value> {
+    /// For files: half a change is worse than all of it, so the client gets a moment after a cancel.
+    pub fn request_despite_cancel(
+        &self,
+        reporter: &Reporter,
+        method: &str,
+        params: Value,
+    ) -> Result<Value> {
+        let mut response = self.send(method, params)?;
+        let response = match reporter.wait(&mut response) {
+            Ok(response) => response,
+            Err(Cancelled) => {
+                let last_chance = async { tokio::time::timeout(CANCEL_GRACE, response).await };
+                runtime().block_on(last_chance).ok().context(Cancelled)?
+            }
+        };
+        Ok(response.ok().context(Cancelled)??)
+    }
+
+    fn send(&self, method: &str, mut params: Value) -> Result<oneshot::Receiver<Response>> {
         let (id, (sender, response)) = (self.client.next_id(), oneshot::channel());
         self.client.waiting.lock().as_mut().context(Cancelled)?.insert(id, sender);
         params["sessionId"] = json!(self.session);
         self.client.outgoing.request(id, method, params);
-        Ok(reporter.wait(response)?.ok().context(Cancelled)??)
+        Ok(response)
     }
 }
 

@@ -86,6 +86,16 @@ impl Conversation {
         let _at_work = self.at_work.lock();
         turn.ensure_running()?;
         let prompt = prompt::read(&self.files.root, blocks)?;
+        if let Some((name, _)) = compose::slash_command(&prompt.text) {
+            let names = Vec::from_iter(
+                compose::commands(&self.files.root, &COMMANDS).into_iter().map(|it| it.0),
+            );
+            ensure!(
+                names.iter().any(|it| it == name),
+                "there is no command /{name}; there are /{}",
+                names.join(", /")
+            );
+        }
         let proposed = self
             .session()
             .and_then(|it| it.proposed())

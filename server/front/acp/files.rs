@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use serde_json::json;
 
@@ -17,7 +17,7 @@ use super::review::Offer;
 use crate::acp::RpcError;
 use crate::config::{Config, Overrides};
 use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, RunId};
-use crate::session::{Delivery, Editor, Frontend, wait_for_write};
+use crate::session::{Delivery, Editor, Frontend, Refusal, wait_for_write};
 use crate::shadow::{self, Content, View};
 use crate::text;
 
@@ -45,11 +45,12 @@ impl Files {
         for path in BTreeSet::from_iter(paths.chain(earlier.into_keys())) {
             let Ok(saved) = disk.read(&path) else { continue };
             let params = json!({"path": self.root.join(&path).to_string_lossy()});
-            let shown = match self.channel.request(reporter, "fs/read_text_file", params) {
-                Ok(answer) => answer["content"].as_str().map(str::to_owned),
-                Err(error) if error.is::<RpcError>() => None,
-                Err(error) => return Err(error),
-            };
+            let shown =
+                match self.channel.request_despite_cancel(reporter, "fs/read_text_file", params) {
+                    Ok(answer) => answer["content"].as_str().map(str::to_owned),
+                    Err(error) if error.is::<RpcError>() => None,
+                    Err(error) => return Err(error),
+                };
             let mut unsaved = self.unsaved.lock();
             unsaved.remove(&path);
             let saved = saved.as_deref().unwrap_or_default();
@@ -77,37 +78,36 @@ impl Files {
     }
 
     /// Returns whether every file now holds its new text. A client may format a file as it saves.
-    fn deliver(&self, changes: &Proposal) -> Result<bool> {
-        // Half a change is worse than all of it, so a cancel does not stop this.
-        let uncancelled = Reporter::default();
+    fn deliver(&self, changes: &Proposal, reporter: &Reporter) -> Result<bool> {
         let (by_client, on_disk): (Vec<_>, Vec<_>) = (changes.changes.iter().cloned())
             .partition(|it| it.after.is_some() && self.channel.offers("writeTextFile"));
-        for (number, change) in by_client.iter().enumerate() {
-            let params = json!({"path": self.root.join(&change.path).to_string_lossy(), "content": change.after});
-            let written = self.channel.request(&uncancelled, "fs/write_text_file", params);
-            match written
-                .with_context(|| format!("the editor did not write {}", change.path.display()))
-            {
-                Ok(_) => {}
-                Err(error) if number == 0 => return Err(error),
-                Err(error) => {
-                    self.channel.say(&code_block(&format!("{error:#}")));
-                    return Ok(false);
-                }
+        let can_tell = by_client.is_empty() || self.channel.offers("readTextFile");
+        let mut has_written = false;
+        let write_all = || {
+            for change in by_client {
+                let path = self.root.join(&change.path);
+                let params = json!({"path": path.to_string_lossy(), "content": change.after});
+                let fault = || format!("the editor did not write {}", change.path.display());
+                self.channel
+                    .request_despite_cancel(reporter, "fs/write_text_file", params)
+                    .with_context(fault)?;
+                // The deletion in a rename must not go ahead without the new file.
+                let is_missing = change.before.is_none() && can_tell && {
+                    self.refresh(reporter, [change.path.clone()].into_iter())?;
+                    self.shown(&change.path) == Some(None)
+                };
+                ensure!(!is_missing, fault());
+                has_written = true;
             }
-        }
-        if !on_disk.is_empty() {
-            let _writing = wait_for_write();
-            match shadow::write_out(&self.root, &Proposal { changes: on_disk }, &Default::default())
-            {
-                Err(error) if by_client.is_empty() => return Err(error),
-                Err(error) => self.channel.say(&code_block(&format!("{error:#}"))),
-                Ok(()) => {}
-            }
+            shadow::write_out(&self.root, &Proposal { changes: on_disk }, &Default::default())
+        };
+        if let Err(error) = write_all() {
+            ensure!(has_written, Refusal(format!("{error:#}")));
+            self.channel.say(&code_block(&format!("{error:#}")));
+            return Ok(false);
         }
         // A client that cannot be asked has only its word.
-        let can_tell = by_client.is_empty() || self.channel.offers("readTextFile");
-        Ok(!can_tell || self.hold(changes, |it| &it.after, &uncancelled).unwrap_or(false))
+        Ok(!can_tell || self.hold(changes, |it| &it.after, reporter).unwrap_or(false))
     }
 }
 
@@ -137,7 +137,11 @@ impl Editor for Files {
     }
 
     fn shown(&self, path: &Path) -> Option<Content> {
-        self.unsaved.lock().get(path).cloned().map(Some)
+        View::new(&self.root, Editor::unsaved(self)).read(path).ok()
+    }
+
+    fn waits_for_checks(&self) -> bool {
+        true
     }
 
     fn write(
@@ -147,17 +151,24 @@ impl Editor for Files {
         reporter: &Reporter,
     ) -> Result<Delivery> {
         let is_current = || self.hold(changes, |it| &it.before, reporter);
-        if let Some(outcome) = preview {
+        if let Some(Outcome { evidence, .. }) =
+            preview.filter(|it| !self.offer.is_granted(changes, &it.evidence))
+        {
             if !is_current()? {
                 return Ok(Delivery::Outdated);
             }
-            if !self.offer.ask(&self.channel, &self.root, changes, &outcome.evidence, reporter)? {
-                return Ok(Delivery::Declined);
-            }
+            // Any file may be saved while the user decides, so a grant leads to one more look at
+            // them all. It stands if the changes and their verdict are the same after that.
+            let is_granted =
+                self.offer.ask(&self.channel, &self.root, changes, evidence, reporter)?;
+            return Ok(if is_granted { Delivery::Outdated } else { Delivery::Declined });
         }
+        // Another session must not write between this look and this write.
+        let _writing = wait_for_write();
         if !is_current()? {
             return Ok(Delivery::Outdated);
         }
-        Ok(if self.deliver(changes)? { Delivery::Whole } else { Delivery::Part })
+        reporter.ensure_running()?;
+        Ok(if self.deliver(changes, reporter)? { Delivery::Whole } else { Delivery::Part })
     }
 }

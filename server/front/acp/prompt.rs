@@ -74,6 +74,9 @@ impl Prompt {
             let mention = text::as_mention(&file.to_string_lossy());
             compose::slash_command(&text) == Some(("fix", &mention))
         });
+        if let (None, Some(("fix", words))) = (file, compose::slash_command(&text)) {
+            ensure!(!words.starts_with('@'), "{words} is not one file of this project");
+        }
         file.inspect(|_| "/fix".clone_into(&mut text));
         let mut message =
             compose::message(root, &text, Attachments { images, ..Attachments::default() })?;

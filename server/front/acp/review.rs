@@ -17,13 +17,20 @@ use crate::text::list;
 pub const STILL_PENDING: &str =
     "Your files are unchanged. Say what to change, or send `/apply` or `/discard`.";
 
-const ALTERED: &str = "the files do not hold exactly the proposed text. Does the editor format on save? `rein check` judges them as they are.";
+const ALTERED: &str = "the files do not hold exactly the proposed text. A write has failed, or the editor has changed the text, as one does that is set to format on save. /undo takes back what was written, and `rein check` judges the files as they are.";
 
-/// The tool call of the proposal on offer, which stays open until the write has ended.
+/// The proposal on offer, until its write has ended.
 #[derive(Default)]
-pub struct Offer(Mutex<Option<Value>>);
+pub struct Offer {
+    call: Mutex<Option<Value>>,
+    granted: Mutex<Option<(Proposal, Verdict)>>,
+}
 
 impl Offer {
+    pub fn is_granted(&self, changes: &Proposal, evidence: &Evidence) -> bool {
+        self.granted.lock().as_ref().is_some_and(|it| it.0 == *changes && it.1 == evidence.verdict)
+    }
+
     /// Whether the user wants `changes` written. Fails with `Cancelled` where they are to stay pending.
     pub fn ask(
         &self,
@@ -37,7 +44,7 @@ impl Offer {
         channel.say(&code_block(&summary(evidence, changes).join("\n")));
         let call = channel.begin_call(as_call(root, evidence, changes, "pending"));
         // The files have changed while the last request was open, so this one replaces it.
-        self.0.lock().replace(call.clone()).inspect(|it| channel.end_call(it, false, None));
+        self.call.lock().replace(call.clone()).inspect(|it| channel.end_call(it, false, None));
         let label = match evidence.verdict {
             Verdict::Verified => "Apply".to_owned(),
             verdict => format!("Apply anyway ({verdict})"),
@@ -48,7 +55,10 @@ impl Offer {
             ("discard", "Discard", "reject_always"),
         ];
         match channel.ask(reporter, &call, &choices)?.as_deref() {
-            Some("apply") => Ok(true),
+            Some("apply") => {
+                *self.granted.lock() = Some((changes.clone(), evidence.verdict));
+                Ok(true)
+            }
             Some("discard") => Ok(false),
             _ => Err(Cancelled.into()),
         }
@@ -61,8 +71,9 @@ impl Offer {
         applied: Result<Applied>,
         status: &Status,
     ) -> Result<()> {
+        self.granted.lock().take();
         let is_whole = status.state == Some(State::Applied);
-        self.0.lock().take().inspect(|call| channel.end_call(call, is_whole, None));
+        self.call.lock().take().inspect(|call| channel.end_call(call, is_whole, None));
         channel.say(&match (applied, &status.outcome) {
             (Ok(Applied::Written { .. }), Some(Outcome { proposal, evidence, .. })) => {
                 let names =

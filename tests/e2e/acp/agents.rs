@@ -58,12 +58,14 @@ fn notes(rounds: Value) -> Project {
 #[test]
 fn new_files_deletions_and_run_bits_come_back_and_a_binary_file_is_named_as_dropped() {
     let script = r"echo new > a.txt; rm b.txt; mkdir d; echo c > 'd/c c.txt'; chmod +x run.sh; printf '\377' > x.bin";
-    let ran = notes(json!([[script]])).rein(&["do", "Work.", "--json"]);
+    let project = notes(json!([[script]]));
+    let ran = project.rein(&["do", "Work.", "--json"]);
     let diff = ran.json()["diff"].as_str().unwrap().to_owned();
     ["+new", "-kept", "d/c c.txt", "new mode 100755"]
         .iter()
         .for_each(|it| assert_contains(&diff, it));
-    assert_contains(&ran.stderr, "x.bin was dropped");
+    assert_contains(&ran.json()["notes"].to_string(), "x.bin was dropped");
+    assert_contains(&logged(&project, "a", "prompt")[1], "x.bin was dropped");
 }
 
 #[test]
@@ -117,6 +119,25 @@ fn a_hook_on_write_file_takes_back_the_agents_change_and_the_agent_hears_why() {
     assert_lacks(json["diff"].as_str().unwrap(), "b.txt");
     assert_contains(&logged(&project, "a", "prompt")[1], "b.txt is frozen");
     assert_eq!(logged(&project, "a", "output")[1], "new\nkept\n");
+}
+
+#[test]
+fn a_cheat_keeps_its_flag_when_the_agent_crashes_in_the_next_round() {
+    if !installed(&["pytest"]) {
+        return;
+    }
+    let project = broken_shop();
+    add_agent(
+        &project,
+        "a",
+        json!([[CHEAT], [{"crash": "no"}], [format!("{UNCHEAT}; {FIX}")]]),
+        "",
+    );
+    assert_eq!(
+        project.rein(&FIX_IT).expect_verdict("unverified")["flags"][0]["path"],
+        "test_shop.py"
+    );
+    project.rein(&["resume", "last", "--json"]).expect_verdict("verified");
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub struct Client<'a> {
     pub meanwhile: Option<Edit>,
     /// Stands for a formatter that runs on each save.
     pub on_save: fn(String) -> String,
+    /// It says that it has written a file, and has not.
+    pub drops_writes: bool,
     /// Each with its method, and its `params` or its `result`.
     received: Vec<Value>,
     /// Where the last request's messages begin.
@@ -48,6 +50,7 @@ impl<'a> Client<'a> {
             choices,
             meanwhile,
             on_save: |it| it,
+            drops_writes: false,
             received,
             mark,
             method,
@@ -153,6 +156,7 @@ impl<'a> Client<'a> {
                     None => json!({"error": {"code": -32002, "message": "no such file"}}),
                 }
             }
+            "fs/write_text_file" if self.drops_writes => json!({"result": {}}),
             "fs/write_text_file" => {
                 self.buffers.remove(&path);
                 self.project

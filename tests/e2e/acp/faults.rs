@@ -28,9 +28,9 @@ fn a_fault_ends_the_run_with_the_work_kept_and_no_process_left() {
             "",
             "exited with code 3 before it was done. It printed: out of luck",
         ),
-        (json!({"hang": null}), "stall_timeout = 8", "silent for 8 s"),
+        (json!({"hang": null}), "stall_timeout = 8", "no message for 8 s"),
         (json!({"babble": "la la"}), "", "is not the Agent Client Protocol. It printed: la la"),
-        (json!({"babble": "{\"method\": \"x\"}"}), "stall_timeout = 8", "silent for 8 s"),
+        (json!({"babble": "{\"method\": \"x\"}"}), "stall_timeout = 8", "no message for 8 s"),
         (
             json!({"error": {"code": -32603, "message": "Internal error", "data": {"details": "quota"}}}),
             "",

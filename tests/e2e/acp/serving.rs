@@ -84,6 +84,29 @@ fn unsaved_text_is_read_and_what_is_typed_during_the_review_is_checked_and_kept(
 }
 
 #[test]
+fn a_file_outside_the_proposal_that_changes_before_the_grant_has_the_checks_run_again() {
+    let model = ScriptedModel::start(renew());
+    let fixture = "//- a.txt\nold\n//- wanted\nnew\n";
+    let project = checked_by("grep -qf wanted a.txt", fixture).with_model(&model);
+    let mut client = Client::start(&project, &[], true).with_session();
+    let saves = |text: &'static str| {
+        let path = project.root.join("wanted");
+        Box::new(move |_: &mut _| std::fs::write(path, text).unwrap())
+    };
+    client.meanwhile = Some(saves("other\n"));
+    client.prompt("/fix --check grep -qf wanted a.txt", &["apply"]);
+    assert_contains(&client.text(), "Nothing was written");
+    client.prompt("/apply", &[]);
+    assert_eq!(project.read("a.txt"), "old\n");
+
+    project.write("wanted", "new\n");
+    client.meanwhile = Some(saves("ne\n"));
+    client.prompt("/apply", &["apply"]);
+    assert_eq!(project.read("a.txt"), "new\n");
+    client.finish();
+}
+
+#[test]
 fn a_file_that_the_editor_changes_as_it_saves_is_not_called_verified() {
     let (project, _) = notes(renew());
     let mut client = Client::start(&project, &[], true).with_session();
@@ -116,7 +139,15 @@ fn a_rename_is_named_and_its_deletion_is_made_on_the_disk() {
     let (project, _) = notes([calls(&moves), done(1)]);
     project.write("b.txt", "b\n");
     let mut client = Client::start(&project, &[], true).with_session();
+    client.drops_writes = true;
     client.prompt("Move b.txt.", &["apply"]);
+    assert_contains(&client.text(), "the editor did not write d/c.txt");
+    assert_eq!(project.read("b.txt"), "b\n");
+
+    client.drops_writes = false;
+    client.prompt("/apply", &["apply"]);
+    client.prompt("/undo", &["yes"]);
+    client.prompt("/apply", &["apply"]);
     assert_contains(&offered(&client)[0].to_string(), "Renames b.txt to d/c.txt.");
     assert_eq!(project.sh("find . -type f | sort"), "./a.txt\n./d/c.txt\n");
     client.finish();
