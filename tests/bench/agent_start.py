@@ -22,7 +22,7 @@ RESULTS = {"initialize": {"protocolVersion": 1}, "session/new": {"sessionId": "s
 for line in sys.stdin:
     request = json.loads(line)
     if request["method"] == "session/prompt":
-        open(sys.argv[1], "w").write(str(time.monotonic()))
+        open(sys.argv[1] + "/prompted", "w").write(str(time.monotonic()))
         words = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "So."}}
         print(json.dumps({"method": "session/update", "params": {"update": words}}))
     result = RESULTS.get(request["method"], {"stopReason": "end_turn"})
@@ -36,9 +36,16 @@ def milliseconds_to_prompt(
 ) -> float:
     began = time.monotonic()
     env = common.environment(scratch)
-    subprocess.run(
-        argv, input=stdin, text=True, env=env, cwd=root, capture_output=True, check=True
+    done = subprocess.run(
+        argv,
+        input=stdin,
+        text=True,
+        env=env,
+        cwd=root,
+        capture_output=True,
+        check=False,
     )
+    assert done.returncode == 0, done.stderr
     return (float((scratch / "state-folder/prompted").read_text()) - began) * 1000
 
 
@@ -46,7 +53,7 @@ def measure(root: Path, scratch: Path) -> list[str]:
     state, settings = scratch / "state-folder", scratch / "config/rein/config.toml"
     state.mkdir()
     settings.parent.mkdir(parents=True)
-    agent = [sys.executable, "-c", AGENT, str(state / "prompted")]
+    agent = [sys.executable, "-c", AGENT, str(state)]
     table = f"command = {json.dumps(agent)}\nstate = {json.dumps([str(state)])}"
     settings.write_text(f"[agents.stand-in]\n{table}\n")
     requests = "".join(json.dumps({"id": 1, "method": it}) + "\n" for it in METHODS)

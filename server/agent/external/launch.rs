@@ -49,7 +49,10 @@ pub fn prepare(
         let packages = file.ancestors().filter(|it| it.ends_with("node_modules")).last();
         packages.unwrap_or(file).to_owned()
     };
-    reach.readable.extend(reach.programs.iter().skip(1).map(with_packages));
+    let is_state = |file: &PathBuf| reach.writable.iter().any(|it| file.starts_with(it));
+    reach
+        .readable
+        .extend(reach.programs.iter().skip(1).filter(|it| !is_state(it)).map(with_packages));
     let state = match sandbox {
         Sandbox::Namespaces => Some(StateGuard::new(profile, &mut reach)?),
         Sandbox::Landlock | Sandbox::None => {
