@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::client::{Client, Switches};
 use super::python;
 use crate::support::{
-    ScriptedModel, assert_contains, assert_lacks, call, done, edit, installed, say,
+    ScriptedModel, Step, assert_contains, assert_lacks, call, done, edit, installed, say,
 };
 
 const SOURCE: &str = "//- a.py\ndef one():\n    return 1\n";
@@ -136,7 +136,7 @@ fn a_reviews_findings_are_diagnostics_that_follow_their_lines() {
 
 #[test]
 fn a_plan_is_shown_changed_and_approved() {
-    let model = ScriptedModel::start([say("1. Rush."), say("1. Take care."), done(1)]);
+    let model = ScriptedModel::start([say("1. Rush."), say("1. Take care."), Step::hang()]);
     let project = python(SOURCE).with_model(&model);
     let options = json!({"input": true, "preview": "client"});
     let mut client =
