@@ -2,12 +2,13 @@
 //!
 //! Rein speaks both sides: `agent/external` is a client, and `front/acp` is an agent.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::mpsc::Receiver;
 
 use crate::text;
 
@@ -75,8 +76,21 @@ pub enum Incoming {
     },
 }
 
+/// Reads on a thread of its own, at most `backlog` messages ahead. It reads on when nobody
+/// listens, since a broken pipe would keep the peer from ending well.
+pub fn listen(input: impl Read + Send + 'static, backlog: usize) -> Receiver<Incoming> {
+    let (sender, messages) = tokio::sync::mpsc::channel(backlog);
+    thread::spawn(move || {
+        let mut input = BufReader::new(input);
+        while let Ok(Some(message)) = read(&mut input) {
+            _ = sender.blocking_send(message);
+        }
+    });
+    messages
+}
+
 /// The next message, or `None` at the end of the input.
-pub fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
+fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
     let (mut line, limit) = (Vec::new(), MAX_MESSAGE_MIB << 20);
     while line.trim_ascii().is_empty() {
         line.clear();

@@ -144,15 +144,18 @@ fn take_round(
     let Reply { mut turn, fault, usage, mut lost_changes, .. } = reply;
     lost_changes.retain(|it| !run.checks.notes.contains(it));
     run.checks.notes.extend(lost_changes.clone());
-    let (mut closing, mut is_whole) = (turn.clone(), lost_changes.is_empty());
-    if !turn.calls.is_empty() {
-        closing = Turn { text: std::mem::take(&mut turn.text), ..Turn::default() };
+    let mut is_whole = lost_changes.is_empty();
+    let closing = if turn.calls.is_empty() {
+        turn
+    } else {
+        let text = std::mem::take(&mut turn.text);
         let (alert, have_succeeded) = call_tools(run, client, watchdog, turn)?;
         if let Some(Alert::Stop(why)) = alert {
             return Ok(Round::Stopped(why));
         }
         is_whole &= have_succeeded;
-    }
+        Turn { text, ..Turn::default() }
+    };
     Ok(match fault {
         // A resumed run has taken this round from its journal, and the fault may have passed.
         Some(_) if usage.requests == 0 => Round::Returned,

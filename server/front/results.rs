@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::run::{Evidence, Outcome, Proposal, Usage};
 use crate::session::check::{Judged, Problem, Source};
+use crate::text::list;
 
 const MAX_LISTED: usize = 50;
 const MAX_IN_FULL: usize = 5;
@@ -67,6 +68,10 @@ pub fn evidence_lines(evidence: &Evidence) -> Vec<String> {
     }));
     lines.extend(evidence.notes.iter().map(|note| format!("  {note}")));
     lines.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
+}
+
+pub fn file_names(proposal: &Proposal) -> String {
+    list(&Vec::from_iter(proposal.changes.iter().map(|it| it.path.display())))
 }
 
 /// "14:02" for today, and "30 Dec 14:02" for another day.

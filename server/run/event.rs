@@ -104,6 +104,17 @@ impl Checked {
 }
 
 impl Event {
+    /// Whether it is shown as a step that failed. Only on the change is a failing check a failure.
+    pub fn is_failure(&self) -> bool {
+        match self {
+            Self::CheckFinished { result, on } => !result.passed && *on == Checked::Change,
+            Self::AgentActed { succeeded, .. } | Self::ToolFinished { succeeded, .. } => !succeeded,
+            Self::QuickFixTried { passed, .. } => !passed,
+            Self::Withdrawn { .. } | Self::Retrying { .. } => true,
+            _ => false,
+        }
+    }
+
     /// One line for a progress display, where the event is worth one.
     pub fn headline(&self) -> Option<String> {
         let text = match self {

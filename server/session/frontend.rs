@@ -39,7 +39,7 @@ pub trait Frontend: Send + Sync {
 pub trait Editor {
     fn unsaved(&self) -> Buffers;
 
-    /// A file's text as the user sees it. `None` if the editor has not had the file open.
+    /// A file's text as the user sees it. `None` if the front end cannot tell.
     fn shown(&self, path: &Path) -> Option<Content>;
 
     /// Whether an apply waits for new checks when files outside the proposal have changed. Someone who

@@ -31,6 +31,12 @@ pub fn as_inert_quote(markdown: &str) -> String {
     escape_outside(&quote, &[])
 }
 
+/// More backticks than `text` has in a row.
+pub fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or_default();
+    "`".repeat(least.max(longest + 1))
+}
+
 fn escape_outside(text: &str, code: &[Range<usize>]) -> String {
     let (mut escaped, mut is_escaped, mut previous) = (String::new(), false, ' ');
     for (offset, letter) in text.char_indices() {

@@ -27,7 +27,7 @@ pub use form::{
 };
 pub use frames::{Frame, MAX_FRAME_MIB};
 pub use lines::{Lines, Point};
-pub use markdown::{Quotations, as_inert_quote, without_code};
+pub use markdown::{Quotations, as_inert_quote, fence, without_code};
 pub use mentions::{as_mention, mentions};
 pub use rope::Buffer;
 pub use saved::{accent_forms, decode, decode_settings, ensure_plain_lines, exactly};

@@ -91,6 +91,10 @@ impl Change {
         Some(&self.files[index])
     }
 
+    pub(super) fn has_written(&self, path: &Path, line: usize) -> bool {
+        self.file(path).is_some_and(|it| it.written_lines.binary_search(&line).is_ok())
+    }
+
     /// The change's test code, without the rest of it.
     pub fn tests_only(&self) -> &[FileChange] {
         self.tests_only.get_or_init(|| self.test_code(test_code::is_test_file))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -35,17 +34,7 @@ def milliseconds_to_prompt(
     argv: list[str], stdin: str, scratch: Path, root: Path
 ) -> float:
     began = time.monotonic()
-    env = common.environment(scratch)
-    done = subprocess.run(
-        argv,
-        input=stdin,
-        text=True,
-        env=env,
-        cwd=root,
-        capture_output=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
+    common.run(*argv, cwd=root, env=common.environment(scratch), stdin=stdin)
     return (float((scratch / "state-folder/prompted").read_text()) - began) * 1000
 
 

@@ -60,9 +60,16 @@ def machine() -> str:
     return f"{platform.node()} {platform.platform()}, {os.cpu_count()} cores"
 
 
-def run(*argv: str | Path, cwd: Path | None = None) -> str:
+def run(
+    *argv: str | Path,
+    cwd: Path | None = None,
+    env: dict[str, str] | None = None,
+    stdin: str | None = None,
+) -> str:
     """Runs a command that must succeed, and returns its output."""
-    done = subprocess.run(argv, cwd=cwd, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        argv, cwd=cwd, env=env, input=stdin, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         sys.exit(f"{' '.join(map(str, argv))} failed:\n{done.stdout}{done.stderr}")
     return done.stdout

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::hosts::Hosts;
 use super::profile::Profile;
 use super::proxy::Proxy;
 use super::state::StateGuard;
@@ -26,6 +27,8 @@ const UNENFORCED: &str = "Rein's `[tools]` rules, tool hooks and redaction do no
 pub struct Launch {
     pub command: Command,
     pub proxy: Option<Proxy>,
+    /// What the agent and its commands can reach, in a sentence.
+    pub reach: String,
     _state: Option<StateGuard>,
 }
 
@@ -42,6 +45,7 @@ pub fn prepare(
         platform::create_private_folder(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
+    let described = describe_reach(&reach.writable, &hosts);
     let is_outside = |path: &&PathBuf| path.is_absolute() && !path.starts_with(view.root());
     reach.programs.extend(argv.iter().filter(is_outside).filter(|it| it.is_file()).cloned());
     // A script that an interpreter runs is no program by itself, and may import its neighbours.
@@ -92,7 +96,7 @@ pub fn prepare(
         timeout: EXIT_GRACE,
         ..Command::default()
     };
-    Ok(Launch { command, proxy, _state: state })
+    Ok(Launch { command, proxy, reach: described, _state: state })
 }
 
 /// The question to put before an agent runs with less than the whole sandbox.
@@ -110,20 +114,17 @@ pub fn question(profile: &Profile, isolation: &Isolation) -> Option<String> {
     Some(format!("{danger} {UNENFORCED} Start it?"))
 }
 
-/// What the agent and its commands can reach, in a sentence.
-pub fn describe_reach(profile: &Profile) -> Result<String> {
-    let folders =
-        Vec::from_iter(profile.state_folders()?.iter().map(|it| it.display().to_string()));
+fn describe_reach(state_folders: &[PathBuf], hosts: &Hosts) -> String {
+    let folders = Vec::from_iter(state_folders.iter().map(|it| it.display().to_string()));
     let state = match folders.join(" and ") {
         all if all.is_empty() => "write nowhere else".to_owned(),
         all => format!("read and write {all}, with any login that is kept there"),
     };
-    Ok(format!("can change a private copy of the project, {state}, and reach {}", profile.hosts()?))
+    format!("can change a private copy of the project, {state}, and reach {hosts}")
 }
 
 /// Tells the user once, and again whenever any of it changes.
-pub fn introduce(profile: &Profile, reporter: &Reporter) -> Result<()> {
-    let (name, reach) = (&profile.name, describe_reach(profile)?);
+pub fn introduce(name: &str, reach: &str, reporter: &Reporter) -> Result<()> {
     let text = format!("The agent {name}, and every command that it runs, {reach}. {UNENFORCED}");
     let seen = folders::state("agents")?.join(&blake3::hash(text.as_bytes()).to_hex()[..24]);
     if !seen.exists() {

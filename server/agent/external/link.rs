@@ -1,8 +1,6 @@
 //! The client's side of the Agent Client Protocol, for one process of an agent.
 
-use std::io::BufReader;
 use std::process::{ChildStdin, ChildStdout};
-use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -44,20 +42,12 @@ impl<'a> Link<'a> {
         stall_timeout: Duration,
         reporter: &'a Reporter,
     ) -> Self {
-        let (sender, incoming) = mpsc::channel(4);
-        thread::spawn(move || {
-            let mut stdout = BufReader::new(stdout);
-            // It reads on when nobody listens, since a broken pipe would keep the agent from ending well.
-            while let Ok(Some(message)) = acp::read(&mut stdout) {
-                _ = sender.blocking_send(message);
-            }
-        });
         Self {
             activity,
             session: None,
             reporter,
             outgoing: Outgoing::new(stdin).0,
-            incoming,
+            incoming: acp::listen(stdout, 4),
             stall_timeout,
             capabilities: Value::Null,
             requests: 0,

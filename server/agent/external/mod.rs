@@ -49,6 +49,8 @@ struct Round {
     session: Option<String>,
     words: String,
     output: Output,
+    /// What the agent could reach, in a sentence.
+    reach: String,
 }
 
 impl Agent {
@@ -63,8 +65,8 @@ impl Agent {
         let open = |link: &mut Link, folder: &str, _: &Relocation| {
             link.open(folder, None).map(Value::from)
         };
-        self.round(shadow, view, &shadow.reporter, open)?.answer?;
-        launch::describe_reach(&self.profile)
+        let Round { answer, reach, .. } = self.round(shadow, view, &shadow.reporter, open)?;
+        answer.map(|_| reach)
     }
 
     fn round(
@@ -77,7 +79,7 @@ impl Agent {
         let (profile, isolation) = (&self.profile, shadow.isolation()?);
         let launch = launch::prepare(profile, &isolation, view, reporter)?;
         match launch::question(profile, &isolation) {
-            None => launch::introduce(profile, reporter)?,
+            None => launch::introduce(&profile.name, &launch.reach, reporter)?,
             Some(_) if self.is_approved.load(Ordering::Relaxed) => {}
             Some(question) => {
                 let name = &profile.name;
@@ -106,7 +108,7 @@ impl Agent {
             let text = explain(profile, &error, &output, stray_line, refused);
             anyhow::Error::msg(shadow.secrets().redact(&text))
         });
-        Ok(Round { answer, session, words, output })
+        Ok(Round { answer, session, words, output, reach: launch.reach.clone() })
     }
 }
 
@@ -131,7 +133,7 @@ impl Model for Agent {
         request: &Request,
     ) -> Result<Reply> {
         let earlier = prompt::last_session(&self.name, request.messages);
-        let Round { answer, session, words, output } =
+        let Round { answer, session, words, output, .. } =
             self.round(shadow, view, reporter, |link, folder, relocation| {
                 let remembers = link.open(folder, earlier.map(|it| it.0))?;
                 let after = earlier.filter(|_| remembers).map(|it| it.1);

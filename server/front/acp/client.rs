@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 
 use crate::acp::{Outgoing, RpcError, text_block};
 use crate::run::{Cancelled, Reporter, RunId, runtime};
+use crate::text::{fence, printable};
 
 const CANCEL_GRACE: Duration = Duration::from_secs(2);
 
@@ -147,7 +148,6 @@ pub fn as_content(markdown: &str) -> Value {
 
 /// Clients draw all text as Markdown. Nothing in `text` can end this block.
 pub fn code_block(text: &str) -> String {
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}text\n{}\n{fence}", crate::text::printable(text.trim_end()))
+    let fence = fence(text, 3);
+    format!("{fence}text\n{}\n{fence}", printable(text.trim_end()))
 }

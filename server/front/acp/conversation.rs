@@ -12,10 +12,10 @@ use super::files::Files;
 use super::progress::Progress;
 use super::{prompt, review};
 use crate::config::Overrides;
+use crate::front::results::file_names;
 use crate::journal::StoredRun;
 use crate::run::{Reporter, RunId, Task, UserMessage, Verdict};
 use crate::session::{Accepted, ApplyMode, Frontend, Session, compose};
-use crate::text::list;
 
 const COMMANDS: [(&str, &str); 4] = [
     ("apply", "Show the proposal again, to apply it"),
@@ -86,7 +86,8 @@ impl Conversation {
         let _at_work = self.at_work.lock();
         turn.ensure_running()?;
         let prompt = prompt::read(&self.files.root, blocks)?;
-        if let Some((name, _)) = compose::slash_command(&prompt.text) {
+        let command = compose::slash_command(&prompt.text);
+        if let Some((name, _)) = command {
             let names = Vec::from_iter(
                 compose::commands(&self.files.root, &COMMANDS).into_iter().map(|it| it.0),
             );
@@ -102,9 +103,7 @@ impl Conversation {
             .into_iter()
             .flat_map(|it| it.proposal.changes);
         self.files.refresh(turn, prompt.files.iter().cloned().chain(proposed.map(|it| it.path)))?;
-        match compose::slash_command(&prompt.text)
-            .filter(|(name, _)| COMMANDS.iter().any(|it| it.0 == *name))
-        {
+        match command.filter(|(name, _)| COMMANDS.iter().any(|it| it.0 == *name)) {
             Some((name, rest)) => {
                 ensure!(rest.is_empty(), "/{name} takes no argument");
                 self.run_command(name, turn)
@@ -171,8 +170,7 @@ impl Conversation {
         match name {
             "discard" => session.discard().map(|()| self.channel.say("Discarded.")),
             "undo" => {
-                let changes = session.undo()?.changes.changes;
-                let names = list(&Vec::from_iter(changes.iter().map(|it| it.path.display())));
+                let names = file_names(&session.undo()?.changes);
                 self.channel.say(&code_block(&format!("Undone in {names}.")));
                 Ok(())
             }

@@ -15,7 +15,6 @@ mod review;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread;
 
 use serde_json::{Map, Value};
 
@@ -30,12 +29,7 @@ pub fn serve(root: PathBuf, flags: Map<String, Value>, reporter: &Reporter) {
     let (outgoing, writer) = Outgoing::new(io::stdout());
     let client = Arc::new(Client::new(outgoing.clone()));
     let mut server = Server::new(client.clone(), root, flags, reporter.clone());
-    let (sender, mut messages) = tokio::sync::mpsc::channel(16);
-    thread::spawn(move || {
-        while let Ok(Some(message)) = acp::read(&mut io::stdin().lock()) {
-            _ = sender.blocking_send(message);
-        }
-    });
+    let mut messages = acp::listen(io::stdin(), 16);
     while let Ok(Some(message)) = reporter.wait(messages.recv()) {
         match message {
             Incoming::Request { id, method, params } => server.on_request(id, &method, params),

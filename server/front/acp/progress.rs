@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::client::{Channel, Choice, as_content, code_block, status};
-use crate::run::{Answer, Checked, Event, Question, Reporter, Watcher};
+use crate::run::{Answer, Event, Question, Reporter, Watcher};
 use crate::text::{clip, cut};
 
 const MAX_OUTPUT_BYTES: usize = 4000;
@@ -81,7 +81,7 @@ impl Progress {
 
 impl Watcher for Progress {
     fn on_event(&self, event: &Event) {
-        let title = event.headline().unwrap_or_default();
+        let (title, succeeded) = (event.headline().unwrap_or_default(), !event.is_failure());
         match event {
             Event::ModelText { text } => self.channel.stream(text),
             Event::ModelReplied { text, .. } if !text.is_empty() => self.channel.stream("\n\n"),
@@ -95,33 +95,26 @@ impl Watcher for Progress {
                 }
                 self.begin(name, call);
             }
-            Event::ToolFinished { name, succeeded, output } => {
-                _ = self.end(name, *succeeded, output)
-            }
+            Event::ToolFinished { name, output, .. } => _ = self.end(name, succeeded, output),
             Event::CheckStarted { command, .. } => {
                 self.begin(command, json!({"title": title, "kind": "execute"}))
             }
-            Event::CheckFinished { result, on } => {
-                let succeeded = result.passed || *on != Checked::Change;
+            Event::CheckFinished { result, .. } => {
                 if !self.end(&result.command, succeeded, &title) {
                     step(&self.channel, "execute", &title, succeeded, "");
                 }
             }
-            Event::AgentActed { kind, succeeded, output, .. } => {
+            Event::AgentActed { kind, output, .. } => {
                 let kind = ["read", "search", "execute", "fetch", "think"]
                     .into_iter()
                     .find(|it| it == kind);
-                step(&self.channel, kind.unwrap_or("other"), &title, *succeeded, output);
+                step(&self.channel, kind.unwrap_or("other"), &title, succeeded, output);
             }
-            Event::QuickFixTried { passed, .. } => {
-                step(&self.channel, "other", &title, *passed, "")
-            }
-            Event::Retrying { .. } | Event::Withdrawn { .. } => {
-                step(&self.channel, "other", &title, false, "")
-            }
-            Event::Reproduced { .. } | Event::Reconsidering => {
-                step(&self.channel, "other", &title, true, "")
-            }
+            Event::QuickFixTried { .. }
+            | Event::Retrying { .. }
+            | Event::Withdrawn { .. }
+            | Event::Reproduced { .. }
+            | Event::Reconsidering => step(&self.channel, "other", &title, succeeded, ""),
             Event::Status { .. }
             | Event::ModelAsked { .. }
             | Event::ModelReplied { .. }

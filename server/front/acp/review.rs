@@ -9,10 +9,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::client::{Channel, Choice, as_content, code_block, status};
-use crate::front::results::evidence_lines;
+use crate::front::results::{evidence_lines, file_names};
 use crate::run::{Cancelled, Evidence, Outcome, Proposal, Reporter, Verdict, renames};
 use crate::session::{Applied, Refusal, State, Status};
-use crate::text::list;
 
 pub const STILL_PENDING: &str =
     "Your files are unchanged. Say what to change, or send `/apply` or `/discard`.";
@@ -40,9 +39,10 @@ impl Offer {
         evidence: &Evidence,
         reporter: &Reporter,
     ) -> Result<bool> {
+        let lines = summary(evidence, changes);
         // Some clients show a request's first diff, and neither its title nor its other content.
-        channel.say(&code_block(&summary(evidence, changes).join("\n")));
-        let call = channel.begin_call(as_call(root, evidence, changes, "pending"));
+        channel.say(&code_block(&lines.join("\n")));
+        let call = channel.begin_call(as_call(root, &lines, changes, "pending"));
         // The files have changed while the last request was open, so this one replaces it.
         self.call.lock().replace(call.clone()).inspect(|it| channel.end_call(it, false, None));
         let label = match evidence.verdict {
@@ -76,8 +76,7 @@ impl Offer {
         self.call.lock().take().inspect(|call| channel.end_call(call, is_whole, None));
         channel.say(&match (applied, &status.outcome) {
             (Ok(Applied::Written { .. }), Some(Outcome { proposal, evidence, .. })) => {
-                let names =
-                    list(&Vec::from_iter(proposal.changes.iter().map(|it| it.path.display())));
+                let names = file_names(proposal);
                 code_block(&match is_whole {
                     true => {
                         format!("Applied to {names}, as {}. /undo takes it back.", evidence.word())
@@ -100,15 +99,16 @@ impl Offer {
 
 /// An outcome that is not on offer.
 pub fn show(channel: &Channel, root: &Path, Outcome { evidence, proposal, .. }: &Outcome) {
+    let lines = summary(evidence, proposal);
     if !proposal.is_empty() {
         channel.begin_call(as_call(
             root,
-            evidence,
+            &lines,
             proposal,
             status(evidence.verdict != Verdict::Failed),
         ));
     }
-    channel.say(&code_block(&summary(evidence, proposal).join("\n")));
+    channel.say(&code_block(&lines.join("\n")));
 }
 
 /// The evidence, and a line for each file, since a diff can show neither a deletion nor a mode.
@@ -129,8 +129,8 @@ fn summary(evidence: &Evidence, changes: &Proposal) -> Vec<String> {
     evidence_lines(evidence).into_iter().chain(files).collect()
 }
 
-fn as_call(root: &Path, evidence: &Evidence, changes: &Proposal, status: &str) -> Value {
-    let lines = summary(evidence, changes);
+/// `lines` is the `summary` of `changes`.
+fn as_call(root: &Path, lines: &[String], changes: &Proposal, status: &str) -> Value {
     let absolute = |path: &Path| root.join(path).to_string_lossy().into_owned();
     let diffs = changes.changes.iter().map(|it| {
         let after = it.after.as_deref().unwrap_or_default();

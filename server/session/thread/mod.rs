@@ -16,8 +16,7 @@ use super::lifecycle::{Lifecycle, State, Transition, Turn};
 use crate::journal::{self, Extent, Fate, Record, StoredRun};
 use crate::model::Reply;
 use crate::run::{
-    Answer, Attachments, Checked, Event, Outcome, Proposal, Question, RunId, Task, UserMessage,
-    Verdict,
+    Answer, Attachments, Event, Outcome, Proposal, Question, RunId, Task, UserMessage, Verdict,
 };
 use crate::text::{clip, count, cut};
 pub use entry::{Card, ChangedFile, Entry, Said, Step, steps_title};
@@ -263,24 +262,22 @@ fn tool_step(name: &str, arguments: &str, output: &str, failed: bool) -> Step {
 }
 
 fn event_step(event: &Event) -> Option<Step> {
-    let (kind, failed) = match event {
-        Event::CheckFinished { result, on } => ("check", !result.passed && *on == Checked::Change),
-        Event::AgentActed { kind, title, succeeded, output } => {
+    let failed = event.is_failure();
+    let kind = match event {
+        Event::CheckFinished { .. } => "check",
+        Event::AgentActed { kind, title, output, .. } => {
             let kind = match kind.as_str() {
                 "read" | "search" => "read",
                 "execute" => "command",
                 _ => "tool call",
             };
-            return Some(Step {
-                kind,
-                title: title.clone(),
-                output: output.clone(),
-                failed: !succeeded,
-            });
+            return Some(Step { kind, title: title.clone(), output: output.clone(), failed });
         }
-        Event::QuickFixTried { passed, .. } => ("", !passed),
-        Event::Withdrawn { .. } | Event::Retrying { .. } => ("", true),
-        Event::Reproduced { .. } | Event::Reconsidering => ("", false),
+        Event::QuickFixTried { .. }
+        | Event::Withdrawn { .. }
+        | Event::Retrying { .. }
+        | Event::Reproduced { .. }
+        | Event::Reconsidering => "",
         _ => return None,
     };
     Some(Step { kind, title: event.headline()?, output: String::new(), failed })

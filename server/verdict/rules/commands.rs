@@ -137,9 +137,7 @@ fn compare_failures(
     // CI makes errors of lints, and a newer linter finds some in any project once that builds.
     let hid_lints = check.about.is_optional && gone.iter().any(|(it, _)| it.stage < Stage::Lint);
     let was_hidden = |finding: &Finding| {
-        let file = facts.change.file(finding.path());
-        let is_written =
-            file.is_some_and(|it| it.written_lines.binary_search(&finding.line()).is_ok());
+        let is_written = facts.change.has_written(finding.path(), finding.line());
         hid_lints && finding.stage == Stage::Lint && !is_written
     };
     let new: Vec<_> =

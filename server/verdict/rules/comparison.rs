@@ -132,10 +132,9 @@ fn classify(
     // An error that is gone now can have kept the check from reporting a later stage or file.
     let first_gone = gone.iter().filter(|(it, _)| it.is_error()).map(|(it, _)| it.stage).min();
     let was_hidden = |finding: &Finding| {
-        let file = facts.change.file(finding.path());
         let was_unreached = || !before.read.is_empty() && !before.reads(finding.path());
         first_gone.is_some_and(|it| it < finding.stage || it == Stage::Syntax || was_unreached())
-            && file.is_none_or(|it| it.written_lines.binary_search(&finding.line()).is_err())
+            && !facts.change.has_written(finding.path(), finding.line())
     };
 
     // A target is not fixed if it is unreported only because the check no longer gets that far.

@@ -79,7 +79,7 @@ fn a_known_agents_settings_cannot_be_changed_added_or_swapped() {
     assert!(!state.join("hooks").exists() && !state.join("settings.local.json").exists());
 }
 
-/// Answers every request with its first line, and reports that line too.
+/// Answers every request with "reached", and reports the request's head.
 fn echo_server() -> (u16, mpsc::Receiver<String>) {
     let (listener, (sender, requests)) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());

@@ -49,6 +49,7 @@ fn a_write_that_no_proposal_can_hold_is_named_and_deletes_nothing() {
             dropped.collect::<Vec<_>>().join(" "),
             "file/a folder link link/b new.txt old.txt file folder/a"
         );
+        assert!(told.contains("[exit code 0]\n[A change to "), "{told}");
         assert!(told.ends_with("dropped]\n[Changed new.sh]\n[Deleted old.sh]"), "{told}");
     }
 }

@@ -13,12 +13,12 @@ use crate::front::cli::invocation::Invocation;
 use crate::front::cli::report::{self, DIM};
 use crate::front::cli::terminal::Terminal;
 use crate::front::cli::{review, task};
+use crate::front::results::file_names;
 use crate::journal::StoredRun;
-use crate::run::{Attachments, Proposal, Reporter, Task, UserMessage, Verdict};
+use crate::run::{Attachments, Reporter, Task, UserMessage, Verdict};
 use crate::session::{
     Accepted, Amendment, Applied, ApplyMode, Frontend, Session, Status, Transition, compose,
 };
-use crate::text::list;
 
 /// The slow part of a line's work.
 pub type Job = Box<dyn FnOnce() -> Result<()> + Send>;
@@ -163,7 +163,7 @@ pub fn prepare(chat: &Arc<Chat>, line: &str) -> Result<Option<Job>> {
     let job: Job = match name {
         "apply" => Box::new(move || apply(&chat, &session)),
         "undo" => Box::new(move || {
-            report::line(&format!("Undone in {}.", names(&session.undo()?.changes)));
+            report::line(&format!("Undone in {}.", file_names(&session.undo()?.changes)));
             Ok(())
         }),
         "hunks" => Box::new(move || {
@@ -253,7 +253,7 @@ fn apply(chat: &Chat, session: &Session) -> Result<()> {
     if was_merged {
         report::evidence(&outcome);
     }
-    report::line(&format!("Applied to {}. /undo takes it back.", names(&outcome.proposal)));
+    report::line(&format!("Applied to {}. /undo takes it back.", file_names(&outcome.proposal)));
     Ok(())
 }
 
@@ -273,8 +273,4 @@ fn help(chat: &Chat) {
     for (name, what) in compose::commands(&chat.root, &COMMANDS) {
         report::line(&format!("/{name:<9} {what}"));
     }
-}
-
-fn names(proposal: &Proposal) -> String {
-    list(&Vec::from_iter(proposal.changes.iter().map(|it| it.path.display())))
 }

@@ -4,7 +4,7 @@
 
 use crate::run::Verdict;
 use crate::session::check::{Judged, Problem};
-use crate::text::cut;
+use crate::text::{cut, fence};
 
 /// With these, a page stays under the 65,536 characters that GitHub takes in a comment.
 const MAX_LISTED: usize = 30;
@@ -97,10 +97,4 @@ fn code(text: &str) -> String {
 fn block(text: &str) -> String {
     let fence = fence(text, 3);
     format!("{fence}text\n{}\n{fence}", text.trim_end())
-}
-
-/// More backticks than `text` has in a row.
-fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(least.max(longest + 1))
 }
