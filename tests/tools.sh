@@ -87,6 +87,8 @@ from_npm mocha mocha
 from_npm vitest vitest@4
 from_npm pnpm pnpm@10
 from_pypi uv uv
+from_pypi uvx uv
+from_pypi wheel wheel
 # Each of these has an environment to itself, which the tests find by its name.
 kept_aside() {
   local prefix=$REIN_TEST_CACHE/$1
