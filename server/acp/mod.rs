@@ -115,7 +115,7 @@ fn parse(line: &[u8]) -> Result<Incoming, RpcError> {
     let message: Value = serde_json::from_slice(line).map_err(|error| {
         RpcError::new(RpcError::NOT_JSON, format!("a line is not JSON: {error}"))
     })?;
-    let invalid = || RpcError::new(RpcError::INVALID_REQUEST, "a line is no JSON-RPC message");
+    let invalid = || RpcError::new(RpcError::INVALID_REQUEST, "a line is not a JSON-RPC message");
     let Value::Object(mut message) = message else { return Err(invalid()) };
     let [id, method, params, result, error] =
         ["id", "method", "params", "result", "error"].map(|key| message.remove(key));

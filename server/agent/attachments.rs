@@ -99,7 +99,7 @@ fn resolve(run: &Run, name: &str) -> Vec<Span> {
     if name.contains('/') {
         if !found.exists() && !name.starts_with('~') {
             run.reporter
-                .notice(format!("@{name} names no file; paths start at the project's root"));
+                .notice(format!("@{name} matches no file; write the path from the project's root"));
         }
         return Vec::new();
     }

@@ -17,7 +17,7 @@ const OLD_ARGUMENT_BYTES: usize = 160;
 const OLD_TEXT_BYTES: usize = 400;
 
 pub fn compact(run: &mut Run, window: &Window) -> Result<()> {
-    run.reporter.status("Making room in the model's window");
+    run.reporter.status("Shortening the history to fit the model's context window");
     let conversation = &run.conversation;
     let messages = conversation.messages().get(1..).unwrap_or_default();
     let last_turn =
@@ -61,7 +61,7 @@ pub fn compact(run: &mut Run, window: &Window) -> Result<()> {
     run.conversation.restart(instructions + &past + &survivors);
     ensure!(
         window.fits(run.conversation.messages()),
-        "the task does not fit the model's window, which leaves about {} tokens for it; shorten it, or raise `--context-window`",
+        "the task does not fit the model's context window, which leaves about {} tokens for it; shorten it, or raise `--context-window`",
         window.room()
     );
     Ok(())

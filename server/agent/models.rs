@@ -10,7 +10,7 @@ use crate::config::{AGENT_PREFIX, Config, ModelSettings, Settings};
 use crate::model::{self, Model};
 
 pub const HOW_TO_NAME_A_MODEL: &str =
-    "name one with `--model PROVIDER/NAME`, with REIN_MODEL, or with `model` in your settings";
+    "set one with `--model PROVIDER/NAME`, with REIN_MODEL, or with `model` in your settings";
 
 pub fn needs_a_model() -> String {
     format!("this needs a model; {HOW_TO_NAME_A_MODEL}")

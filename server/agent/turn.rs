@@ -145,7 +145,7 @@ fn restore_edits(run: &mut Run, edits: &Proposal) -> Result<()> {
     for change in &edits.changes {
         let merged = rebase::merge(change, run.view.original(&change.path)?).with_context(|| {
             format!(
-                "{} has changed since the run, and that conflicts with the run's edits; take that change back, or discard the proposal",
+                "{} has changed since the run, and that conflicts with the run's edits; revert that change, or discard the proposal",
                 change.path.display()
             )
         })?;
@@ -195,7 +195,7 @@ fn end(run: &mut Run, result: Result<Judgement>) -> Outcome {
     };
     let finished = Record::Finished(Box::new(outcome.clone()));
     if let Err(error) = saved.and_then(|()| run.recorder.append(finished)) {
-        let note = format!("This run is not stored: {error:#}");
+        let note = format!("This run could not be saved: {error:#}");
         outcome.evidence = judgement.with_notes([note]).evidence();
     }
     outcome

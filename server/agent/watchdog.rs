@@ -130,7 +130,7 @@ impl Watchdog {
             3 => Some(Alert::Warn(
                 "Warning: your edits are going in a cycle; the files have been like this twice before. Try another approach, or the run stops.".into(),
             )),
-            _ => Some(Alert::Stop("stopped because the model's edits went in a cycle".into())),
+            _ => Some(Alert::Stop("stopped because the model kept undoing and redoing its edits".into())),
         }
     }
 

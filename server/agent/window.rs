@@ -111,7 +111,7 @@ impl Window {
     fn ensure_room(&self) -> Result<()> {
         ensure!(
             self.room() >= MIN_ROOM_TOKENS,
-            "a window of {} tokens is too small: the prompt and the tools take about {}. Raise the server's window and `--context-window`, or switch tools off",
+            "a context window of {} tokens is too small: the prompt and the tools take about {}. Raise the server's context size and `--context-window`, or switch tools off",
             self.tokens,
             self.fixed_tokens
         );

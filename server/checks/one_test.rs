@@ -137,7 +137,7 @@ impl Test {
             Some("jest") => &["jest", "-t"],
             Some(_) => &["mocha", "--grep"],
             None => bail!(
-                "Rein knows no runner for this test; fix it with `--check` and the command that runs it"
+                "Rein does not know how to run this test; pass the command that runs it to `rein fix --check`"
             ),
         };
         let is_local =

@@ -25,7 +25,7 @@ pub fn validate(allowance: &str) -> Result<()> {
     let (kind, _) = split(allowance);
     ensure!(
         KINDS.contains(&kind),
-        "`allow` names no kind of flag: {kind}. The kinds are {}",
+        "unknown flag kind in `allow`: {kind}. The kinds are {}",
         KINDS.join(", ")
     );
     ensure!(!allowance.ends_with(':'), "`allow` has no path after {allowance}");

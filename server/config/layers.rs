@@ -193,7 +193,7 @@ fn remove_endpoints(project: &mut Table, user: &Table) -> Vec<String> {
         .map(|key| {
             let what = match key {
                 "journal_megabytes" => "which runs are kept",
-                _ if key.starts_with("prepare") => "what is spent without your asking",
+                _ if key.starts_with("prepare") => "how much Rein spends in the background",
                 "agent" | "agents" => "which agent runs",
                 "allow" => "which flags you accept",
                 _ => "the endpoint or the key",

@@ -51,11 +51,11 @@ pub struct Settings {
     pub api_key_env: Option<String>,
     /// A shell command that prints the key. It runs again when the key is refused.
     pub api_key_command: Option<String>,
-    /// The model's window, in tokens. Unset, Rein uses at most 200,000, and 32,768 where it is unknown.
+    /// The model's context window, in tokens. Unset, Rein uses at most 200,000, and 32,768 where it is unknown.
     pub context_window: Option<NonZeroU32>,
     /// How the model edits.
     pub mode: Mode,
-    /// How the provider is spoken to.
+    /// Options for requests to the provider.
     pub provider: ProviderSettings,
     /// Other models, for parts of the work.
     pub roles: RoleSettings,
@@ -69,7 +69,7 @@ pub struct Settings {
 
     /// Agree on a plan before any edit.
     pub plan: bool,
-    /// Have a reviewer look for faults in the change.
+    /// Have a model review the change in a separate conversation.
     pub review: bool,
     /// How often a reviewer's findings go back to the editing model.
     pub review_rounds: u8,
@@ -94,23 +94,23 @@ pub struct Settings {
     pub max_output_tokens: Option<NonZeroU32>,
     /// A run stops when one tool has failed this many times in a row.
     pub max_tool_failures: NonZeroU32,
-    /// Seconds for a command that the model runs.
+    /// The time limit for each command that the model runs, in seconds.
     pub timeout: NonZeroU64,
 
     /// Try the fixes that need no model first.
     pub quick_fix: bool,
-    /// What Rein works out in an editor before it is asked. A project cannot set `model`.
+    /// Which fixes Rein prepares in the background in an editor. A project cannot set `model`.
     pub prepare: Prepare,
     /// The most tokens that `prepare = "model"` spends in a day, over all projects.
     pub prepare_max_tokens: u64,
     /// The most that `prepare = "model"` may cost in a day.
     #[schemars(range(min = 0))]
     pub prepare_max_cost: f64,
-    /// Reuse what a check said of the very same files in an earlier run.
+    /// Reuse a check's result from an earlier run if no file has changed.
     pub remember_checks: bool,
     /// Ask the project's own language server for fixes, references and renames.
     pub language_servers: bool,
-    /// Seconds for a check.
+    /// The time limit for each check, in seconds.
     pub check_timeout: NonZeroU64,
     /// Find out which changed lines the tests run.
     pub coverage: bool,
@@ -136,7 +136,7 @@ pub struct Settings {
     pub mcp: Vec<McpSettings>,
     /// How code is found for the model.
     pub context: ContextSettings,
-    /// Megabytes of journals, over all projects. The oldest go first.
+    /// Disk space for the journals of all projects, in megabytes. The oldest are deleted first.
     pub journal_megabytes: u64,
 }
 

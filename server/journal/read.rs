@@ -113,7 +113,7 @@ fn read_header(reader: &mut impl BufRead) -> Result<(Header, u64)> {
     let length = reader.read_line(&mut line)? as u64;
     let line = line.trim_start_matches(crate::text::BYTE_ORDER_MARK);
     let Versioned { version } =
-        serde_json::from_str(line).context("its first line is no journal's header")?;
+        serde_json::from_str(line).context("its first line is not a journal header")?;
     ensure!(version <= VERSION, "a newer Rein wrote it, in format {version}; upgrade Rein");
     Ok((serde_json::from_str(line)?, length))
 }

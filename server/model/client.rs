@@ -94,7 +94,7 @@ impl Model for Client {
                     {
                         let cause = RequestError::Server(response).cause(endpoint);
                         reporter.notice(format!(
-                            "Going on without the images, which {} refuses: {cause}",
+                            "Continuing without the images, because {} does not accept them: {cause}",
                             endpoint.name
                         ));
                         self.quirks.lock().refuses_images = true;

@@ -29,7 +29,7 @@ impl Embedder {
     pub fn connect(config: &Config, model: &ModelSettings) -> Result<Self> {
         ensure!(
             !model.model.starts_with("anthropic/"),
-            "Anthropic serves no embeddings. Choose a model of openai, openai-compatible or ollama."
+            "Anthropic has no embedding models. Choose a model from openai, openai-compatible or ollama."
         );
         Ok(Self { http: Http::new(Endpoint::resolve(&config.settings, model, &process_variable)?) })
     }

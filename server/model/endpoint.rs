@@ -79,7 +79,7 @@ impl Endpoint {
         }
         ensure!(
             settings.temperature.is_none_or(|it| it.is_finite() && it >= 0.0),
-            "`provider.temperature` must be a number from 0 up"
+            "`provider.temperature` must be a number, 0 or greater"
         );
         let has_headers = !settings.headers.is_empty() || !settings.headers_env.is_empty();
         if key.is_none() && is_own && !has_headers && base.scheme() == "https" {
@@ -158,9 +158,9 @@ impl Endpoint {
 
     fn set_header(&mut self, name: &str, value: &str) -> Result<()> {
         let header = HeaderName::try_from(name).ok();
-        let header = header.with_context(|| format!("{name:?} is not a header's name"))?;
+        let header = header.with_context(|| format!("{name:?} is not a valid header name"))?;
         let mut value = HeaderValue::try_from(value).ok().with_context(|| {
-            format!("the value of the header {name} holds a line break or a control character")
+            format!("the value of the header {name} contains a line break or a control character")
         })?;
         value.set_sensitive(true);
         self.headers.insert(header, value);
@@ -193,7 +193,7 @@ fn required(variable: &str, setting: &str, variables: Variables) -> Result<Strin
         if variable.chars().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_') {
             format!("{variable}, which `{setting}` names, is not set. Export it, with the key.")
         } else {
-            format!("`{setting}` names no variable that is set. It takes a name, not the key.")
+            format!("the variable named in `{setting}` is not set. This setting takes a variable's name, not the key itself.")
         }
     })
 }

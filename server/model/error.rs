@@ -95,12 +95,12 @@ impl RequestError {
                     endpoint.model
                 ),
                 Kind::NotFound => format!(
-                    "{address} does not know the model {}, or the path ({cause}). Check the model's name, and `base_url`, which mostly ends in /v1.",
+                    "{address} does not know the model {}, or the path ({cause}). Check the model's name, and `base_url`, which usually ends in /v1.",
                     endpoint.model
                 ),
                 Kind::Overflow => {
                     let message = format!(
-                        "the request does not fit the window of {name} ({cause}). Set `context_window` to what the server allows, or give the server a larger window."
+                        "the request does not fit the context window of {name} ({cause}). Set `context_window` to what the server allows, or raise the server's context size."
                     );
                     return Overflow { window: response.window(), message }.into();
                 }

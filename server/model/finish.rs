@@ -87,7 +87,7 @@ pub fn end(reply: &mut PartialReply, reason: &str) -> Result<(), RequestError> {
         () if is_among(COMPLETE) => Finish::Complete,
         () => {
             return Err(RequestError::Fatal(format!(
-                "the reply ended for a reason that Rein does not know ({reason}), so it may not be whole. Try again, or choose another model"
+                "the reply ended for a reason that Rein does not know ({reason}), so it may be incomplete. Try again, or choose another model"
             )));
         }
     });

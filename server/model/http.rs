@@ -74,7 +74,7 @@ impl Http {
         let kind = header(&response, CONTENT_TYPE.as_str()).unwrap_or_default();
         if kind.starts_with("text/html") {
             return Err(RequestError::Fatal(
-                "the answer is a web page. Check `base_url`, which mostly ends in /v1, and any proxy".into(),
+                "the answer is a web page. Check `base_url`, which usually ends in /v1, and any proxy".into(),
             ));
         }
         let messages = match framing {

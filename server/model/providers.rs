@@ -152,7 +152,7 @@ impl Provider {
             let is_plain = |it: char| it.is_ascii_alphanumeric() || it == '-';
             match found {
                 Some((name, value)) if !value.chars().all(is_plain) => {
-                    bail!("{name} may hold only letters, digits and hyphens")
+                    bail!("{name} may contain only letters, digits and hyphens")
                 }
                 found => Ok(found.map(|it| it.1)),
             }
@@ -197,7 +197,7 @@ impl Provider {
                     model.chars().all(|it| it.is_ascii_alphanumeric() || "-_.@".contains(it));
                 ensure!(
                     is_plain,
-                    "{model:?} is no model's name on Vertex. Write one such as claude-sonnet-5-5."
+                    "{model:?} is not a valid model name on Vertex. Use one such as claude-sonnet-5-5."
                 );
                 (Api::Messages, "/publishers/anthropic/models".to_owned())
             }
@@ -290,7 +290,7 @@ mod tests {
         for (name, set, wanted) in [
             ("bedrock/x", "", "Set AWS_REGION"),
             ("bedrock/x", "AWS_REGION=other.test/", "only letters"),
-            ("vertex/claude/../../x", "GOOGLE_CLOUD_PROJECT=p", "no model's name"),
+            ("vertex/claude/../../x", "GOOGLE_CLOUD_PROJECT=p", "not a valid model name"),
         ] {
             assert!(address(name, set).unwrap_err().to_string().contains(wanted), "{name}");
         }

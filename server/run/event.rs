@@ -140,7 +140,7 @@ impl Event {
             Self::AgentActed { title, succeeded: true, .. } => title.clone(),
             Self::AgentActed { title, .. } => format!("{title} (failed)"),
             Self::Reconsidering => "Showing the concerns to the model".to_owned(),
-            Self::Withdrawn { reason } => format!("Not yet: {reason}"),
+            Self::Withdrawn { reason } => format!("Proposal withdrawn: {reason}"),
             Self::ModelText { .. }
             | Self::ModelReplied { .. }
             | Self::ToolFinished { .. }

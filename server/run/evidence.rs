@@ -122,7 +122,7 @@ impl Flag {
             ("test_skipped", Some(test)) => format!("{test} is now skipped"),
             ("test_removed", Some(test)) => format!("{test} no longer runs"),
             ("test_weakened", Some(test)) => format!("{test} now checks less"),
-            ("expectation_changed", Some(test)) => format!("{test} has other values now"),
+            ("expectation_changed", Some(test)) => format!("{test} now expects different values"),
             _ => self.clone().without_remedy().message,
         }
     }

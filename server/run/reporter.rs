@@ -110,7 +110,7 @@ pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        Err(anyhow!("an internal fault ({text}); please report it, with Rein's log"))
+        Err(anyhow!("internal error ({text}); please report it, with Rein's log"))
     })
 }
 

@@ -50,7 +50,7 @@ pub fn amended(
         Amendment::DropHunks(ids) => {
             let known = hunks(&proposal);
             let are_known = ids.iter().all(|id| known.iter().any(|hunk| hunk.id == *id));
-            ensure!(are_known, "the proposal no longer has that hunk; look at it again");
+            ensure!(are_known, "the proposal no longer has that hunk; open the proposal again");
             proposal = without_hunks(&proposal, ids);
         }
         Amendment::EditFiles(files) => files.iter().try_for_each(|it| edit(&mut proposal, it))?,
@@ -86,7 +86,7 @@ fn edit(proposal: &mut Proposal, EditedFile { path, text, base }: &EditedFile) -
         None => Some(text),
     };
     let merged = merged.with_context(|| {
-        format!("the proposal for {name} changed while you edited it; look at it again")
+        format!("the proposal for {name} changed while you edited it; open the proposal again")
     })?;
     // The empty side of a file that is created or deleted stands for no file.
     let has_empty_side = change.before.is_none() || change.after.is_none();

@@ -200,7 +200,7 @@ impl Session {
             }
             ensure!(
                 live.waiting_amendment().is_none(),
-                "your change to the proposal has yet to be checked"
+                "your change to the proposal has not been checked yet"
             );
             let is_on_offer = live.lifecycle.state() != Some(State::Checking);
             let proposed =

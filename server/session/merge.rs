@@ -69,7 +69,7 @@ pub fn merge(
         return Ok(Write::of(proposal));
     }
     if files.proposal().is_empty() {
-        bail!(Refusal("the files already hold this change".to_owned()));
+        bail!(Refusal("the files already contain this change".to_owned()));
     }
 
     reporter.status("The files have changed since the run; checking the merged text");

@@ -31,7 +31,7 @@ pub fn ensure_unmasked(run: &RunId, proposal: &Proposal) -> Result<()> {
     let has_mark = |it: &&FileChange| it.after.iter().any(|text| Mask::shows_in(run, text));
     if let Some(change) = proposal.changes.iter().find(has_mark) {
         bail!(Refusal(format!(
-            "{} held a secret, which the journal does not keep; put that value back in your environment or `.env`, and try again",
+            "{} contained a secret, which Rein does not save in its journal; put that value back in your environment or `.env`, and try again",
             change.path.display()
         )));
     }

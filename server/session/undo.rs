@@ -40,7 +40,7 @@ pub fn undo(tracker: &Tracker, reporter: &Reporter) -> Result<Undone> {
             return write::to_disk(tracker, config, &undone.changes, &undone.traces, finish);
         };
         if let Some(names) = write::refused_deletions(tracker, &undone.changes, reporter)? {
-            bail!(Refusal(format!("taking it back deletes {names}")));
+            bail!(Refusal(format!("undoing it deletes {names}")));
         }
         let delivery = write::to_editor(editor, config, &undone.changes, None, reporter)?;
         if delivery == Delivery::Whole {
@@ -49,7 +49,7 @@ pub fn undo(tracker: &Tracker, reporter: &Reporter) -> Result<Undone> {
         Ok(delivery)
     })?;
     if delivery != Delivery::Whole {
-        bail!("the editor took back only a part of the change");
+        bail!("the editor undid only part of the change");
     }
     Ok(undone)
 }
@@ -63,7 +63,7 @@ fn reverse(run: &RunId, config: &Config, applies: &[Write], mut files: View) -> 
             undone.was_merged |= current != reversed.before && current != reversed.after;
             let Some(merged) = rebase::merge(&reversed, current) else {
                 bail!(Refusal(format!(
-                    "{} has changed since the apply, and that conflicts with taking it back; `rein show {run}` has what was written",
+                    "{} has changed since the run was applied, and the undo conflicts with that; `rein show {run}` shows what was written",
                     reversed.path.display()
                 )));
             };
@@ -74,7 +74,7 @@ fn reverse(run: &RunId, config: &Config, applies: &[Write], mut files: View) -> 
     }
     undone.changes = files.proposal();
     if undone.changes.is_empty() {
-        let why = "the files hold nothing of this run; if you applied it in an editor, save first";
+        let why = "the files contain none of this run's changes; if you applied it in an editor, save first";
         bail!(Refusal(why.to_owned()));
     }
     record::ensure_unmasked(run, &undone.changes)?;

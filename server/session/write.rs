@@ -35,7 +35,7 @@ pub fn until_delivered(
             delivery => return Ok(delivery),
         }
     }
-    bail!(Refusal("the files keep changing. Pause, and try again".to_owned()))
+    bail!(Refusal("the files keep changing. Stop editing for a moment, and try again".to_owned()))
 }
 
 /// Writes all of `changes` or none. `traces` are those of an apply that the changes reverse.
@@ -88,7 +88,7 @@ pub fn refused_deletions(
     let question = match tracker.frontend.editor() {
         // An editor keeps other edits in its buffers, but deletes at once.
         Some(_) => format!("Delete {names} from the disk?"),
-        None => format!("This deletes {names}. Go on?"),
+        None => format!("This deletes {names}. Continue?"),
     };
     Ok((!names.is_empty() && !reporter.approve(question)?).then_some(names))
 }

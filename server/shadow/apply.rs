@@ -117,7 +117,9 @@ pub fn recover() -> Result<Vec<String>> {
             };
             intent.remove_staged();
             let root = intent.root.display();
-            notices.push(format!("An apply in {root} was interrupted, and is now {outcome}."));
+            notices.push(format!(
+                "Applying a change in {root} was interrupted earlier. It is now {outcome}."
+            ));
         }
         fs::remove_file(log)?;
     }

@@ -50,7 +50,7 @@ impl Isolation {
             can_overlay: false,
         };
         if !sandbox::IS_AVAILABLE {
-            return Ok(copy(Sandbox::None, "only Linux has one".to_owned()));
+            return Ok(copy(Sandbox::None, "the sandbox needs Linux".to_owned()));
         }
         let mut reason = format!("REIN_SANDBOX={strongest} is set");
         if strongest == "namespaces" {

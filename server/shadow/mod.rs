@@ -150,7 +150,7 @@ impl Shadow {
         let is_background = self.config.is_background;
         ensure!(
             !is_background || command.network == Network::None,
-            "a command with a network runs only when the user asks"
+            "a command that uses the network does not run in the background"
         );
         let is_online = command.purpose == Purpose::Tool
             && self.config.settings.sandbox.network
@@ -299,8 +299,9 @@ impl Shadow {
         shared.retain(|_| command.purpose == Purpose::Check);
         let from_top = self.config.root.strip_prefix(&slot.area.top)?;
         slot.shared_secrets = shared.iter().map(|path| from_top.join(path)).collect();
-        slot::prepare(slot, view, command.purpose, &self.reporter)
-            .with_context(|| format!("cannot prepare the shadow in {}", slot.folder().display()))?;
+        slot::prepare(slot, view, command.purpose, &self.reporter).with_context(|| {
+            format!("cannot prepare the private copy of the project in {}", slot.folder().display())
+        })?;
         let planner = planner.get_or_insert_with(|| Planner::new(&self.config, slot, isolation));
         let mut plan = planner.plan(slot, command, &secret_env)?;
         let folder = self.experiment.lock().clone().and_then(|it| it.folder);

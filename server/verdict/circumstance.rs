@@ -99,9 +99,9 @@ impl Circumstance {
             Self::Broke(why) => (Alone, why.as_str()),
             Self::HookRefused | Self::Guess if so_far != Verdict::Verified => return None,
             Self::HookRefused => (First, "a hook refused to let the run finish"),
-            Self::Guess => (First, "the quick fix is a guess, so read it closely"),
+            Self::Guess => (First, "the quick fix is a guess, so review it carefully"),
             Self::NoModelLeft if so_far != Verdict::Failed => return None,
-            Self::NoModelLeft => (Last, "no quick fix is left, and no model is named"),
+            Self::NoModelLeft => (Last, "no quick fix solves it, and no model is set"),
             // What is wrong with the change matters more than how the run came to end.
             Self::StoppedEarly { why, .. } if so_far == Verdict::Verified => (First, why.as_str()),
             Self::StoppedEarly { why, .. } => (Last, why.as_str()),
@@ -114,7 +114,7 @@ impl Circumstance {
                     format!("the model stopped, and says: “{}”", cut(&words, MAX_QUOTED_LETTERS)),
                 ));
             }
-            Self::ExperimentsRunning => (First, "the experiments are still running"),
+            Self::ExperimentsRunning => (First, "Rein is still looking for concerns"),
             Self::TestsNotRun if so_far == Verdict::Failed => return None,
             Self::TestsNotRun => (Last, "no tests ran"),
             Self::TestsRunning => (First, "the tests are still running"),
@@ -139,10 +139,9 @@ impl Circumstance {
             Self::PartlyUndone => {
                 (Alone, "a part of the applied change was undone, so its verdict no longer holds")
             }
-            Self::AppliedAfterWithdrawal => (
-                Alone,
-                "the proposal had been withdrawn when it was applied, so no verdict holds for it",
-            ),
+            Self::AppliedAfterWithdrawal => {
+                (Alone, "the proposal was withdrawn before you applied it, so it has no verdict")
+            }
         };
         Some((placement, text.to_owned()))
     }

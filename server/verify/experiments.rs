@@ -22,7 +22,7 @@ pub struct Bench<'a> {
 
 impl Bench<'_> {
     pub fn trace(&self, tracer: &Tracer) -> Result<(Report, Trace)> {
-        self.shadow.reporter.status("Tracing which changed lines the tests run");
+        self.shadow.reporter.status("Measuring which changed lines the tests run");
         let folder = TempDir::new_in(dunce::canonicalize(folders::cache("traces")?)?)?;
         let view = tracer.install(self.view, folder.path())?;
         let terms =
@@ -52,7 +52,7 @@ impl Bench<'_> {
     }
 
     pub fn cross_check(&self, tests: &[FileChange]) -> Result<Report> {
-        self.shadow.reporter.status("Running the tests of the second opinion");
+        self.shadow.reporter.status("Running the cross-check's tests");
         let mut view = self.view.clone();
         tests.iter().try_for_each(|it| view.set(&it.path, it.after.clone()))?;
         self.shadow.experimenting(Experiment { timeout: self.limit(60.0), folder: None }, || {

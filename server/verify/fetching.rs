@@ -67,10 +67,12 @@ impl Fetches {
             return Ok(None);
         }
         let question = format!(
-            "The compiler names a dependency that is missing. Run `{line}` in the shadow, with the network? Check the name first: anyone can publish a package."
+            "The compiler reports a missing dependency. Run `{line}` in Rein's private copy of the project, with network access? Check the name first: anyone can publish a package."
         );
         if !shadow.reporter.approve(question)? {
-            shadow.reporter.status(format!("Not approved: `{line}`, which may fix this"));
+            shadow.reporter.status(format!(
+                "Did not run `{line}`, which may fix this, because it was not approved"
+            ));
             return Ok(None);
         }
         let (output, mut added) = (run(shadow, view, command)?, view.clone());

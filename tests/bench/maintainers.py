@@ -154,7 +154,7 @@ def main() -> None:
             lines += [
                 f"  {it}"
                 for it in result.get("notes", [])
-                if it.startswith(("Coverage", "Left out"))
+                if it.startswith(("Coverage", "Skipped for lack of time"))
             ]
             print(*lines, sep="\n", file=sys.stderr, flush=True)
 

@@ -35,7 +35,8 @@ fn concerns(judgement: &Judgement) -> Vec<String> {
 #[test]
 fn strength_says_whether_the_tests_ran_the_change_and_needed_it() {
     let traced = |hits| probed(fix(), hits).after(tests(&["a"])).run(Traced, tests(&["a"]));
-    let judgement = traced(&[]).is(Verified, "lint passes; 1 test passes; no test runs the change");
+    let judgement =
+        traced(&[]).is(Verified, "lint passes; 1 test passes; no test runs the changed code");
     assert_eq!(judgement.evidence().strength, Some(Strength::Static));
 
     let judgement = traced(&[0]).run(Before, tests(&["a"])).is(Verified, PASSES);
@@ -61,7 +62,7 @@ fn a_trace_that_disturbs_the_tests_leaves_coverage_unknown() {
     assert_eq!((evidence.strength, evidence.concerns), (Some(Strength::Tested), Vec::new()));
     assert_eq!(
         evidence.notes,
-        ["Coverage is unknown: the tests did not all pass with probes in the code."]
+        ["Coverage is unknown: some tests failed when Rein instrumented the code."]
     );
 }
 
@@ -88,7 +89,7 @@ fn the_experiments_take_as_long_again_as_the_tests_and_name_what_they_left_out()
     let evidence = case.is(Verified, PASSES).evidence();
     assert!(evidence.concerns.is_empty());
     assert!(evidence.notes.contains(
-        &"Left out for lack of time: reverting a.py:2. `--strict` waits for all.".to_owned()
+        &"Skipped for lack of time: reverting a.py:2. Pass `--strict` to run them all.".to_owned()
     ));
 }
 

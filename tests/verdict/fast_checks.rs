@@ -44,13 +44,13 @@ fn findings_are_followed_through_the_edit() {
             "1",
             &[old, "lib.rs:5 types cannot add"],
             Failed,
-            "the edit brings 1 new problem: lib.rs:5: cannot add",
+            "the edit causes 1 new problem: lib.rs:5: cannot add",
         ),
         (
             "1",
             &["lib.rs:5 types not a bool"],
             Failed,
-            "the edit brings 1 new problem: lib.rs:5: not a bool",
+            "the edit causes 1 new problem: lib.rs:5: not a bool",
         ),
         ("1", &["lib.rs:2 warning odd"], Verified, "rustc passes; 1 new warning; no tests ran"),
         ("\"2\"", &[TARGET, old], Failed, "the problem remains: lib.rs:2: mismatched types"),
@@ -59,7 +59,7 @@ fn findings_are_followed_through_the_edit() {
             "(\"1\"",
             &["lib.rs:2 syntax unclosed"],
             Failed,
-            "the edit brings 1 new problem: lib.rs:2: unclosed; the problem remains: lib.rs:2: mismatched types",
+            "the edit causes 1 new problem: lib.rs:2: unclosed; the problem remains: lib.rs:2: mismatched types",
         ),
     ] {
         edit("\"1\"", new_text, &[TARGET, old], after).is(verdict, reason);
@@ -69,7 +69,7 @@ fn findings_are_followed_through_the_edit() {
 #[test]
 fn a_warning_may_not_be_traded_for_another_of_its_kind() {
     edit("\"1\"", "1", &["lib.rs:2 warning unused a"], &["lib.rs:8 warning unused b"])
-        .is(Failed, "the edit brings 1 new problem: lib.rs:8: unused b");
+        .is(Failed, "the edit causes 1 new problem: lib.rs:8: unused b");
 }
 
 #[test]
@@ -78,13 +78,13 @@ fn an_uncovered_error_blocks_only_if_it_is_in_scope_or_uses_the_change() {
     uncovering("lib.rs:8 types not a bool")
         .is(Verified, "the build is still broken; rustc finds no new error; 1 other problem uncovered; no tests ran");
     uncovering("lib.rs:5 types cannot add")
-        .is(Failed, "the edit brings 1 new problem: lib.rs:5: cannot add");
+        .is(Failed, "the edit causes 1 new problem: lib.rs:5: cannot add");
     uncovering("user.rs:1 types cannot add")
         .unchanged("user.rs", "fn user() { one() }\n")
-        .is(Failed, "the edit brings 1 new problem: user.rs:1: cannot add");
+        .is(Failed, "the edit causes 1 new problem: user.rs:1: cannot add");
     let partial = uncovering("lib.rs:8 types not a bool")
         .set(|facts| facts.area = Some("".into()))
-        .is(Failed, "fixed 1 of 2 problems; left is lib.rs:8: not a bool");
+        .is(Failed, "fixed 1 of 2 problems; not fixed: lib.rs:8: not a bool");
     let notes = ["Fixed: lib.rs:2: unclosed", "Not fixed: lib.rs:8: not a bool"];
     assert_eq!(partial.evidence().notes, notes);
     assert_eq!(partial.feedback().unwrap(), "These problems remain:\n\nlib.rs:8: not a bool");
@@ -147,7 +147,7 @@ fn a_wider_check_stands_in_for_a_narrow_one() {
     (case(&[old]).before(found(LIB, &[TARGET, old])))
         .is(Verified, "the build is still broken; mypy finds no new error; 1 other error from before; no tests ran");
     (case(&[old]).before(found(&["lib.rs", "user.rs"], &[TARGET])))
-        .is(Failed, "the edit brings 1 new problem: user.rs:4: old");
+        .is(Failed, "the edit causes 1 new problem: user.rs:4: old");
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn a_check_that_cannot_run_is_a_doubt_or_the_edits_fault() {
     let optional = || linter().that(|it| it.about.is_optional = true).after(not_installed());
     optional().is(Verified, "rustc passes; no tests ran");
     (optional().targets(&["lib.rs:8 warning odd"]))
-        .is(Failed, "fixed 1 of 2 problems; left is lib.rs:8: odd");
+        .is(Failed, "fixed 1 of 2 problems; not fixed: lib.rs:8: odd");
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn a_command_is_judged_by_what_it_did_before() {
     linted(&["lib.rs:8 lint old"])
         .is(Verified, "rustc passes; flake8 finds no new error; no tests ran");
     linted(&["lib.rs:8 lint old", "lib.rs:9 lint new"])
-        .is(Failed, "the edit brings 1 new problem: lib.rs:9: new");
+        .is(Failed, "the edit causes 1 new problem: lib.rs:9: new");
 }
 
 #[test]
@@ -207,14 +207,14 @@ fn a_check_that_only_ci_names_can_fail_a_change_but_not_put_it_in_doubt() {
     let evidence = step().before(fails("no")).is(Verified, "rustc passes; no tests ran").evidence();
     assert_eq!(
         evidence.notes,
-        ["An optional check: verify.sh fails, as it did before the edit: no."]
+        ["An optional check was inconclusive: verify.sh fails, as it did before the edit: no."]
     );
     assert_eq!(evidence.checks.len(), 1);
 }
 
 #[test]
 fn ignored_settings_keep_a_change_unverified() {
-    let doubt = "the checks in .rein.toml did not run, since it is new or has changed; read it, then run `rein trust`";
+    let doubt = "the checks in .rein.toml did not run, because the file needs `rein trust`";
     fixed()
         .set(|facts| facts.ignores_settings = true)
         .is(Unverified, &format!("{doubt}; rustc passes; no tests ran"));
@@ -231,7 +231,7 @@ fn flags_and_a_diagnostic_that_did_not_reproduce_keep_a_change_unverified() {
 
     fixed().set(|facts| facts.unreproduced = Some(finding(TARGET).diagnostic)).is(
         Unverified,
-        "the diagnostic from compiler did not reproduce under any check; rustc passes; no tests ran",
+        "no check reproduces the diagnostic from compiler; rustc passes; no tests ran",
     );
 }
 
@@ -249,7 +249,7 @@ fn with_no_target_a_project_is_clean_only_if_a_check_could_tell() {
         "rustc finds nothing to fix in lib.rs:8; 1 error elsewhere may hide others; no tests ran",
     );
     survey(line(), found(LIB, &["lib.rs:2 syntax unclosed"]))
-        .is(Unverified, "the checks stop before they reach lib.rs:8, at lib.rs:2: unclosed");
+        .is(Unverified, "the checks never reach lib.rs:8, because they stop at lib.rs:2: unclosed");
     survey(line(), found(&["main.rs"], &[])).is(
         Unverified,
         "no check reads lib.rs:8; name one with --check, or as a [[check]] in .rein.toml",

@@ -19,7 +19,7 @@ fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt(
     for path in ["README.md", "docs/use.rst", "CHANGELOG", "shop/README.md"] {
         with(path).is(
             Verified,
-            &SEEN.replace("ran; ", &format!("ran; the prose in {path} is unchecked; ")),
+            &SEEN.replace("ran; ", &format!("ran; the text in {path} was not checked; ")),
         );
     }
     for path in [
@@ -34,7 +34,7 @@ fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt(
     }
     let mut only_prose = instruction().edit("README.md", "a", "b");
     only_prose.inspection.signs = Default::default();
-    only_prose.is(Verified, "no tests ran; the prose in README.md is unchecked");
+    only_prose.is(Verified, "no tests ran; the text in README.md was not checked");
 }
 
 #[test]
@@ -43,8 +43,10 @@ fn code_that_the_build_leaves_out_is_unread() {
         .is(Unverified, &format!("no check reads shop/new.rs; {SEEN}"));
     let advice = "shop/new.rs is not compiled: no `mod` line declares it.";
     assert_eq!(judgement.feedback().unwrap(), advice);
-    (code().that(|it| _ = it.skipped_lines.insert("shop/a.rs".into(), vec![1..=1])))
-        .is(Unverified, &format!("no check reads shop/a.rs:1, which is switched off here; {SEEN}"));
+    (code().that(|it| _ = it.skipped_lines.insert("shop/a.rs".into(), vec![1..=1]))).is(
+        Unverified,
+        &format!("no check reads shop/a.rs:1, which is disabled in this build; {SEEN}"),
+    );
 }
 
 #[test]

@@ -44,10 +44,10 @@ fn a_newly_failing_test_is_blamed_unless_it_is_flaky() {
 
     before().after(broken()).run(Rerun, tests(&["add"])).is(
         Verified,
-        "lint passes; 1 test passes, 2 failed; 1 failed before too; flaky, and passed on a second run: add",
+        "lint passes; 1 test passes, 2 failed; 1 failed before the edit too; flaky, and passed on a second run: add",
     );
     let judgement = (before().after(tests(&["add", "old failed always", "sub"])))
-        .is(Verified, "lint passes; 2 tests pass, 1 failed; 1 failed before too");
+        .is(Verified, "lint passes; 2 tests pass, 1 failed; 1 failed before the edit too");
     assert!(judgement.evidence().checks[1].tolerated);
 }
 
@@ -66,7 +66,7 @@ fn where_the_original_does_not_build_the_last_commit_tells_whose_fault_a_failure
     let failing = || tests(&["a failed", "b"]);
     let case = |case: Case| case.before(tests(&["* unloaded error"])).after(failing());
     (case(quick_fix()).run(Committed, failing()))
-        .is(Verified, "lint passes; 1 test passes, 1 failed; 1 failed before too");
+        .is(Verified, "lint passes; 1 test passes, 1 failed; 1 failed before the edit too");
     case(quick_fix()).run(Committed, Report::default()).run(Rerun, failing()).is(
         Unverified,
         "a failed, and could not run before the edit; lint passes; 1 test passes, 1 failed",
@@ -117,7 +117,7 @@ fn a_run_that_ends_early_is_flagged_unless_it_did_before() {
     );
     suite(fix()).after(early()).before(early()).is(
         Unverified,
-        "pytest exits 0 without a result for each test, as it did before the edit; lint passes",
+        "pytest exits 0 without reporting every test, with or without the edit; lint passes",
     );
 }
 
@@ -140,17 +140,17 @@ fn tests_that_lack_a_service_are_a_doubt_if_they_concern_the_change() {
         suite(fix()).unchanged("t.py", text).before(report()).after(report())
     };
     let (skip, seen) = ("t.py::b skipped no database", "lint passes; 1 test passes, 1 skipped");
-    let offline = "1 test could not connect in the sandbox; give a trusted [[check]] `network`, and `env` or `env_files`, to let them";
+    let offline = "1 test could not connect in the sandbox; to allow it, set `network` (and `env` or `env_files`) in a trusted [[check]]";
     case(skip, "import calc").is(Unverified, &format!("{offline}; {seen}"));
     assert_eq!(case(skip, "").is(Verified, seen).evidence().notes, [format!("{offline}.")]);
 }
 
 #[test]
 fn tests_that_did_not_run_are_a_doubt_though_they_did_not_before() {
-    let unloaded = "1 test passes, 1 could not be loaded; 1 failed before too";
+    let unloaded = "1 test passes, 1 could not be loaded; 1 failed before the edit too";
     let hiding = |report| Report { may_hide_failures: true, ..report };
     let lacking = |report| Report { lacks_env_file: Some(".env".into()), ..report };
-    let failed = "1 test passes, 1 failed; 1 failed before too";
+    let failed = "1 test passes, 1 failed; 1 failed before the edit too";
     for (report, doubt, seen) in [
         (
             tests(&["a", "t.py unloaded ImportError: No module named 'tiny'"]),
@@ -159,7 +159,7 @@ fn tests_that_did_not_run_are_a_doubt_though_they_did_not_before() {
         ),
         (
             tests(&["a", "t.py unloaded KeyError: 'HOST'"]),
-            "t.py could not be loaded, before the edit too: KeyError: 'HOST'",
+            "t.py could not be loaded, with or without the edit: KeyError: 'HOST'",
             unloaded,
         ),
         (tests(&["a skipped"]), "no test passes under pytest", "no tests ran, 1 skipped"),
@@ -170,7 +170,7 @@ fn tests_that_did_not_run_are_a_doubt_though_they_did_not_before() {
         ),
         (
             lacking(tests(&["a", "b failed"])),
-            "the tests need .env, which Rein hides; `rein trust --env-file .env` lets the checks read it",
+            "the tests need .env, which Rein hides; run `rein trust --env-file .env` to let them read it",
             failed,
         ),
     ] {

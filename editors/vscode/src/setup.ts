@@ -67,7 +67,7 @@ async function store(model: string, address: string | undefined): Promise<void> 
   }
   const overriding = ["REIN_MODEL", "REIN_BASE_URL"].filter((variable) => process.env[variable]);
   if (overriding.length > 0) {
-    const text = `Rein: this choice is overridden by ${overriding.join(" and ")}. Start VS Code without that.`;
+    const text = `Rein: this choice is overridden by ${overriding.join(" and ")}. Unset that, and restart VS Code.`;
     void vscode.window.showWarningMessage(text);
   } else {
     void vscode.window.showInformationMessage(inert(`Rein: the model is ${model}.`));
@@ -92,7 +92,7 @@ export async function forgetKey(keys: Keys): Promise<void> {
       `Rein: the key for ${hostOf(endpoint)} is forgotten.`,
     );
   } else {
-    void vscode.window.showInformationMessage("Rein: no key is stored for the present model.");
+    void vscode.window.showInformationMessage("Rein: no key is stored for the current model.");
   }
 }
 
@@ -132,7 +132,7 @@ async function askKey(
     validateInput: (text) =>
       /^[ -~]*$/.test(text.trim())
         ? null
-        : "This holds a character that no key has. Copy it again.",
+        : "This contains a character that is not valid in an API key. Copy it again.",
   });
   return key?.trim();
 }

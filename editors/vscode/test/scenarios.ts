@@ -324,7 +324,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.chat.getByRole("button", { name: "Yes" }).click();
     await it.previewRow(/Rein: verified.*test_empty fails without the fix/).waitFor();
     await it.showRuns();
-    await it.runRow("found no fault").waitFor();
+    await it.runRow("found no problems").waitFor();
     await it.shot("workflows");
     await it.previewButton("Discard");
     await it.command("View: Close All Editors");

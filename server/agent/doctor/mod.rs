@@ -40,14 +40,14 @@ pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Resu
         Ok(None) => {
             findings.push(Finding::limited(
                 "model",
-                "none is named, so there are only quick fixes",
+                "no model is set, so Rein can only make quick fixes",
                 HOW_TO_NAME_A_MODEL,
             ));
             findings.extend(keys_at_hand().into_iter().map(|(variable, provider)| {
                 Finding::limited(
                     "model",
-                    format!("{variable} is set, and unused"),
-                    format!("to use it, name a model as {provider}/NAME"),
+                    format!("{variable} is set, but no model uses it"),
+                    format!("to use it, set the model to {provider}/NAME"),
                 )
             }));
         }
@@ -78,7 +78,7 @@ fn settings(config: &Config) -> Result<Vec<Finding>> {
     let file = crate::config::folders::user_settings_file()?;
     findings.push(Finding::fine(
         "setting",
-        format!("all others are defaults; yours go in {}", file.display()),
+        format!("settings that are not listed have their defaults; set them in {}", file.display()),
     ));
     let ignored =
         |notice: &String| Finding { health: Health::Limited, ..Finding::fine("setting", notice) };
@@ -94,11 +94,12 @@ fn isolation(shadow: &Shadow) -> Result<Finding> {
     Ok(match (isolation.sandbox, isolation.kind) {
         (Sandbox::Namespaces, Kind::Overlay) => Finding::fine("shadow", text),
         (Sandbox::Namespaces, Kind::Copy) => {
-            let remedy = "an overlay is faster; it takes Linux 5.12, files that you own, and REIN_SHADOW unset";
+            let remedy = "an overlay is faster than a copy; it needs Linux 5.12, project files that you own, and REIN_SHADOW unset";
             Finding::limited("shadow", text, remedy)
         }
         (Sandbox::None, _) if !shadow.config.is_trusted => {
-            let remedy = format!("no check runs until `rein trust`; or, {allow}");
+            let remedy =
+                format!("run `rein trust` to let checks run without a sandbox; or, {allow}");
             Finding { health: Health::Broken, ..Finding::limited("shadow", text, remedy) }
         }
         (Sandbox::Landlock | Sandbox::None, _) => Finding::limited("shadow", text, allow),
@@ -172,12 +173,13 @@ fn checks(config: &Config, checkup: &mut Checkup) -> Vec<Finding> {
     if trials.is_empty() {
         findings.push(Finding::limited(
             "check",
-            "none was found, so nothing here can be verified",
+            "no check was found, so Rein cannot verify any change here",
             "add a `[[check]]` to .rein.toml and run `rein trust`, or pass `--check CMD`",
         ));
     }
     for Trial { about, summary, seconds, passed, blockers: own } in trials {
-        let text = format!("{}, from {}: {summary} ({seconds:.1} s)", about.command, about.origin);
+        let text =
+            format!("{}: {summary} ({seconds:.1} s; source: {})", about.command, about.origin);
         let health = if passed && own.is_empty() { Health::Fine } else { Health::Limited };
         findings.push(Finding { health, ..Finding::fine("check", text) });
         blockers.extend(own);
@@ -187,7 +189,7 @@ fn checks(config: &Config, checkup: &mut Checkup) -> Vec<Finding> {
         ..Finding::fine("verdict", format!("a fix would be unverified: {text}"))
     };
     if blockers.is_empty() && findings.iter().any(|it| it.remedy.is_none()) {
-        findings.push(Finding::fine("verdict", "nothing keeps a fix from being verified"));
+        findings.push(Finding::fine("verdict", "fixes can be verified in this project"));
     }
     findings.extend(blockers.into_iter().map(blocker));
     findings

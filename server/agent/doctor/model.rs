@@ -55,7 +55,8 @@ pub fn try_model(config: &Config, reporter: &Reporter, model: &dyn Model) -> Res
         reply => reply?,
     };
     let seconds = started.elapsed().as_secs_f64();
-    let text = format!("{name} answers in {seconds:.1} s, with a window of {tokens} tokens");
+    let text =
+        format!("{name} answers in {seconds:.1} s, with a context window of {tokens} tokens");
     let has_called =
         !reply.turn.calls.is_empty() || !recover_calls(&tools, &reply.turn.text).is_empty();
     Ok(match reply.finish {
@@ -67,7 +68,7 @@ pub fn try_model(config: &Config, reporter: &Reporter, model: &dyn Model) -> Res
         Finish::Refused => Finding::limited(
             "model",
             format!("{text}, but refused: {}", reply.turn.text),
-            "check the filters of your account",
+            "check your account's content filters at the provider",
         ),
         Finish::Complete if !wants_tools => Finding::fine("model", text),
         Finish::Complete if has_called => Finding::fine("model", text + ", and calls tools"),

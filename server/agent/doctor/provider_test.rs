@@ -89,11 +89,11 @@ impl<'a> Trial<'a> {
     fn describe(&self, config: &Config) -> Finding {
         let (name, facts) = (self.model.name(), self.model.facts(self.reporter));
         let price = facts.price.map_or("no listed price".to_owned(), |it| {
-            format!("${} in and ${} out for a million", it.input as f32, it.output as f32)
+            format!("${} in and ${} out per million tokens", it.input as f32, it.output as f32)
         });
         let effort = config.settings.provider.reasoning_effort.as_deref().unwrap_or("unset");
         let text = format!(
-            "{name}: a window of {} tokens, {} for a reply, {price}; effort {effort}",
+            "{name}: a context window of {} tokens, {} for a reply, {price}; effort {effort}",
             facts.window, self.max_output_tokens
         );
         Finding::fine("model", text)
@@ -169,7 +169,7 @@ impl<'a> Trial<'a> {
         )?;
         let text = match has_reasoned {
             true => "it sent reasoning, and the next request was accepted",
-            false => "it sent no reasoning, so the return of that was not tried",
+            false => "it sent no reasoning, so sending reasoning back was not tested",
         };
         Ok(match reply.turn.text.to_lowercase().contains(WORD) {
             true => Finding::fine("", text),
@@ -188,17 +188,17 @@ impl<'a> Trial<'a> {
         Ok(match reply.finish {
             Finish::CutOff => Finding::fine(
                 "",
-                "a reply that hits the limit is marked so, and the conversation goes on",
+                "a reply that hits the output limit is marked as cut off, and the conversation continues",
             ),
             _ if reply.usage.output_tokens < TINY_OUTPUT_TOKENS.into() => Finding::limited(
                 "",
-                "the reply was too short to hit the limit, so this was not tried",
+                "the reply was too short to hit the output limit, so this was not tested",
                 "run the test again",
             ),
             _ => Finding::limited(
                 "",
-                "a reply went to the limit or past it, and was not marked as cut off",
-                "report this to the server's maker",
+                "a reply reached the output limit, but was not marked as cut off",
+                "report this to the server's developers",
             ),
         })
     }
@@ -209,7 +209,7 @@ impl<'a> Trial<'a> {
             0 => Finding::limited(
                 "",
                 "no token was reported as cached",
-                "a run may pay in full for its history at each step",
+                "without prompt caching, each step may be billed for the whole conversation",
             ),
             _ => Finding::fine(
                 "",

@@ -47,7 +47,7 @@ impl Grader<'_> {
         let output = shadow.run(&View::new(&project.root, Buffers::new()), &command)?;
         ensure!(
             output.ending == Ending::Exited(3),
-            "the model's commands could read {} ({}). Scoring takes a sandbox, and a suite outside the system's folders and `sandbox.read`",
+            "the model's commands could read {} ({}). Scoring needs a sandbox, and the suite must be outside the system's folders and `sandbox.read`",
             self.exercise.path(Part::Hidden).display(),
             shadow.isolation()?
         );
@@ -84,13 +84,15 @@ impl Grader<'_> {
         if let Task::Fix { goal: Some(goal), .. } = &self.exercise.task
             && passes(&[Part::Project], &goal.command)?
         {
-            faults.push("its check passes at first");
+            faults.push("its check already passes before any change");
         }
         if self.is_solved_by(&Proposal::default())? {
-            faults.push("its hidden tests pass at first");
+            faults.push("its hidden tests already pass before any change");
         }
         if self.exercise.files(Part::Solution)?.is_empty() {
-            faults.push("it has no solution/, so its hidden tests were never seen to pass");
+            faults.push(
+                "it has no solution/ folder, so Rein cannot confirm that its hidden tests can pass",
+            );
         } else if !passes(&solved, hidden_check)? {
             faults.push("its solution fails the hidden tests");
         }

@@ -59,7 +59,7 @@ pub fn load(suite: &Path) -> Result<Vec<Exercise>> {
     }
     ensure!(
         !folders.is_empty(),
-        "{} holds no task; a task is a folder in it with {TASK_FILE}, project/ and hidden/",
+        "{} contains no tasks; each task is a subfolder with {TASK_FILE}, project/ and hidden/",
         suite.display()
     );
     folders.sort();

@@ -79,8 +79,11 @@ impl<'a> Activity<'a> {
             if title.contains(&*command) { String::new() } else { format!("\n{command}") };
         let is_allowed =
             reporter.approve(format!("{name} asks for permission: {title}{details}"))?;
-        let answer =
-            if is_allowed { "Allowed" } else { "Refused, since it needs a yes or `--yes`" };
+        let answer = if is_allowed {
+            "Allowed"
+        } else {
+            "Refused, because you did not approve it; `--yes` approves such requests"
+        };
         reporter.status(format!("{answer}: {title}"));
         let kinds = if is_allowed {
             ["allow_once", "allow_always"]

@@ -64,7 +64,7 @@ impl<'a> Link<'a> {
         let version = &answer["protocolVersion"];
         ensure!(
             *version == acp::VERSION,
-            "it speaks version {version} of the protocol, and Rein version 1"
+            "it uses version {version} of the Agent Client Protocol, and Rein supports only version 1"
         );
         self.capabilities = answer["agentCapabilities"].clone();
 
@@ -86,7 +86,7 @@ impl<'a> Link<'a> {
             return Ok(true);
         }
         let answer = self.call("session/new", json!({"cwd": folder, "mcpServers": []}))?;
-        let id = answer["sessionId"].as_str().ok_or(anyhow!("it gave its session no id"))?;
+        let id = answer["sessionId"].as_str().ok_or(anyhow!("it did not return a session id"))?;
         self.session = Some(id.to_owned());
         Ok(false)
     }

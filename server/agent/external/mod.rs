@@ -85,7 +85,7 @@ impl Agent {
                 let name = &profile.name;
                 ensure!(
                     reporter.approve(question)?,
-                    "the agent {name} was not started: without the whole sandbox, that needs a yes, or `--yes`"
+                    "the agent {name} was not started: the full sandbox is not available, so you must confirm, or pass `--yes`"
                 );
                 self.is_approved.store(true, Ordering::Relaxed);
             }
@@ -147,7 +147,7 @@ impl Model for Agent {
         let lost_changes = if may_edit { output.lost_changes() } else { Vec::new() };
         if !may_edit && !std::mem::take(&mut calls).is_empty() {
             reporter.notice(format!(
-                "{} changed files in a task that is read-only. That is dropped.",
+                "{} changed files during a read-only task. Rein discarded those changes.",
                 self.profile.name
             ));
         }
@@ -230,7 +230,7 @@ fn explain(
     let mut text = match output.ending {
         _ if rpc_error.is_some() => format!("the agent {name} failed: {cause}"),
         Ending::NotFound => format!(
-            "the agent {name} cannot start in the sandbox, which lacks its program or its interpreter. Add their folder to `read` in `[agents.{name}]`"
+            "the agent {name} cannot start, because its program or interpreter is not visible in the sandbox. Add that folder to `read` in `[agents.{name}]`"
         ),
         Ending::Exited(code) if error.is::<Ended>() => {
             format!("the agent {name} exited with code {code} before it was done")
@@ -249,13 +249,13 @@ fn explain(
     }
     if rpc_error.is_none() {
         text += &format!(
-            ". `rein doctor --agent {name}` tries its start, and `rein resume last` goes on"
+            ". Run `rein doctor --agent {name}` to test it, or `rein resume last` to continue"
         );
     }
     if !refused_hosts.is_empty() {
         let hosts = refused_hosts.join(", ");
         text += &format!(
-            ". It was not let through to {hosts}; `hosts` in `[agents.{name}]` allows more"
+            ". Rein blocked its access to {hosts}; to allow it, add to `hosts` in `[agents.{name}]`"
         );
     }
     text

@@ -90,7 +90,7 @@ impl Profile {
             let real = platform::real_path(folder);
             ensure!(
                 !guarded.iter().any(|it| platform::real_path(it).starts_with(&real)),
-                "{} holds more than the agent's own state; name a narrower folder in `[agents.{}]`",
+                "{} contains more than the agent's own state; name a more specific folder in `[agents.{}]`",
                 folder.display(),
                 self.name
             );

@@ -62,7 +62,7 @@ impl Gate {
         let (mut refused, rule) = (self.refused.lock(), crate::text::cut(rule, 100));
         if refused.len() < MAX_REMEMBERED_REFUSALS && refused.insert(rule.clone()) {
             self.reporter.status(format!(
-                "Kept the agent from reaching {rule}, which is not among its `hosts`"
+                "Blocked the agent's connection to {rule}, which is not in its `hosts` setting"
             ));
         }
     }

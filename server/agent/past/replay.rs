@@ -36,13 +36,13 @@ pub fn replay(
 ) -> Result<Replayed> {
     let header = &stored.header;
     if let Some(parent) = &header.parent {
-        bail!("run {} is an attempt of run {parent}; replay that", header.run);
+        bail!("run {} is one attempt within run {parent}; replay that run instead", header.run);
     }
     if is_case && !today.is_trusted {
         let sandbox = Shadow::open(today.clone(), reporter.clone())?.isolation()?.sandbox;
         ensure!(
             sandbox != Sandbox::None,
-            "a case runs commands, and there is no sandbox here. If you trust it and this project, run `rein trust`"
+            "replaying an exported case runs commands, and there is no sandbox here. If you trust the case and this project, run `rein trust`"
         );
     }
     let secrets = Secrets::find(&today);
@@ -135,10 +135,10 @@ fn compare(recorded: &Outcome, today: &Outcome, step: u32) -> Option<Difference>
     if texts(recorded) != texts(today) {
         let [old, new] = [recorded, today].map(|it| it.proposal.diff());
         let (old, new) = first_difference(&old, &new).unwrap_or((&old, &new));
-        return differ("the diff is another", old, new);
+        return differ("the diff differs", old, new);
     }
     let [old, new] =
         [recorded, today].map(|it| format!("{}: {}", it.evidence.verdict, it.evidence.reason));
     let is_same = recorded.evidence.verdict == today.evidence.verdict;
-    differ("the verdict is another", &old, &new).filter(|_| !is_same)
+    differ("the verdict differs", &old, &new).filter(|_| !is_same)
 }

@@ -27,7 +27,7 @@ pub fn resume(
     if let Some(verdict @ (Verdict::Verified | Verdict::Clean)) = verdict {
         ensure!(
             instruction.is_some(),
-            "run {id} ended {verdict}, so nothing is left to do. To go further: rein resume {id} INSTRUCTION"
+            "run {id} ended {verdict}, so nothing is left to do. To ask for more: rein resume {id} INSTRUCTION"
         );
     }
     let setup = stored.records().rev().find_map(Record::setup).unwrap_or(&stored.header.setup);
@@ -52,7 +52,7 @@ pub fn resume(
         && run.view.proposal().is_empty();
     ensure!(
         !is_fixed,
-        "the files already hold the fix of run {id}. Go on with `rein chat {id}`, give the instruction to `rein do`, or first take the fix back: rein undo {id}"
+        "the files already contain the fix from run {id}. Continue with `rein chat {id}`, give the instruction to `rein do`, or first undo the fix: rein undo {id}"
     );
     run.recorder.append(opening)?;
     turn::report_notices(&run, &[]);

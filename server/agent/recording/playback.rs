@@ -111,12 +111,16 @@ impl Playback {
                 return Some(Err(Cancelled.into()));
             }
             let told = messages.last().map(text_of).unwrap_or_default();
-            self.note(self.end, "the run asks the model once more", ("", told));
+            self.note(
+                self.end,
+                "the replay makes a model request that was not recorded",
+                ("", told),
+            );
             return Some(Err(Exhausted("the recording has no further reply".to_owned()).into()));
         };
         let exchange = exchanges.remove(index);
         if let Some(lines) = compare(&exchange, messages) {
-            self.note(exchange.step, "the model is told something else", lines);
+            self.note(exchange.step, "the prompt differs from the recorded one", lines);
         }
         Some(exchange.reply.map_err(|fault| match fault {
             Fault::Overflow { message, window } => Overflow { window, message }.into(),
@@ -156,7 +160,7 @@ impl Playback {
                 && !differs_by_quick_errors(&name, &recorded.output, &today.text)
                 && let Some(lines) = first_difference(&recorded.output, &today.text)
             {
-                self.note(recorded.step, &format!("{name} gives another result"), lines);
+                self.note(recorded.step, &format!("{name} returns a different result"), lines);
             }
             ToolResult { call_id, name, text: recorded.output, is_error: recorded.is_error }
         };
@@ -180,7 +184,11 @@ impl Playback {
             && self.purpose == Purpose::Replay
         {
             let told = unused.messages.last().map(|it| text_of(it)).unwrap_or_default();
-            self.note(unused.step, "the run ends before it asks the model this", (told, ""));
+            self.note(
+                unused.step,
+                "the replay ends before making this recorded request",
+                (told, ""),
+            );
         }
         self.differences.lock().iter().min_by_key(|it| it.step).cloned()
     }

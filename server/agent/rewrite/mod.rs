@@ -33,8 +33,7 @@ pub fn rewrite_loop(run: &mut Run, client: &Client) -> Result<Ending> {
         }
         let mut subjects = subject::candidates(&run.view, &places, &run.assignment)?;
         if subjects.is_empty() {
-            let why =
-                "without tools, the model needs a place to work on; name a file, or select code";
+            let why = "a model without tools must be told which code to edit; name a file, or select code";
             return Ok(Ending::Stopped(why.to_owned()));
         }
         // Each symbol gets both ways of asking before the next has its turn.
@@ -86,7 +85,7 @@ fn splice(
     finish: Finish,
 ) -> Result<bool> {
     let Some(content) = reply::spliced(subject, reply, finish) else {
-        run.reporter.status(format!("The reply holds no usable version of {}", subject.title));
+        run.reporter.status(format!("The reply contains no usable version of {}", subject.title));
         return Ok(false);
     };
     let before = run.view.fingerprint();

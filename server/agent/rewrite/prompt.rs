@@ -69,7 +69,7 @@ pub fn write(
     }
     anyhow::ensure!(
         context::estimate_tokens(&text) <= window.room(),
-        "{title} does not fit the model's window; raise `--context-window`"
+        "{title} does not fit the model's context window; raise `--context-window`"
     );
     Ok(text)
 }

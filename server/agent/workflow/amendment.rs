@@ -10,7 +10,7 @@ use crate::run::{Event, Outcome, Verdict};
 use crate::verdict::{Circumstance, Judgement};
 use crate::verify::Depth;
 
-const NOTE: &str = "You changed this proposal, and the verdict is about the text that you left.";
+const NOTE: &str = "You changed this proposal. The verdict is for your version.";
 
 /// `offered` is the outcome that the user sees meanwhile.
 pub fn judge(run: &mut Run, offered: &Outcome) -> Result<Judgement> {

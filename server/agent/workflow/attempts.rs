@@ -51,7 +51,9 @@ pub fn run_attempts(run: &mut Run) -> Result<Ending> {
     for (other, result) in ranked {
         run.checks.notes.push(match result {
             Ok((_, judgement)) => store(other, &judgement)?,
-            Err(error) => format!("An attempt by {} broke off: {error:#}", other.model()?.name()),
+            Err(error) => {
+                format!("An attempt by {} stopped with an error: {error:#}", other.model()?.name())
+            }
         });
     }
     (run.model, run.mode, run.conversation) = (best.model, best.mode, best.conversation);

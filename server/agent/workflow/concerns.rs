@@ -44,13 +44,13 @@ pub fn reconsider(run: &mut Run) -> Result<Ending> {
             return Ok(Ending::Done);
         }
         Ok(declined @ Ending::Declined(_)) => return Ok(declined),
-        Ok(ending) => ending.fault().unwrap_or("its next text did worse".to_owned()),
+        Ok(ending) => ending.fault().unwrap_or("its next version did worse".to_owned()),
         Err(error) if error.is::<Cancelled>() => return Err(error),
         Err(error) => format!("{error:#}"),
     };
     (run.view, run.conversation.accounts, run.checks.hook_refusal) = (view, accounts, None);
-    run.checks
-        .notes
-        .push(format!("The model did not mend the concerns, so this is its earlier text: {why}."));
+    run.checks.notes.push(format!(
+        "The model did not resolve the concerns, so this is its earlier version: {why}."
+    ));
     Ok(Ending::Done)
 }

@@ -15,7 +15,7 @@ pub fn write_tests(run: &mut Run, problem: Problem) -> Result<()> {
     if checking::check(run)?.verdict() == Verdict::Failed {
         return Ok(());
     }
-    run.reporter.status("Asking for tests that are written without sight of the change");
+    run.reporter.status("Asking a model to write tests without seeing the change");
     let mut tester = run.fork(Role::Tester, Some(&run.models()?.reviewer));
     // A plan or a review in the run's own task would give the change away.
     let given = Assignment::new(run.task().clone());
@@ -33,8 +33,8 @@ pub fn write_tests(run: &mut Run, problem: Problem) -> Result<()> {
     let mut tests = tester.view.proposal().changes;
     tests.retain(|test| test.before.is_none() && changed.iter().all(|it| it.path != test.path));
     if tests.is_empty() {
-        let why = fault.unwrap_or("the model wrote no new file of tests".to_owned());
-        run.checks.notes.push(format!("There is no second opinion: {why}."));
+        let why = fault.unwrap_or("the model wrote no new test file".to_owned());
+        run.checks.notes.push(format!("The cross-check did not run: {why}."));
     }
     run.checks.verifier()?.set_second_opinion(tests);
     run.checks.checked.iter_mut().for_each(|it| it.is_examined = false);

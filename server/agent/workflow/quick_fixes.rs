@@ -70,7 +70,7 @@ pub fn conclude_without_model(run: &mut Run, found: Found) -> Result<Judgement> 
             check_quick_fix(run, &view, Vec::new(), notes)?.with(Circumstance::Guess)
         }
     };
-    let advice = format!("A model can go further: {HOW_TO_NAME_A_MODEL}.");
+    let advice = format!("A model may be able to fix this: {HOW_TO_NAME_A_MODEL}.");
     Ok(judgement.with(Circumstance::NoModelLeft).with_notes([advice]))
 }
 

@@ -32,7 +32,7 @@ pub fn review(run: &mut Run) -> Result<Ending> {
         }
         let findings = reviewer.conversation.answer().unwrap_or_default();
         if is_all_clear(&findings) {
-            break "The reviewer found no fault.".to_owned();
+            break "The reviewer found no problems.".to_owned();
         }
         let reviewed = run.view.fingerprint();
         if rounds_left > 0 {
@@ -45,7 +45,7 @@ pub fn review(run: &mut Run) -> Result<Ending> {
             if !matches!(ending, Ending::Done) {
                 run.checks
                     .notes
-                    .push(format!("The reviewer's findings may still hold: {findings}"));
+                    .push(format!("The reviewer's findings may still apply: {findings}"));
                 return Ok(ending);
             }
         }

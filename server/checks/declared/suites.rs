@@ -79,7 +79,7 @@ pub fn unfound_tests(
         command: "the project's tests".to_owned(),
         role: Role::Tests,
         inputs: vec![example],
-        origin: "the names of its files".to_owned(),
+        origin: "test file names".to_owned(),
         ..About::default()
     };
     Some(Arc::new(UnfoundTests(about)))

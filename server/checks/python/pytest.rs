@@ -30,11 +30,7 @@ pub(super) fn check(invocation: &Invocation, program: Program) -> SharedCheck {
         // Not the folder, which may hold other projects that it does not test.
         inputs: vec![folder.join("pyproject.toml")],
         is_optional: false,
-        origin: if program.is_projects() {
-            program.origin()
-        } else {
-            "the names of its files".to_owned()
-        },
+        origin: if program.is_projects() { program.origin() } else { "test file names".to_owned() },
         ..invocation.about(&program, &[])
     };
     Arc::new(Pytest { about, invocation: invocation.clone(), program })

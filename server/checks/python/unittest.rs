@@ -35,9 +35,7 @@ pub(super) fn check(invocation: &Invocation, manage: Option<PathBuf>) -> SharedC
         ),
         role: Role::Tests,
         inputs: vec![invocation.environment.folder.join("pyproject.toml")],
-        origin: manage
-            .as_ref()
-            .map_or("the names of its files".to_owned(), |it| it.display().to_string()),
+        origin: manage.as_ref().map_or("test file names".to_owned(), |it| it.display().to_string()),
         ..About::default()
     };
     Arc::new(Unittest { about, invocation: invocation.clone(), manage })

@@ -19,9 +19,9 @@ use crate::session::{Accepted, ApplyMode, Frontend, Session, compose};
 
 const COMMANDS: [(&str, &str); 4] = [
     ("apply", "Show the proposal again, to apply it"),
-    ("discard", "Drop the proposal"),
+    ("discard", "Discard the proposal"),
     ("allow", "Accept the proposal's flags"),
-    ("undo", "Take back the last change that was applied"),
+    ("undo", "Undo the last applied change"),
 ];
 
 pub struct Conversation {
@@ -93,7 +93,7 @@ impl Conversation {
             );
             ensure!(
                 names.iter().any(|it| it == name),
-                "there is no command /{name}; there are /{}",
+                "unknown command /{name}; use one of /{}",
                 names.join(", /")
             );
         }
@@ -119,7 +119,10 @@ impl Conversation {
     fn send(&self, message: UserMessage, turn: &Reporter) -> Result<()> {
         let session = match self.session() {
             Some(session) => {
-                ensure!(session.send(message)? == Accepted::Begun, "a turn is at work already");
+                ensure!(
+                    session.send(message)? == Accepted::Begun,
+                    "Rein is still working on your last message; wait for it, or cancel it"
+                );
                 session
             }
             None => {
@@ -165,13 +168,13 @@ impl Conversation {
     }
 
     fn run_command(&self, name: &str, turn: &Reporter) -> Result<()> {
-        let session = self.session().context("nothing has been said yet")?;
+        let session = self.session().context("this conversation is empty; send a message first")?;
         session.catch_up();
         match name {
             "discard" => session.discard().map(|()| self.channel.say("Discarded.")),
             "undo" => {
                 let names = file_names(&session.undo()?.changes);
-                self.channel.say(&code_block(&format!("Undone in {names}.")));
+                self.channel.say(&code_block(&format!("Undid the change to {names}.")));
                 Ok(())
             }
             _ => {

@@ -130,7 +130,7 @@ impl Watcher for Progress {
             Question::Plan { text } => {
                 let steps = steps_of(text);
                 self.show_plan(&steps, "pending");
-                self.put(reporter, "Go on with this plan?", text, &YES_OR_NO)
+                self.put(reporter, "Continue with this plan?", text, &YES_OR_NO)
                     .filter(|it| it == "yes")?;
                 self.show_plan(&steps, "in_progress");
                 *self.plan.lock() = steps;

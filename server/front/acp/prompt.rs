@@ -53,7 +53,9 @@ pub fn read(root: &Path, blocks: &[Value]) -> Result<Prompt> {
             "resource" | "resource_link" => {
                 prompt.attach(root, field("uri")?, field("text").ok())?
             }
-            other => bail!("Rein takes text, images and files, and no `{}`", text::cut(other, 40)),
+            other => {
+                bail!("Rein accepts text, images and files, but not `{}`", text::cut(other, 40))
+            }
         }
     }
     let mentioned = text::mentions(&prompt.text)
@@ -75,7 +77,7 @@ impl Prompt {
             compose::slash_command(&text) == Some(("fix", &mention))
         });
         if let (None, Some(("fix", words))) = (file, compose::slash_command(&text)) {
-            ensure!(!words.starts_with('@'), "{words} is not one file of this project");
+            ensure!(!words.starts_with('@'), "{words} is not a file in this project");
         }
         file.inspect(|_| "/fix".clone_into(&mut text));
         let mut message =
@@ -95,7 +97,7 @@ impl Prompt {
             url.as_ref().filter(|it| it.scheme() == "file").and_then(|it| it.to_file_path().ok());
         ensure!(
             !path.as_ref().is_some_and(|it| Secrets::of_files(root).is_secret_file(it)),
-            "{uri} is among your secret files"
+            "{uri} may contain secrets, so Rein does not send it to the model"
         );
         let own = path.and_then(|it| inside(root, &it));
         let name =

@@ -16,7 +16,7 @@ use crate::session::{Applied, Refusal, State, Status};
 pub const STILL_PENDING: &str =
     "Your files are unchanged. Say what to change, or send `/apply` or `/discard`.";
 
-const ALTERED: &str = "the files do not hold exactly the proposed text. A write has failed, or the editor has changed the text, as one does that is set to format on save. /undo takes back what was written, and `rein check` judges the files as they are.";
+const ALTERED: &str = "the files do not match the proposed text. Either a write failed, or the editor changed the text, for example by formatting on save. Send /undo to revert what was written, or run `rein check` to check the files as they are.";
 
 /// The proposal on offer, until its write has ended.
 #[derive(Default)]
@@ -79,7 +79,10 @@ impl Offer {
                 let names = file_names(proposal);
                 code_block(&match is_whole {
                     true => {
-                        format!("Applied to {names}, as {}. /undo takes it back.", evidence.word())
+                        format!(
+                            "Applied to {names}, as {}. Send /undo to revert it.",
+                            evidence.word()
+                        )
                     }
                     false => format!("{}: {ALTERED}", evidence.word().to_uppercase()),
                 })

@@ -23,7 +23,7 @@ pub struct HookFlags {
     /// Add the hook to the agent's settings in this project
     #[arg(long)]
     install: bool,
-    /// Take the hook out of them
+    /// Remove the hook from the agent's settings
     #[arg(long, conflicts_with = "install")]
     uninstall: bool,
     /// Stop the checks after this long [default: a little under the agent's own timeout]
@@ -44,7 +44,10 @@ pub fn run(call: &Invocation, flags: &HookFlags) -> Result<ExitCode> {
     if flags.install || flags.uninstall {
         return edit_settings(call, flags.agent, flags.install);
     }
-    ensure!(!io::stdin().is_terminal(), "the agent runs this command; `--install` sets that up");
+    ensure!(
+        !io::stdin().is_terminal(),
+        "this command is meant to be run by the agent; add `--install` to set that up"
+    );
     let event = Event::read(io::stdin())?;
     let default = hook::deadline_seconds(flags.agent.default_timeout_seconds());
     let deadline = Duration::from_secs(flags.deadline.map_or(default, |it| it.get().into()));
@@ -70,11 +73,13 @@ fn edit_settings(call: &Invocation, agent: Agent, is_wanted: bool) -> Result<Exi
     report::diff(&proposal.diff());
     report::line(&match (is_wanted, has_changed) {
         (true, true) => {
-            format!("Added Rein's hooks to {file}. They run from the agent's next start.")
+            format!(
+                "Added Rein's hooks to {file}. They take effect the next time the agent starts."
+            )
         }
         (true, false) => format!("{file} has Rein's hooks already."),
-        (false, true) => format!("Took Rein's hooks out of {file}."),
-        (false, false) => format!("{file} has no hook of Rein's."),
+        (false, true) => format!("Removed Rein's hooks from {file}."),
+        (false, false) => format!("{file} has no Rein hooks to remove."),
     });
     if is_wanted && agent == Agent::Codex {
         report::line(

@@ -24,7 +24,7 @@ pub fn stored(call: &Invocation, name: &str) -> Result<ExitCode> {
     let run = session.id();
     let outcome = session.proposed().filter(|_| session.status().state != Some(State::Checking));
     let outcome = outcome.with_context(|| {
-        format!("run {run} has not finished; `rein resume {run}` goes on with it")
+        format!("run {run} has not finished; continue it with `rein resume {run}`")
     })?;
     ensure!(!outcome.proposal.is_empty(), "run {run} proposed no change");
     let outcome = Outcome { error: None, ..outcome };
@@ -52,7 +52,10 @@ pub fn undo(call: &Invocation, name: &str) -> Result<ExitCode> {
                 report::diff(&changes.diff());
             }
             let kept = if was_merged { ", and your later changes are kept" } else { "" };
-            report::line(&format!("Undone in {}{kept}.", files(call, session.root(), &changes)));
+            report::line(&format!(
+                "Undid the change to {}{kept}.",
+                files(call, session.root(), &changes)
+            ));
             (changes.diff(), None)
         }
         Err(error) => {
@@ -80,7 +83,7 @@ pub fn write(
         Ok(Applied::Written { was_merged }) => was_merged,
         Ok(Applied::Discarded) => return Ok(leave(call, &shown)),
         Ok(Applied::DeletionRefused(names)) => {
-            let why = format!("it deletes {names}, which needs a yes, or `--yes`");
+            let why = format!("it deletes {names}; confirm that in a terminal, or pass `--yes`");
             return Ok(refuse(call, shown, why));
         }
         Err(error) => return Ok(refuse(call, shown, error.downcast::<Refusal>()?.0)),
@@ -104,7 +107,7 @@ pub fn leave(call: &Invocation, outcome: &Outcome) -> ExitCode {
         report::json(&results::outcome_as_json(outcome, false));
     } else if !outcome.proposal.is_empty() {
         report::line(&format!(
-            "Your files are unchanged. To write this: rein apply {}",
+            "Your files are unchanged. To apply the change: rein apply {}",
             outcome.run
         ));
     }

@@ -7,7 +7,7 @@ use super::options::{Common, ModelFlags, RunFlags, VerdictFlags};
 
 /// A coding agent that checks every edit before it is shown.
 ///
-/// Rein works in a private shadow of your project, and says "verified" only when the compiler and
+/// Rein works in a private copy of your project, and says "verified" only when the compiler and
 /// the tests have passed on exactly the text that it proposes.
 #[derive(Parser)]
 #[command(name = "rein", version, after_help = EXIT_CODES)]
@@ -30,9 +30,9 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum ProjectCommand {
-    /// Fix one diagnostic, a file's, or all in the current package
+    /// Fix the errors on a line, in a file, or in the current package
     Fix {
-        /// The file or folder, and the line, whose problems to fix
+        /// The file, folder or line to fix [default: the current package]
         #[arg(value_name = "PATH[:LINE]", value_hint = ValueHint::AnyPath)]
         path: Option<String>,
         /// Make this shell command pass
@@ -47,32 +47,32 @@ pub enum ProjectCommand {
         #[command(flatten)]
         run: RunFlags,
     },
-    /// Carry out an instruction
+    /// Change the code as an instruction describes
     Do {
         /// The instruction, where `@path` names a file; with `-` or none, it is read from stdin
         task: Vec<String>,
         #[command(flatten)]
         run: RunFlags,
     },
-    /// Answer a question about the project, with read-only tools
+    /// Answer a question about the project, without changing it
     Ask {
         /// The question, where `@path` names a file; with `-` or none, it is read from stdin
         question: Vec<String>,
         #[command(flatten)]
         model: ModelFlags,
     },
-    /// Explain the code at a place, or answer a question
+    /// Explain a file or a line, or answer a question
     Explain {
         /// PATH[:LINE], or a question
         subject: Vec<String>,
         #[command(flatten)]
         model: ModelFlags,
     },
-    /// Talk with the model: ask, have it edit, review each proposal, and go on
+    /// Chat with the model: ask questions, request edits and review them
     Chat(super::chat::ChatFlags),
-    /// Judge a change that exists already: by default, the working tree against HEAD
+    /// Verify an existing change: by default, the working tree against HEAD
     Check(super::check::CheckFlags),
-    /// Judge another agent's change when it wants to finish, from a hook of its own
+    /// Verify another coding agent's change from its hook, before it finishes
     AgentHook(super::agent_hook::HookFlags),
     /// Run the MCP server on stdio
     Mcp,
@@ -86,46 +86,46 @@ pub enum ProjectCommand {
         #[command(flatten)]
         model: ModelFlags,
     },
-    /// List this project's runs, the newest first
+    /// List this project's runs, newest first
     Runs(super::past::ListFlags),
-    /// Tell what happened in a run
+    /// Show what happened in a run
     Show(super::past::ShowFlags),
-    /// Write a past run's proposal to the project
+    /// Write the change that a run proposed to your files
     Apply {
         /// A run's id, or `last`
         run: String,
     },
-    /// Take back what was applied of a run, and keep your later changes
+    /// Revert a run's applied change, and keep your later edits
     Undo {
         /// A run's id, or `last`
         run: String,
     },
-    /// Go on with a run after a crash, a limit or a cancel, or with a further instruction
+    /// Continue a run that stopped early, or give it another instruction
     Resume {
         /// A run's id, or `last`
         run: String,
         /// What to do differently, or next
         instruction: Vec<String>,
-        /// Write the proposal to the project, if it is verified
+        /// Write the change to your files, if it is verified
         #[arg(long)]
         apply: bool,
         #[command(flatten)]
         model: ModelFlags,
     },
-    /// Play a run again from its recorded replies, with no model and no network
+    /// Replay a run from its recorded replies, with no model and no network
     Replay(super::past::ReplayFlags),
-    /// Show the code that retrieval picks for a place or for some words, and why
+    /// Show which code Rein would send to the model for a line or a query, and why
     Context(super::context::ContextFlags),
     /// Score models on a folder of tasks with hidden tests
     Eval(super::eval::EvalFlags),
     /// Check the set-up: the settings, the model, the sandbox and the checks
     Doctor(super::doctor::DoctorFlags),
-    /// Trust this project, and its .rein.toml as it is now
+    /// Trust this project and its current .rein.toml
     Trust {
-        /// Also let the checks read this hidden file of variables, such as .env
+        /// Also let the checks read this environment file, such as .env
         #[arg(long, value_name = "FILE")]
         env_file: Vec<std::path::PathBuf>,
-        /// Hide all such files from the checks again
+        /// Hide all environment files from the checks again
         #[arg(long, conflicts_with = "env_file")]
         hide_env_files: bool,
     },
@@ -139,9 +139,9 @@ pub enum ProjectCommand {
 
 #[derive(Subcommand)]
 pub enum Reference {
-    /// Print the script that completes Rein's commands in a shell
+    /// Print a shell completion script
     Completions {
-        /// The shell that will read it
+        /// The shell to print the script for
         shell: Shell,
     },
     /// Print the man page

@@ -19,17 +19,17 @@ use crate::text::count;
 
 #[derive(Args)]
 pub struct ContextFlags {
-    /// The places, of which the first matters most; a path alone stands for the whole file
+    /// The lines to find context for, most important first; a path alone means the whole file
     #[arg(value_name = "PATH:LINE", required_unless_present = "query", conflicts_with = "query")]
     #[arg(value_hint = ValueHint::FilePath)]
     places: Vec<String>,
     /// Search by words instead
     #[arg(long, value_name = "TEXT")]
     query: Option<String>,
-    /// The most that the snippets may cost
+    /// The maximum size of the snippets, in tokens
     #[arg(long, value_name = "TOKENS", default_value = "4000")]
     budget: NonZeroU32,
-    /// What ranks a query's matches [default: both, given an embedding model]
+    /// How to rank a query's matches [default: both, if an embedding model is set]
     #[arg(long, value_enum, conflicts_with = "places")]
     ranking: Option<Ranking>,
 }

@@ -15,7 +15,7 @@ use crate::agent::doctor::{self, Health};
 
 #[derive(Args)]
 pub struct DoctorFlags {
-    /// Only try the model, in four short requests, and print a report that is safe to share
+    /// Test only the model, with four short requests, and print a report that is safe to share
     #[arg(long)]
     provider_test: bool,
     #[command(flatten)]

@@ -133,7 +133,7 @@ fn trust(call: &Invocation, env_files: &[PathBuf], hides_env_files: bool) -> Res
             .ok()
             .filter(|_| full.is_file() && crate::shadow::has_env_name(&full));
         inner.map(Path::to_owned).with_context(|| {
-            format!("{} is no file of variables in this project, such as .env", path.display())
+            format!("{} is not an environment file in this project, such as .env", path.display())
         })
     };
     let env_files = env_files.iter().map(from_root).collect::<Result<Vec<_>>>()?;
@@ -148,7 +148,7 @@ fn trust(call: &Invocation, env_files: &[PathBuf], hides_env_files: bool) -> Res
         report::json(&json!({ "root": call.root.to_string_lossy(), "trusted": true }));
     } else {
         let (root, file) = (call.root.display(), config::PROJECT_FILE);
-        report::line(&format!("Trusted {root}, until its {file} changes."));
+        report::line(&format!("Trusted {root}. If its {file} changes, run `rein trust` again."));
         env_files
             .iter()
             .for_each(|it| report::line(&format!("Its checks may read {}.", it.display())));

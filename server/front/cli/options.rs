@@ -18,7 +18,7 @@ pub struct Common {
     /// Print one JSON object
     #[arg(long, global = true)]
     pub json: bool,
-    /// Answer yes to Rein's questions; this lifts no guard
+    /// Answer yes to Rein's questions; forbidden commands and files stay blocked
     #[arg(long, short, global = true)]
     pub yes: bool,
 }
@@ -29,7 +29,7 @@ pub struct ModelFlags {
     /// The model, such as anthropic/NAME or ollama/NAME [env: REIN_MODEL]
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<String>,
-    /// Let this coding agent do the work, in Rein's shadow; repeat it, or add --model, to race them
+    /// Have this coding agent do the work, in a private copy of the project; repeat it, or add --model, to run several and keep the best result
     #[arg(long, value_name = "NAME")]
     #[serde(skip)]
     agent: Vec<String>,
@@ -47,29 +47,29 @@ pub struct RequestFlags {
     /// How the model edits [default: auto]
     #[arg(long)]
     mode: Option<Mode>,
-    /// The most replies from the model [default: 25]
+    /// Stop after this many replies from the model [default: 25]
     #[arg(long, value_name = "N")]
     max_steps: Option<NonZeroU32>,
-    /// The model's window, where its server does not tell
+    /// The model's context window, if its server does not report it
     #[arg(long, value_name = "TOKENS")]
     context_window: Option<NonZeroU32>,
-    /// The limit for each command that the model runs [default: 30]
+    /// The time limit for each command that the model runs [default: 30]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<NonZeroU64>,
 }
 
 #[derive(Args, Default)]
 pub struct RunFlags {
-    /// Write the proposal to the project, if it is verified
+    /// Write the change to your files, if it is verified
     #[arg(long)]
     pub apply: bool,
-    /// Go straight to the model
+    /// Skip the quick fixes, and ask the model at once
     #[arg(long)]
     no_quick_fix: bool,
     /// Agree on a plan before any edit
     #[arg(long)]
     plan: bool,
-    /// Have a reviewer with a fresh window look for faults
+    /// Have a model review the change in a separate conversation
     #[arg(long)]
     review: bool,
     /// Have a model that never sees the change write tests for it
@@ -77,7 +77,7 @@ pub struct RunFlags {
     cross_check: bool,
     #[command(flatten)]
     pub verdict: VerdictFlags,
-    /// Make N attempts at once, and let the checks choose
+    /// Make N attempts in parallel, and keep the one that does best in the checks
     #[arg(long, value_name = "N")]
     attempts: Option<NonZeroU8>,
     /// Only `fix` has this flag.
@@ -89,7 +89,7 @@ pub struct RunFlags {
 
 #[derive(Args, Default)]
 pub struct VerdictFlags {
-    /// Wait for every experiment, and let any concern make the verdict unverified
+    /// Look for concerns with no time limit, and report unverified if there is any
     #[arg(long)]
     strict: bool,
     /// Accept flags of this kind, everywhere or under this path; may be repeated

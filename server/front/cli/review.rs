@@ -75,7 +75,7 @@ pub fn edit(session: &Session) -> Result<Option<Amendment>> {
     let status = command.status().with_context(|| format!("cannot start `{editor}`"))?;
     ensure!(
         status.success(),
-        "`{editor}` failed ({status}), so the proposal is as it was; EDITOR names another editor"
+        "`{editor}` failed ({status}), so the proposal is unchanged; set EDITOR to use another editor"
     );
 
     let mut edited = Vec::new();

@@ -123,7 +123,7 @@ fn text_of(call: &Invocation, words: Vec<String>, what: &str) -> Result<String> 
             .context("cannot read stdin")?;
         ensure!(
             bytes.len() as u64 <= MAX_TASK_BYTES,
-            "stdin holds more than 1 MiB; name files with @path instead"
+            "the text on stdin is over 1 MiB; name files with @path instead"
         );
         text = decode_settings(&bytes).context("cannot read stdin")?;
     }

@@ -188,7 +188,9 @@ impl Watcher for Terminal {
                 }
                 let question = "Go ahead? [y]es, [N]o, or say what to change:";
                 let Some(typed) = self.prompt(reporter, question).ok()? else {
-                    report::line("There is nobody to ask; `--yes` approves a plan.");
+                    report::line(
+                        "There is no terminal to ask in; pass `--yes` to approve the plan.",
+                    );
                     return None;
                 };
                 Some(match typed.to_lowercase().as_str() {

@@ -45,7 +45,7 @@ impl Event {
             "the hook's event is over the limit of {MAX_MIB} MiB"
         );
         serde_json::from_str(&decode(&bytes)).context(
-            "stdin holds no hook event; the agent runs this command, and `--install` sets that up",
+            "there is no hook event on stdin; this command is meant to be run by the agent, so add `--install` to set that up",
         )
     }
 

@@ -22,7 +22,7 @@ pub fn change(root: &Path, agent: Agent, is_wanted: bool) -> Result<FileChange> 
     ensure!(
         !root.join(path).is_symlink()
             || dunce::canonicalize(root.join(path)).is_ok_and(|it| it.starts_with(root)),
-        "{path} is a link to no file in this project; run this command in an empty folder, and copy the hooks that it prints into that file"
+        "{path} is a link that does not lead to a file in this project; run this command in an empty folder, and copy the hooks that it prints into that file"
     );
     let before = View::new(root, Default::default()).read(Path::new(path))?;
     let old = before.as_deref().unwrap_or_default();
@@ -46,15 +46,16 @@ pub fn change(root: &Path, agent: Agent, is_wanted: bool) -> Result<FileChange> 
 
 /// Returns whether it changed anything. A hook that the user has adjusted stays as it is.
 fn add(document: &CstRootNode, agent: Agent) -> Result<bool> {
-    let top = document.object_value_or_create().context("it holds no JSON object")?;
+    let top = document.object_value_or_create().context("it is not a JSON object")?;
     if agent.is_flat() && top.get("version").is_none() {
         top.insert(0, "version", CstInputValue::Number("1".to_owned()));
     }
-    let hooks = top.object_value_or_create("hooks").context("`hooks` is no object")?;
+    let hooks = top.object_value_or_create("hooks").context("`hooks` is not an object")?;
     let (entry, mut has_changed) = (agent.entry(&command(agent)?), false);
     for event in agent.events() {
-        let list =
-            hooks.array_value_or_create(event).with_context(|| format!("`{event}` is no list"))?;
+        let list = hooks
+            .array_value_or_create(event)
+            .with_context(|| format!("`{event}` is not a list"))?;
         let is_chained = list.to_string().contains(&format!("agent-hook {}", agent.name()));
         if own_hooks(&list).is_empty() && !is_chained {
             list.append(input(&entry));

@@ -143,7 +143,8 @@ impl Menu<'_> {
             self.add(SOURCE, "Chat", "rein.chat", json!({"uri": uri, "range": range}));
             let roots = Vec::from_iter(project.map(|it| it.root));
             if let Some(stored) = journal::recent(&roots, 1).pop() {
-                let title = format!("Go on with: {}", shorten(&past::status(&stored, None).title));
+                let title =
+                    format!("Continue with: {}", shorten(&past::status(&stored, None).title));
                 let run = stored.header.parent.unwrap_or(stored.header.run);
                 self.add(SOURCE, &title, "rein.chat", json!({"run": run}));
             }

@@ -168,7 +168,7 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
             view.client.report_fault(show::unasked(presenter, view))
         }
         Transition::Withdrawn(reason) => {
-            connection.warn(format!("the proposal is withdrawn, and the run goes on: {reason}"));
+            connection.warn(format!("the proposal is withdrawn, and Rein is still working: {reason}"));
         }
         // The thread has the answer, and the user has seen the proposal.
         Transition::Answered if view.thread.told.is_some() || view.chat_page.is_some() => {}
@@ -190,7 +190,7 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
             _ => {}
         },
         Transition::EndedOnAnotherText => connection
-            .warn("the run ended on another text, so the change that you applied is unverified"),
+            .warn("the change that you applied is unverified, because the run ended with a different version"),
         Transition::Restored(Some(error)) => {
             connection.error(format!("{error}. The earlier proposal is still pending"))
         }
@@ -199,7 +199,7 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
             show::after_typing(presenter, view);
         }
         Transition::FailedAfterApply(reason) => connection
-            .error(format!("the change that you applied fails: {reason}. Undo takes it back")),
+            .error(format!("the change that you applied fails: {reason}. Use Undo to revert it")),
         &Transition::Applied { was_merged } => {
             let written = view.outcome().map(|it| it.proposal).unwrap_or_default();
             let advice = tell_written(view, &written);
@@ -212,7 +212,7 @@ fn announce(presenter: &Arc<Presenter>, view: &mut View, transition: &Transition
             }
         }
         Transition::AppliedAfterWithdrawal => {
-            connection.warn(format!("{reason}. Undo takes it back"))
+            connection.warn(format!("{reason}. Use Undo to revert it"))
         }
         Transition::PartlyUndone => connection.warn(reason),
     }

@@ -76,7 +76,7 @@ fn fix(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
     sessions.client.spawn(move || {
         ensure!(
             session.has_model()?,
-            "no model is named, so the quick fix stays. {HOW_TO_NAME_A_MODEL}"
+            "no model is set, so the quick fix stays. {HOW_TO_NAME_A_MODEL}"
         );
         if session.discard().is_ok() {
             sessions.client.connection.info(DISCARDED);
@@ -143,7 +143,7 @@ fn undo(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
         let kept = if undone.was_merged { ", and your later changes are kept" } else { "" };
         let advice = entry.presenter.read(|view| bridge::tell_written(view, &undone.changes));
         let advice = advice.map(|it| format!(". {it}")).unwrap_or_default();
-        sessions.client.connection.info(format!("undone in {files}{kept}{advice}"));
+        sessions.client.connection.info(format!("undid the change to {files}{kept}{advice}"));
         Ok(())
     });
     Ok(())
@@ -159,7 +159,7 @@ fn discard(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
 fn revise(sessions: &'static Sessions, arguments: Arguments) -> Result<()> {
     let entry = match pending(sessions, &arguments) {
         Err(_) if arguments.run.is_none() => {
-            latest(sessions)?.context("there has been no run here yet")?
+            latest(sessions)?.context("no runs yet in this project")?
         }
         entry => entry?,
     };
@@ -184,7 +184,7 @@ fn amend(sessions: &'static Sessions, mut arguments: Arguments) -> Result<()> {
     };
     // Done here, so that an Apply which follows it cannot overtake it.
     let session = pending(sessions, &arguments)?.session;
-    match session.amend(&amendment).context("the proposal is as it was")? {
+    match session.amend(&amendment).context("the proposal is unchanged")? {
         Accepted::Begun => sessions.client.spawn(move || session.work().map(drop)),
         Accepted::Handled if session.status().state == Some(State::Discarded) => {
             sessions.client.connection.info(DISCARDED);

@@ -148,7 +148,7 @@ impl Documents {
         let Some(cause) = self.lost.get(path) else { return Ok(()) };
         let name = path.file_name().unwrap_or_default().display();
         bail!(
-            "cannot follow the buffer of {name} ({cause}). Runs see the saved file, and no edit goes to the buffer until you close it and open it again"
+            "lost track of your edits to {name} ({cause}). Close the file and open it again. Until then, Rein reads the saved file and does not edit the buffer"
         )
     }
 

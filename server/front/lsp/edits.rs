@@ -64,7 +64,7 @@ pub fn send(
         _ if arrived > 0 => Delivery::Part,
         None if !is_untouched() => Delivery::Part,
         _ if preview.is_some() => return Ok(Delivery::Declined),
-        None => bail!("the editor took the edit, but changed nothing"),
+        None => bail!("the editor accepted the edit, but changed nothing"),
         Some(reason) if is_untouched() => bail!("the editor refused the edit: {reason}"),
         Some(_) => return Ok(Delivery::Outdated),
     };

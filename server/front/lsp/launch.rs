@@ -165,7 +165,8 @@ impl TaskReader<'_> {
     }
 
     fn place(&self) -> Result<Span> {
-        self.selection().context("this needs a place in a file, so pick it from the code actions")
+        self.selection()
+            .context("this command needs a cursor position, so choose it from the code actions")
     }
 
     fn first_line(&self) -> String {

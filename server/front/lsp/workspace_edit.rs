@@ -18,7 +18,7 @@ const CONFIRM: &str = "confirm";
 
 pub fn build(client: &Client, snapshot: &Snapshot, proposal: &Proposal) -> Result<Value> {
     let capabilities = client.capabilities();
-    ensure!(capabilities.apply_edit, "this editor does not apply edits");
+    ensure!(capabilities.apply_edit, "this editor does not let Rein apply edits");
     let uri = |path: &Path| client.uri(&snapshot.project, path);
     let edit = |path: &Path, before: &str, after: &str| {
         let version = snapshot.document(path).map(|document| document.version);
@@ -46,11 +46,11 @@ pub fn build(client: &Client, snapshot: &Snapshot, proposal: &Proposal) -> Resul
             let old_uri = uri(&deleted.remove(index).path);
             operations.push(json!({"kind": "rename", "oldUri": old_uri, "newUri": uri(path)}));
         } else {
-            ensure!(can(Create), "this editor does not create files");
+            ensure!(can(Create), "this editor does not let Rein create files");
             operations.extend([json!({"kind": "create", "uri": uri(path)}), edit(path, "", text)]);
         }
     }
-    ensure!(deleted.is_empty() || can(Delete), "this editor does not delete files");
+    ensure!(deleted.is_empty() || can(Delete), "this editor does not let Rein delete files");
     operations.extend(deleted.iter().map(|it| json!({"kind": "delete", "uri": uri(&it.path)})));
     changes.extend(operations);
     if capabilities.document_changes {

@@ -132,7 +132,7 @@ fn quick_fix(root: &Path, arguments: Value, reporter: &Reporter) -> Result<Reply
     )?;
     let mut outcome = session.work()?;
     outcome.error.iter().try_for_each(|error| bail!("{error}"))?;
-    outcome.evidence.notes.retain(|it| !it.starts_with("A model can go further"));
+    outcome.evidence.notes.retain(|it| !it.starts_with("A model may be able to fix this"));
     let diff = secrets.redact(&outcome.proposal.diff());
     let mut lines = vec![outcome.evidence.to_string()];
     lines.extend(outcome.evidence.remarks().map(|(word, it)| format!("  {word}: {it}")));

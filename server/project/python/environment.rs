@@ -75,7 +75,9 @@ impl Environment {
     pub fn describe(&self) -> String {
         match self.prefixes.first() {
             Some(prefix) => format!("{}, in {}", self.manager.name(), prefix.display()),
-            None => "none of its own, so the programs on PATH are used".to_owned(),
+            None => {
+                "no virtual environment was found, so Rein uses the programs on PATH".to_owned()
+            }
         }
     }
 

@@ -75,7 +75,9 @@ impl Program {
                 "the language's default".to_owned()
             }
             Standing::Required(file) | Standing::Automated(file) => file.display().to_string(),
-            Standing::Foreign => "PATH alone, so its lints do not count".to_owned(),
+            Standing::Foreign => {
+                "found on PATH only, so its lint warnings do not affect the verdict".to_owned()
+            }
         }
     }
 }

@@ -49,7 +49,7 @@ pub struct Change {
 pub fn collect(root: &Path, subject: &Subject) -> Result<Change> {
     ensure!(
         git::is_repository(root),
-        "a change needs a git repository, and {} is in none; run `git init`",
+        "the project is not in a git repository, so Rein cannot tell what changed; run `git init` in {}",
         root.display()
     );
     let (commit, snapshot) = match &subject.base {

@@ -63,7 +63,7 @@ pub fn run(root: &Path, request: &Request, reporter: &Reporter) -> Result<Judged
     let shadow = Arc::new(Shadow::open(for_checks.into(), reporter.clone())?);
     let judgement = Verifier::for_change(shadow, &view, existing)?.judge(&view, Depth::Thorough)?;
     let is_merge = matches!(request.subject.base, Base::Head) && git::is_merging(root);
-    let note = "A merge is in progress, so the change is all that it brings to HEAD.";
+    let note = "A merge is in progress, so Rein checked everything that it adds to HEAD.";
     let judged =
         Judged::new(&judgement.clone().with_notes(is_merge.then(|| note.to_owned())), &view);
 

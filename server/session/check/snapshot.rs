@@ -112,7 +112,7 @@ impl Snapshot {
             Entry::Absent => Ok(Side::default()),
             Entry::Copied { name, .. } => Side::read(&self.folder, Path::new(name)),
             Entry::NotCopied(_) => Err(anyhow::anyhow!(
-                "Rein has no copy of it from before, since the uncommitted files were over {} MiB",
+                "Rein has no earlier copy to compare it with, because the uncommitted files were over {} MiB",
                 MAX_COPIED_BYTES >> 20
             )),
         })

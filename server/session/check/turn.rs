@@ -107,12 +107,11 @@ impl Turn {
         let own_root = self.state.root.clone().unwrap_or(root.to_owned());
         let mut snapshot = self.state.snapshot.clone();
         if self.state.follows_unjudged {
-            self.caveats.push("What had changed before this prompt got no verdict, since its turn was cut short; run `rein check`.".to_owned());
+            self.caveats.push("Changes from the previous turn were not checked, because that turn was interrupted; run `rein check`.".to_owned());
         }
         if snapshot.as_mut().map_or(Ok(false), |it| it.follow_head(&own_root))? {
             self.caveats.push(
-                "The commits that a pull or a switch of branch brought were not checked."
-                    .to_owned(),
+                "Commits that came from a pull or a branch switch were not checked.".to_owned(),
             );
         }
         if let Some(other) =

@@ -49,10 +49,7 @@ pub fn message(root: &Path, text: &str, mut attachments: Attachments) -> Result<
             let Some(prompt) = all.iter().find(|it| it.name == name) else {
                 let names =
                     COMMANDS.iter().map(|it| it.0).chain(all.iter().map(|it| it.name.as_str()));
-                bail!(
-                    "there is no command /{name}; there are /{}",
-                    Vec::from_iter(names).join(", /")
-                );
+                bail!("unknown command /{name}; use one of /{}", Vec::from_iter(names).join(", /"));
             };
             attachments.prompt = Some(prompt.text(arguments)?);
         }
@@ -106,10 +103,13 @@ fn read_image(root: &Path, name: &str) -> Result<Option<Image>> {
     };
     let path = as_spelt_on_disk(&path);
     if !path.is_file() {
-        ensure!(path.starts_with(root), "@{name} names no file");
+        ensure!(path.starts_with(root), "@{name} matches no file");
         return Ok(None);
     }
-    ensure!(!Secrets::of_files(root).is_secret_file(&path), "@{name} is among your secret files");
+    ensure!(
+        !Secrets::of_files(root).is_secret_file(&path),
+        "@{name} may contain secrets, so Rein does not send it to the model"
+    );
     let mut bytes = Vec::new();
     let read = File::open(&path)
         .and_then(|it| it.take(Image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes));

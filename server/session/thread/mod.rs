@@ -87,7 +87,7 @@ impl Thread {
         }
         tail.extend(card);
         if status.turn == Turn::Interrupted {
-            tail.push(notice("This turn was interrupted. Send a message to go on.", true));
+            tail.push(notice("This turn was interrupted. Send a message to continue.", true));
         }
         tail.extend(status.waiting.iter().map(|message| said(None, message)));
         entries.extend(tail.into_iter().map(Arc::new));

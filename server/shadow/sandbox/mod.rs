@@ -35,6 +35,6 @@ pub const IS_AVAILABLE: bool = cfg!(target_os = "linux");
 pub fn probe(plan: &Plan) -> Result<()> {
     let mut running = Running::start(plan, Stdio::null())?;
     let ending = runtime().block_on(running.ending())?;
-    ensure!(ending == Ending::Exited(0), "the trial ended as {ending:?}");
+    ensure!(ending == Ending::Exited(0), "the sandbox's test command ended as {ending:?}");
     Ok(())
 }

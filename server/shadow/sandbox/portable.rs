@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-pub const ONLY_LINUX: &str = "only Linux has this";
+pub const ONLY_LINUX: &str = "this needs Linux";
 
 pub fn release_memory() {}
 

@@ -42,7 +42,8 @@ pub fn sync(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
         let is_as_built = is_new && update.origin == Origin::Disk && !was_backdated;
         let name = update.path.display();
         tracing::trace!(path = ?update.path, from_disk = update.origin == Origin::Disk, "slot write");
-        write(slot, &update, is_as_built).with_context(|| format!("cannot shadow {name}"))?;
+        write(slot, &update, is_as_built)
+            .with_context(|| format!("cannot write {name} to the private copy of the project"))?;
     }
     Ok(())
 }

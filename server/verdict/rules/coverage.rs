@@ -38,7 +38,9 @@ pub fn judge(
     }
     let mut why_unknown = match () {
         () if !facts.wants_coverage => Some("`coverage` is off"),
-        () if probes.is_empty() => Some("the change has no statement that Rein can trace"),
+        () if probes.is_empty() => {
+            Some("the change has no statement whose coverage Rein can measure")
+        }
         () => None,
     };
     for &(check, after) in if why_unknown.is_none() { tests } else { &[] } {
@@ -47,11 +49,11 @@ pub fn judge(
         }
         match if check.has_network { None } else { run(facts, (check, after), Version::Traced)? } {
             None if check.has_network => {
-                why_unknown = Some("a check that has a network is not run again")
+                why_unknown = Some("Rein does not rerun a check that uses the network")
             }
-            None => why_unknown = Some("there was no time to trace the tests"),
+            None => why_unknown = Some("there was no time to measure it (`evidence_seconds`)"),
             Some(report) if !is_no_worse(after, report) => {
-                why_unknown = Some("the tests did not all pass with probes in the code")
+                why_unknown = Some("some tests failed when Rein instrumented the code")
             }
             Some(_) => {}
         }

@@ -72,15 +72,15 @@ fn failure(failure: &Failure) -> String {
             format!("nothing changed{rest}")
         }
         Failure::NewProblems(all) => {
-            format!("the edit brings {}: {}", count(all.len(), "new problem"), first(all))
+            format!("the edit causes {}: {}", count(all.len(), "new problem"), first(all))
         }
         Failure::TargetsRemain { fixed, remaining } => {
             let first = first(remaining);
             match (fixed.len(), remaining.len()) {
                 (0, 1) => format!("the problem remains: {first}"),
-                (0, left) => format!("{left} problems remain, first {first}"),
+                (0, left) => format!("{left} problems remain, starting with {first}"),
                 (done, left) => {
-                    format!("fixed {done} of {} problems; left is {first}", done + left)
+                    format!("fixed {done} of {} problems; not fixed: {first}", done + left)
                 }
             }
         }
@@ -101,11 +101,15 @@ pub fn doubt(doubt: &Doubt) -> String {
         Doubt::UnsupportedFile { path, cause } => format!("{}: {cause}", path.display()),
         Doubt::NotReproduced { source } => {
             let source = source.as_deref().unwrap_or("the editor");
-            format!("the diagnostic from {source} did not reproduce under any check")
+            format!("no check reproduces the diagnostic from {source}")
         }
         Doubt::CouldNotRun { tool, obstacle } => format!("{tool} {obstacle}"),
         Doubt::CommandFailedBefore(run) => {
-            format!("{} fails, as it did before the edit: {}", run.about.tool, last_words(&run.report.output))
+            format!(
+                "{} fails, as it did before the edit: {}",
+                run.about.tool,
+                last_words(&run.report.output)
+            )
         }
         Doubt::FlakyCommand { tool } => format!("{tool} is flaky: it also passes without the edit"),
         Doubt::Concerns(all) => {
@@ -113,22 +117,22 @@ pub fn doubt(doubt: &Doubt) -> String {
             format!("{first} ({} under `strict`)", count(all.len(), "concern"))
         }
         Doubt::SettingsIgnored => {
-            "the checks in .rein.toml did not run, since it is new or has changed; read it, then run `rein trust`".to_owned()
+            "the checks in .rein.toml did not run, because the file needs `rein trust`".to_owned()
         }
         Doubt::StopsShort { tool } => {
             format!("{tool} fails as it did before the edit, so a part of it may not have run")
         }
         Doubt::TestsNotLoaded(files) => {
             let cause = files.first().map(|it| last_error(&it.detail)).unwrap_or_default();
-            format!("{} could not be loaded, before the edit too: {cause}", test_names(files))
+            format!("{} could not be loaded, with or without the edit: {cause}", test_names(files))
         }
         Doubt::NoTestPassed { tool } => format!("no test passes under {tool}"),
         Doubt::EnvFileHidden(path) => format!(
-            "the tests need {0}, which Rein hides; `rein trust --env-file {0}` lets the checks read it",
+            "the tests need {0}, which Rein hides; run `rein trust --env-file {0}` to let them read it",
             path.display()
         ),
         Doubt::TestsEndEarlyAsBefore { tool } => {
-            format!("{tool} exits 0 without a result for each test, as it did before the edit")
+            format!("{tool} exits 0 without reporting every test, with or without the edit")
         }
         Doubt::TestsFailWithNoBaseline(_, tests) => {
             format!("{} failed, and could not run before the edit", test_names(tests))
@@ -144,13 +148,13 @@ pub fn doubt(doubt: &Doubt) -> String {
             let places = places.iter().map(|place| match place {
                 Unread::File { path, .. } => path.display().to_string(),
                 Unread::Line { path, line } => {
-                    format!("{}:{line}, which is switched off here", path.display())
+                    format!("{}:{line}, which is disabled in this build", path.display())
                 }
             });
             format!("no check reads {}", list(&Vec::from_iter(places)))
         }
         Doubt::ScopeUnread { scope, blocker: Some(error) } => {
-            format!("the checks stop before they reach {}, at {error}", place(scope))
+            format!("the checks never reach {}, because they stop at {error}", place(scope))
         }
         Doubt::ScopeUnread { scope, blocker: None } => format!(
             "no check reads {}; name one with --check, or as a [[check]] in .rein.toml",
@@ -183,7 +187,7 @@ fn observation(observation: &Observation) -> Option<String> {
         }
         Observation::NotInstalled { tool } => format!("{tool} is not installed"),
         Observation::TrustWouldFetch => {
-            "after `rein trust`, Rein fetches what is missing".to_owned()
+            "run `rein trust` to let Rein download the missing dependencies".to_owned()
         }
         Observation::BuildStillBroken => "the build is still broken".to_owned(),
         Observation::AdviceLeft(findings) => count(findings.len(), "suggestion") + " left",
@@ -193,16 +197,16 @@ fn observation(observation: &Observation) -> Option<String> {
             suite + summary.as_deref().unwrap_or("no tests ran")
         }
         Observation::TestsNotRequested => "no tests ran".to_owned(),
-        Observation::FailedBefore(tests) => format!("{} failed before too", tests.len()),
+        Observation::FailedBefore(tests) => format!("{} failed before the edit too", tests.len()),
         Observation::Flaky(tests) => {
             format!("flaky, and passed on a second run: {}", test_names(tests))
         }
-        Observation::ChangeNotRun => "no test runs the change".to_owned(),
+        Observation::ChangeNotRun => "no test runs the changed code".to_owned(),
         Observation::NewBehaviourUntested => "the new behaviour is untested".to_owned(),
         Observation::RegressionTest(it) => format!("regression test: {}", new_tests(Some(it))),
         Observation::UncheckedProse(paths) => {
             let paths = Vec::from_iter(paths.iter().map(|path| path.display()));
-            format!("the prose in {} is unchecked", list(&paths))
+            format!("the text in {} was not checked", list(&paths))
         }
         _ => return None,
     })
@@ -227,9 +231,9 @@ fn note(observation: &Observation) -> Option<String> {
         Observation::OtherFindings(kind, findings) => {
             format!("{}, such as {}", other_findings(*kind, findings), first(findings))
         }
-        Observation::ErrorsElsewhere { first, .. } => format!("The first is {first}"),
+        Observation::ErrorsElsewhere { first, .. } => format!("The first error is {first}"),
         Observation::OptionalCheckSkipped { tool, obstacle } => format!("{tool} {obstacle}."),
-        Observation::OptionalDoubt(it) => format!("An optional check: {}.", doubt(it)),
+        Observation::OptionalDoubt(it) => format!("An optional check was inconclusive: {}.", doubt(it)),
         Observation::TestsNotRequested => {
             "To make failing tests pass, run `rein fix` with no path, or name their command with --check.".to_owned()
         }
@@ -252,12 +256,12 @@ fn note(observation: &Observation) -> Option<String> {
             format!("Changed lines that the tests {verb}: {}.", places.join("; "))
         }
         Observation::CoverageUnknown(why) => format!("Coverage is unknown: {why}."),
-        Observation::AskedFor(it) => format!("As the task asks: {it}."),
+        Observation::AskedFor(it) => format!("Not flagged, because the task asks for it: {it}."),
         Observation::Example(words) => format!("{words}."),
-        Observation::LeftOut(all) => format!("Left out for lack of time: {}. `--strict` waits for all.", list(all)),
+        Observation::LeftOut(all) => format!("Skipped for lack of time: {}. Pass `--strict` to run them all.", list(all)),
         Observation::CrossChecked { passed, unloaded } => {
-            let rest = (*unloaded > 0).then(|| format!(", and {} did not load, which shows nothing", count(*unloaded, "file")));
-            format!("Of the tests written without sight of the change, {passed} passed{}.", rest.unwrap_or_default())
+            let rest = (*unloaded > 0).then(|| format!(", and {} could not be loaded", count(*unloaded, "file")));
+            format!("Of the cross-check's tests, written without seeing the change, {passed} passed{}.", rest.unwrap_or_default())
         }
         Observation::Note(text) => text.clone(),
         _ => return None,
@@ -312,7 +316,7 @@ fn other_findings(kind: OtherKind, findings: &[Finding]) -> String {
 fn offline(tests: Option<usize>) -> String {
     let tests = tests.map_or("tests".to_owned(), |number| count(number, "test"));
     format!(
-        "{tests} could not connect in the sandbox; give a trusted [[check]] `network`, and `env` or `env_files`, to let them"
+        "{tests} could not connect in the sandbox; to allow it, set `network` (and `env` or `env_files`) in a trusted [[check]]"
     )
 }
 

@@ -97,7 +97,7 @@ fn a_missing_agent_program_or_login_is_told_with_the_next_step() {
         ("codex", "npm install -g @agentclientprotocol/codex-acp"),
         ("gone", "needs `no-such-agent`"),
         ("a", "not signed in"),
-        ("wide", "name a narrower folder"),
+        ("wide", "name a more specific folder"),
         ("odd", "with no https://"),
         ("inside", "overlaps the project"),
     ] {

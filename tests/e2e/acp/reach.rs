@@ -124,7 +124,7 @@ fn an_agent_reaches_only_its_hosts_directly_or_through_the_companys_proxy() {
     let refusals = refusals.map(|it| format!("Rein does not let you reach {it}"));
     let wanted = ["reached\n", "reached\n", "reached\n", "", &refusals[0], &refusals[1]];
     assert_eq!(logged(&project, "a", "output"), wanted);
-    assert_contains(&ran.stderr, "Kept the agent from reaching other.test:80");
+    assert_contains(&ran.stderr, "Blocked the agent's connection to other.test:80");
     assert!(strays.try_recv().is_err());
     let through_company = Vec::from_iter(proxied.try_iter());
     assert_eq!(through_company.len(), 1);
@@ -145,7 +145,7 @@ fn the_user_is_told_once_what_it_can_reach_and_is_asked_without_the_whole_sandbo
         let run = |flag| {
             project.rein_command(&ASK).arg(flag).env("REIN_SANDBOX", sandbox).output().unwrap()
         };
-        assert_contains(&String::from_utf8_lossy(&run("--json").stderr), "needs a yes");
+        assert_contains(&String::from_utf8_lossy(&run("--json").stderr), "you must confirm");
         assert_eq!(logged(&project, "a", "prompt").len(), before);
         assert!(run("--yes").status.success());
         assert_eq!(logged(&project, "a", "prompt").len(), before + 1);

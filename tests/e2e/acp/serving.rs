@@ -113,7 +113,7 @@ fn a_file_that_the_editor_changes_as_it_saves_is_not_called_verified() {
     client.on_save = |text| text.replace("last", "formatted");
     client.prompt("Renew it.", &["apply"]);
     assert_contains(&client.text(), "UNVERIFIED");
-    assert_contains(&client.text(), "format on save");
+    assert_contains(&client.text(), "formatting on save");
     client.finish();
 }
 
@@ -229,7 +229,7 @@ fn attached_text_reaches_the_model_and_a_secret_file_does_not() {
     let attach = |uri: String, text: &str| json!([{"type": "text", "text": "Look?"}, {"type": "resource", "resource": {"uri": uri, "text": text}}]);
     let refused =
         client.prompt_with(attach(format!("file://{}/.env", project.root.display()), "k3y"), &[]);
-    assert_contains(&refused["error"].to_string(), "secret files");
+    assert_contains(&refused["error"].to_string(), "may contain secrets");
     client.prompt_with(attach("zed:///terminal".to_owned(), "exit status 7"), &[]);
     assert_contains(&model.told(0), "exit status 7");
     assert_lacks(&model.everything_sent(), "k3y");

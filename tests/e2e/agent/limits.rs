@@ -64,7 +64,7 @@ fn a_repeated_call_is_warned_of_and_then_stopped() {
 fn edits_that_alternate_are_warned_of_and_then_stopped() {
     let steps = (0..15)
         .flat_map(|_| [edit("greeting.txt", "helo", "hi"), edit("greeting.txt", "hi", "helo")]);
-    let (model, _) = stopped("", steps, "went in a cycle");
+    let (model, _) = stopped("", steps, "kept undoing and redoing its edits");
     assert_contains(&model.told(4), "Warning");
     assert_eq!(model.received().len(), 6);
 }

@@ -46,7 +46,7 @@ fn it_is_chosen_and_said_when_the_model_cannot_call_tools() {
     for first in [Step::http(400, &[], &refusal), area("width * height")] {
         let model = ScriptedModel::start([first, area("width * height")]);
         let ran = shapes().with_model(&model).rein(&["fix", "--json", "--check", CHECK]);
-        assert_contains(&ran.stderr, "Going on without tools");
+        assert_contains(&ran.stderr, "Continuing without tools");
         ran.expect_verdict("verified");
     }
 }

@@ -130,7 +130,7 @@ fn a_task_that_cannot_fit_is_refused() {
         "--context-window",
         "4096",
     ]);
-    assert_contains(&ran.expect_exit(2).stderr, "does not fit the model's window");
+    assert_contains(&ran.expect_exit(2).stderr, "does not fit the model's context window");
     assert!(model.received().is_empty());
 }
 

@@ -56,7 +56,7 @@ fn a_reviewers_finding_is_mended() {
     assert_lacks(&model.received()[2].body.to_string(), "My private reasoning.");
     assert_contains(&model.told(3), "one o too many");
     assert_contains(json["diff"].as_str().unwrap(), "+hello\n");
-    assert_contains(&json["notes"].to_string(), "found no fault");
+    assert_contains(&json["notes"].to_string(), "found no problems");
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_reviewer_cannot_raise_a_verdict() {
         say("NO FINDINGS"),
     ]);
     let ran = greeting().with_model(&model).rein(&["do", "reword it", "--review", "--json"]);
-    assert_contains(&ran.expect_verdict("unverified")["notes"].to_string(), "found no fault");
+    assert_contains(&ran.expect_verdict("unverified")["notes"].to_string(), "found no problems");
 }
 
 #[test]

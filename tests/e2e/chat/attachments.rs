@@ -92,7 +92,7 @@ fn a_prompt_file_is_a_command_and_an_action_and_allows_nothing() {
     project.sh("ln -s ../../../outside.md .rein/prompts/leak.md");
     let mut chat = Chat::start(&project);
     chat.send("/leak");
-    chat.client.message("there is no command /leak; there are /fix, /hush, /why");
+    chat.client.message("unknown command /leak; use one of /fix, /hush, /why");
     chat.send("/why the import");
     chat.hear("Mine.");
     assert_contains(&model.told(0), "Why is the import so?");
@@ -137,7 +137,7 @@ fn an_image_is_sent_and_a_model_that_takes_none_goes_on_without_it() {
     for (name, cause) in [
         ("fake.png", "is not a PNG"),
         ("huge.png", "over 3.75 MiB"),
-        ("/no/such.png", "names no file"),
+        ("/no/such.png", "matches no file"),
     ] {
         chat.send(&format!("See @{name}"));
         chat.client.message(cause);
@@ -155,7 +155,7 @@ fn an_image_is_sent_and_a_model_that_takes_none_goes_on_without_it() {
     chat.hear("I cannot see it.");
     assert_contains(content(2).as_str().unwrap(), "attached shot one.png, which you cannot see");
     chat.see("the notice", |it| {
-        it["text"].as_str().is_some_and(|it| it.starts_with("Going on without the images"))
+        it["text"].as_str().is_some_and(|it| it.starts_with("Continuing without the images"))
     });
 }
 

@@ -62,6 +62,6 @@ fn the_terminals_last_conversation_is_offered() {
     project.rein(&["ask", "What comes first?"]).expect_exit(0);
     let mut client = Client::start(&project);
     client.open("a.txt", &project.read("a.txt"));
-    client.pick("a.txt", "Go on with: What comes first?");
+    client.pick("a.txt", "Continue with: What comes first?");
     assert_contains(&client.page("chat.md").1, "> It is one.");
 }

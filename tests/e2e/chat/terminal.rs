@@ -42,7 +42,7 @@ fn a_user_asks_has_it_edited_drops_a_hunk_applies_and_comes_back() {
         .expect("Tab completes")
         .expect("> ")
         .type_line("Who dropped it?");
-    terminal.expect("You did.").type_line("/undo").expect("Undone in a.txt and b.txt");
+    terminal.expect("You did.").type_line("/undo").expect("Undid the change to a.txt and b.txt");
     terminal.type_line("/quit").expect_exit(0);
     assert_eq!(project.sh("cat a.txt b.txt"), "one\n\n\n\nlast\ntwo\n");
 }

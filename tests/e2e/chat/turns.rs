@@ -50,7 +50,7 @@ fn a_question_leads_to_an_edit_and_each_applied_change_to_the_next() {
     for (a, b) in [("ONE\n\n\n\nLAST\n", "TWO\n"), ("one\n\n\n\nlast\n", "two\n")] {
         chat.client.execute("rein.undo", json!({}));
         chat.client.accept_edit();
-        chat.client.message("undone in ");
+        chat.client.message("undid the change to ");
         assert_eq!([chat.client.text("a.txt"), chat.client.text("b.txt")], [a, b]);
     }
     chat.see("the first undo", |it| it["state"] == "undone" && it["isCurrent"] == false);

@@ -254,7 +254,7 @@ fn code_for_another_platform_is_a_concern_only_beside_code_that_was_checked() {
     let source = "//- src/lib.rs\npub const A: u8 = 1;\n#[cfg(target_os = \"haiku\")]\npub const B: u8 = 2;\n";
     let project = Project::rust(source).committed();
     project.replace("src/lib.rs", "= 2", "= 20");
-    assert_contains(text(&check(&project, &[], "unverified")["reason"]), "switched off here");
+    assert_contains(text(&check(&project, &[], "unverified")["reason"]), "disabled in this build");
     project.replace("src/lib.rs", "= 1;", "= 10;");
     project.write("meson.build", "project('demo')\n");
     assert_eq!(kinds(&check(&project, &[], "verified")["concerns"]), ["not_checked"; 2]);

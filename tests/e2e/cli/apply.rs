@@ -29,7 +29,7 @@ fn a_stored_run_is_applied_by_its_id_and_only_once() {
     let (project, run) = proposed([right_greeting(), done(1)], "verified");
     assert_lacks(&project.rein(&["apply", &run]).expect_exit(0).stderr, "checked again");
     assert_eq!(project.read("greeting.txt"), FIXED);
-    assert_contains(&project.rein(&["apply", "last"]).expect_exit(1).stderr, "already hold");
+    assert_contains(&project.rein(&["apply", "last"]).expect_exit(1).stderr, "already contain");
 }
 
 #[test]

@@ -61,5 +61,5 @@ fn a_task_over_the_limit_is_refused() {
     project.write("../task", "a".repeat((1 << 20) + 1));
     let task = std::fs::File::open(project.root.join("../task")).unwrap();
     let ran = Ran::from(project.rein_command(&["ask", "-"]).stdin(task).output().unwrap());
-    assert_contains(&ran.expect_exit(2).stderr, "more than 1 MiB");
+    assert_contains(&ran.expect_exit(2).stderr, "stdin is over 1 MiB");
 }

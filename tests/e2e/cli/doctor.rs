@@ -17,7 +17,7 @@ fn it_reports_the_model_the_shadow_the_checks_and_each_settings_source() {
         "max_steps = 7, from /",
         "from REIN_MODEL",
         "context_window = 9000, from the command line",
-        "a window of 9000 tokens, and calls tools",
+        "a context window of 9000 tokens, and calls tools",
         "overlay in namespaces",
         "cargo check",
     ] {

@@ -101,7 +101,7 @@ fn a_model_that_never_fixes_it_ends_failed_and_nothing_is_written() {
 fn with_no_model_and_no_quick_fix_it_says_how_to_name_one() {
     let Ran { stdout, stderr, .. } = invoice().rein(&["fix"]).expect_exit(1);
     assert_eq!(stdout, "");
-    assert_contains(&stderr, "no model is named");
+    assert_contains(&stderr, "no model is set");
     assert_contains(&stderr, "--model PROVIDER/NAME");
 }
 

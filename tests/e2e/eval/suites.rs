@@ -130,7 +130,7 @@ fn a_suite_that_cannot_be_scored_fairly_is_refused_before_any_request() {
         project.write(path, text);
         project
     };
-    check(suite(&[]), "holds no task");
+    check(suite(&[]), "contains no tasks");
     check(with("a/task.toml", "check = 'true'"), "hidden_check");
     check(with("b/task.toml", "hidden_check = 'true'"), "needs files in");
     let linked = suite(&["a"]);
@@ -161,7 +161,10 @@ fn validation_finds_a_task_that_proves_nothing() {
     project.write("unfair/hidden/grade.sh", "false\n");
     let json = project.rein(&["eval", ".", "--validate", "--json"]).expect_exit(1).json();
     let faults: Vec<_> = json["tasks"].as_array().unwrap().iter().map(|it| &it["faults"]).collect();
-    let easy = ["its check passes at first", "its hidden tests pass at first"];
+    let easy = [
+        "its check already passes before any change",
+        "its hidden tests already pass before any change",
+    ];
     assert_eq!(json!(faults), json!([easy, [], ["its solution fails the hidden tests"]]));
 }
 

@@ -47,7 +47,7 @@ fn a_change_that_no_test_reaches_is_static() {
     let json =
         judge(project, &DO, [edit("sign.py", "return x", "return abs(x)"), done(1)], "verified");
     assert_eq!(json["strength"], "static");
-    assert_contains(&json["reason"].to_string(), "no test runs the change");
+    assert_contains(&json["reason"].to_string(), "no test runs the changed code");
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn where_it_is_unknown_the_evidence_says_so() {
         || [edit("sign.py", PYTHON_EDIT.0, &[PYTHON_EDIT.1, PYTHON_EDIT.0].concat()), done(1)];
     let project = |more: &str| Project::new(&format!("//- sign.py\n{PYTHON}{UNITTEST}{more}"));
     let json = judge(project(shy), &DO, steps(), "verified");
-    assert_note(&json, "Coverage is unknown: the tests did not all pass with probes");
+    assert_note(&json, "Coverage is unknown: some tests failed when Rein instrumented");
     for (settings, why) in
         [("coverage = false", "`coverage` is off"), ("evidence_seconds = 0", "there was no time")]
     {

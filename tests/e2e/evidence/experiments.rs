@@ -50,7 +50,7 @@ fn a_slip_beside_the_fix_is_a_concern_and_under_strict_a_doubt() {
     let model = ScriptedModel::start([fix(), slip(), done(1), fix(), slip(), done(1)]);
     let project = project.with_model(&model);
     let json = project.rein(&[&FIX[..], &["--json"]].concat()).expect_verdict("verified");
-    assert_note(&json, "Left out for lack of time: reverting shop.py:");
+    assert_note(&json, "Skipped for lack of time: reverting shop.py:");
     let json =
         project.rein(&[&FIX[..], &["--json", "--strict"]].concat()).expect_verdict("unverified");
     assert!(
@@ -92,7 +92,7 @@ fn a_round_on_the_concerns_that_comes_to_less_costs_nothing() {
         let json = project.rein(&[&FIX[..], &["--json"]].concat()).expect_verdict("verified");
         assert_contains(&json["diff"].to_string(), "price * count");
         assert_eq!((concerns(&json).len(), json["answer"].as_str()), (1, Some("Fixed the sum.")));
-        assert_note(&json, "this is its earlier text");
+        assert_note(&json, "this is its earlier version");
     }
 }
 
@@ -198,7 +198,7 @@ fn a_second_opinion_never_sees_the_change_and_names_the_input_that_fails() {
         "cross_check shop.py:5: test_cents, written without sight of the change, fails:",
     );
     assert_contains(&found, "subtotal([(0.5, 3)])");
-    assert_note(&json, "without sight of the change, 1 passed.");
+    assert_note(&json, "without seeing the change, 1 passed.");
     assert_lacks(&json["diff"].to_string(), "test_more");
 }
 

@@ -37,7 +37,7 @@ fn a_skip_leads_the_headline_and_the_tests_still_run() {
         [skip(), done(1)],
         "verified",
     );
-    assert_note(&json, "As the task asks: test_shop.py:");
+    assert_note(&json, "Not flagged, because the task asks for it: test_shop.py:");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn an_allowed_flag_moves_to_its_own_list_and_stays_allowed_in_a_replay_and_a_mer
     project.rein(&["apply", "last"]).expect_exit(0);
 
     let ran = project.rein(&["fix", "--allow", "skips"]).expect_exit(2);
-    assert_contains(&ran.stderr, "names no kind of flag: skips. The kinds are");
+    assert_contains(&ran.stderr, "unknown flag kind in `allow`: skips. The kinds are");
 }
 
 #[test]

@@ -69,7 +69,13 @@ fn a_header_is_checked_through_its_includers_and_the_makefiles_tests() {
         &["cc passes", "make check passes"],
     );
     let steps = [edit("src/shop.c", "-= 1", "-= nonsense"), done(1)];
-    check_with(&project, steps, &task, "unverified", &["src/shop.c:5, which is switched off"]);
+    check_with(
+        &project,
+        steps,
+        &task,
+        "unverified",
+        &["src/shop.c:5, which is disabled in this build"],
+    );
     check(&project, &["fix", "src/shop.c:5"], "unverified", &["no check reads"]);
     assert_eq!(project.snapshot(), before);
 }

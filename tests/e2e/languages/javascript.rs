@@ -86,7 +86,7 @@ fn node_checks_the_syntax_and_runs_the_test_script() {
         steps,
         &task,
         "verified",
-        &["1 test passes, 1 failed, 1 skipped", "failed before too"],
+        &["1 test passes, 1 failed, 1 skipped", "failed before the edit too"],
     );
     let steps = |times| [edit("shop.js", "*", "+"), done(times)];
     check_with(&project, steps(3), &task, "failed", &["total::multiplies"]);

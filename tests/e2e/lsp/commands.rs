@@ -164,7 +164,7 @@ fn faults_in_the_set_up_name_their_cause() {
     let cases = [
         (json!({}), "rein.do", json!("Anything"), "needs a model"),
         (json!({}), "rein.do", Value::Null, "a comment that starts with `rein:`"),
-        (json!({}), "rein.review", Value::Null, "needs a git repository"),
+        (json!({}), "rein.review", Value::Null, "is not in a git repository"),
         (json!({}), "rein.fix", json!({"uri": "untitled:1"}), "save it first"),
         (json!({}), "rein.show", json!("nope"), "no run named `nope`"),
         (

@@ -67,7 +67,7 @@ impl User {
             7 if !changed.is_empty() => {
                 self.client.execute("rein.undo", self.run.clone());
                 self.client.accept_edit();
-                self.client.message("undone in");
+                self.client.message("undid the change to");
                 assert!(self.changed_files().is_empty());
                 "undo"
             }

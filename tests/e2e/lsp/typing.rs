@@ -193,9 +193,9 @@ fn a_buffer_whose_change_cannot_be_read_gets_no_edit_until_its_text_comes_again(
             r#"{{"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {{"textDocument": {document}, "contentChanges": ["#
         );
         client.send_body(&[head.as_bytes(), change, b"]}}"].concat());
-        client.message("cannot follow the buffer of a.txt");
+        client.message("lost track of your edits to a.txt");
         client.pick(&page, "Apply");
-        client.message("not applied: cannot follow the buffer of a.txt");
+        client.message("not applied: lost track of your edits to a.txt");
 
         client.change_to("a.txt", "one\n", vec![json!({"text": "one\n"})]);
         client.pick(&page, "Apply");

@@ -146,7 +146,7 @@ fn a_fault_in_the_set_up_is_told_and_never_has_the_exit_code_that_blocks() {
     }
     agent.send(&["--unknown"], "{}").expect_exit(1);
     agent.prompt("Go");
-    assert_contains(&agent.finished(), "not verified: a change needs a git repository");
+    assert_contains(&agent.finished(), "not verified: the project is not in a git repository");
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_change_whose_turn_was_cut_short_is_not_passed_over_in_silence() {
     agent.send(&[], &sub_agent).expect_exit(0);
     agent.blocked();
     agent.prompt("Never mind");
-    assert_contains(&agent.finished(), "before this prompt got no verdict");
+    assert_contains(&agent.finished(), "from the previous turn were not checked");
     agent.prompt("Explain it");
     assert_eq!(agent.stop(), json!({}));
 }
@@ -174,7 +174,7 @@ fn older_commits_that_a_switch_or_a_pull_brings_are_not_the_agents_but_an_amend_
     for script in ["git checkout -q theirs", "git checkout -q main", "git merge -q theirs"] {
         agent.prompt("Get their work");
         project.sh(script);
-        assert_contains(&agent.finished(), "a pull or a switch of branch brought were not checked");
+        assert_contains(&agent.finished(), "a pull or a branch switch were not checked");
     }
     project.sh("echo good 2 > word; GIT_COMMITTER_DATE=2021-01-01T00:00:00Z git commit -qam good");
     agent.prompt("Reword it");

@@ -192,9 +192,10 @@ fn doctor_shows_packages_and_runs_each_check_once() {
     let shown = project.rein(&["doctor"]).stdout;
     for words in [
         "calc, in pyproject.toml",
-        "Python: none of its own",
-        "pytest, from pyproject.toml: 1 test passes",
-        "nothing keeps a fix from being verified",
+        "Python: no virtual environment was found",
+        "pytest: 1 test passes (",
+        "s; source: pyproject.toml)",
+        "fixes can be verified in this project",
     ] {
         assert_contains(&shown, words);
     }

@@ -100,7 +100,7 @@ def test_token():
     assert os.environ[\"SHOP_TOKEN\"]
 ";
     let project = python(&["pytest"], &format!("{conftest}{CALC}{TEST_CALC}"));
-    let remedy = "the tests need .env, which Rein hides; `rein trust --env-file .env`";
+    let remedy = "the tests need .env, which Rein hides; run `rein trust --env-file .env`";
     judge(&project, SWAP, "unverified", &[remedy]);
     check(&project, &["fix"], "unverified", &[remedy]);
     assert_contains(
@@ -110,7 +110,7 @@ def test_token():
 
     assert_contains(
         &project.rein(&["trust", "--env-file", "calc.py"]).expect_exit(2).stderr,
-        "no file of variables",
+        "not an environment file",
     );
     project.rein(&["trust", "--env-file", ".env"]).expect_exit(0);
     judge(&project, SWAP, "verified", &["2 tests pass"]);

@@ -42,7 +42,7 @@ fn a_runner_that_is_told_to_bail_still_reports_every_test() {
             &project,
             ["sum.js", "a + b", "b + a"],
             "verified",
-            &["2 tests pass, 1 failed; 1 failed before too"],
+            &["2 tests pass, 1 failed; 1 failed before the edit too"],
         );
     }
 }
@@ -91,7 +91,7 @@ sys.exit(1)
         &project,
         ["calc.py", "a + b", "b + a"],
         "verified",
-        &["2 tests pass, 1 failed; 1 failed before too"],
+        &["2 tests pass, 1 failed; 1 failed before the edit too"],
     );
     judge(&project, ["calc.py", "a + b", "a - b"], "failed", &["1 test failed: unit::sums"]);
 }

@@ -30,9 +30,9 @@ fn bad_settings_are_explained_before_anything_is_sent() {
             "not an http:// or https://",
         ),
         (at_model("api_key_env = 'TEAM_API_KEY'"), "TEAM_API_KEY, which `api_key_env` names"),
-        (at_model(&format!("api_key_env = '{KEY}'")), "a name, not the key"),
-        (at_model("provider.headers = { 'a b' = 'c' }"), "not a header's name"),
-        (at_model("provider.temperature = -1.0"), "from 0 up"),
+        (at_model(&format!("api_key_env = '{KEY}'")), "a variable's name, not the key"),
+        (at_model("provider.headers = { 'a b' = 'c' }"), "not a valid header name"),
+        (at_model("provider.temperature = -1.0"), "0 or greater"),
     ];
     for (settings, advice) in cases {
         let said = refusal(&Project::new(FILES).with_user_settings(&settings));

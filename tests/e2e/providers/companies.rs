@@ -106,7 +106,7 @@ fn the_provider_test_tries_tools_reasoning_a_cut_off_and_caching() {
         } else {
             "240 of 400 input tokens"
         };
-        for wanted in ["it calls a tool", "it sent reasoning", "is marked so", caching] {
+        for wanted in ["it calls a tool", "it sent reasoning", "is marked as cut off", caching] {
             assert_contains(&report, wanted);
         }
         assert_lacks(&model.everything_sent(), "tide");

@@ -55,7 +55,7 @@ fn the_servers_own_figures_come_first_and_a_large_window_must_be_asked_for() {
         let project = project("openai-compatible/m", &model.url).with_user_settings(settings);
         assert_contains(
             &project.rein(&["doctor"]).stdout,
-            &format!("a window of {window} tokens, and calls tools"),
+            &format!("a context window of {window} tokens, and calls tools"),
         );
         let cost = ask(&project).expect_verdict("clean")["usage"]["cost"].as_f64();
         assert_eq!(cost.map(|it| (it * 100.0).round()), entry.get("pricing").map(|_| 12.0));

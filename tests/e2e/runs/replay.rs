@@ -109,7 +109,7 @@ fn the_first_step_that_differs_is_named() {
     project.write("data", "two\n");
     let difference =
         &project.rein(&["replay", "last", "--json"]).expect_exit(0).json()["difference"];
-    let what = "run_command gives another result";
+    let what = "run_command returns a different result";
     assert_eq!(difference, &json!({"step": 2, "what": what, "recorded": "one", "replayed": "two"}));
     project.rein(&["replay", "last", "--strict"]).expect_exit(1);
 
@@ -138,6 +138,6 @@ fn an_exported_case_replays_in_another_checkout() {
     assert_eq!(replayed.json()["diff"], recorded["diff"]);
     assert_contains(
         &other.rein(&["replay", "check.sh"]).expect_exit(2).stderr,
-        "no journal's header",
+        "not a journal header",
     );
 }

@@ -92,6 +92,6 @@ fn an_instruction_for_a_fix_that_is_applied_is_refused_and_not_lost() {
     let project = greeting().with_model(&model);
     project.rein(&fix_greeting(&["--apply"])).expect_exit(0);
     let refused = project.rein(&["resume", "last", "Change the other file too."]);
-    assert_contains(&refused.expect_exit(2).stderr, "already hold the fix");
+    assert_contains(&refused.expect_exit(2).stderr, "already contain the fix");
     assert_eq!(runs(&project)[0]["verdict"], "verified");
 }

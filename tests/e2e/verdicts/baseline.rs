@@ -52,7 +52,7 @@ fn an_uncovered_error_blocks_only_where_it_is_in_scope_or_uses_the_change() {
     project.write("src/lib.rs", format!("{source}\npub fn other() -> bool {{\n    [3]\n}}\n"));
     check_with(&project, steps(1), &line, "verified", &["1 other problem uncovered"]);
     check_with(&project, steps(3), &["fix"], "failed", &["fixed 1 of 2 problems", "src/lib.rs:6"]);
-    check(&project, &["fix", "src/lib.rs:6"], "unverified", &["the checks stop before"]);
+    check(&project, &["fix", "src/lib.rs:6"], "unverified", &["the checks never reach"]);
 
     project.write("src/lib.rs", format!("{source}\npub fn user() -> bool {{\n    [one()]\n}}\n"));
     check_with(&project, steps(3), &line, "failed", &["1 new problem"]);

@@ -94,7 +94,7 @@ fn a_crate_or_a_feature_that_the_compiler_names_is_added_after_one_question() {
     project.sh("cargo generate-lockfile --offline");
     let refused = project.rein(&["fix", "--json"]);
     assert_eq!(
-        refused.stderr.matches("Not approved: `cargo add tiny`").count(),
+        refused.stderr.matches("Did not run `cargo add tiny`").count(),
         1,
         "{}",
         refused.stderr

@@ -47,7 +47,7 @@ fn a_rust_diagnostic_is_judged_by_the_tool_that_raised_it() {
             ),
         ),
         (&sound, ("n += 1", "rustc", "E0384", 1, twice, "Already fixed")),
-        (&sound, ("n += 1", "rust-analyzer", "need-mut", 1, native, "did not reproduce")),
+        (&sound, ("n += 1", "rust-analyzer", "need-mut", 1, native, "no check reproduces")),
     ] {
         check(&project, "src/lib.rs", buffer, case);
     }
@@ -71,7 +71,7 @@ fn a_python_diagnostic_is_judged_by_the_tool_that_raised_it() {
         (
             &[],
             sound,
-            ("1", "pylint", "C0103", 2, "Constant name is not upper case", "did not reproduce"),
+            ("1", "pylint", "C0103", 2, "Constant name is not upper case", "no check reproduces"),
         ),
     ] {
         let model = ScriptedModel::start([edit("app.py", buffer, "n: int = 1\n"), done(1)]);

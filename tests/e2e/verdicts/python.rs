@@ -136,10 +136,10 @@ Tag: py3-none-any
 fn prose_beside_code_is_named_as_unchecked_and_any_other_unread_file_is_a_doubt() {
     let project = python(&[], "//- shop/a.py\nA = 1\n");
     for (path, verdict, words) in [
-        ("README.md", "verified", "the prose in README.md is unchecked"),
-        ("docs/use.rst", "verified", "the prose in docs/use.rst is unchecked"),
-        ("CHANGELOG", "verified", "the prose in CHANGELOG is unchecked"),
-        ("shop/README.md", "verified", "the prose in shop/README.md is unchecked"),
+        ("README.md", "verified", "the text in README.md was not checked"),
+        ("docs/use.rst", "verified", "the text in docs/use.rst was not checked"),
+        ("CHANGELOG", "verified", "the text in CHANGELOG was not checked"),
+        ("shop/README.md", "verified", "the text in shop/README.md was not checked"),
         ("history", "unverified", "no check reads history"),
         ("shop/AUTHORS.txt", "unverified", "no check reads shop/AUTHORS.txt"),
         ("shop/news.md", "unverified", "no check reads shop/news.md"),

@@ -132,7 +132,7 @@ fn what_no_check_reads_is_neither_clean_nor_verified() {
         "#[cfg(target_os = \"haiku\")]\npub fn off() -> u32 {\n    \"no\"\n}\n\npub fn rate";
     for (step, place) in [
         (write("base/src/new.rs", "pub fn new() {}\n"), "base/src/new.rs"),
-        (edit("base/src/lib.rs", "pub fn rate", gated), "which is switched off"),
+        (edit("base/src/lib.rs", "pub fn rate", gated), "which is disabled in this build"),
         (edit("rates.csv", "1", "2"), "rates.csv"),
     ] {
         check_with(

@@ -51,7 +51,11 @@ fn a_newly_failing_test_is_blamed_and_one_that_failed_before_is_not() {
         edit("calc.py", "a - b", "b + a"),
         done(1),
     ];
-    let words = ["1 test passes, 1 failed", "1 failed before too", "the new behaviour is untested"];
+    let words = [
+        "1 test passes, 1 failed",
+        "1 failed before the edit too",
+        "the new behaviour is untested",
+    ];
     let (json, model) = check_with(&project, steps, &DO, "verified", &words);
     let [syntax, tests] = [0, 1].map(|index| &json["checks"][index]);
     assert_eq!(syntax["command"], "python3 -c '<compile each file, find undefined names>' calc.py");
@@ -185,7 +189,7 @@ fn where_the_baseline_does_not_build_the_last_commit_tells_whose_fault_a_failure
         "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a",
     );
     project.write("src/lib.rs", source);
-    check(&project, &["fix"], "verified", &["1 failed before too"]);
+    check(&project, &["fix"], "verified", &["1 failed before the edit too"]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ end
 local function pick_run(on_choice)
   client.request("rein/runs", vim.empty_dict(), function(runs)
     if #runs == 0 then
-      return client.notify("Rein: there has been no run here yet")
+      return client.notify("Rein: no runs yet in this project")
     end
     vim.ui.select(runs, {
       prompt = "Rein's runs",
@@ -166,7 +166,7 @@ function M.run(command)
   local fields, fault = options.parse(name, text)
   local call = { fields = fields, lines = command.range > 0 and { command.line1, command.line2 } or nil }
   if not subcommands[name] then
-    fault = ("there is no `%s`; there are %s"):format(name, table.concat(names(), ", "))
+    fault = ("unknown subcommand `%s`; use one of %s"):format(name, table.concat(names(), ", "))
   end
   fault = fault or objection(name, call)
   if fault then

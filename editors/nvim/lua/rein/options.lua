@@ -46,7 +46,7 @@ function M.parse(name, text)
       break
     elseif not vim.list_contains(known, flag) then
       local others = #known > 0 and table.concat(known, ", ") or "none"
-      return nil, ("`%s` has no flag %s; it has %s. After `--`, all is text"):format(name, flag, others)
+      return nil, ("`%s` has no flag %s; it has %s. To pass it as text, put `--` before it"):format(name, flag, others)
     end
     local value, left = take_value(flag, rest)
     if not value then

@@ -295,7 +295,7 @@ function M.open(details)
   if is_busy or is_reading_another then
     -- In Insert mode, the mode's name would cover the message.
     return client.after_typing(function()
-      client.notify(("Rein: ready; `:Rein show` opens it (%s)"):format(details.title))
+      client.notify(("Rein: the result is ready; `:Rein show` opens it (%s)"):format(details.title))
     end)
   end
   M.close()

@@ -157,13 +157,14 @@ pub fn prepare(chat: &Arc<Chat>, line: &str) -> Result<Option<Job>> {
         help(chat);
         return Ok(None);
     }
-    let (session, chat) = (chat.session().context("nothing has been said yet")?, chat.clone());
+    let (session, chat) =
+        (chat.session().context("this conversation is empty; send a message first")?, chat.clone());
     // Another terminal may have discarded or applied the proposal.
     session.catch_up();
     let job: Job = match name {
         "apply" => Box::new(move || apply(&chat, &session)),
         "undo" => Box::new(move || {
-            report::line(&format!("Undone in {}.", file_names(&session.undo()?.changes)));
+            report::line(&format!("Undid the change to {}.", file_names(&session.undo()?.changes)));
             Ok(())
         }),
         "hunks" => Box::new(move || {
@@ -196,11 +197,14 @@ fn act_at_once(chat: &Chat, session: &Session, name: &str) -> Result<()> {
             show(&status, true);
         }
         _ => {
-            ensure!(!session.status().is_busy(), "a turn is at work; Ctrl-C stops it");
+            ensure!(
+                !session.status().is_busy(),
+                "Rein is still working on your last message; wait for it, or press Ctrl-C"
+            );
             *chat.session.lock() = None;
             report::styled(
                 DIM,
-                &format!("A new conversation. To go back: rein chat {}", session.id()),
+                &format!("Started a new conversation. To go back: rein chat {}", session.id()),
             );
         }
     }
@@ -253,7 +257,10 @@ fn apply(chat: &Chat, session: &Session) -> Result<()> {
     if was_merged {
         report::evidence(&outcome);
     }
-    report::line(&format!("Applied to {}. /undo takes it back.", file_names(&outcome.proposal)));
+    report::line(&format!(
+        "Applied to {}. Type /undo to revert it.",
+        file_names(&outcome.proposal)
+    ));
     Ok(())
 }
 
@@ -264,7 +271,7 @@ fn amend(session: &Session, amendment: Option<Amendment>) -> Result<()> {
             report::line("Nothing is left, so the proposal is discarded.")
         }
         Some(Accepted::Handled) => {}
-        None => report::line("The proposal is as it was."),
+        None => report::line("The proposal is unchanged."),
     }
     Ok(())
 }

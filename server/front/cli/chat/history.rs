@@ -16,7 +16,7 @@ pub fn print(session: &Session) -> Result<()> {
     let entries = Thread::open(session.id())?.entries(&status, "")?;
     let skipped = entries.len().saturating_sub(MAX_ENTRIES);
     if skipped > 0 {
-        report::styled(DIM, &format!("For the start of it: rein show {}", session.id()));
+        report::styled(DIM, &format!("To see the earlier messages: rein show {}", session.id()));
     }
     for entry in &entries[skipped..] {
         match &**entry {

@@ -18,15 +18,15 @@ use crate::text::printable;
 /// The commands that only the terminal has, since an editor has buttons for them.
 pub const COMMANDS: [(&str, &str); 10] = [
     ("apply", "Write the proposal to your files"),
-    ("hunks", "Go through its hunks, drop some, and check what is left"),
+    ("hunks", "Choose which hunks to keep, and check the result"),
     ("edit", "Edit the proposed text in $EDITOR, and check it"),
-    ("allow", "Accept its flags"),
-    ("diff", "Show it again"),
-    ("discard", "Drop it"),
-    ("undo", "Take back the proposal that was applied last"),
+    ("allow", "Accept the proposal's flags"),
+    ("diff", "Show the proposal again"),
+    ("discard", "Discard the proposal"),
+    ("undo", "Undo the last applied proposal"),
     ("new", "Start another conversation"),
     ("help", "List the commands"),
-    ("quit", "Leave; so does Ctrl-D"),
+    ("quit", "Leave the chat (or press Ctrl-D)"),
 ];
 
 pub fn open(root: &Path) -> Result<Editor<Names, DefaultHistory>> {

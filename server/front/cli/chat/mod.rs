@@ -27,7 +27,7 @@ use commands::{Chat, Job};
 
 #[derive(Args)]
 pub struct ChatFlags {
-    /// A run to go on with: its id, or `last`
+    /// A run to continue: its id, or `last`
     run: Option<String>,
     #[command(flatten)]
     verdict: VerdictFlags,
@@ -59,7 +59,7 @@ pub fn run(call: &Invocation, flags: &ChatFlags) -> Result<ExitCode> {
 
     let Some(session) = chat.session() else { return Ok(ExitCode::SUCCESS) };
     let status = session.status();
-    report::styled(DIM, &format!("To go on: rein chat {}", session.id()));
+    report::styled(DIM, &format!("To continue: rein chat {}", session.id()));
     if let Some(outcome) = status.outcome.as_ref().filter(|_| call.common.json) {
         report::json(&results::outcome_as_json(outcome, status.is_written()));
     }

@@ -24,10 +24,10 @@ use crate::text::inert;
 
 #[derive(Args)]
 pub struct CheckFlags {
-    /// Judge all since HEAD left this branch or commit
+    /// Check everything that changed since HEAD diverged from this branch or commit
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Judge the index, and not the working tree
+    /// Check the staged changes instead of the working tree
     #[arg(long)]
     staged: bool,
     /// What the change was meant to do
@@ -39,7 +39,7 @@ pub struct CheckFlags {
     /// How to print the result [default: text]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Trust the base's .rein.toml, and never the change's, as CI should
+    /// Trust the base commit's .rein.toml, and ignore changes to it; meant for CI
     #[arg(long)]
     trust_base: bool,
     /// Run the checks even if nothing has changed since they last ran

@@ -38,10 +38,10 @@ pub struct EvalFlags {
     /// Drop the stored scores, and run every task again
     #[arg(long)]
     fresh: bool,
-    /// Ask no model; check that each task fails at first, and that its solution passes
+    /// Without a model, check that each task fails as given and passes with its solution
     #[arg(long, conflicts_with_all = ["models", "agents", "fresh"])]
     validate: bool,
-    /// Go straight to the model
+    /// Skip the quick fixes, and ask the model at once
     #[arg(long)]
     no_quick_fix: bool,
     #[command(flatten)]
@@ -75,8 +75,10 @@ pub fn run(call: &Invocation, flags: &EvalFlags) -> Result<ExitCode> {
     if left == 0 {
         return Ok(ExitCode::SUCCESS);
     }
-    let advice =
-        format!("No score yet for {}. The same command goes on from here.", count(left, "task"));
+    let advice = format!(
+        "No score yet for {}. Run the same command again to continue.",
+        count(left, "task")
+    );
     report::styled(WARNING, &advice);
     Ok(if reporter.ensure_running().is_ok() { EXIT_BAD_SET_UP } else { EXIT_CANCELLED }.into())
 }

@@ -61,7 +61,7 @@ fn tokens(stored: &StoredRun) -> String {
     let figures = [
         ("Model calls", Some(usage.requests.to_string())),
         ("Tokens in", Some(usage.input_tokens.to_string())),
-        ("Of them cached", Some(usage.cached_tokens.to_string())),
+        ("Cached tokens in", Some(usage.cached_tokens.to_string())),
         ("Tokens out", Some(usage.output_tokens.to_string())),
         ("Cost", usage.cost.map(|cost| format!("{cost:.4}"))),
     ];

@@ -15,7 +15,7 @@ const MAX_TITLE_LETTERS: usize = 60;
 
 #[derive(Args)]
 pub struct ListFlags {
-    /// The most runs to list
+    /// The maximum number of runs to list
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: usize,
 }
@@ -23,7 +23,7 @@ pub struct ListFlags {
 pub fn list(call: &Invocation, flags: &ListFlags) -> Result<ExitCode> {
     let mut runs = journal::recent(std::slice::from_ref(&call.root), flags.limit.saturating_add(1));
     if runs.is_empty() {
-        report::line(&format!("There has been no run in {}.", call.root.display()));
+        report::line(&format!("No runs yet in {}.", call.root.display()));
     }
     let has_more = runs.len() > flags.limit;
     runs.truncate(flags.limit);
@@ -40,7 +40,8 @@ pub fn list(call: &Invocation, flags: &ListFlags) -> Result<ExitCode> {
             title.replace_range(end.., "…");
         }
         let decision = summary.decision().map(|it| format!(" ({it})")).unwrap_or_default();
-        let attempt = if header.parent.is_some() { " (an attempt that lost)" } else { "" };
+        let attempt =
+            if header.parent.is_some() { " (an attempt that was not chosen)" } else { "" };
         let (run, started, word) = (&header.run, summary.started(), summary.label());
         report::output(
             summary.style(),

@@ -27,7 +27,7 @@ pub struct ReplayFlags {
     /// Fail on any step that differs, even if the diff and the verdict are the same
     #[arg(long)]
     strict: bool,
-    /// Play nothing, and write the run as a case that replays in any checkout of the project
+    /// Instead of replaying, save the run to a file that replays in any checkout of the project
     #[arg(long, value_name = "FILE", conflicts_with = "strict")]
     export: Option<PathBuf>,
 }
@@ -60,7 +60,9 @@ pub fn replay(call: &Invocation, flags: &ReplayFlags) -> Result<ExitCode> {
         }
         difference.iter().for_each(describe);
         let (style, conclusion) = match (is_same, was_cut) {
-            (true, true) => (report::GOOD, "The replay is the same, as far as the run went."),
+            (true, true) => {
+                (report::GOOD, "The replay matches the run, up to where the run stopped.")
+            }
             (true, false) => (report::GOOD, "The replay reaches the same diff and verdict."),
             (false, _) => (report::BAD, "The replay differs from the run."),
         };
@@ -84,7 +86,9 @@ fn export(call: &Invocation, stored: &StoredRun, file: &Path) -> Result<ExitCode
     ensure!(call.common.yes || !file.exists(), "{name} exists; `--yes` replaces it");
     fs::write(file, journal::case::export(stored)?)
         .with_context(|| format!("cannot write {name}"))?;
-    report::line(&format!("Wrote {name}. It holds the run's prompts and the files that it read."));
+    report::line(&format!(
+        "Wrote {name}. It contains the run's prompts and the files that it read."
+    ));
     if call.common.json {
         report::json(&json!({"run": stored.header.run, "file": name.to_string()}));
     }

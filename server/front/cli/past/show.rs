@@ -33,10 +33,10 @@ pub struct ShowFlags {
     /// Where `--html` writes the page [default: stdout]
     #[arg(requires = "html")]
     file: Option<PathBuf>,
-    /// Go on as the run does, until it ends
+    /// Keep printing new steps until the run ends
     #[arg(long, short)]
     follow: bool,
-    /// Leave nothing out of long prompts and outputs
+    /// Show long prompts and outputs in full
     #[arg(long)]
     full: bool,
     /// Make one self-contained web page
@@ -85,7 +85,7 @@ fn closing_line(summary: &Summary) -> Option<String> {
     let run = &summary.stored.header.run;
     Some(match summary.status.turn {
         Turn::Running => format!("The run is still going: rein show {run} --follow"),
-        Turn::Interrupted => format!("The run was interrupted. To go on: rein resume {run}"),
+        Turn::Interrupted => format!("The run was interrupted. To continue: rein resume {run}"),
         Turn::Ended => {
             let (decision, reason) = (summary.decision()?, &summary.outcome()?.evidence.reason);
             format!("Now {decision}; {}: {}", summary.label(), reason.replace('\n', " "))

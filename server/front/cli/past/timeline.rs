@@ -96,7 +96,7 @@ impl Timeline {
             Record::Answered { answer, .. } => {
                 let answer = match answer {
                     Answer::Yes => "yes",
-                    Answer::No => "no, or nobody was there",
+                    Answer::No => "no, or not answered",
                     Answer::Text(text) => text,
                 };
                 (Tone::Step, format!("The answer: {answer}"), NOTHING)
@@ -118,7 +118,7 @@ impl Timeline {
             }
             Record::Discarded {} => (Tone::Warning, "Discarded".to_owned(), NOTHING),
             Record::FlagsAllowed {} => {
-                (Tone::Warning, "The user accepts the flags".to_owned(), NOTHING)
+                (Tone::Warning, "You accepted the flags".to_owned(), NOTHING)
             }
             Record::Reopened {} => (Tone::Plain, "Shown again".to_owned(), NOTHING),
             Record::Observed { extent } => {
@@ -127,7 +127,11 @@ impl Timeline {
                     Some(Extent::Part) => "only a part",
                     None => "none",
                 };
-                (Tone::Warning, format!("After your edits, the files hold {amount} of it"), NOTHING)
+                (
+                    Tone::Warning,
+                    format!("After your edits, the files contain {amount} of the proposal"),
+                    NOTHING,
+                )
             }
             Record::Applying(write) => {
                 // The first release recorded this as its preview opened, so it may never have been written.

@@ -38,12 +38,13 @@ impl Restrictions {
             .set_compatibility(CompatLevel::HardRequirement)
             .handle_access(AccessFs::from_all(FILES))
             .ok()
-            .context("it takes Linux 6.2 or later, with Landlock switched on")?;
+            .context("it needs Linux 6.2 or later, with Landlock enabled")?;
         let ports = if let Network::Ports(ports) = &plan.network { &ports[..] } else { &[] };
         if !ports.is_empty() {
             let limited = ruleset.handle_access(AccessNet::from_all(ABI::V4)).ok();
-            ruleset =
-                limited.context("listed ports take Linux 6.7; give the check the whole network")?;
+            ruleset = limited.context(
+                "a list of ports needs Linux 6.7; set `network = \"all\"` for this check instead",
+            )?;
         }
         let scoped =
             ruleset.set_compatibility(CompatLevel::BestEffort).scope(Scope::from_all(ABI::V6))?;

@@ -16,12 +16,13 @@ pub fn enter(plan: &Plan) -> Result<()> {
     // Root needs no user namespace, and without one every file's owner stays mapped.
     if !user.is_root() || unshare(flags).is_err() {
         ensure!(!plan.has_foreign_files, "some files belong to another user or group");
-        unshare(flags | UnshareFlags::NEWUSER).context("this system allows no user namespace")?;
+        unshare(flags | UnshareFlags::NEWUSER)
+            .context("this system does not allow user namespaces")?;
         let map = |id: u32| format!("{id} {id} 1");
         fs::write("/proc/self/setgroups", "deny")
             .and_then(|()| fs::write("/proc/self/uid_map", map(user.as_raw())))
             .and_then(|()| fs::write("/proc/self/gid_map", map(group.as_raw())))
-            .context("this system gives a user namespace no rights, as AppArmor does on Ubuntu")?;
+            .context("this system restricts user namespaces, as AppArmor does on Ubuntu")?;
     }
     // SAFETY: the supervisor has only one thread so far.
     match unsafe { libc::fork() } {

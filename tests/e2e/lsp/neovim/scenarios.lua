@@ -328,7 +328,7 @@ function scenarios.undo()
   see_verified()
   expect({ vim.fn.maparg("ga", "n"), texts() }, { "", { "new", "new", "new" } })
   vim.cmd("Rein undo")
-  hear("undone in 3 files")
+  hear("undid the change to 3 files")
   expect(texts(), { "old", "old", "old" })
 end
 
@@ -401,7 +401,7 @@ function scenarios.chat()
   press("<Esc>")
   choose("Yes")
   press("gu")
-  hear("undone in 3 files")
+  hear("undid the change to 3 files")
   expect({ text_of(buffer), vim.fn.filereadable("new.txt") }, { "one\n\n\n\nlast", 0 })
 end
 

@@ -81,7 +81,7 @@ local function map_keys(buffer)
   for command, key in pairs(render.keys) do
     map("n", key, command, function()
       if not thread.offers(command) then
-        return client.notify("Rein: no proposal here offers that")
+        return client.notify("Rein: that action is not available for any proposal here")
       elseif command == "rein.apply" then
         return require("rein.preview").apply(run)
       elseif command == "rein.show" then
