@@ -22,20 +22,30 @@ pub struct Area {
 impl Area {
     pub fn find(root: &Path) -> Result<Self> {
         let top = enclosing_workspace(root).unwrap_or(root).to_owned();
-        let own_folders = [etcetera::home_dir()?, folders::cache("slots")?];
-        for folder in own_folders {
-            ensure!(
-                !platform::real_path(&folder).starts_with(&top),
-                "{} cannot be a project, because it holds {}; start Rein in a folder of the project's own",
-                top.display(),
-                folder.display()
-            );
-        }
+        ensure_is_project(&top)?;
         let target_dir =
             cargo_folder(root, "target-dir", &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]);
         let has_build_dir = cargo_folder(root, "build-dir", &["CARGO_BUILD_BUILD_DIR"]).is_some();
         Ok(Self { root: root.to_owned(), top, target_dir, has_build_dir })
     }
+}
+
+/// Commands can read all of a project, and the shadow cannot contain itself.
+fn ensure_is_project(top: &Path) -> Result<()> {
+    const GO_TO_PROJECT: &str = "run Rein in your project's folder, or pass `-C DIR`";
+    let (name, home) = (top.display(), platform::real_path(&etcetera::home_dir()?));
+    ensure!(home != top, "Rein cannot use your home folder as a project; {GO_TO_PROJECT}");
+    ensure!(
+        !home.starts_with(top),
+        "Rein cannot use {name} as a project, because your home folder is inside it; {GO_TO_PROJECT}"
+    );
+    let cache = platform::real_path(&folders::cache("slots")?);
+    ensure!(
+        !cache.starts_with(top),
+        "Rein's cache is inside the project, at {}; set XDG_CACHE_HOME to a folder outside it",
+        cache.display()
+    );
+    Ok(())
 }
 
 pub fn enclosing_workspace(package: &Path) -> Option<&Path> {

@@ -210,11 +210,24 @@ fn files_of_another_owner_can_be_written_in_the_shadow() {
 
 #[test]
 fn the_home_folder_is_no_project_but_a_folder_in_it_is() {
-    for (home, expected) in [(".", "start Rein in a folder of the project's own"), ("..", "clean")]
-    {
-        let project = Project::new("//- a.txt\n//- ../diary\n");
+    for (home, expected) in [
+        (".", "cannot use your home folder as a project; run Rein in your project's folder"),
+        ("me", "because your home folder is inside it; run Rein in your project's folder"),
+        ("..", "clean"),
+    ] {
+        let project = Project::new("//- a.txt\n//- me/diary\n//- ../diary\n");
         let home = project.root.join(home).canonicalize().unwrap();
         let rig = Rig::new(project.with_env("HOME", home.to_str().unwrap()), Mode::Overlay);
         assert_contains(&rig.fix("test -e a.txt -a ! -e ~/diary", vec![]).stdout, expected);
     }
+}
+
+#[test]
+fn a_cache_inside_the_project_is_refused_with_the_way_to_move_it() {
+    let project = Project::new("//- a.txt\n");
+    let cache = project.root.join("cache");
+    let project = project.with_env("XDG_CACHE_HOME", cache.to_str().unwrap());
+    let ran = project.rein(&["fix", "--check", "true"]).expect_exit(2);
+    assert_contains(&ran.stderr, "Rein's cache is inside the project");
+    assert_contains(&ran.stderr, "set XDG_CACHE_HOME");
 }
