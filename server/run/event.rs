@@ -86,19 +86,26 @@ pub enum Event {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Checked {
+    /// The first journals did not record it.
     #[default]
+    Unknown,
     Change,
     Original,
+    /// The original, with the changed files as they were last committed.
+    Committed,
     /// The change with some of it left out, such as new tests without their fix.
     Part,
 }
 
 impl Checked {
+    /// It starts the line, so that it is still there when a long command is cut short.
     fn label(self) -> &'static str {
         match self {
-            Self::Change => "",
-            Self::Original => " (before the change)",
-            Self::Part => " (on a part of the change)",
+            Self::Unknown => "",
+            Self::Change => "[with the change] ",
+            Self::Original => "[original code] ",
+            Self::Committed => "[last commit] ",
+            Self::Part => "[with part of the change] ",
         }
     }
 }
@@ -107,7 +114,9 @@ impl Event {
     /// Whether it is shown as a step that failed. Only on the change is a failing check a failure.
     pub fn is_failure(&self) -> bool {
         match self {
-            Self::CheckFinished { result, on } => !result.passed && *on == Checked::Change,
+            Self::CheckFinished { result, on } => {
+                !result.passed && matches!(on, Checked::Change | Checked::Unknown)
+            }
             Self::AgentActed { succeeded, .. } | Self::ToolFinished { succeeded, .. } => !succeeded,
             Self::QuickFixTried { passed, .. } => !passed,
             Self::Withdrawn { .. } | Self::Retrying { .. } => true,
@@ -119,10 +128,10 @@ impl Event {
     pub fn headline(&self) -> Option<String> {
         let text = match self {
             Self::Status { text } | Self::Notice { text } => text.clone(),
-            Self::CheckStarted { command, on } => format!("Running {command}{}", on.label()),
+            Self::CheckStarted { command, on } => format!("{}Running {command}", on.label()),
             Self::CheckFinished { result, on } => {
-                let age = if result.remembered { " (remembered)" } else { "" };
-                format!("{}: {}{}{age}", result.command, result.summary, on.label())
+                let age = if result.remembered { " (cached)" } else { "" };
+                format!("{}{}: {}{age}", on.label(), result.command, result.summary)
             }
             Self::Reproduced { targets } => match targets.as_slice() {
                 [] => "Reproduced the failure".to_owned(),

@@ -276,6 +276,10 @@ impl View {
         known.into_iter().chain(self.unsaved()).collect()
     }
 
+    pub fn has_edits(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
     pub fn proposal(&self) -> Proposal {
         let change = |(path, after): (&PathBuf, &Content)| FileChange {
             path: path.clone(),

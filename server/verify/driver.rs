@@ -152,7 +152,7 @@ impl<'a> Driver<'a> {
                 ..Report::default()
             }),
             Version::Committed => match self.committed()? {
-                Some(committed) => self.runner.report(check, &committed, Checked::Original)?,
+                Some(committed) => self.runner.report(check, &committed, Checked::Committed)?,
                 None => Arc::default(),
             },
             Version::TestsOnly => {

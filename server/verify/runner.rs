@@ -54,7 +54,7 @@ impl Runner {
         }
         if let Some(report) = self.stand_in(check, view).filter(|_| mode == Mode::Plain) {
             let result = report.result(check.about().command.clone(), report.succeeded);
-            self.shadow.reporter.emit(Event::CheckFinished { result, on });
+            self.shadow.reporter.emit(Event::CheckFinished { result, on: checked(view, on) });
             return Ok(self.reports.entry(key).or_insert(Arc::new(report)).clone());
         }
         let began = SystemTime::now();
@@ -106,6 +106,7 @@ impl Runner {
     pub fn run(&mut self, check: &dyn Check, view: &View, on: Checked) -> Result<Report> {
         let (reporter, about) = (&self.shadow.reporter, check.about());
         reporter.ensure_running()?;
+        let on = checked(view, on);
         reporter.emit(Event::CheckStarted { command: about.command.clone(), on });
         let report = check.run(&self.shadow, view)?;
         let passed = report.succeeded && report.obstacle.is_none();
@@ -135,4 +136,10 @@ impl Runner {
         self.shadow.reporter.status(status);
         check.run(&self.shadow, &garbled)
     }
+}
+
+/// A view with no edits is the original code, whatever the caller ran it for. The verdict asks for
+/// a run "after" the change even when nothing has changed yet.
+fn checked(view: &View, intended: Checked) -> Checked {
+    if view.has_edits() { intended } else { Checked::Original }
 }

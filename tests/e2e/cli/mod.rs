@@ -6,6 +6,7 @@ mod conversation;
 mod doctor;
 mod fix;
 mod logging;
+mod messages;
 mod reference;
 mod settings;
 

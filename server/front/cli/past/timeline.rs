@@ -193,7 +193,11 @@ fn of_event(event: &Event) -> Option<Parts> {
             return None;
         }
         Event::CheckFinished { result, .. } => {
-            let tone = if result.passed { Tone::Good } else { Tone::Bad };
+            let tone = match (result.passed, event.is_failure()) {
+                (true, _) => Tone::Good,
+                (false, true) => Tone::Bad,
+                (false, false) => Tone::Plain,
+            };
             let title = format!("{} ({:.1} s)", event.headline()?, result.seconds);
             return Some((tone, title, NOTHING));
         }
