@@ -32,7 +32,7 @@ pub fn run_model(run: &mut Run) -> Result<Ending> {
     match ending.as_ref().err().and_then(|error| error.downcast_ref::<NoTools>()) {
         Some(cause) if mode == Mode::Auto => {
             run.reporter
-                .notice(format!("Continuing without tools (`mode = \"rewrite\"`): {cause}"));
+                .advise(format!("Continuing without tools (`mode = \"rewrite\"`): {cause}"));
             (run.mode, run.conversation) = (Some(Mode::Rewrite), Conversation::default());
             run_model(run)
         }

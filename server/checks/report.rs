@@ -74,27 +74,42 @@ pub enum Obstacle {
     NoCommand(PathBuf),
 }
 
+impl Obstacle {
+    /// What happened, in words that follow the tool's name.
+    pub fn fact(&self) -> String {
+        match self {
+            Self::NotInstalled { .. } => "is not installed".to_owned(),
+            Self::MissingDependencies { .. } => "lacks dependencies".to_owned(),
+            Self::Fails(words) => format!("fails: {words}"),
+            Self::NoCommand(path) => format!("has no command that runs {}", path.display()),
+            Self::TimedOut => "timed out".to_owned(),
+            Self::EditedSource(path) => {
+                format!("changed {}, so its result is void", path.display())
+            }
+            Self::Unrunnable(words) | Self::Broke(words) => format!("could not run: {words}"),
+        }
+    }
+
+    /// What the user can do about it.
+    pub fn advice(&self) -> Option<String> {
+        Some(match self {
+            Self::NotInstalled { remedy } => remedy.clone(),
+            Self::MissingDependencies { remedy } => format!("run `{remedy}`"),
+            Self::NoCommand(_) => {
+                "name one with --check, or as a [[check]] in .rein.toml".to_owned()
+            }
+            Self::TimedOut => "`check_timeout` sets the limit".to_owned(),
+            Self::Fails(_) | Self::EditedSource(_) | Self::Unrunnable(_) | Self::Broke(_) => {
+                return None;
+            }
+        })
+    }
+}
+
 impl fmt::Display for Obstacle {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::NotInstalled { remedy } => write!(formatter, "is not installed; {remedy}"),
-            Self::MissingDependencies { remedy } => {
-                write!(formatter, "lacks dependencies; run `{remedy}`")
-            }
-            Self::Fails(words) => write!(formatter, "fails: {words}"),
-            Self::NoCommand(path) => write!(
-                formatter,
-                "has no command that runs {}; name one with --check, or as a [[check]] in .rein.toml",
-                path.display()
-            ),
-            Self::TimedOut => formatter.write_str("timed out; `check_timeout` sets the limit"),
-            Self::EditedSource(path) => {
-                write!(formatter, "changed {}, so its result is void", path.display())
-            }
-            Self::Unrunnable(words) | Self::Broke(words) => {
-                write!(formatter, "could not run: {words}")
-            }
-        }
+        formatter.write_str(&self.fact())?;
+        self.advice().iter().try_for_each(|advice| write!(formatter, "; {advice}"))
     }
 }
 
@@ -196,6 +211,15 @@ impl Report {
         let summary = self.summary() + if tolerated { "; not due to the edit" } else { "" };
         let (seconds, remembered) = (self.seconds, self.is_remembered);
         CheckResult { command, passed, tolerated, remembered, summary, seconds }
+    }
+
+    /// Its line in the progress. A check may run many times, so any advice is left to the verdict.
+    pub fn progress(&self, command: String, passed: bool) -> CheckResult {
+        let result = self.result(command, passed);
+        match &self.obstacle {
+            Some(obstacle) => CheckResult { summary: obstacle.fact(), ..result },
+            None => result,
+        }
     }
 
     pub fn summary(&self) -> String {

@@ -93,7 +93,7 @@ impl Model for Client {
                         if has_images && response.mentions(NO_IMAGES) =>
                     {
                         let cause = RequestError::Server(response).cause(endpoint);
-                        reporter.notice(format!(
+                        reporter.advise(format!(
                             "Continuing without the images, because {} does not accept them: {cause}",
                             endpoint.name
                         ));

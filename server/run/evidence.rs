@@ -123,6 +123,10 @@ impl Flag {
             ("test_removed", Some(test)) => format!("{test} no longer runs"),
             ("test_weakened", Some(test)) => format!("{test} now checks less"),
             ("expectation_changed", Some(test)) => format!("{test} now expects different values"),
+            // Its own line has the command that installs the tool.
+            ("check_not_run", _) if self.message.contains("; run `") => {
+                self.message.split("; run `").next().unwrap_or_default().to_owned()
+            }
             _ => self.clone().without_remedy().message,
         }
     }

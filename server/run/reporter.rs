@@ -3,10 +3,12 @@
 //! A run is a plain thread. Where it must wait on a socket or a process it blocks on a future
 //! through [`Reporter::wait`], which is what makes every wait cancellable.
 
+use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
@@ -35,26 +37,28 @@ pub trait Watcher: Send + Sync {
 pub struct Reporter {
     watchers: Vec<Arc<dyn Watcher>>,
     cancellation: CancellationToken,
+    /// What `advise` has told these watchers. Each turn adds its journal, and so starts afresh.
+    advice_given: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Reporter {
     /// The same line, with one more watcher on it.
     pub fn with(&self, watcher: Arc<dyn Watcher>) -> Self {
-        let mut reporter = self.clone();
+        let mut reporter = Self { advice_given: Arc::default(), ..self.clone() };
         reporter.watchers.push(watcher);
         reporter
     }
 
     /// The same line, with one more watcher, which is asked before the others.
     pub fn led_by(&self, watcher: Arc<dyn Watcher>) -> Self {
-        let mut reporter = self.clone();
+        let mut reporter = Self { advice_given: Arc::default(), ..self.clone() };
         reporter.watchers.insert(0, watcher);
         reporter
     }
 
     /// The same line, with a cancellation of its own that this one's also sets off.
     pub fn child(&self) -> Self {
-        Self { watchers: self.watchers.clone(), cancellation: self.cancellation.child_token() }
+        Self { cancellation: self.cancellation.child_token(), ..self.clone() }
     }
 
     pub fn emit(&self, event: Event) {
@@ -67,6 +71,15 @@ impl Reporter {
 
     pub fn notice(&self, text: impl Into<String>) {
         self.emit(Event::Notice { text: text.into() });
+    }
+
+    /// A notice about the set-up. The user is told once, however often the run meets the cause.
+    pub fn advise(&self, text: impl Into<String>) {
+        let text = text.into();
+        let is_new = self.advice_given.lock().insert(text.clone());
+        if is_new {
+            self.notice(text);
+        }
     }
 
     pub fn ask(&self, question: &Question) -> Result<Answer, Cancelled> {

@@ -50,11 +50,41 @@ pub fn list(items: &[impl ToString]) -> String {
     }
 }
 
+/// Removes the clause "; ADVICE" from `texts`, everywhere but the first place where it stands.
+pub fn advise_once<'a>(advice: &str, texts: impl IntoIterator<Item = &'a mut String>) {
+    let (clause, mut is_given) = (format!("; {advice}"), false);
+    for text in texts {
+        let mut parts = text.split(&clause);
+        let mut kept = parts.next().unwrap_or_default().to_owned();
+        for rest in parts {
+            let is_whole_clause = matches!(rest, "" | ".") || rest.starts_with("; ");
+            if !is_whole_clause || !std::mem::replace(&mut is_given, true) {
+                kept += &clause;
+            }
+            kept += rest;
+        }
+        *text = kept;
+    }
+}
+
 /// At most this many letters of its first line, with an ellipsis for the rest of that line.
 pub fn cut(text: &str, letters: usize) -> String {
     let line = text.lines().next().unwrap_or_default();
     match line.char_indices().nth(letters) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::advise_once;
+
+    #[test]
+    fn advice_stays_only_in_its_first_place() {
+        let mut texts = ["a; install Go 2", "b; install Go; c; install Go; d", "e; install Go."]
+            .map(String::from);
+        advise_once("install Go", &mut texts);
+        assert_eq!(texts, ["a; install Go 2", "b; install Go; c; d", "e."]);
     }
 }

@@ -134,7 +134,7 @@ fn parse(hook: &HookSettings, output: &Output) -> Result<Answer, String> {
 /// Only the user can repair a hook, so they are told too.
 fn broken(workspace: &Workspace, hook: &HookSettings, fault: &str) -> ToolError {
     let text = format!("The hook `{}` {}", hook.command, fault.trim_end());
-    workspace.reporter.notice(workspace.redact(&text));
+    workspace.reporter.advise(workspace.redact(&text));
     ToolError::Rejected(format!("Blocked, as a hook of the user's is broken. {text}"))
 }
 

@@ -28,7 +28,7 @@ impl Toolbox {
                 toolbox.withheld.push((tool.spec.name, reason));
             } else if toolbox.tools.iter().any(|it| it.spec.name == *name) {
                 let notice = format!("Two tools are named {name}; the second is left out.");
-                workspace.reporter.notice(notice);
+                workspace.reporter.advise(notice);
             } else {
                 toolbox.tools.push(tool);
             }

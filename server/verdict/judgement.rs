@@ -9,6 +9,7 @@ use super::wording::{model, user};
 use crate::checks::{About, Report};
 use crate::flags::Signs;
 use crate::run::{CheckResult, Concern, Evidence, Flag, Verdict};
+use crate::text::advise_once;
 
 const MAX_ALIKE: usize = 3;
 
@@ -110,6 +111,15 @@ impl Judgement {
                 _ => {}
             }
             evidence.verdict = worse(evidence.verdict, circumstance.limit());
+        }
+        for advice in reasons.iter().filter_map(|it| user::advice(it)) {
+            let Evidence { reason, concerns, notes, checks, .. } = &mut evidence;
+            let concerns = concerns.iter_mut().map(|it| &mut it.message);
+            let summaries = checks.iter_mut().map(|it| &mut it.summary);
+            advise_once(
+                &advice,
+                [reason].into_iter().chain(concerns).chain(notes).chain(summaries),
+            );
         }
         evidence.strength.take_if(|_| evidence.verdict != Verdict::Verified);
         evidence

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::driver::Driver;
 use super::plan::Plan;
 use super::runner::Runner;
-use crate::checks::{About, SharedCheck, Tool};
+use crate::checks::{About, Obstacle, SharedCheck, Tool};
 use crate::project::Project;
 use crate::run::{Scope, Task};
 use crate::shadow::{Shadow, View};
@@ -24,6 +24,8 @@ pub struct Checkup {
 pub struct Trial {
     pub about: About,
     pub summary: String,
+    /// What to do if it could not run.
+    pub advice: Option<String>,
     pub seconds: f64,
     pub passed: bool,
     /// What would keep a change from being verified.
@@ -61,7 +63,8 @@ impl Checkup {
             let passed = report.succeeded && report.obstacle.is_none();
             Some(Trial {
                 about: check.about.clone(),
-                summary: report.summary(),
+                summary: report.obstacle.as_ref().map_or_else(|| report.summary(), Obstacle::fact),
+                advice: report.obstacle.as_ref().and_then(Obstacle::advice),
                 seconds: report.seconds,
                 passed,
                 blockers,

@@ -104,7 +104,7 @@ fn run(shadow: &Shadow, view: &View, command: Command) -> Result<Output> {
     let output = shadow.run(&with_only(view, is_needed)?, &command)?;
     if output.ending != Ending::Exited(0) {
         let cause = last_words(&output.stderr);
-        shadow.reporter.notice(format!("Could not fetch the dependencies: {cause}"));
+        shadow.reporter.advise(format!("Could not fetch the dependencies: {cause}"));
     }
     Ok(output)
 }

@@ -53,7 +53,7 @@ impl Runner {
             return Ok(report.clone());
         }
         if let Some(report) = self.stand_in(check, view).filter(|_| mode == Mode::Plain) {
-            let result = report.result(check.about().command.clone(), report.succeeded);
+            let result = report.progress(check.about().command.clone(), report.succeeded);
             self.shadow.reporter.emit(Event::CheckFinished { result, on: checked(view, on) });
             return Ok(self.reports.entry(key).or_insert(Arc::new(report)).clone());
         }
@@ -112,7 +112,7 @@ impl Runner {
         let passed = report.succeeded && report.obstacle.is_none();
         tracing::debug!(role = ?about.role, passed, seconds = report.seconds, "ran a check");
         reporter.emit(Event::CheckFinished {
-            result: report.result(about.command.clone(), passed),
+            result: report.progress(about.command.clone(), passed),
             on,
         });
         if !about.is_partial {

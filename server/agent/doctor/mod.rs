@@ -58,8 +58,22 @@ pub fn examine(config: &Arc<Config>, folder: &Path, reporter: &Reporter) -> Resu
     findings.extend(packages(&checkup.project()));
     findings.extend(checkup.tools().into_iter().map(tool));
     findings.extend(checks(config, &mut checkup));
+    give_each_remedy_once(&mut findings);
     reporter.ensure_running()?;
     Ok(findings)
+}
+
+/// A missing tool shows in its own finding, in its check's and in the verdict's.
+fn give_each_remedy_once(findings: &mut [Finding]) {
+    let mut given = BTreeSet::new();
+    for finding in findings {
+        for remedy in &given {
+            if let Some(fact) = finding.text.strip_suffix(&format!("; {remedy}")) {
+                finding.text = fact.to_owned();
+            }
+        }
+        finding.remedy.take_if(|remedy| !given.insert(remedy.clone()));
+    }
 }
 
 fn settings(config: &Config) -> Result<Vec<Finding>> {
@@ -170,25 +184,26 @@ fn checks(config: &Config, checkup: &mut Checkup) -> Vec<Finding> {
             .ignores_project_checks
             .then(|| "the checks in .rein.toml do not run until `rein trust`".to_owned()),
     );
-    if trials.is_empty() {
+    let has_checks = !trials.is_empty();
+    if !has_checks {
         findings.push(Finding::limited(
             "check",
             "no check was found, so Rein cannot verify any change here",
             "add a `[[check]]` to .rein.toml and run `rein trust`, or pass `--check CMD`",
         ));
     }
-    for Trial { about, summary, seconds, passed, blockers: own } in trials {
+    for Trial { about, summary, advice, seconds, passed, blockers: own } in trials {
         let text =
             format!("{}: {summary} ({seconds:.1} s; source: {})", about.command, about.origin);
         let health = if passed && own.is_empty() { Health::Fine } else { Health::Limited };
-        findings.push(Finding { health, ..Finding::fine("check", text) });
+        findings.push(Finding { health, remedy: advice, ..Finding::fine("check", text) });
         blockers.extend(own);
     }
     let blocker = |text| Finding {
         health: Health::Limited,
         ..Finding::fine("verdict", format!("a fix would be unverified: {text}"))
     };
-    if blockers.is_empty() && findings.iter().any(|it| it.remedy.is_none()) {
+    if blockers.is_empty() && has_checks {
         findings.push(Finding::fine("verdict", "fixes can be verified in this project"));
     }
     findings.extend(blockers.into_iter().map(blocker));

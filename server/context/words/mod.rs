@@ -61,7 +61,7 @@ pub fn matching(
                     error.context("cannot get embeddings (`--ranking keywords` needs none)")
                 );
             }
-            Err(error) => reporter.notice(format!("Searching by keywords alone: {error:#}")),
+            Err(error) => reporter.advise(format!("Searching by keywords alone: {error:#}")),
         }
     }
     if ranking != Ranking::Embeddings || rankings.is_empty() {

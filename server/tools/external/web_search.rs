@@ -35,7 +35,7 @@ fn run(workspace: &Workspace, mut url: Url, Arguments { query }: Arguments) -> R
         let fault = format!("The search endpoint answered {} with no JSON results.", page.status);
         workspace
             .reporter
-            .notice(format!("{fault} Check `web.search_url`, and that it allows format=json."));
+            .advise(format!("{fault} Check `web.search_url`, and that it allows format=json."));
         reject!("{fault} Go on without it.");
     };
     let describe = |result: &Value| {

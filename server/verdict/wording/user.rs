@@ -11,6 +11,8 @@ use crate::verdict::reason::{
 
 /// How many findings or files one list of notes names.
 const MAX_NAMED: usize = 20;
+const HOW_TO_CONNECT: &str =
+    "to allow it, set `network` (and `env` or `env_files`) in a trusted [[check]]";
 
 /// A failure is told alone. Otherwise the flags come first, then the doubts, then what was seen.
 pub fn headline(reasons: &[&Reason]) -> String {
@@ -43,6 +45,28 @@ pub fn headline(reasons: &[&Reason]) -> String {
     let allowed = shown.iter().filter(|it| matches!(it, Reason::Allowed(_))).count();
     parts.extend((allowed > 0).then(|| count(allowed, "flag") + " allowed"));
     parts.join("; ")
+}
+
+/// The advice that ends a reason's words, where other reasons may end with the same.
+pub fn advice(reason: &Reason) -> Option<String> {
+    match reason {
+        Reason::Failure(Failure::CheckBroken(run)) => run.report.obstacle.as_ref()?.advice(),
+        Reason::Doubt(doubt) | Reason::Observation(Observation::OptionalDoubt(doubt)) => {
+            match doubt {
+                Doubt::CouldNotRun { obstacle, .. } => obstacle.advice(),
+                Doubt::MissingModule { remedy, .. } => Some(remedy.clone()),
+                Doubt::TestsOffline(_) => Some(HOW_TO_CONNECT.to_owned()),
+                _ => None,
+            }
+        }
+        Reason::Observation(Observation::OptionalCheckSkipped { obstacle, .. }) => {
+            obstacle.advice()
+        }
+        Reason::Observation(
+            Observation::UnrelatedTestsOffline(_) | Observation::CommandOffline { .. },
+        ) => Some(HOW_TO_CONNECT.to_owned()),
+        _ => None,
+    }
 }
 
 fn summary(reason: &Reason) -> Option<String> {
@@ -315,9 +339,7 @@ fn other_findings(kind: OtherKind, findings: &[Finding]) -> String {
 
 fn offline(tests: Option<usize>) -> String {
     let tests = tests.map_or("tests".to_owned(), |number| count(number, "test"));
-    format!(
-        "{tests} could not connect in the sandbox; to allow it, set `network` (and `env` or `env_files`) in a trusted [[check]]"
-    )
+    format!("{tests} could not connect in the sandbox; {HOW_TO_CONNECT}")
 }
 
 fn place(scope: &Scope) -> String {

@@ -1,6 +1,9 @@
 //! What a run tells the user on the way, and how often.
 
-use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, done};
+use serde_json::json;
+
+use super::{FIX_GREETING, greeting, right_greeting};
+use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks, call, done};
 
 const SHOP: &str = "
 //- shop.py
@@ -37,4 +40,30 @@ fn a_check_that_runs_before_any_edit_is_never_said_to_run_on_the_change() {
     let progress = Project::new(SHOP).rein(&["doctor"]).stderr;
     assert_contains(&progress, "[original code] pytest");
     assert_lacks(&progress, "[with the change]");
+}
+
+#[test]
+fn the_remedy_for_missing_tools_is_given_once() {
+    let checks = "[[check]]\ncommand = 'no-such-tool a'\n[[check]]\ncommand = 'no-such-tool b'\n";
+    let model = ScriptedModel::start([right_greeting(), done(1)]);
+    let fixed = greeting().with_user_settings(checks).with_model(&model).rein(&FIX_GREETING);
+    let examined = greeting().with_user_settings(checks).rein(&["doctor"]);
+
+    for ran in [fixed, examined] {
+        let output = ran.stderr + &ran.stdout;
+        assert_eq!(output.matches("install no-such-tool").count(), 1, "{output}");
+    }
+}
+
+#[test]
+fn a_broken_hook_is_reported_once_however_many_calls_it_blocks() {
+    let read = |path| call("read_file", json!({"path": path}));
+    let model = ScriptedModel::start([read("greeting.txt"), read("other.txt"), done(1)]);
+    let hook = "[[hook]]\non = 'before_tool'\ncommand = 'echo nonsense'\n";
+    let project = greeting().with_user_settings(hook).with_model(&model);
+
+    let progress = project.rein(&["ask", "What is the greeting?"]).stderr;
+
+    let notices = progress.lines().filter(|it| it.starts_with("The hook `echo nonsense`"));
+    assert_eq!(notices.count(), 1, "{progress}");
 }
