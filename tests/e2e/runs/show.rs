@@ -19,7 +19,7 @@ fn the_story_tells_each_thing_in_its_order() {
         done(1),
     ]);
     let project = greeting().with_model(&model);
-    assert_contains(&project.rein(&["runs"]).expect_exit(0).stderr, "no run");
+    assert_contains(&project.rein(&["runs"]).expect_exit(0).stderr, "No runs yet");
     project.rein(&fix_greeting(&["--plan", "--yes", "--apply"])).expect_exit(0);
     assert_contains(
         &project.rein(&["runs"]).stdout,
