@@ -1,4 +1,4 @@
-; The captures and properties are described in docs/flags.md.
+; The captures and properties are described in queries/README.md.
 
 (comment) @comment
 [(string_literal) (char_literal) (number_literal) (true) (false) (null)] @literal

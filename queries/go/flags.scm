@@ -1,4 +1,4 @@
-; The captures and properties are described in docs/flags.md.
+; The captures and properties are described in queries/README.md.
 
 (comment) @comment
 [(interpreted_string_literal) (raw_string_literal) (rune_literal) (int_literal) (float_literal) (true) (false) (nil)] @literal

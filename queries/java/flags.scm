@@ -1,4 +1,4 @@
-; The captures and properties are described in docs/flags.md.
+; The captures and properties are described in queries/README.md.
 
 [(line_comment) (block_comment)] @comment
 [(string_literal) (character_literal) (decimal_integer_literal) (hex_integer_literal) (octal_integer_literal)

@@ -1,4 +1,4 @@
-; The captures and properties are described in docs/flags.md.
+; The captures and properties are described in queries/README.md.
 
 (comment) @comment
 [(string) (template_string) (regex) (number) (true) (false) (null) (undefined)] @literal

@@ -1,4 +1,4 @@
-; The captures and properties are described in docs/flags.md.
+; The captures and properties are described in queries/README.md.
 
 [(line_comment) (block_comment)] @comment
 (line_comment (doc_comment)) @doc
