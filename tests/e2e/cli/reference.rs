@@ -140,12 +140,8 @@ fn the_schema_and_rein_accept_the_same_settings() {
         (run(&project, "taplo", &by_taplo).code == Some(0), by_rein.code == Some(0))
     };
 
-    // The others are a task of a suite, Helix's settings, and a language's recipe.
-    let is_settings = |example: &String| {
-        !["hidden_check", "[language-server", "[editor", "markers"]
-            .iter()
-            .any(|it| example.contains(it))
-    };
+    // The only other TOML in the manual is a task for `rein eval`.
+    let is_settings = |example: &String| !example.contains("hidden_check");
     let examples =
         pages().into_iter().flat_map(|(_, text)| captures(r"(?s)```toml\n(.*?)```", &text));
     let examples: Vec<_> = examples.filter(is_settings).collect();
