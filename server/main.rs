@@ -21,6 +21,7 @@ mod run;
 mod servers;
 mod session;
 mod shadow;
+mod sort;
 mod text;
 mod tools;
 mod verdict;

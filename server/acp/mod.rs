@@ -6,75 +6,14 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::Receiver;
 
 use crate::text;
+use crate::text::json_rpc::{self, Incoming, RpcError};
 
 pub const VERSION: u64 = 1;
 pub const MAX_MESSAGE_MIB: usize = 64;
-
-/// The `error` of a response.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, thiserror::Error)]
-#[serde(default)]
-#[error("{message}{}", self.details())]
-pub struct RpcError {
-    pub code: i64,
-    pub message: String,
-    #[serde(skip_serializing_if = "Value::is_null")]
-    pub data: Value,
-}
-
-impl RpcError {
-    pub const NOT_JSON: i64 = -32700;
-    pub const INVALID_REQUEST: i64 = -32600;
-    pub const UNKNOWN_METHOD: i64 = -32601;
-    pub const INVALID_PARAMS: i64 = -32602;
-    pub const INTERNAL: i64 = -32603;
-    pub const NEEDS_LOGIN: i64 = -32000;
-    pub const NOT_FOUND: i64 = -32002;
-
-    pub fn new(code: i64, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), data: Value::Null }
-    }
-
-    pub fn unknown_method(method: &str) -> Self {
-        Self::new(Self::UNKNOWN_METHOD, format!("Rein has no method `{}`", text::cut(method, 80)))
-    }
-
-    /// Many peers say only "Internal error", and put the cause in `data`.
-    fn details(&self) -> String {
-        let known = [&self.data, &self.data["details"], &self.data["message"]];
-        match known.into_iter().find_map(Value::as_str) {
-            _ if self.data.is_null() => String::new(),
-            Some(cause) => format!(": {cause}"),
-            None => format!(": {}", self.data),
-        }
-    }
-}
-
-#[derive(Debug)]
-pub enum Incoming {
-    Request {
-        id: Value,
-        method: String,
-        params: Value,
-    },
-    Notification {
-        method: String,
-        params: Value,
-    },
-    Response {
-        id: Value,
-        result: Result<Value, RpcError>,
-    },
-    /// A line that is no message, with its start.
-    Invalid {
-        error: RpcError,
-        start: String,
-    },
-}
 
 /// Reads on a thread of its own, at most `backlog` messages ahead. It reads on when nobody
 /// listens, since a broken pipe would keep the peer from ending well.
@@ -112,26 +51,11 @@ fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
 }
 
 fn parse(line: &[u8]) -> Result<Incoming, RpcError> {
-    let message: Value = serde_json::from_slice(line).map_err(|error| {
+    let message = serde_json::from_slice(line).map_err(|error| {
         RpcError::new(RpcError::NOT_JSON, format!("a line is not JSON: {error}"))
     })?;
-    let invalid = || RpcError::new(RpcError::INVALID_REQUEST, "a line is not a JSON-RPC message");
-    let Value::Object(mut message) = message else { return Err(invalid()) };
-    let [id, method, params, result, error] =
-        ["id", "method", "params", "result", "error"].map(|key| message.remove(key));
-    let params = params.unwrap_or_default();
-    Ok(match (id, method, error.filter(|it| !it.is_null())) {
-        (Some(id), Some(Value::String(method)), _) => Incoming::Request { id, method, params },
-        (None, Some(Value::String(method)), _) => Incoming::Notification { method, params },
-        (Some(id), None, Some(error)) => Incoming::Response {
-            id,
-            result: Err(serde_json::from_value(error).map_err(|_| invalid())?),
-        },
-        (Some(id), None, None) => {
-            Incoming::Response { id, result: Ok(result.ok_or_else(invalid)?) }
-        }
-        _ => return Err(invalid()),
-    })
+    Incoming::parse(message)
+        .ok_or_else(|| RpcError::new(RpcError::INVALID_REQUEST, "a line is not a JSON-RPC message"))
 }
 
 /// Writes on a thread of its own, so that a peer which stops reading blocks nobody. The output
@@ -152,18 +76,15 @@ impl Outgoing {
     }
 
     pub fn request(&self, id: u64, method: &str, params: Value) {
-        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+        self.send(json_rpc::request(id, method, params));
     }
 
     pub fn notify(&self, method: &str, params: Value) {
-        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
+        self.send(json_rpc::notification(method, params));
     }
 
     pub fn respond(&self, id: Value, result: Result<Value, RpcError>) {
-        self.send(match result {
-            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-            Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
-        });
+        self.send(json_rpc::response(id, result));
     }
 
     /// Ends the writer after what has been sent so far.

@@ -54,6 +54,7 @@ fn tool_loop(run: &mut Run, client: &mut Client) -> Result<Ending> {
         if run.role.ends_the_run() && run.recorder.is_main() {
             run.save_checkpoint()?;
         }
+        crate::context::report_progress(&run.config.root, &run.reporter);
         let reply = match client.ask(run, step) {
             Ok(reply) => reply,
             Err(error) => return Ending::at_limit(error),

@@ -9,6 +9,7 @@ use super::window::{Share, Window, clip_to_tokens, section};
 use crate::config::as_spelt_on_disk;
 use crate::context;
 use crate::run::{Attachments, Span};
+use crate::sort::Sort;
 use crate::text::{self, Lines, Point};
 
 const MAX_ERRORS: usize = 20;
@@ -57,7 +58,7 @@ pub fn describe(
 
     let mut errors =
         Vec::from_iter(attachments.errors.iter().filter(|it| is_showable(&it.span.path)));
-    errors.sort_by_key(|it| place.is_none_or(|place| place.path != it.span.path));
+    errors.stable_sort_by_key(|it| place.is_none_or(|place| place.path != it.span.path));
     let mut lines = Vec::from_iter(errors.iter().take(MAX_ERRORS).map(ToString::to_string));
     lines.extend(
         (errors.len() > MAX_ERRORS).then(|| format!("and {} more", errors.len() - MAX_ERRORS)),

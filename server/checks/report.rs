@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::{Finding, Stage};
 use crate::project::has_extension;
 use crate::run::CheckResult;
-use crate::shadow::{Content, Ending, MAX_KEPT_MIB, MAX_PRINTED_GIB, Output, View};
+use crate::shadow::{Content, Ending, Limit, MAX_KEPT_MIB, Output, View};
 use crate::text::count;
 
 /// What a check may rewrite, since no check takes its verdict from them.
@@ -65,6 +65,7 @@ pub enum Obstacle {
     /// Its script is saved in a form that no shell runs, as these words say.
     Unrunnable(String),
     TimedOut,
+    OverLimit(Limit),
     EditedSource(PathBuf),
     /// The tool failed in itself, with these words.
     Broke(String),
@@ -83,6 +84,7 @@ impl Obstacle {
             Self::Fails(words) => format!("fails: {words}"),
             Self::NoCommand(path) => format!("has no command that runs {}", path.display()),
             Self::TimedOut => "timed out".to_owned(),
+            Self::OverLimit(limit) => format!("was stopped: {}", limit.fact()),
             Self::EditedSource(path) => {
                 format!("changed {}, so its result is void", path.display())
             }
@@ -99,6 +101,7 @@ impl Obstacle {
                 "name one with --check, or as a [[check]] in .rein.toml".to_owned()
             }
             Self::TimedOut => "`check_timeout` sets the limit".to_owned(),
+            Self::OverLimit(limit) => limit.advice().to_owned(),
             Self::Fails(_) | Self::EditedSource(_) | Self::Unrunnable(_) | Self::Broke(_) => {
                 return None;
             }
@@ -151,9 +154,7 @@ impl Report {
         let edited = output.changed.iter().map(|(path, _)| path).find(is_source);
         let obstacle = match output.ending {
             Ending::TimedOut => Some(Obstacle::TimedOut),
-            Ending::Flooded => Some(Obstacle::Broke(format!(
-                "its output is over the limit of {MAX_PRINTED_GIB} GiB"
-            ))),
+            Ending::OverLimit(limit) => Some(Obstacle::OverLimit(limit)),
             Ending::NotFound => {
                 let remedy = "install it, or let the sandbox see it; `rein doctor` says more";
                 Some(Obstacle::NotInstalled { remedy: remedy.to_owned() })
@@ -164,7 +165,7 @@ impl Report {
         Self {
             succeeded: output.ending == Ending::Exited(0),
             obstacle,
-            output: [output.stdout.trim_end(), output.stderr.trim_end()].join("\n").trim().into(),
+            output: both_streams(output),
             lockfiles: output.changed.iter().filter(is_lockfile).cloned().collect(),
             seconds: output.duration.as_secs_f64(),
             ..Self::default()
@@ -244,6 +245,13 @@ impl Report {
             (true, None) if skipped > 0 => format!("passes, {skipped} skipped"),
             (true, None) => "passes".to_owned(),
         }
+    }
+}
+
+fn both_streams(output: &Output) -> String {
+    match [&output.stdout, &output.stderr].map(|it| it.trim()) {
+        [only, ""] | ["", only] => only.to_owned(),
+        [stdout, _] => [stdout, output.stderr.trim_end()].join("\n"),
     }
 }
 

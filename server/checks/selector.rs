@@ -14,6 +14,7 @@ use crate::project::programs::JAVASCRIPT;
 use crate::project::{Project, has_extension, is_support, package_around};
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
+use crate::sort::Sort;
 
 pub struct Selector {
     pub project: Arc<Project>,
@@ -64,11 +65,11 @@ impl Selector {
     ) -> Result<Chosen> {
         if files.is_empty() {
             let mut checks = fixed.to_vec();
-            checks.sort_by_key(|check| check.about().role);
+            checks.stable_sort_by_key(|check| check.about().role);
             return Ok(Chosen { checks, ..Chosen::default() });
         }
         let mut dependents = self.project.packages().dependents(&self.project.view, files);
-        dependents.sort_by_key(|it| it.is_example);
+        dependents.stable_sort_by_key(|it| it.is_example);
         let required = dependents.iter().filter(|it| !it.is_example).count();
         let dependents: Vec<_> = dependents.into_iter().map(|it| it.manifest).collect();
         let checks =
@@ -97,7 +98,7 @@ impl Selector {
             }
         }
         checks.extend(declared::unfound_tests(view, changes.files, &checks));
-        checks.sort_by_key(|check| check.about().role);
+        checks.stable_sort_by_key(|check| check.about().role);
         Ok(checks)
     }
 

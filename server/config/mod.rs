@@ -29,6 +29,7 @@ pub use layers::{Config, Overrides};
 pub use provider::*;
 pub use roles::{Mode, ModelSettings, Price, RoleSettings};
 pub use root::{PROJECT_FILE, find_root};
+pub use sandbox::SandboxSettings;
 pub use settings::{Prepare, Settings};
 pub use tools::*;
 pub use trust::trust;

@@ -1,5 +1,6 @@
 //! The `[sandbox]` table.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -14,10 +15,20 @@ pub struct SandboxSettings {
     pub network: bool,
     /// Megabytes of kept builds, over all projects. The least recently used go first.
     pub disk_megabytes: u64,
+    /// Megabytes of memory that one check or command may use, on Linux. Unset, three quarters of the machine's.
+    pub command_memory_megabytes: Option<NonZeroU64>,
+    /// Megabytes that one check or command may write. It never gets the last tenth of the free space.
+    pub command_disk_megabytes: NonZeroU64,
 }
 
 impl Default for SandboxSettings {
     fn default() -> Self {
-        Self { read: Vec::new(), network: false, disk_megabytes: 20_000 }
+        Self {
+            read: Vec::new(),
+            network: false,
+            disk_megabytes: 20_000,
+            command_memory_megabytes: None,
+            command_disk_megabytes: const { NonZeroU64::new(100_000).unwrap() },
+        }
     }
 }

@@ -9,6 +9,7 @@ use super::resolve::{Module, Resolver, module_around, rust_module_name};
 use super::syntax::{Import, Kind, Language, Modules, Visibility};
 use crate::run::Span;
 use crate::shadow::View;
+use crate::sort::Sort;
 
 #[derive(Debug, Clone)]
 pub struct Declaration {
@@ -30,7 +31,7 @@ pub fn declarations(view: &View, from: &Path, name: &str) -> Vec<Declaration> {
     let resolver = Resolver::new(&index);
     let mut entries = index.defining(name);
     entries.retain(|entry| is_same_family(from, &entry.path));
-    entries.sort_by_key(|entry| super::index::distance(from, &entry.path));
+    entries.stable_sort_by_key(|entry| super::index::distance(from, &entry.path));
     let defs = entries.iter().flat_map(|entry| index.definitions_in(&entry.path, name));
     let declaration = |def: Def| Declaration {
         path: def.file.path.clone(),
@@ -49,7 +50,7 @@ pub fn imports_of(view: &View, from: &Path, name: &str) -> Vec<(PathBuf, Import)
     let index = Index::open_for(view, name);
     let mut entries = index.using(name);
     entries.retain(|entry| entry.path != from && is_same_family(from, &entry.path));
-    entries.sort_by_key(|entry| super::index::distance(from, &entry.path));
+    entries.stable_sort_by_key(|entry| super::index::distance(from, &entry.path));
     let mut found = Vec::new();
     for file in entries.iter().take(50).filter_map(|entry| index.file(&entry.path)) {
         let binding = file.outline.imports.iter().filter(|it| it.local_name() == Some(name));
@@ -60,7 +61,7 @@ pub fn imports_of(view: &View, from: &Path, name: &str) -> Vec<(PathBuf, Import)
 
 /// Every name that the project defines in the language of `from`, members included.
 pub fn names(view: &View, from: &Path) -> BTreeSet<String> {
-    let index = Index::open(view);
+    let index = Index::open_near(view, from);
     let entries = index.entries().filter(|entry| is_same_family(from, &entry.path));
     entries.flat_map(|entry| entry.names()).map(str::to_owned).collect()
 }

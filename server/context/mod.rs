@@ -1,6 +1,7 @@
 //! Picks the code that a model is shown.
 //!
-//! Invariant: an answer depends on the view alone, and not on what the caches held.
+//! Invariant: an answer depends on the view alone, and not on what the caches held. The exception
+//! is a large project whose index is still being built.
 
 mod cache;
 mod catalog;
@@ -28,7 +29,7 @@ pub use catalog::{
 };
 pub use dependencies::Dependencies;
 use index::Index;
-pub use index::statistics;
+pub use index::{report_progress, statistics};
 pub use references::references;
 pub use snippet::{Snippet, render};
 pub use tokens::estimate_tokens;
@@ -37,7 +38,7 @@ pub use words::{Matching, Patience};
 
 /// For a long-lived process: builds or updates a project's index in the background, and its vectors
 /// if there is an embedding model. Until the first index is ready, retrieval does not wait for it,
-/// and follows imports from file to file instead.
+/// and uses the nearest files and what they import.
 pub fn warm(config: &Config) {
     index::warm(&config.root);
     words::fill_in_background(config);
@@ -46,7 +47,18 @@ pub fn warm(config: &Config) {
 /// The code around these places, with the definitions and callers that it involves. The first place
 /// matters most. A place that cannot be shown is left out.
 pub fn around(view: &View, places: &[Span], budget_tokens: usize) -> Result<Vec<Snippet>> {
-    Ok(pick::around(&Index::open(view), places, budget_tokens))
+    let first = places.first().map_or(Path::new(""), |it| &it.path);
+    Ok(pick::around(&Index::open_near(view, first), places, budget_tokens))
+}
+
+/// As `around`, once every file is indexed.
+pub fn around_in_all(
+    view: &View,
+    reporter: &Reporter,
+    places: &[Span],
+    budget_tokens: usize,
+) -> Result<Vec<Snippet>> {
+    Ok(pick::around(&Index::complete(view, reporter)?, places, budget_tokens))
 }
 
 /// Says why retrieval leaves a file of the project out, if it does.
@@ -70,7 +82,11 @@ pub fn matching(
     budget_tokens: usize,
     patience: Patience,
 ) -> Result<Matching> {
-    words::matching(config, reporter, &Index::open(view), query, budget_tokens, patience)
+    let index = match patience {
+        Patience::Wait => Index::complete(view, reporter)?,
+        Patience::Background => Index::open(view),
+    };
+    words::matching(config, reporter, &index, query, budget_tokens, patience)
 }
 
 /// The definitions of a name, which may be qualified.

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::index::Index;
 use super::resolve::{normalize, unique};
 use crate::run::Span;
+use crate::sort::Sort;
 
 const MAX_MENTIONS: usize = 400;
 const MAX_PLACES: usize = 24;
@@ -30,7 +31,7 @@ pub fn places_in(index: &Index, output: &str) -> Vec<Span> {
         frames.into_iter().rev().take(MAX_MENTIONS).chain(others.into_iter().take(MAX_MENTIONS));
     let locate = |(text, line)| Some(Span::line(file_at_end_of(index, text)?, line));
     let mut places = unique(unique(mentions).into_iter().filter_map(locate).take(4 * MAX_PLACES));
-    places.sort_by_key(|place| !index.is_own(&place.path));
+    places.stable_sort_by_key(|place| !index.is_own(&place.path));
     places.truncate(MAX_PLACES);
     places
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::index::{Def, Index};
 use super::resolve::Resolver;
+use crate::run::Reporter;
 use crate::shadow::View;
+use crate::sort::Sort;
 use crate::text::{self, Lines};
 
 const MAX_FILES: usize = 500;
@@ -14,11 +16,13 @@ const MAX_FILES: usize = 500;
 /// that leads to it. Where nothing else has the name, a use that cannot be followed counts too.
 pub fn references(
     view: &View,
+    reporter: &Reporter,
     path: &Path,
     line: usize,
     name: &str,
 ) -> Vec<(PathBuf, Range<usize>)> {
-    let index = Index::complete(view);
+    // A cancelled run ends at its next step.
+    let Ok(index) = Index::complete(view, reporter) else { return Vec::new() };
     let resolver = Resolver::new(&index);
     let Some(target) = index.definitions_in(path, name).into_iter().find(|it| it.line == line)
     else {
@@ -55,7 +59,7 @@ pub fn references(
             let is_lost = is_unique && resolver.resolve(&file, used.expr).is_empty();
             own.extend(first_in(offset..offset + 1).filter(|_| leads_there(&targets) || is_lost));
         }
-        own.sort_by_key(|it| it.start);
+        own.stable_sort_by_key(|it| it.start);
         own.dedup();
         found.extend(own.into_iter().map(|it| (file.path.clone(), it.clone())));
     }

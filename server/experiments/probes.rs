@@ -14,6 +14,7 @@ use crate::context::syntax::Language;
 use crate::flags::change::{Change, Complaint, Pair};
 use crate::flags::source::{Bytes, Capture, Source};
 use crate::shadow::View;
+use crate::sort::Sort;
 use crate::text::BYTE_ORDER_MARK;
 
 /// Stands for the folder until that is known. No source holds it.
@@ -341,7 +342,7 @@ impl Probed<'_> {
             None => self.line_start(source.start_of(source.whole()).start),
         };
         self.insertions.insert(0, (header, self.fill(&self.templates.header)));
-        self.insertions.sort_by_key(|it| it.0);
+        self.insertions.stable_sort_by_key(|it| it.0);
         let (mut text, mut copied) = (String::new(), 0);
         for (offset, code) in &self.insertions {
             text.extend([&source.text[copied..*offset], code]);

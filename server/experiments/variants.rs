@@ -10,6 +10,7 @@ use super::language::Templates;
 use crate::flags::Request;
 use crate::flags::change::{Change, Complaint, Hunk, Pair};
 use crate::flags::source::{Bytes, Capture, Class, Source, Token};
+use crate::sort::Sort;
 
 const MAX_OF_A_KIND: usize = 20;
 /// No test is expected to see what a statement with one of these does.
@@ -137,7 +138,7 @@ fn reverts(pieces: &[(&Pair, Hunk)], request: Option<&Request>) -> Vec<Variant> 
             found.extend(is_suspect.then(|| (is_slip(pair, hunk), revert(pair, &[*hunk]))));
         }
     }
-    found.sort_by_key(|it| !it.0);
+    found.stable_sort_by_key(|it| !it.0);
     found.into_iter().map(|it| it.1).collect()
 }
 

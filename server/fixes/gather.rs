@@ -8,6 +8,7 @@ use super::search::Search;
 use super::{dependencies, guess, imports, renames, repairs, server_actions, spelling, visibility};
 use crate::checks::finding::{Finding, Suggestion};
 use crate::context;
+use crate::sort::Sort;
 
 /// Each costs more than the last, and is drawn on only if nothing before it passes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +38,7 @@ pub fn from(
     if source != Source::Own {
         search.costly.insert(key, candidates.clone());
     }
-    candidates.sort_by_key(Candidate::rank);
+    candidates.stable_sort_by_key(Candidate::rank);
     let mut texts = vec![place.view.fingerprint()];
     candidates.retain(|candidate| {
         let text = candidate.applied_to(place.view).map(|view| view.fingerprint());

@@ -11,6 +11,7 @@ use crate::checks::finding::{Finding, Stage};
 use crate::run::{Event, FileChange};
 use crate::servers::Patience;
 use crate::shadow::View;
+use crate::sort::Sort;
 use crate::verdict::{Depth, causes};
 use crate::verify::Verifier;
 
@@ -74,7 +75,7 @@ impl<'a> Search<'a> {
     pub fn state(&mut self, view: View) -> Result<State> {
         let comparison = self.verifier.compare(&view)?;
         let mut open = causes::first_causes_first(comparison.open().cloned().collect());
-        open.sort_by_cached_key(|it| {
+        open.stable_sort_by_key(|it| {
             it.stage != Stage::Syntax && !(it.is_error() && Place::new(&view, it).is_import())
         });
         Ok(State {

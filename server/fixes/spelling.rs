@@ -11,6 +11,7 @@ use super::probe::Probe;
 use crate::checks::finding::{Finding, Suggestion};
 use crate::context;
 use crate::context::syntax::Kind;
+use crate::sort::Sort;
 use crate::text::{is_word, slips, words};
 
 const MAX_NAMES: usize = 6;
@@ -42,7 +43,7 @@ pub fn candidates(place: &Place, open: &[Finding], probe: &mut Probe) -> Result<
         }
         candidates.push(candidate);
     }
-    candidates.sort_by_key(|it| {
+    candidates.stable_sort_by_key(|it| {
         (it.rank(), !suggested.iter().any(|name| it.edits[0].1.new_text == *name))
     });
     candidates.truncate(MAX_NAMES);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::source::{Bytes, Capture, Source, Token};
 use crate::run::{Diagnostic, FileChange};
@@ -142,10 +142,8 @@ impl<'a> Pair<'a> {
         let before = Source::new(&file.path, file.before.as_deref().unwrap_or_default());
         let after = Source::new(&file.path, file.after.as_deref().unwrap_or_default());
         let trimmed = |text: &'a str| text.lines().map(str::trim).collect::<Vec<_>>();
-        let deadline = std::time::Instant::now() + std::time::Duration::from_secs(2);
         let (old, new) = (trimmed(before.text), trimmed(after.text));
-        let operations =
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+        let operations = crate::text::diff_lines(&old, &new);
         let operations: Vec<_> = operations.iter().map(|it| it.as_tag_tuple()).collect();
         let hunks =
             operations.iter().filter(|it| it.0 != DiffTag::Equal).map(|(_, old, new)| Hunk {

@@ -42,6 +42,7 @@ use rules::Rules;
 
 use crate::run::{Diagnostic, FileChange, Task, renames};
 use crate::shadow::View;
+use crate::sort::Sort;
 
 /// What the edits in `view` show. `targets` lie in the texts that the run started from, `commands`
 /// are the checks' as a shell in the root would take them, and `request` is the user's own words.
@@ -80,7 +81,7 @@ pub fn find(
     configuration::find(view, &change, &scripts, &mut report);
     plain::find(&change, &mut report);
     concerns::find(view, &change, &mut report);
-    report.signs.flags.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    report.signs.flags.stable_sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     report.signs
 }
 

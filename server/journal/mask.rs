@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::run::RunId;
+use crate::sort::Sort;
 
 /// The format's own words and names, which a password may happen to equal.
 const STRUCTURE: &[&str] = &[
@@ -47,7 +48,7 @@ impl Mask {
     pub(super) fn extend(&mut self, mut other: Self) {
         other.0.retain(|new| self.0.iter().all(|known| known.value != new.value));
         self.0.append(&mut other.0);
-        self.0.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
+        self.0.stable_sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
     }
 
     /// Whether `text` holds a mark from this run's journal.

@@ -12,6 +12,7 @@ use anyhow::{Result, bail};
 use super::files::{explain, private_file};
 use crate::config::folders;
 use crate::run::RunId;
+use crate::sort::Sort;
 
 const EXTENSION: &str = "jsonl";
 /// A journal whose header is still being written.
@@ -104,7 +105,7 @@ fn files() -> Result<Vec<(RunId, PathBuf)>> {
     let own = paths.filter(|path| has_extension(path, EXTENSION) || has_extension(path, UNBORN));
     let mut files: Vec<_> =
         own.filter_map(|path| Some((RunId::parse(path.file_stem()?.to_str()?)?, path))).collect();
-    files.sort_by(|a, b| b.cmp(a));
+    files.stable_sort_by(|a, b| b.cmp(a));
     Ok(files)
 }
 

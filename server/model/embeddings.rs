@@ -13,6 +13,7 @@ use super::providers::Api;
 use super::retry::with_retries;
 use crate::config::{Config, ModelSettings};
 use crate::run::Reporter;
+use crate::sort::Sort;
 
 /// A token is at least a byte, so a batch stays within OpenAI's 8,192 each and 300,000 in all.
 const LONGEST_INPUT_BYTES: usize = 8_000;
@@ -91,7 +92,7 @@ fn cut(text: &str, bytes: usize) -> &str {
 
 fn vectors(answer: &Value) -> Option<Vec<Vec<f32>>> {
     let mut entries: Vec<&Value> = items(&answer["data"]).iter().collect();
-    entries.sort_by_key(|entry| entry["index"].as_u64());
+    entries.stable_sort_by_key(|entry| entry["index"].as_u64());
     let listed = entries.into_iter().map(|entry| &entry["embedding"]);
     let is_valid = |vector: &Vec<f32>| !vector.is_empty() && vector.iter().all(|it| it.is_finite());
     let read = |vector: &Value| Vec::deserialize(vector).ok().filter(is_valid);

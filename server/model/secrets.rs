@@ -2,6 +2,8 @@
 
 use parking_lot::RwLock;
 
+use crate::sort::Sort;
+
 const MASK: &str = "[redacted]";
 /// A shorter key is a placeholder such as `EMPTY`, and to mask it in a reply would damage code.
 const SHORTEST_IN_REPLIES: usize = 8;
@@ -18,7 +20,7 @@ impl Secrets {
         let mut keys = self.0.write();
         if key.len() >= SHORTEST && !keys.iter().any(|it| it == key) {
             keys.push(key.to_owned());
-            keys.sort_by_key(|it| std::cmp::Reverse(it.len()));
+            keys.stable_sort_by_key(|it| std::cmp::Reverse(it.len()));
         }
     }
 

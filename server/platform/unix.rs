@@ -103,6 +103,12 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(fs::Permissions::from_mode(mode))
 }
 
+/// The space that this user can still fill on the file system of `path`.
+pub fn free_bytes(path: &Path) -> Option<u64> {
+    let space = rustix::fs::statvfs(path).ok().filter(|it| it.f_blocks > 0)?;
+    Some(space.f_bavail.saturating_mul(space.f_frsize))
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }

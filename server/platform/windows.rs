@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, OpenOptions};
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{FileTypeExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
 use std::path::Path;
@@ -10,7 +11,9 @@ use std::{io, ptr};
 
 use tokio::process::{Child, Command};
 use tokio::signal::windows::{CtrlC, ctrl_c};
-use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, FILE_WRITE_ATTRIBUTES};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_WRITE_ATTRIBUTES, GetDiskFreeSpaceExW,
+};
 use windows_sys::Win32::System::JobObjects as jobs;
 
 pub const KEYBOARD: &str = "CONIN$";
@@ -115,6 +118,14 @@ pub fn mode(_: &Metadata) -> Option<u32> {
 
 pub fn set_mode(_: &File, _: u32) -> io::Result<()> {
     Ok(())
+}
+
+pub fn free_bytes(path: &Path) -> Option<u64> {
+    let (name, mut bytes) = (Vec::from_iter(path.as_os_str().encode_wide().chain([0])), 0);
+    // SAFETY: the name ends with a null, and the two results that are not wanted may be null.
+    let has_succeeded =
+        unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &mut bytes, ptr::null_mut(), ptr::null_mut()) };
+    (has_succeeded != 0).then_some(bytes)
 }
 
 pub fn is_root() -> bool {

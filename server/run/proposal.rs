@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::sort::Sort;
 use crate::text::{self, Side};
 
 /// The texts of an editor's open files, by path.
@@ -120,7 +121,7 @@ pub fn renames(changes: &[FileChange]) -> Vec<(&FileChange, &FileChange)> {
         let keeps_name = old.path.file_name() == new.path.file_name();
         scored.extend((percent >= 50).then_some(((percent, keeps_name), old, new)));
     }
-    scored.sort_by_key(|it| Reverse(it.0));
+    scored.stable_sort_by_key(|it| Reverse(it.0));
     let mut taken = BTreeSet::new();
     scored.retain(|(_, old, new)| {
         !taken.contains(&old.path) && taken.insert(&new.path) && taken.insert(&old.path)

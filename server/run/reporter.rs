@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
+use std::pin::{Pin, pin};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
@@ -109,7 +110,14 @@ impl Reporter {
 
     /// Blocks on `future`, and drops it if the run is cancelled first. Not for async callers.
     pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T, Cancelled> {
-        runtime().block_on(self.cancellation.run_until_cancelled(future)).ok_or(Cancelled)
+        let mut result = None;
+        self.block_on(pin!(async { result = Some(future.await) }));
+        result.ok_or(Cancelled)
+    }
+
+    /// Not generic, so that the runtime's code is compiled once and not for every caller.
+    fn block_on(&self, future: Pin<&mut dyn Future<Output = ()>>) {
+        runtime().block_on(self.cancellation.run_until_cancelled(future));
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::agent::rebase;
 use crate::journal::{Extent, Fate, Record, Requests, StoredRun, Write};
 use crate::run::{Event, FileChange, Outcome, Proposal, RunId, Task, Verdict};
+use crate::sort::Sort;
 use crate::verdict::{Circumstance, Judgement};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -423,7 +424,7 @@ impl Lifecycle {
             let changes = &mut write.proposal.changes;
             changes.retain(|new| earlier.proposal.changes.iter().all(|old| old.path != new.path));
             changes.append(&mut earlier.proposal.changes);
-            changes.sort_by(|one, other| one.path.cmp(&other.path));
+            changes.stable_sort_by(|one, other| one.path.cmp(&other.path));
         }
         let is_whole = extent == Extent::Whole && !write.is_subset;
         self.state = Some(if is_whole { State::Applied } else { State::PartlyApplied });

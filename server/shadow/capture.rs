@@ -4,24 +4,20 @@ use std::collections::VecDeque;
 use std::io::{Read, Write};
 use std::process::{ChildStdin, ChildStdout};
 use std::sync::{Arc, mpsc};
-use std::thread;
 use std::time::Duration;
+use std::{mem, thread};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::command::Ending;
+use super::command::{Ending, Limit, MAX_PRINTED_GIB};
 use super::sandbox::Running;
 use crate::run::Reporter;
 
-/// This much is kept of each end of a stream.
-const KEPT_BYTES: usize = (MAX_KEPT_MIB << 20) / 2;
+/// A longer stream cannot be parsed, so only a sample of each end is kept, for people to read.
 pub const MAX_KEPT_MIB: usize = 64;
-/// A command that prints more on one stream is stopped.
-pub const MAX_PRINTED_GIB: usize = 1;
-/// What is worth showing of such a flood.
-const FLOOD_SAMPLE_BYTES: usize = 4 << 10;
+const SAMPLE_BYTES: usize = 64 << 10;
 
 /// Only a process that escaped a weak sandbox still holds a pipe open after this.
 const PIPE_GRACE: Duration = Duration::from_secs(2);
@@ -30,7 +26,7 @@ const PIPE_GRACE: Duration = Duration::from_secs(2);
 struct Capture {
     head: Vec<u8>,
     tail: VecDeque<u8>,
-    cut_bytes: usize,
+    printed_bytes: usize,
 }
 
 pub struct Captured {
@@ -40,10 +36,12 @@ pub struct Captured {
     pub is_cut: bool,
 }
 
+/// The command is stopped if `exceeded` ends first.
 pub fn finish(
     mut running: Running,
     stdin: Vec<u8>,
     timeout: Duration,
+    exceeded: impl Future<Output = Limit>,
     reporter: &Reporter,
 ) -> Result<Captured> {
     if let Some(mut pipe) = running.child.stdin.take().filter(|_| !stdin.is_empty()) {
@@ -54,22 +52,20 @@ pub fn finish(
     let stdout = collect(running.child.stdout.take(), open.clone(), flood.clone());
     let stderr = collect(running.child.stderr.take(), open, flood.clone());
     let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };
-    let ending = async { tokio::time::timeout(timeout, running.ending()).await };
-    let ending = match reporter.wait(flood.run_until_cancelled(ending))? {
-        Some(ending) => ending.unwrap_or(Ok(Ending::TimedOut))?,
-        None => Ending::Flooded,
-    };
+    let ending = reporter.wait(async {
+        tokio::select! {
+            biased;
+            ending = running.ending() => ending,
+            () = flood.cancelled() => Ok(Ending::OverLimit(Limit::Output)),
+            limit = exceeded => Ok(Ending::OverLimit(limit)),
+            () = tokio::time::sleep(timeout) => Ok(Ending::TimedOut),
+        }
+    })??;
     drop(running);
     _ = all_closed.recv_timeout(PIPE_GRACE);
-    let mut is_cut = false;
-    let [stdout, stderr] = [stdout, stderr].map(|kept| {
-        let mut kept = kept.lock();
-        is_cut |= kept.cut_bytes > 0;
-        if ending == Ending::Flooded {
-            kept.keep_only(FLOOD_SAMPLE_BYTES);
-        }
-        kept.take_text()
-    });
+    let streams = [stdout, stderr].map(|kept| mem::take(&mut *kept.lock()));
+    let is_cut = streams.iter().any(Capture::is_cut);
+    let [stdout, stderr] = streams.map(Capture::into_text);
     Ok(Captured { ending, stdout, stderr, is_cut })
 }
 
@@ -93,7 +89,7 @@ pub fn finish_after<T>(
     };
     drop(running);
     _ = all_closed.recv_timeout(PIPE_GRACE);
-    let stderr = stderr.lock().take_text();
+    let stderr = mem::take(&mut *stderr.lock()).into_text();
     Ok((result, Captured { ending, stdout: String::new(), stderr, is_cut: false }))
 }
 
@@ -109,8 +105,8 @@ fn collect(
         loop {
             let count = pipe.read(&mut chunk).ok().filter(|count| *count > 0)?;
             let mut kept = shared.lock();
-            kept.push(&chunk[..count], KEPT_BYTES);
-            if kept.cut_bytes + 2 * KEPT_BYTES > MAX_PRINTED_GIB << 30 {
+            kept.push(&chunk[..count], MAX_KEPT_MIB << 20, SAMPLE_BYTES);
+            if kept.printed_bytes > MAX_PRINTED_GIB << 30 {
                 flood.cancel();
             }
         }
@@ -119,36 +115,48 @@ fn collect(
 }
 
 impl Capture {
-    fn push(&mut self, bytes: &[u8], limit: usize) {
-        let (head, tail) = bytes.split_at(bytes.len().min(limit - self.head.len()));
-        self.head.extend(head);
-        self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(limit);
-        self.tail.drain(..excess);
-        self.cut_bytes += excess;
-    }
-
-    /// Keeps the whole lines among the first `bytes`, since half a secret would not be redacted.
-    fn keep_only(&mut self, bytes: usize) {
-        let start = &self.head[..bytes.min(self.head.len())];
-        let end = start.iter().rposition(|&byte| byte == b'\n').map_or(0, |it| it + 1);
-        self.cut_bytes += self.head.len() - end + std::mem::take(&mut self.tail).len();
-        self.head.truncate(end);
-    }
-
-    fn take_text(&mut self) -> String {
-        let mut bytes = std::mem::take(&mut self.head);
-        if self.cut_bytes > 0 {
-            bytes.extend(format!("\n[{} bytes of output left out]\n", self.cut_bytes).bytes());
+    fn push(&mut self, bytes: &[u8], max_whole: usize, sample: usize) {
+        self.printed_bytes += bytes.len();
+        if self.printed_bytes <= max_whole {
+            return self.head.extend(bytes);
         }
-        bytes.extend(self.tail.make_contiguous().iter());
-        String::from_utf8_lossy(&bytes).into_owned()
+        if self.printed_bytes - bytes.len() <= max_whole {
+            self.head.extend(bytes);
+            self.tail.extend(&self.head[self.head.len() - sample..]);
+            self.head = self.head[..sample].to_vec();
+        } else {
+            self.tail.extend(bytes);
+            self.tail.drain(..self.tail.len() - sample);
+        }
+    }
+
+    fn is_cut(&self) -> bool {
+        self.printed_bytes > self.head.len()
+    }
+
+    fn into_text(self) -> String {
+        let is_cut = self.is_cut();
+        let Self { mut head, mut tail, printed_bytes } = self;
+        if is_cut {
+            // Only whole lines are kept, since half a secret would not be redacted.
+            let is_break = |byte: &u8| *byte == b'\n';
+            head.truncate(head.iter().rposition(is_break).map_or(0, |it| it + 1));
+            tail.drain(..tail.iter().position(is_break).map_or(tail.len(), |it| it + 1));
+            let left_out = printed_bytes - head.len() - tail.len();
+            head.extend(format!("[{left_out} bytes of output left out]\n").bytes().chain(tail));
+        }
+        String::from_utf8(head).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into())
     }
 }
 
 #[test]
-fn long_output_keeps_both_ends() {
-    let mut kept = Capture::default();
-    [&b"ab"[..], b"cdefgh", b"ij"].iter().for_each(|bytes| kept.push(bytes, 3));
-    assert_eq!(kept.take_text(), "abc\n[4 bytes of output left out]\nhij");
+fn long_output_keeps_the_whole_lines_at_both_ends() {
+    let text_of = |chunks: &[&str]| {
+        let mut kept = Capture::default();
+        chunks.iter().for_each(|it| kept.push(it.as_bytes(), 10, 4));
+        kept.into_text()
+    };
+    assert_eq!(text_of(&["a\nbc", "d\nefgh"]), "a\nbcd\nefgh");
+    assert_eq!(text_of(&["a\nbc", "d\nefgh\ni"]), "a\n[9 bytes of output left out]\ni");
+    assert_eq!(text_of(&["a\nbcd\nefgh\ni", "j\nk"]), "a\n[12 bytes of output left out]\nk");
 }

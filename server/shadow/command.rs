@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::view::{Content, MAX_FILE_BYTES};
 
+/// A command that prints more on one stream is stopped.
+pub const MAX_PRINTED_GIB: usize = 1;
+
 #[derive(Debug, Clone, Default)]
 pub struct Command {
     /// The program and its arguments. Absolute paths are the project's real ones, in any shadow.
@@ -107,8 +110,44 @@ pub enum Ending {
     Exited(i32),
     Signalled(i32),
     TimedOut,
-    /// It was stopped for printing too much.
-    Flooded,
+    /// It was stopped for using too much.
+    OverLimit(Limit),
     /// The program is not installed, or cannot be seen from the sandbox.
     NotFound,
+}
+
+/// The limit for which a command was stopped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    Output,
+    Memory { megabytes: u64 },
+    Disk { megabytes: u64 },
+    FreeSpace,
+}
+
+impl Limit {
+    /// What the command did.
+    pub fn fact(self) -> String {
+        match self {
+            Self::Output => format!("its output is over the limit of {MAX_PRINTED_GIB} GiB"),
+            Self::Memory { megabytes } => format!("it used more than {megabytes} MB of memory"),
+            Self::Disk { megabytes } => format!("it wrote more than {megabytes} MB to disk"),
+            Self::FreeSpace => "it nearly filled the disk".to_owned(),
+        }
+    }
+
+    /// What the user can do, if the command was right to need so much.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Output => "make it print less",
+            Self::Memory { .. } => "to allow more, raise `sandbox.command_memory_megabytes`",
+            Self::Disk { .. } => "to allow more, raise `sandbox.command_disk_megabytes`",
+            Self::FreeSpace => "free some space, or set XDG_CACHE_HOME to a larger disk",
+        }
+    }
+
+    pub fn is_on_disk(self) -> bool {
+        matches!(self, Self::Disk { .. } | Self::FreeSpace)
+    }
 }

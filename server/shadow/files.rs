@@ -68,6 +68,14 @@ pub fn remove(path: &Path) -> io::Result<()> {
     fs::remove_dir(path)
 }
 
+/// Gives the owner full access to every folder under `path`, so that they can be deleted.
+pub fn open_up(path: &Path) {
+    for entry in entries(path).filter(|it| it.file_type().is_ok_and(|it| it.is_dir())) {
+        _ = entry.metadata().and_then(|it| platform::open_up(&entry.path(), &it));
+        open_up(&entry.path());
+    }
+}
+
 /// Makes `base/path` a real folder, and removes any file or link that is in the way.
 pub fn make_folder(base: &Path, path: &Path) -> io::Result<()> {
     let mut folder = base.to_owned();

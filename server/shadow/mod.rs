@@ -13,6 +13,7 @@ pub mod git;
 mod ignores;
 mod inputs;
 mod isolation;
+mod limits;
 mod listing;
 mod maven;
 mod planner;
@@ -42,13 +43,13 @@ use crate::config::{Config, env_file_answers};
 use crate::run::Reporter;
 use area::Area;
 use planner::Planner;
-use sandbox::{Mount, Running, Source};
+use sandbox::{Mount, Plan, Running, Source};
 use slot::{Holder, Slot};
 use worker::Worker;
 
 pub use apply::{recover, traces, write_out, write_run_bits};
-pub use capture::{MAX_KEPT_MIB, MAX_PRINTED_GIB};
-pub use command::{Command, Ending, Network, Output, Purpose, Reach};
+pub use capture::MAX_KEPT_MIB;
+pub use command::{Command, Ending, Limit, Network, Output, Purpose, Reach};
 pub use env_files::has_env_name;
 pub use files::Stamp;
 pub use inputs::{Inputs, has_changed_since, machine};
@@ -167,6 +168,11 @@ impl Shadow {
             }
             Ok(output)
         })?;
+        if matches!(output.ending, Ending::OverLimit(limit) if limit.is_on_disk()) {
+            let kept =
+                if command.purpose == Purpose::Tool { &self.for_tools } else { &self.for_checks };
+            kept.lock().take().map_or(Ok(()), |worker| worker.slot.discard())?;
+        }
         if command.purpose == Purpose::Fetch && output.ending == Ending::Exited(0) {
             self.fetches.lock().push((view.clone(), command.clone()));
         }
@@ -182,7 +188,7 @@ impl Shadow {
         talk: impl FnOnce(Pipes) -> T,
     ) -> Result<(T, Output)> {
         self.with_worker(command.purpose, |worker| {
-            let (running, secrets) = self.start(worker, view, command, Stdio::piped())?;
+            let (running, _, secrets) = self.start(worker, view, command, Stdio::piped())?;
             let (began, relocation) = (Instant::now(), worker.slot.relocation());
             let talk = |stdin, stdout| talk(Pipes { stdin, stdout, relocation });
             let (result, captured) =
@@ -224,7 +230,7 @@ impl Shadow {
 
     fn spawn_for(&self, holder: Holder, view: &View, command: &Command) -> Result<Process> {
         let mut worker = self.take_worker(holder)?;
-        let (mut running, _) = self.start(&mut worker, view, command, Stdio::null())?;
+        let (mut running, ..) = self.start(&mut worker, view, command, Stdio::null())?;
         let (stdin, stdout) = (running.child.stdin.take(), running.child.stdout.take());
         let root = worker.slot.relocation().path(&self.config.root);
         Ok(Process { stdin, stdout, root, _running: running, _worker: worker })
@@ -277,14 +283,14 @@ impl Shadow {
         result
     }
 
-    /// Also returns the secrets that the command was given.
+    /// Also returns its plan, and the secrets that the command was given.
     fn start(
         &self,
         worker: &mut Worker,
         view: &View,
         command: &Command,
         stderr: Stdio,
-    ) -> Result<(Running, Secrets)> {
+    ) -> Result<(Running, Plan, Secrets)> {
         self.reporter.ensure_running()?;
         let isolation = &self.setup()?.1;
         let has_no_sandbox = isolation.sandbox == Sandbox::None;
@@ -314,7 +320,7 @@ impl Shadow {
         secrets.add_values(secret_env.into_iter().map(|(_, value)| value));
         let (purpose, folder, network) = (command.purpose, &command.folder, &command.network);
         tracing::info!(argv = ?self.loggable(command, &secrets), ?folder, ?purpose, ?network, "command started");
-        Ok((running, secrets))
+        Ok((running, plan, secrets))
     }
 
     /// The start of each argument. The model's arguments are left out, since they may hold a file.
@@ -328,12 +334,13 @@ impl Shadow {
     }
 
     fn run_on(&self, worker: &mut Worker, view: &View, command: &Command) -> Result<Output> {
-        let (running, secrets) = self.start(worker, view, command, Stdio::piped())?;
+        let (running, plan, secrets) = self.start(worker, view, command, Stdio::piped())?;
         let (began, relocation) = (Instant::now(), worker.slot.relocation());
         let stdin = str::from_utf8(&command.stdin)
             .map_or_else(|_| command.stdin.clone(), |text| relocation.inward(text).into_bytes());
         let timeout = self.experiment.lock().as_ref().map_or(command.timeout, |it| it.timeout);
-        let captured = capture::finish(running, stdin, timeout, &self.reporter)?;
+        let exceeded = limits::exceeded(&self.config.settings.sandbox, &plan, running.child.id());
+        let captured = capture::finish(running, stdin, timeout, exceeded, &self.reporter)?;
         worker.output(command.purpose, captured, &secrets, began)
     }
 }

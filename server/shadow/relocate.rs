@@ -5,6 +5,7 @@ use std::iter::zip;
 use std::path::{Path, PathBuf};
 
 use crate::platform::spellings;
+use crate::text::replace_all;
 
 /// Pairs of a real folder and the one that a command sees instead. An overlay needs none.
 #[derive(Debug, Clone, Default)]
@@ -24,7 +25,7 @@ impl Relocation {
     }
 
     pub fn outward(&self, text: String) -> String {
-        self.spellings().fold(text, |text, (real, seen)| text.replace(&seen, &real))
+        self.spellings().fold(text, |text, (real, seen)| replace_all(text, &seen, &real))
     }
 
     fn spellings(&self) -> impl Iterator<Item = (String, String)> {

@@ -12,6 +12,7 @@ use super::{env_files, files, git, products};
 use crate::config::Config;
 use crate::journal::Mask;
 use crate::run::RunId;
+use crate::sort::Sort;
 use crate::text;
 
 pub const REDACTED: &str = "[redacted]";
@@ -143,7 +144,7 @@ impl Secrets {
             let quoted = serde_json::Value::from(value.as_str()).to_string();
             self.values.extend([quoted[1..quoted.len() - 1].to_owned(), value]);
         }
-        self.values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        self.values.stable_sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         self.values.dedup();
     }
 
@@ -152,8 +153,12 @@ impl Secrets {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        let present = self.values.iter().filter(|value| text.contains(*value));
-        present.fold(text.to_owned(), |text, value| text.replace(value, REDACTED))
+        self.redact_owned(text.to_owned())
+    }
+
+    /// Makes no copy of a text that holds no secret.
+    pub fn redact_owned(&self, text: String) -> String {
+        self.values.iter().fold(text, |it, value| text::replace_all(it, value, REDACTED))
     }
 }
 

@@ -36,7 +36,7 @@ impl Worker {
         }
         let dropped = mem::take(&mut self.slot.dropped);
         let [stdout, stderr] =
-            [stdout, stderr].map(|text| secrets.redact(&relocation.outward(text)));
+            [stdout, stderr].map(|text| secrets.redact_owned(relocation.outward(text)));
         let oversized = mem::take(&mut self.slot.oversized);
         let run_bits = mem::take(&mut self.slot.changed_run_bits);
         Ok(Output {

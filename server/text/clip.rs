@@ -17,9 +17,11 @@ pub fn clip(text: &str, max_bytes: usize) -> String {
 }
 
 /// `text` without the long runs of lines that it has shown before. Test runners print a test's
-/// source again for each case that fails.
+/// source again for each case that fails. A very long text loses its middle first.
 pub fn without_repeats(text: &str) -> String {
     const MIN_RUN: usize = 6;
+    // Each line costs about a hundred bytes of memory here.
+    let text = clip(text, 1 << 20);
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let mut first_starts = HashMap::new();
     let mut is_repeat = vec![false; lines.len()];
@@ -64,6 +66,15 @@ pub fn inert(text: &str) -> String {
 pub fn steers(letter: char) -> bool {
     let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders || letter.is_control() && !matches!(letter, '\n' | '\t')
+}
+
+/// At most this many letters of its first line, with an ellipsis for the rest of that line.
+pub fn cut(text: &str, letters: usize) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    match line.char_indices().nth(letters) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
 }
 
 #[cfg(test)]

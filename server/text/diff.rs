@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
 
-use similar::ChangeTag;
-use similar::udiff::UnifiedHunkHeader;
+use similar::{ChangeTag, DiffOp};
 
 use super::edit::{Edit, apply, diff_lines, line_edits, split_lines};
+use crate::sort::Sort;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -49,7 +49,12 @@ pub fn unified_diff(old: Side, new: Side) -> String {
         _ = writeln!(diff, "--- {}\n+++ {}", label(old_name, before), label(new_name, after));
     }
     for hunk in hunks {
-        _ = writeln!(diff, "{}", UnifiedHunkHeader::new(&hunk));
+        _ = writeln!(
+            diff,
+            "@@ -{} +{} @@",
+            span(&hunk, DiffOp::old_range),
+            span(&hunk, DiffOp::new_range)
+        );
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             diff.push(match change.tag() {
                 ChangeTag::Equal => ' ',
@@ -63,6 +68,16 @@ pub fn unified_diff(old: Side, new: Side) -> String {
         }
     }
     diff
+}
+
+/// One side of a hunk's header. An empty side names the line before it.
+fn span(hunk: &[DiffOp], side: fn(&DiffOp) -> std::ops::Range<usize>) -> String {
+    let start = hunk.first().map_or(0, |it| side(it).start);
+    match hunk.iter().map(|it| side(it).len()).sum() {
+        0 => format!("{start},0"),
+        1 => (start + 1).to_string(),
+        count => format!("{},{count}", start + 1),
+    }
 }
 
 /// How much of the longer text lies in lines that both have, in any order.
@@ -79,7 +94,7 @@ pub fn shared_percent(one: &str, other: &str) -> usize {
 /// Unlike git, this merges changes to neighbouring lines, since that is where a user goes on typing.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let mut edits = [line_edits(base, ours), line_edits(base, theirs)].concat();
-    edits.sort_by_key(|edit| (edit.byte_range.start, edit.byte_range.end));
+    edits.stable_sort_by_key(|edit| (edit.byte_range.start, edit.byte_range.end));
     edits.dedup();
     let clash = |[first, next]: &[Edit; 2]| {
         let is_shared = |line: &str| next.new_text.lines().any(|it| it == line);

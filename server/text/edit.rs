@@ -4,7 +4,10 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::{DiffOp, DiffTag};
+
+use crate::sort::Sort;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Edit {
@@ -15,7 +18,7 @@ pub struct Edit {
 /// Applies edits that all refer to `text`. `None` if they overlap or do not fit it.
 pub fn apply(text: &str, edits: &[Edit]) -> Option<String> {
     let mut ordered: Vec<&Edit> = edits.iter().collect();
-    ordered.sort_by_key(|edit| (edit.byte_range.start, edit.byte_range.end));
+    ordered.stable_sort_by_key(|edit| (edit.byte_range.start, edit.byte_range.end));
     let mut result = String::with_capacity(text.len());
     let mut copied_to = 0;
     for edit in ordered {
@@ -95,10 +98,14 @@ pub(super) fn split_lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
-pub(super) fn diff_lines(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+pub fn diff_lines(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     // Past the deadline the diff is still right, only coarser.
     let deadline = Instant::now() + Duration::from_secs(2);
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
+    // The library's shorthand for this would compile all of its other algorithms too.
+    let mut hook = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) =
+        myers::diff_deadline(&mut hook, old, 0..old.len(), new, 0..new.len(), Some(deadline));
+    hook.into_inner().into_inner().into_ops()
 }
 
 fn starts(lines: &[&str]) -> Vec<usize> {

@@ -9,6 +9,7 @@ mod edit;
 mod encoding;
 mod form;
 mod frames;
+pub mod json_rpc;
 mod lines;
 mod markdown;
 mod mentions;
@@ -17,9 +18,9 @@ mod rope;
 mod saved;
 mod words;
 
-pub use clip::{clip, inert, printable, steers, without_repeats};
+pub use clip::{clip, cut, inert, printable, steers, without_repeats};
 pub use diff::{Side, merge, shared_percent, unified_diff};
-pub use edit::{Edit, apply, block_edits, changed_range, map_offset, minimal_edits};
+pub use edit::{Edit, apply, block_edits, changed_range, diff_lines, map_offset, minimal_edits};
 pub use encoding::{Encoding, Position};
 pub use form::{
     BYTE_ORDER_MARK, crlf_offsets, in_form_of, line_ending, normalized, with_endings_of,
@@ -67,13 +68,9 @@ pub fn advise_once<'a>(advice: &str, texts: impl IntoIterator<Item = &'a mut Str
     }
 }
 
-/// At most this many letters of its first line, with an ellipsis for the rest of that line.
-pub fn cut(text: &str, letters: usize) -> String {
-    let line = text.lines().next().unwrap_or_default();
-    match line.char_indices().nth(letters) {
-        Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None => line.to_owned(),
-    }
+/// As `str::replace`, with no copy where there is no match. A command's output can be large.
+pub fn replace_all(text: String, from: &str, to: &str) -> String {
+    if text.contains(from) { text.replace(from, to) } else { text }
 }
 
 #[cfg(test)]

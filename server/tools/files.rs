@@ -8,6 +8,7 @@ use super::error::{ToolError, reject, rejected};
 use super::paths;
 use crate::run::{FileChange, Proposal};
 use crate::shadow::View;
+use crate::sort::Sort;
 
 const MAX_INSTALLED_FILES: usize = 20_000;
 
@@ -49,7 +50,7 @@ pub fn not_found(view: &View, path: &Path) -> ToolError {
         .filter(|(score, _)| *score >= 0.6)
         .map(|(score, it)| (score + strsim::sorensen_dice(&wanted, &shown(it)), shown(it)))
         .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.stable_sort_by(|a, b| b.0.total_cmp(&a.0));
     let nearest: Vec<String> = scored.into_iter().take(3).map(|it| it.1).collect();
     rejected(match nearest.is_empty() {
         true => format!("{wanted} does not exist. Use list_dir or search to find the file."),

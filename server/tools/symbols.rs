@@ -72,7 +72,7 @@ impl Symbol {
     }
 
     pub fn references_in_index(&self, workspace: &Workspace) -> Places {
-        context::references(&workspace.view, &self.path, self.line, &self.name)
+        context::references(&workspace.view, &workspace.reporter, &self.path, self.line, &self.name)
     }
 
     /// Where else the word stands. Neither a server nor the index sees comments, strings or every macro.

@@ -3,6 +3,7 @@
 use super::language::LanguageRules;
 use crate::checks::Report;
 use crate::checks::finding::{Finding, Stage};
+use crate::sort::Sort;
 use crate::text::list;
 
 /// Past this many causes, each gets only a line.
@@ -11,7 +12,7 @@ const MAX_LISTED: usize = 60;
 
 /// Findings with one cause stay together. A cause that can hide or bring about others comes first.
 pub fn first_causes_first(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by_cached_key(|it| (!it.is_error(), stage(it), it.path().to_owned(), it.line()));
+    findings.stable_sort_by_key(|it| (!it.is_error(), stage(it), it.path().to_owned(), it.line()));
     groups(&findings).into_iter().flatten().cloned().collect()
 }
 

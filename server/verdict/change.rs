@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::test_code;
 use crate::context::syntax::{Kind, Language, Outline, Symbol};
 use crate::run::{FileChange, renames};
+use crate::sort::Sort;
 use crate::text::{self, Edit, Lines, Point, words};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -66,7 +67,7 @@ impl Source {
 
 impl From<Vec<FileChange>> for Change {
     fn from(mut changes: Vec<FileChange>) -> Self {
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        changes.stable_sort_by(|a, b| a.path.cmp(&b.path));
         let renames = renames(&changes);
         let file = |change: &FileChange| {
             ChangedFile::new(

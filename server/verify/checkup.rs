@@ -12,6 +12,7 @@ use crate::checks::{About, Obstacle, SharedCheck, Tool};
 use crate::project::Project;
 use crate::run::{Scope, Task};
 use crate::shadow::{Shadow, View};
+use crate::sort::Sort;
 use crate::verdict::{self, Version};
 
 pub struct Checkup {
@@ -53,7 +54,7 @@ impl Checkup {
         let mut checks: Vec<SharedCheck> = self.plan.for_scope(&shadow, &self.scope)?.checks;
         checks.iter().for_each(|check| self.plan.add(check.clone()));
         checks = [self.plan.fixed.clone(), self.plan.slow_checks(&shadow, &self.scope)?].concat();
-        checks.sort_by_key(|check| check.about().role);
+        checks.stable_sort_by_key(|check| check.about().role);
         let mut driver =
             Driver::with_checks(&self.plan, &mut self.runner, &self.plan.origin, checks);
         let blockers = driver.ask(verdict::blockers)?;

@@ -14,6 +14,7 @@ use crate::checks::{Check, Report, Role, TestEnding};
 use crate::config::folders;
 use crate::context::Dependencies;
 use crate::shadow::{Inputs, Shadow, Stamp, View};
+use crate::sort::Sort;
 
 const MAX_REPORTS: usize = 48;
 const MAX_REPORT_BYTES: usize = 4 << 20;
@@ -67,7 +68,7 @@ pub fn keep(
     fs::create_dir_all(&folder).ok()?;
     fs::write(folder.join(file_name(check, view, &inputs)), bytes).ok()?;
     let mut all = reports_in(&folder);
-    all.sort_by_cached_key(|it| Stamp::at(it).map(|it| it.modified_nanos));
+    all.stable_sort_by_key(|it| Stamp::at(it).map(|it| it.modified_nanos));
     all.iter().rev().skip(MAX_REPORTS).for_each(|old| _ = fs::remove_file(old));
     Some(())
 }

@@ -32,6 +32,7 @@ const LAYERS: &[&str] = &[
     "config",
     "text",
     "platform",
+    "sort",
 ];
 
 fn server() -> PathBuf {
@@ -107,7 +108,7 @@ fn a_cycle_is_found_however_its_paths_are_written() {
 fn only_the_language_server_knows_the_editor() {
     for (path, text) in LAYERS.iter().flat_map(|it| sources(it)) {
         let is_lsp = path.iter().any(|part| part == "lsp");
-        assert!(is_lsp || !text.contains("tower_lsp_server"), "in {}", path.display());
+        assert!(is_lsp || !text.contains("ls_types"), "in {}", path.display());
     }
 }
 

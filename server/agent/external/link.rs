@@ -9,8 +9,9 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::activity::Activity;
-use crate::acp::{self, Incoming, Outgoing, RpcError};
+use crate::acp::{self, Outgoing};
 use crate::run::Reporter;
+use crate::text::json_rpc::{Incoming, RpcError};
 
 /// Some agents print a banner before their first message.
 const MAX_STRAY_LINES: usize = 20;

@@ -20,12 +20,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::acp::RpcError;
 use crate::config::{AGENT_PREFIX, Settings};
 use crate::model::{Facts, Finish, Model, Reply, Request, ToolCall, Turn};
 use crate::run::{Cancelled, Reporter, Usage};
 use crate::shadow::{Ending, Output, Pipes, Relocation, Shadow, View};
 use crate::text;
+use crate::text::json_rpc::RpcError;
 use activity::Activity;
 pub use launch::IN_SHADOW;
 use link::{Ended, Link};

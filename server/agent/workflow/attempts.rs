@@ -15,6 +15,7 @@ use crate::agent::{agent_loop, checking};
 use crate::journal::{Header, Record};
 use crate::run::{Outcome, RunId};
 use crate::shadow::Shadow;
+use crate::sort::Sort;
 use crate::verdict::Judgement;
 
 /// Continues `run` with the best attempt, and stores each other one as a run of its own.
@@ -38,7 +39,7 @@ pub fn run_attempts(run: &mut Run) -> Result<Ending> {
     });
 
     let mut ranked: Vec<_> = attempts.into_iter().zip(results).collect();
-    ranked.sort_by_cached_key(|(attempt, result)| {
+    ranked.stable_sort_by_key(|(attempt, result)| {
         let rank = result
             .as_ref()
             .ok()

@@ -19,6 +19,7 @@ use crate::project::cargo::{MANIFEST, Package, Workspace};
 use crate::project::{cfg, command, files_under, has_extension, nearest_with, skim};
 use crate::run::Scope;
 use crate::shadow::{Command, Shadow, View};
+use crate::sort::Sort;
 
 const INSTALL: &str = "install Rust with rustup, and put its `bin` folder on PATH";
 
@@ -229,7 +230,7 @@ fn feature_sets(view: &View, package: &Package, scope: &Scope) -> Vec<BTreeSet<S
             conditions.extend(gates.map(|gate| (is_elsewhere(&gate), gate.condition)));
         }
     }
-    conditions.sort_by_key(|(is_elsewhere, _)| *is_elsewhere);
+    conditions.stable_sort_by_key(|(is_elsewhere, _)| *is_elsewhere);
     let conditions = conditions.iter().map(|(_, condition)| condition);
     let gated = conditions.filter(|it| !it.holds(&defaults)).filter_map(|condition| {
         let named: BTreeSet<String> = condition.features().into_iter().collect();

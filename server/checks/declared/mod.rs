@@ -19,6 +19,7 @@ use crate::project::declared::{self, Declared, Job};
 use crate::project::programs::{self, C, JAVASCRIPT, Purpose, WIDENING_OPTIONS};
 use crate::project::steps::Step;
 use crate::project::{Project, argument, has_extension, javascript, python};
+use crate::sort::Sort;
 
 /// Each may take long, and none is needed for a verdict.
 const MAX_AUTOMATED: usize = 6;
@@ -49,7 +50,7 @@ pub fn add(
             }
         }
     }
-    commands.sort_by_key(|(it, _)| it.job != Job::Test);
+    commands.stable_sort_by_key(|(it, _)| it.job != Job::Test);
     commands.extend(
         declared::automated(view, project.automation()).map(|it| (it, files.iter().collect())),
     );

@@ -3,6 +3,7 @@
 //! Invariant: no secret, and no file outside the project and its installed dependencies, comes out
 //! of here.
 
+mod backlog;
 mod entry;
 mod snapshot;
 mod sources;
@@ -20,10 +21,12 @@ use foldhash::HashMap;
 
 use super::dependencies::Dependencies;
 use super::syntax::{Language, Outline, Symbol};
+use crate::run::{Cancelled, Reporter};
 use crate::shadow::{Secrets, View};
+use crate::sort::Sort;
 pub use entry::Entry;
-use snapshot::Snapshot;
-pub use snapshot::{statistics, warm};
+use snapshot::{Focus, Snapshot};
+pub use snapshot::{report_progress, statistics, warm};
 pub use terms::{Document, name_key, own_ranges, split, term};
 
 /// For one retrieval, during which the files stand still.
@@ -52,19 +55,27 @@ pub struct Def {
 }
 
 impl<'a> Index<'a> {
+    /// For a question about no place in particular. A cold index starts at the working directory.
     pub fn open(view: &'a View) -> Self {
-        Self::over(view, snapshot::current(view.root(), None))
+        let folder = std::env::current_dir().and_then(dunce::canonicalize).unwrap_or_default();
+        Self::open_near(view, folder.strip_prefix(view.root()).unwrap_or(Path::new("")))
+    }
+
+    /// A cold index starts with the files around `path`.
+    pub fn open_near(view: &'a View, path: &Path) -> Self {
+        Self::over(view, snapshot::current(view.root(), Focus::Near(path)))
     }
 
     /// For a question about one name, which even a cold index can then answer.
     pub fn open_for(view: &'a View, name: &str) -> Self {
         let mut parts = name.rsplit(|it: char| !it.is_alphanumeric() && it != '_');
-        Self::over(view, snapshot::current(view.root(), parts.find(|part| !part.is_empty())))
+        let focus = parts.find(|part| !part.is_empty()).map_or(Focus::Nothing, Focus::Name);
+        Self::over(view, snapshot::current(view.root(), focus))
     }
 
     /// Waits for a cold index, even in a server.
-    pub fn complete(view: &'a View) -> Self {
-        Self::over(view, snapshot::update(view.root()))
+    pub fn complete(view: &'a View, reporter: &Reporter) -> Result<Self, Cancelled> {
+        Ok(Self::over(view, snapshot::complete(view.root(), reporter)?))
     }
 
     fn over(view: &'a View, snapshot: Arc<Snapshot>) -> Self {
@@ -172,7 +183,7 @@ impl<'a> Index<'a> {
 
     fn sorted(&self, keep: impl Fn(&Entry) -> bool) -> Vec<&Entry> {
         let mut entries: Vec<_> = self.entries().filter(|entry| keep(entry)).collect();
-        entries.sort_by_key(|entry| &entry.path);
+        entries.stable_sort_by_key(|entry| &entry.path);
         entries
     }
 

@@ -1,36 +1,58 @@
 //! The index of what is on disk, shared by all of a process's runs and brought up to date by each.
+//!
+//! Where that would take long, a question gets the files that matter to it, and the rest are read
+//! in the background. Invariant: a snapshot may lack a file, but never has an outdated entry.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::string::FromUtf8Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{fs, thread};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::backlog::{self, Backlog, Stale};
 use super::entry::Entry;
-use super::sources::{self, MAX_SOURCE_BYTES};
+use super::sources;
 use super::store::{self, PARSED};
-use crate::shadow::{Secrets, Stamp};
-use crate::text;
+use crate::run::{Cancelled, Reporter};
 
-/// So few are parsed in a moment.
+/// A question waits for up to this many files, which take a second or two.
+const MAX_AWAITED_FILES: usize = 2000;
+/// If there are more, it gets this many.
+const FILES_AT_HAND: usize = 500;
+/// Both numbers, for a server that has only begun to index. An editor expects an answer at once.
 const FEW_FILES: usize = 50;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+/// Each later save waits twice as long. They let the next process go on where this one ended.
+const FIRST_SAVE_AFTER: Duration = Duration::from_secs(2);
 
 pub type Snapshot = BTreeMap<PathBuf, Arc<Entry>>;
 
-fn by_path(entries: impl IntoIterator<Item = Arc<Entry>>) -> Arc<Snapshot> {
-    Arc::new(entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect())
+/// Which files a question needs first.
+#[derive(Clone, Copy)]
+pub enum Focus<'a> {
+    /// Those nearest to this path.
+    Near(&'a Path),
+    /// Those that contain this name.
+    Name(&'a str),
+    Nothing,
 }
 
 #[derive(Default)]
 struct Project {
+    root: PathBuf,
     /// Held for the length of an update.
     updating: Mutex<()>,
     latest: Mutex<Option<Arc<Snapshot>>>,
+    backlog: Backlog,
+    /// A thread is working through the backlog.
+    is_indexing: AtomicBool,
     /// Whether a long-lived process keeps it, which does slow work in the background.
     is_served: AtomicBool,
 }
@@ -47,83 +69,157 @@ pub fn statistics(root: &Path) -> Statistics {
     Statistics { files, parsed: PARSED.load(Relaxed) }
 }
 
-pub fn warm(root: &Path) {
-    let (project, root) = (project(root), root.to_owned());
-    project.is_served.store(true, Relaxed);
-    thread::spawn(move || update(&root));
+/// Says how much is left, if the index is being built.
+pub fn report_progress(root: &Path, reporter: &Reporter) {
+    let left = project(root).backlog.len();
+    if left > MAX_AWAITED_FILES {
+        reporter.advise("This project is large. Rein starts with the nearest files, and indexes the rest as it works");
+    }
+    if left > 0 {
+        reporter.status(progress(left));
+    }
 }
 
-/// While a server's index is cold, a few files that hold `word` stand in for it.
-pub fn current(root: &Path, word: Option<&str>) -> Arc<Snapshot> {
+fn progress(left: usize) -> String {
+    format!("Indexing the project: {} to go", crate::text::count(left, "file"))
+}
+
+pub fn warm(root: &Path) {
     let project = project(root);
-    let is_cold = project.is_served.load(Relaxed) && project.latest.lock().is_none();
-    let files = if is_cold { sources::list(root) } else { Vec::new() };
-    if files.len() < FEW_FILES {
-        return update(root);
+    project.is_served.store(true, Relaxed);
+    thread::spawn(move || project.update(Focus::Nothing));
+}
+
+pub fn current(root: &Path, focus: Focus) -> Arc<Snapshot> {
+    project(root).update(focus).0
+}
+
+/// Waits for every file, and shows its progress.
+pub fn complete(root: &Path, reporter: &Reporter) -> Result<Arc<Snapshot>, Cancelled> {
+    let (project, mut reported) = (project(root), Instant::now());
+    loop {
+        if let (snapshot, true) = project.update(Focus::Nothing) {
+            return Ok(snapshot);
+        }
+        while project.backlog.work(root) {
+            reporter.ensure_running()?;
+            if reported.elapsed() > PROGRESS_EVERY {
+                reporter.status(progress(project.backlog.len()));
+                reported = Instant::now();
+            }
+        }
     }
-    let Some(word) = word else { return Arc::default() };
-    let holds_word = |path: &&PathBuf| read(root, path).is_some_and(|text| text.contains(word));
-    let entries = files
-        .iter()
-        .filter(holds_word)
-        .take(FEW_FILES)
-        .filter_map(|it| changed_entry(root, it, None));
-    by_path(entries.map(Arc::new))
 }
 
 fn project(root: &Path) -> Arc<Project> {
     static PROJECTS: Mutex<BTreeMap<PathBuf, Arc<Project>>> = Mutex::new(BTreeMap::new());
-    PROJECTS.lock().entry(root.to_owned()).or_default().clone()
+    let new = || Arc::new(Project { root: root.to_owned(), ..Project::default() });
+    PROJECTS.lock().entry(root.to_owned()).or_insert_with(new).clone()
 }
 
-pub fn update(root: &Path) -> Arc<Snapshot> {
-    let project = project(root);
-    let _updating = project.updating.lock();
-    let known = project.latest.lock().clone();
-    let stored = || by_path(store::load(root).unwrap_or_default());
-    let (old, files) = rayon::join(|| known.unwrap_or_else(stored), || sources::list(root));
-    let changed = |path: &PathBuf| changed_entry(root, path, old.get(path).map(Arc::as_ref));
-    let changed: Vec<Entry> = files.par_iter().filter_map(changed).collect();
+impl Project {
+    /// Also returns whether the snapshot has every file.
+    fn update(self: &Arc<Self>, focus: Focus) -> (Arc<Snapshot>, bool) {
+        let (root, _updating) = (self.root.as_path(), self.updating.lock());
+        let known = self.latest.lock().clone();
+        let is_served = self.is_served.load(Relaxed);
+        let is_hurried = is_served && (known.is_none() || self.backlog.len() > 0);
+        let stored = || Arc::new(by_path(store::load(root).unwrap_or_default()).collect());
+        let (mut snapshot, files) =
+            rayon::join(|| known.unwrap_or_else(stored), || sources::list(root));
+        let finished = self.backlog.take_finished();
+        let mut has_changed = !finished.is_empty();
+        if has_changed {
+            Arc::make_mut(&mut snapshot).extend(by_path(finished));
+        }
 
-    tracing::debug!(files = files.len(), changed = changed.len(), "index updated");
-    let mut new = old.clone();
-    if !changed.is_empty() || files.len() != old.len() {
-        let kept = files.iter().filter_map(|path| old.get(path).cloned());
-        let entries = kept.chain(changed.into_iter().map(Arc::new));
-        new = by_path(entries);
-        let (root, snapshot) = (root.to_owned(), new.clone());
-        // An index that cannot be stored is only built again.
-        let save = move || _ = store::save(&root, snapshot.values().collect());
-        if project.is_served.load(Relaxed) { _ = thread::spawn(save) } else { save() }
+        let mut stale: Vec<Stale> =
+            files.par_iter().filter_map(|path| if_stale(root, path, &snapshot)).collect();
+        tracing::debug!(files = files.len(), changed = stale.len(), "index updated");
+        let (max_awaited, at_hand) =
+            if is_hurried { (FEW_FILES, FEW_FILES) } else { (MAX_AWAITED_FILES, FILES_AT_HAND) };
+        let urgent = match stale.len() <= max_awaited {
+            true => std::mem::take(&mut stale),
+            false => take_urgent(root, &mut stale, &files, focus, at_hand),
+        };
+        let is_outdated = stale.iter().any(|it| it.old.is_some());
+        if !urgent.is_empty() || is_outdated || snapshot.len() + stale.len() != files.len() {
+            let entries = Arc::make_mut(&mut snapshot);
+            entries.extend(by_path(backlog::entries(root, &urgent)));
+            stale.iter().for_each(|it| _ = entries.remove(&it.path));
+            if entries.len() + stale.len() != files.len() {
+                entries.retain(|path, _| files.binary_search(path).is_ok());
+            }
+            has_changed = true;
+        }
+
+        let is_whole = stale.is_empty();
+        self.backlog.replace(stale);
+        *self.latest.lock() = Some(snapshot.clone());
+        let project = self.clone();
+        if !is_whole && !self.is_indexing.swap(true, Relaxed) {
+            thread::spawn(move || project.index_the_rest());
+        } else if is_whole && has_changed {
+            if is_served { _ = thread::spawn(move || project.save()) } else { project.save() }
+        }
+        (snapshot, is_whole)
     }
-    *project.latest.lock() = Some(new.clone());
-    new
+
+    fn index_the_rest(self: Arc<Self>) {
+        let (began, mut next_save) = (Instant::now(), FIRST_SAVE_AFTER);
+        while self.backlog.work(&self.root) {
+            if began.elapsed() > next_save {
+                self.update(Focus::Nothing);
+                self.save();
+                next_save = 2 * began.elapsed();
+            }
+        }
+        self.is_indexing.store(false, Relaxed);
+        self.update(Focus::Nothing);
+    }
+
+    /// An index that cannot be stored is only built again.
+    fn save(&self) {
+        let latest = self.latest.lock().clone().unwrap_or_default();
+        _ = store::save(&self.root, latest.values().collect());
+    }
 }
 
-fn changed_entry(root: &Path, path: &Path, old: Option<&Entry>) -> Option<Entry> {
-    let stamp = Stamp::at(&root.join(path)).and_then(Stamp::settled);
-    if stamp.is_some() && old.is_some_and(|old| old.stamp == stamp) {
-        return None;
-    }
+fn by_path(entries: Vec<Arc<Entry>>) -> impl Iterator<Item = (PathBuf, Arc<Entry>)> {
+    entries.into_iter().map(|entry| (entry.path.clone(), entry))
+}
 
-    let mut entry = match (read(root, path), old) {
-        (None, _) => Entry::blank(path),
-        (Some(text), Some(old)) if old.is_of(&text) => old.clone(),
-        (Some(text), _) => {
-            PARSED.fetch_add(1, Relaxed);
-            Entry::new(path, &text)
+fn if_stale(root: &Path, path: &Path, snapshot: &Snapshot) -> Option<Stale> {
+    let old = snapshot.get(path);
+    let is_current =
+        old.is_some_and(|it| it.stamp.is_some() && it.stamp == backlog::stamp(root, path));
+    (!is_current).then(|| Stale { path: path.to_owned(), old: old.cloned() })
+}
+
+/// Takes at most `limit` files out of `stale`. `files` are all of the project's.
+fn take_urgent(
+    root: &Path,
+    stale: &mut Vec<Stale>,
+    files: &[PathBuf],
+    focus: Focus,
+    limit: usize,
+) -> Vec<Stale> {
+    let mut wanted: Vec<&Path> = match focus {
+        Focus::Nothing => Vec::new(),
+        Focus::Name(name) => {
+            let found = stale.par_iter().filter(|it| it.contains(root, name));
+            found.map(|it| it.path.as_path()).collect()
+        }
+        // Files that are current count too, so that asking again costs nothing.
+        Focus::Near(place) => {
+            let shared = |path: &Path| place.iter().zip(path).take_while(|(a, b)| a == b).count();
+            let rank = |path: &Path| (Reverse(shared(path)), path.iter().count());
+            let mut ranked = Vec::from_iter(files.iter().map(|it| rank(it)).zip(0..));
+            ranked.sort_unstable();
+            ranked.into_iter().map(|(_, number): (_, usize)| files[number].as_path()).collect()
         }
     };
-    entry.stamp = stamp;
-    Some(entry)
-}
-
-fn read(root: &Path, path: &Path) -> Option<String> {
-    let metadata = fs::symlink_metadata(root.join(path)).ok()?;
-    let is_source = metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES;
-    let may_read = is_source && !Secrets::of_files(root).is_secret_file(path);
-    let bytes = may_read.then(|| fs::read(root.join(path)).ok())??;
-    // The same text as `View::show` gives, since an outline holds offsets.
-    let decoded = |error: FromUtf8Error| text::decode(error.as_bytes()).into_owned();
-    Some(String::from_utf8(bytes).unwrap_or_else(decoded)).filter(|text| !text.contains('\0'))
+    wanted.truncate(limit);
+    let wanted: foldhash::HashSet<PathBuf> = wanted.into_iter().map(Path::to_owned).collect();
+    stale.extract_if(.., |it| wanted.contains(&it.path)).collect()
 }

@@ -12,6 +12,7 @@ use crate::context::resolve::{Resolver, Value, unique};
 use crate::context::snippet::Snippet;
 use crate::context::syntax::{Expr, Kind, Use};
 use crate::run::Span;
+use crate::sort::Sort;
 
 const MAX_PLACES: usize = 12;
 /// A longer span is a selection, and no line of it matters more than the others.
@@ -169,7 +170,7 @@ impl Place {
         {
             return;
         }
-        imports.sort_by_key(|it| {
+        imports.stable_sort_by_key(|it| {
             names.iter().position(|name| it.local_name() == Some(name)).unwrap_or(usize::MAX)
         });
         let floor = selection.left_tokens().saturating_sub(limit_tokens);
@@ -187,7 +188,7 @@ impl Place {
     fn uses(&self, lines: RangeInclusive<usize>) -> Vec<&Use> {
         let all = self.file.iter().flat_map(|file| &file.outline.uses);
         let mut uses: Vec<_> = all.filter(|it| lines.contains(&(it.line as usize))).collect();
-        uses.sort_by_key(|it| ((it.line as usize).abs_diff(self.line()), !it.is_call));
+        uses.stable_sort_by_key(|it| ((it.line as usize).abs_diff(self.line()), !it.is_call));
         uses.truncate(MAX_NEARBY_USES);
         uses
     }
@@ -236,7 +237,7 @@ impl Place {
             );
         }
         let ranked = |mut references: Vec<((bool, usize), Reference)>| {
-            references.sort_by_key(|(rank, _)| *rank);
+            references.stable_sort_by_key(|(rank, _)| *rank);
             references.into_iter().map(|(_, reference)| reference).collect()
         };
         (ranked(known), ranked(guessed))

@@ -4,6 +4,7 @@ use super::selection::Selection;
 use crate::context::index::{Def, distance, is_test_path, name_key};
 use crate::context::resolve::Resolver;
 use crate::context::syntax::Kind;
+use crate::sort::Sort;
 
 /// Of sources, and again of tests.
 const MAX_FILES: usize = 6;
@@ -19,7 +20,7 @@ struct Caller {
 
 pub fn add(resolver: &Resolver, selection: &mut Selection, target: &Def) {
     let mut callers = find(resolver, target);
-    callers.sort_by_key(|caller| !caller.is_certain);
+    callers.stable_sort_by_key(|caller| !caller.is_certain);
     let (tests, callers): (Vec<_>, Vec<_>) =
         callers.into_iter().partition(|it| it.def.is_in_tests());
     for (callers, most, verb) in [(callers, MAX_CALLERS, "calls"), (tests, MAX_TESTS, "tests")] {
@@ -45,7 +46,7 @@ fn find(resolver: &Resolver, target: &Def) -> Vec<Caller> {
 
     let mut entries = resolver.index.using(&target.name);
     entries.retain(|entry| target.file.can_use(&entry.path) && entry.path != target.file.path);
-    entries.sort_by_cached_key(|entry| {
+    entries.stable_sort_by_key(|entry| {
         (!class_key.is_some_and(|key| entry.uses(key)), distance(&target.file.path, &entry.path))
     });
     let paths = |wants_tests| {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use crate::context::resolve::unique;
 use crate::context::snippet::Snippet;
 use crate::context::tokens::estimate_tokens;
+use crate::sort::Sort;
 
 const MAX_REASONS: usize = 3;
 
@@ -72,7 +73,7 @@ impl Excerpt {
         let snippet = |run: &[(&usize, &Rc<Pick>)]| {
             let (start_line, end_line) = (*run[0].0, *run[run.len() - 1].0);
             let mut picks: Vec<_> = run.iter().map(|(_, pick)| pick).collect();
-            picks.sort_by_key(|pick| pick.order);
+            picks.stable_sort_by_key(|pick| pick.order);
             let mut reasons = unique(picks.iter().map(|pick| pick.reason.as_str()));
             reasons.truncate(MAX_REASONS);
             let (path, text) = (self.path.clone(), self.lines(start_line, end_line).to_owned());

@@ -5,6 +5,7 @@ use crate::context::index::{Def, Index, is_test_path};
 use crate::context::resolve::{Found, Resolver, unique};
 use crate::context::snippet::Snippet;
 use crate::context::syntax::Kind;
+use crate::sort::Sort;
 
 const MAX_FILES: usize = 200;
 const MAX_DEFINITIONS: usize = 30;
@@ -31,14 +32,14 @@ pub fn named(resolver: &Resolver, name: &str) -> Vec<Def> {
     let Some((last, qualifiers)) = parts.split_last() else { return Vec::new() };
 
     let mut entries = index.defining(last);
-    entries.sort_by_key(|entry| is_test_path(&entry.path));
+    entries.stable_sort_by_key(|entry| is_test_path(&entry.path));
     let mut defs: Vec<_> = entries
         .iter()
         .take(MAX_FILES)
         .flat_map(|it| index.definitions_in(&it.path, last))
         .collect();
     defs.retain(|def| def.kind != Kind::Impl);
-    defs.sort_by_key(|def| matches!(def.kind, Kind::Field | Kind::Variable | Kind::Module));
+    defs.stable_sort_by_key(|def| matches!(def.kind, Kind::Field | Kind::Variable | Kind::Module));
     let is_qualified_so = |def: &&Def| {
         let place =
             format!("{}/{}", def.file.path.display(), def.qualified_name()).replace('-', "_");

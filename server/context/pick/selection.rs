@@ -10,6 +10,7 @@ use crate::context::index::{Def, Index};
 use crate::context::snippet::Snippet;
 use crate::context::syntax::Kind;
 use crate::context::tokens::estimate_tokens;
+use crate::sort::Sort;
 
 /// What [`crate::context::render`] adds to each line.
 const LINE_NUMBER_TOKENS: usize = 2;
@@ -193,7 +194,7 @@ impl<'a> Selection<'a> {
     pub fn snippets(&self) -> Vec<Snippet> {
         let mut snippets: Vec<_> = self.excerpts.iter().flat_map(Excerpt::snippets).collect();
         if self.is_ranked {
-            snippets.sort_by_key(|(order, _)| *order);
+            snippets.stable_sort_by_key(|(order, _)| *order);
         }
         snippets.into_iter().map(|(_, snippet)| snippet).collect()
     }

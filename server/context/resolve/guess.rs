@@ -7,6 +7,7 @@ use super::found::Value;
 use super::resolver::Resolver;
 use crate::context::index::{Def, File, distance, is_test_path, split};
 use crate::context::syntax::{Expr, ExprId, Kind, Modules, Use};
+use crate::sort::Sort;
 
 const MAX_FILES: usize = 24;
 
@@ -30,7 +31,7 @@ impl Resolver<'_> {
         let hints = object.map(|object| hints(file, object)).unwrap_or_default();
         let mut entries = self.index.defining(name);
         entries.retain(|entry| file.can_use(&entry.path));
-        entries.sort_by_cached_key(|entry| {
+        entries.stable_sort_by_key(|entry| {
             let sounds_alike = likeness(&hints, &entry.path.to_string_lossy());
             (is_test_path(&entry.path), Reverse(sounds_alike), distance(&file.path, &entry.path))
         });
@@ -49,7 +50,7 @@ impl Resolver<'_> {
             .iter()
             .flat_map(|it| it.bases.iter().filter_map(|&base| it.file.outline.last_name(base)))
             .collect();
-        defs.sort_by_cached_key(|def| Reverse(score(file, used, &hints, &bases, def)));
+        defs.stable_sort_by_key(|def| Reverse(score(file, used, &hints, &bases, def)));
         defs
     }
 }

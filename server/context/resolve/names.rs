@@ -6,6 +6,7 @@ use super::found::{Found, Module, Value, unique};
 use super::resolver::{Resolver, has};
 use crate::context::index::{Def, File};
 use crate::context::syntax::{Binding, Import, Kind, Modules, NameId, Visibility};
+use crate::sort::Sort;
 
 impl Resolver<'_> {
     pub(super) fn name(
@@ -120,7 +121,7 @@ impl Resolver<'_> {
         };
         let mut visible: Vec<_> = file.outline.bindings.iter().filter(is_visible).collect();
         // The innermost scope first, and in it the nearest binding before the use.
-        visible.sort_by_key(|it| {
+        visible.stable_sort_by_key(|it| {
             (it.scope.len(), it.range.start > offset, it.range.start.abs_diff(offset))
         });
         let nearest = *visible.first()?;

@@ -8,6 +8,7 @@ use super::found::{Found, Module, Value};
 use super::resolver::Resolver;
 use crate::context::index::{Def, File, distance};
 use crate::context::syntax::Import;
+use crate::sort::Sort;
 
 impl Resolver<'_> {
     /// A name at the top of a file. The file's own package comes before its wildcard imports.
@@ -47,7 +48,7 @@ impl Resolver<'_> {
     fn declared_in(&self, from: &File, package: &str, name: &str) -> Vec<Def> {
         let mut entries = self.index.defining(name);
         entries.retain(|entry| from.can_use(&entry.path));
-        entries.sort_by_key(|entry| distance(&from.path, &entry.path));
+        entries.stable_sort_by_key(|entry| distance(&from.path, &entry.path));
         let files = entries.iter().filter_map(|entry| self.index.file(&entry.path));
         let mut defs = files
             .filter(|file| file.outline.package.as_deref() == Some(package))

@@ -12,6 +12,7 @@ use super::language::Language;
 use super::lower::{Lowering, UNKNOWN};
 use super::outline::{Binding, Import, Kind, Outline};
 use super::symbols::Symbols;
+use crate::sort::Sort;
 
 const MAX_WRAPPER_DEPTH: usize = 2;
 
@@ -99,7 +100,7 @@ impl Scopes {
         let mut all: Vec<_> = blocks.into_iter().map(|range| (range, true)).chain(items).collect();
         let modules = symbols.all().filter(|it| it.kind == Kind::Module);
         all.extend(modules.filter_map(|module| Some((module.body.clone()?, false))));
-        all.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+        all.stable_sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
         Self(all)
     }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{InputEdit, Node, ParseOptions, ParseState, Parser, Query, Tree};
 
 use super::description::{Description, Shape};
+use crate::sort::Sort;
 use crate::text::{self, Lines, Point};
 
 /// The language, the name and the text of each file under `queries/`.
@@ -172,7 +173,7 @@ impl Language {
             let start = Point { line: position.row + 1, byte_column: position.column };
             errors.push(SyntaxError { range: node.byte_range(), start, message });
         }
-        errors.sort_by_key(|error| error.range.start);
+        errors.stable_sort_by_key(|error| error.range.start);
         errors
     }
 

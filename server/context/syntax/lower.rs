@@ -6,6 +6,7 @@ use tree_sitter::Node;
 use super::description::Shape;
 use super::language::Language;
 use super::outline::{Expr, ExprId, NameId, Outline, Use};
+use crate::sort::Sort;
 
 /// Keeps the stack small on generated chains.
 const MAX_DEPTH: usize = 48;
@@ -51,7 +52,7 @@ impl<'a> Lowering<'a> {
             }
         }
         self.outline.uses.iter_mut().for_each(|it| it.is_call = self.called.contains(&it.expr));
-        self.outline.uses.sort_by_key(|it| it.offset);
+        self.outline.uses.stable_sort_by_key(|it| it.offset);
         self.outline
     }
 

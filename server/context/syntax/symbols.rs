@@ -9,6 +9,7 @@ use super::captures::{Captures, bound_value};
 use super::description::{Description, Shape, VisibilityRule};
 use super::lower::{Lowering, UNKNOWN, child};
 use super::outline::{ExprId, Kind, Symbol, Visibility};
+use crate::sort::Sort;
 
 const MAX_RETURNS: usize = 4;
 
@@ -72,8 +73,9 @@ impl Symbols {
 
     pub fn finish(self, lowering: &mut Lowering, returns: &[Node]) {
         let mut drafts: Vec<_> = self.0.into_iter().collect();
-        drafts
-            .sort_by_key(|(name, it)| (it.symbol.range.start, Reverse(it.symbol.range.end), *name));
+        drafts.stable_sort_by_key(|(name, it)| {
+            (it.symbol.range.start, Reverse(it.symbol.range.end), *name)
+        });
         let (mut symbols, mut open) = (Vec::<Symbol>::new(), Vec::<usize>::new());
         for (_, Draft { mut symbol, is_attribute }) in drafts {
             let holds = |it: &Symbol| it.range.end >= symbol.range.end && it.range != symbol.range;

@@ -1,6 +1,7 @@
 //! A document with its score in one ranking.
 
 use crate::context::index::{Document, Entry};
+use crate::sort::Sort;
 
 /// How many of each ranking are fused.
 pub const CANDIDATES: usize = 50;
@@ -23,6 +24,6 @@ pub fn best(mut hits: Vec<Hit>) -> Vec<Hit> {
         hits.select_nth_unstable_by(CANDIDATES, order);
         hits.truncate(CANDIDATES);
     }
-    hits.sort_by(order);
+    hits.stable_sort_by(order);
     hits
 }

@@ -82,7 +82,8 @@ pub fn fill_in_background(config: &Config) {
         let store = Store::open(&config, &model)?;
         let Some(_filling) = store.filling.try_lock() else { return Ok(()) };
         let view = View::new(&config.root, Default::default());
-        store.fill(&connect(&config, &model)?, &Reporter::default(), &Index::complete(&view))
+        let reporter = Reporter::default();
+        store.fill(&connect(&config, &model)?, &reporter, &Index::complete(&view, &reporter)?)
     });
 }
 

@@ -15,6 +15,7 @@ use crate::fixes::candidate::{Candidate, Meaning, cost};
 use crate::fixes::place::{Place, UnknownName};
 use crate::fixes::probe::{Lookup, Probe, ProjectImport, Source};
 use crate::project::files_under;
+use crate::sort::Sort;
 use crate::text::is_word;
 
 /// The names that these libraries' own manuals import them under.
@@ -92,7 +93,7 @@ pub fn candidates(place: &Place, name: &UnknownName, probe: &mut Probe) -> Resul
         };
         ranked.push((preference, candidate));
     }
-    ranked.sort_by_key(|it| it.0);
+    ranked.stable_sort_by_key(|it| it.0);
     Ok(ranked.into_iter().map(|it| it.1).collect())
 }
 

@@ -9,6 +9,7 @@ use crate::context::syntax::{Import, Visibility};
 use crate::context::{declarations, imports_of};
 use crate::fixes::candidate::{Candidate, Meaning};
 use crate::fixes::place::Place;
+use crate::sort::Sort;
 use crate::text::is_word;
 
 /// Added to the cost of an import inside a function, which serves where one outside would be unused.
@@ -37,7 +38,7 @@ pub fn candidates(place: &Place) -> Vec<Candidate> {
     let mut seen = std::collections::HashSet::new();
     paths.retain(|path| seen.insert(path.clone()));
     let mut ranked: Vec<_> = paths.iter().map(|path| rank(place, path, &paths)).collect();
-    ranked.sort_by_key(|it| (it.cost, it.preference));
+    ranked.stable_sort_by_key(|it| (it.cost, it.preference));
     let mut candidates = Vec::new();
     for Ranked { path, definition, cost, .. } in ranked {
         let placed = [(rust_layout::in_module(place, path), 0)].into_iter();

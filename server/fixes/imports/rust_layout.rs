@@ -6,6 +6,7 @@ use tree_sitter::Node;
 
 use super::layout::{self, Group, Order, Statement, case_of, indent_before};
 use crate::fixes::place::{Place, ancestors, children};
+use crate::sort::Sort;
 use crate::text::Edit;
 
 type Edits = Vec<(PathBuf, Edit)>;
@@ -84,7 +85,7 @@ fn merged(place: &Place, trees: &[Node], path: &str) -> Option<Edits> {
         tree.child_by_field_name("list").map(|_| rest)
     };
     let mut lists: Vec<_> = trees.iter().filter_map(|it| Some((list_of(it)?, *it))).collect();
-    lists.sort_by_key(|(rest, _)| (*rest != "self", rest.len()));
+    lists.stable_sort_by_key(|(rest, _)| (*rest != "self", rest.len()));
     for (rest, tree) in lists {
         let items = children(tree.child_by_field_name("list")?);
         let is_nested = items.iter().any(|it| text(*it).contains("::"));

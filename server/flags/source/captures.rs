@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator, Tree};
 
 use crate::context::syntax::Language;
+use crate::sort::Sort;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Bytes {
@@ -77,7 +78,7 @@ pub fn capture(language: &Language, query: &'static Query, tree: &Tree, text: &s
         }
     }
     for captures in all.values_mut() {
-        captures.sort_by_key(|it| (it.bytes.start, std::cmp::Reverse(it.bytes.end)));
+        captures.stable_sort_by_key(|it| (it.bytes.start, std::cmp::Reverse(it.bytes.end)));
     }
     all
 }

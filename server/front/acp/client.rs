@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::acp::{Outgoing, RpcError, text_block};
+use crate::acp::{Outgoing, text_block};
 use crate::run::{Cancelled, Reporter, RunId, runtime};
+use crate::text::json_rpc::RpcError;
 use crate::text::{fence, printable};
 
 const CANCEL_GRACE: Duration = Duration::from_secs(2);

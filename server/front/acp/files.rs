@@ -14,12 +14,12 @@ use serde_json::json;
 
 use super::client::{Channel, code_block};
 use super::review::Offer;
-use crate::acp::RpcError;
 use crate::config::{Config, Overrides};
 use crate::run::{Buffers, FileChange, Outcome, Proposal, Reporter, RunId};
 use crate::session::{Delivery, Editor, Frontend, Refusal, wait_for_write};
 use crate::shadow::{self, Content, View};
 use crate::text;
+use crate::text::json_rpc::RpcError;
 
 pub struct Files {
     pub channel: Channel,

@@ -18,8 +18,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::acp::{self, Incoming, Outgoing};
+use crate::acp::{self, Outgoing};
 use crate::run::Reporter;
+use crate::text::json_rpc::Incoming;
 use client::Client;
 use requests::Server;
 

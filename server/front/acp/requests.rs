@@ -13,11 +13,12 @@ use serde_json::{Map, Value, json};
 use super::client::{Channel, Client};
 use super::conversation::Conversation;
 use super::history;
-use crate::acp::{self, RpcError};
+use crate::acp;
 use crate::config::{self, Overrides};
 use crate::journal;
 use crate::run::{Reporter, RunId, catch_panic};
 use crate::session::past;
+use crate::text::json_rpc::RpcError;
 
 const MAX_LISTED_SESSIONS: usize = 100;
 

@@ -41,8 +41,9 @@ pub fn show(call: &Invocation, flags: &ContextFlags) -> Result<ExitCode> {
         Some(query) => matching(call, &view, query, flags)?,
         None => {
             let spans = flags.places.iter().map(|place| span(call, &view, place));
-            let snippets =
-                context::around(&view, &spans.collect::<Result<Vec<_>>>()?, budget_tokens)?;
+            let spans = spans.collect::<Result<Vec<_>>>()?;
+            let reporter = Reporter::default().with(Arc::new(Progress));
+            let snippets = context::around_in_all(&view, &reporter, &spans, budget_tokens)?;
             Matching { snippets, matches: Vec::new() }
         }
     };

@@ -1,7 +1,7 @@
 //! The few code actions that fit the cursor. None waits for a run.
 
+use ls_types::*;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::*;
 
 use super::capabilities::Preview;
 use super::client::Client;
@@ -12,6 +12,7 @@ use super::{chat_page, findings, pages, prepare};
 use crate::journal;
 use crate::session::compose::prompts;
 use crate::session::{past, tasks};
+use crate::sort::Sort;
 
 const QUICK_FIX: &str = "quickfix";
 const REFACTOR: &str = "refactor";
@@ -224,7 +225,7 @@ impl Menu<'_> {
     /// The most severe first. Hints mostly point back to another diagnostic.
     fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut diagnostics = self.params.context.diagnostics.clone();
-        diagnostics.sort_by_key(|it| (it.severity, it.range.start, it.message.clone()));
+        diagnostics.stable_sort_by_key(|it| (it.severity, it.range.start, it.message.clone()));
         diagnostics.dedup_by(|a, b| (a.range.start, &a.message) == (b.range.start, &b.message));
         let is_hint = |it: &Diagnostic| it.severity == Some(DiagnosticSeverity::HINT);
         if !diagnostics.iter().all(is_hint) {

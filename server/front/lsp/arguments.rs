@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use ls_types::{self as lsp, DiagnosticSeverity, NumberOrString, Uri};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity, NumberOrString, Uri};
 
 use super::client::Client;
 use super::snapshot::Snapshot;

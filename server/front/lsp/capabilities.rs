@@ -1,9 +1,9 @@
 //! What the client can do, settled once as plain fields.
 
 use anyhow::{Context, Result};
+use ls_types::{InitializeParams, PositionEncodingKind, ResourceOperationKind};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tower_lsp_server::ls_types::{InitializeParams, PositionEncodingKind, ResourceOperationKind};
 
 use crate::text::Encoding;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use ls_types::MessageType;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use tower_lsp_server::ls_types::MessageType;
 
 use super::client::Client;
 use super::findings;

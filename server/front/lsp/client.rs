@@ -6,9 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use ls_types::Uri;
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
-use tower_lsp_server::ls_types::Uri;
 
 use super::capabilities::Capabilities;
 use super::connection::Connection;

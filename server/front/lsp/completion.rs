@@ -1,9 +1,9 @@
 //! Completes `@` and `/` in a message: for a client's own chat, and on a chat page.
 
 use anyhow::Result;
+use ls_types::{CompletionItemKind, CompletionParams, Uri};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::{CompletionItemKind, CompletionParams, Uri};
 
 use super::arguments::Arguments;
 use super::documents::{from_lsp, lsp_range};

@@ -7,14 +7,14 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use ls_types::MessageType;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
-use tower_lsp_server::jsonrpc::{Id, Response};
-use tower_lsp_server::ls_types::MessageType;
 
 use crate::text::Frame;
+use crate::text::json_rpc::{self, RpcError};
 
 /// The editor's result, or the message of its error.
 pub type Reply = Result<Value, String>;
@@ -32,8 +32,8 @@ enum Outgoing {
 
 #[derive(Default)]
 struct Requests {
-    count: i64,
-    unanswered: HashMap<Id, Box<dyn FnOnce(Reply) + Send>>,
+    count: u64,
+    unanswered: HashMap<u64, Box<dyn FnOnce(Reply) + Send>>,
     is_closed: bool,
 }
 
@@ -54,12 +54,12 @@ impl Connection {
         Self { outbox, requests: Mutex::default() }
     }
 
-    pub fn respond(&self, response: Response) {
-        _ = self.outbox.send(Outgoing::Message(json!(response)));
+    pub fn respond(&self, id: Value, result: Result<Value, RpcError>) {
+        _ = self.outbox.send(Outgoing::Message(json_rpc::response(id, result)));
     }
 
     pub fn notify(&self, method: &str, params: impl Serialize) {
-        let message = json!({"jsonrpc": "2.0", "method": method, "params": params});
+        let message = json_rpc::notification(method, json!(params));
         _ = self.outbox.send(Outgoing::Message(message));
     }
 
@@ -76,8 +76,8 @@ impl Connection {
         }
         requests.count += 1;
         let id = requests.count;
-        requests.unanswered.insert(Id::Number(id), Box::new(then));
-        let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        requests.unanswered.insert(id, Box::new(then));
+        let message = json_rpc::request(id, method, json!(params));
         _ = self.outbox.send(Outgoing::Message(message));
     }
 
@@ -88,11 +88,10 @@ impl Connection {
         receiver
     }
 
-    pub fn receive(&self, response: Response) {
-        let (id, result) = response.into_parts();
-        let then = self.requests.lock().unanswered.remove(&id);
+    pub fn receive(&self, id: &Value, result: Result<Value, RpcError>) {
+        let then = id.as_u64().and_then(|id| self.requests.lock().unanswered.remove(&id));
         if let Some(then) = then {
-            then(result.map_err(|error| error.message.into_owned()));
+            then(result.map_err(|error| error.message));
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use tower_lsp_server::ls_types::{self as lsp, DidChangeTextDocumentParams, Uri};
+use ls_types::{self as lsp, DidChangeTextDocumentParams, Uri};
 
 use super::pages;
 use super::workspace::real_path;

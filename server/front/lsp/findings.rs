@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
+use ls_types::*;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::*;
 
 use super::client::Client;
 use super::documents::lsp_range;

@@ -43,6 +43,7 @@ use std::process::ExitCode;
 
 use client::Client;
 use connection::Connection;
+use handlers::Handlers;
 use sessions::Sessions;
 
 /// Serves on stdio until `exit`, or until stdin closes.
@@ -50,9 +51,8 @@ pub fn serve() -> ExitCode {
     let client: &'static Client = Box::leak(Box::new(Client::new(Connection::new(io::stdout()))));
     let sessions: &'static Sessions = Box::leak(Box::new(Sessions::new(client)));
     crate::servers::keep_running();
-    let on_loss = |uri: &_, cause: &_| client.track(|documents| documents.lose(uri, cause));
-    let service = handlers::service(sessions);
-    let code = transport::serve(&client.connection, service, io::stdin().lock(), on_loss);
+    let handlers = Handlers { client, sessions };
+    let code = transport::serve(&client.connection, &handlers, io::stdin().lock());
     client.connection.close();
     let _pause = client.preparer.pause();
     sessions.end_all();

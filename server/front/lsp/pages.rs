@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use ls_types::Uri;
 use tempfile::TempDir;
-use tower_lsp_server::ls_types::Uri;
 
 use super::workspace::real_path;
 use crate::config::folders;

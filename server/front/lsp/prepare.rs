@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use ls_types::{self as lsp, DiagnosticSeverity, Uri};
 use serde::Deserialize;
 use serde_json::json;
-use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity, Uri};
 
 use super::client::Client;
 use super::workspace::{Project, file_uri, is_marked};

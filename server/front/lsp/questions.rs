@@ -1,9 +1,9 @@
 //! Puts a question to the user, by the best means that the editor has.
 
 use anyhow::{Result, ensure};
+use ls_types::MessageType;
 use serde_json::json;
 use tokio::sync::oneshot;
-use tower_lsp_server::ls_types::MessageType;
 
 use super::client::Client;
 use super::presenter::Presenter;

@@ -20,6 +20,7 @@ use crate::agent::Prepared;
 use crate::journal::{self, Record, StoredRun};
 use crate::run::{Attachments, FileChange, Reporter, RunId, Scope, Task};
 use crate::session::{self, Session, State, Status};
+use crate::sort::Sort;
 
 const MAX_PAST_RUNS: usize = 20;
 /// So many pending proposals are kept, and as many other sessions. The journal has the rest.
@@ -121,7 +122,7 @@ impl Sessions {
     /// By their latest turns.
     pub fn newest_first(&self) -> Vec<Entry> {
         let mut entries = Vec::from_iter(self.open.lock().values().map(|(entry, _)| entry.clone()));
-        entries.sort_by_cached_key(|entry| {
+        entries.stable_sort_by_key(|entry| {
             Reverse(entry.presenter.read(|view| view.status.turn_started))
         });
         entries
@@ -159,7 +160,7 @@ impl Sessions {
             });
         }
         let mut runs = Vec::from_iter(runs.into_values());
-        runs.sort_by_key(|run| Reverse(run.updated));
+        runs.stable_sort_by_key(|run| Reverse(run.updated));
         runs
     }
 

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tower_lsp_server::ls_types::{self as lsp, Uri};
+use ls_types::{self as lsp, Uri};
 
 use super::documents::{Document, Documents, Source, from_lsp};
 use super::workspace::Project;

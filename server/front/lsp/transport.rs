@@ -1,80 +1,101 @@
-//! Reads the editor's messages, and hands them to the service one at a time.
-//!
-//! The library's own loop ends at the first malformed message, and lets handlers overlap.
+//! Reads the editor's messages, keeps the protocol's life cycle, and hands each message to its
+//! handler, one at a time.
 
 use std::io::BufRead;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
-use futures_util::FutureExt;
+use ls_types::Uri;
 use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
-use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, Uri};
-use tower_lsp_server::{LanguageServer, LspService};
-use tower_service::Service;
 
 use super::connection::Connection;
 use crate::run::catch_panic;
+use crate::text::json_rpc::{Incoming, RpcError};
 use crate::text::{Frame, MAX_FRAME_MIB};
 
-/// `on_loss` hears of each document whose text was in a message that could not be read, and why.
-pub fn serve(
-    connection: &Connection,
-    mut service: LspService<impl LanguageServer>,
-    mut input: impl BufRead,
-    on_loss: impl Fn(&Uri, &str),
-) -> ExitCode {
-    let mut exit_code = ExitCode::FAILURE;
+const NOT_INITIALIZED: i64 = -32002;
+
+pub trait Server {
+    fn request(&self, method: &str, params: Value) -> Result<Value, RpcError>;
+
+    fn notification(&self, method: &str, params: Value) -> Result<(), RpcError>;
+
+    /// The text of this document was in a message that could not be read.
+    fn lose(&self, uri: &Uri, cause: &str);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    New,
+    Running,
+    ShutDown,
+}
+
+pub fn serve(connection: &Connection, server: &dyn Server, mut input: impl BufRead) -> ExitCode {
+    let mut phase = Phase::New;
     while let Ok(frame) = Frame::read(&mut input) {
-        match classify(&frame) {
-            Message::Response(response) => connection.receive(response),
-            Message::Request(request) if request.method() == "exit" => return exit_code,
-            Message::Request(request) => {
-                if request.method() == "shutdown" {
-                    exit_code = ExitCode::SUCCESS;
+        let refuse = |id, error: RpcError| {
+            edited_document(&frame).inspect(|uri| server.lose(uri, &error.message));
+            connection.respond(id, Err(error));
+        };
+        match parse(&frame) {
+            Ok(Incoming::Request { method, .. } | Incoming::Notification { method, .. })
+                if method == "exit" =>
+            {
+                return ExitCode::from(u8::from(phase != Phase::ShutDown));
+            }
+            Ok(Incoming::Request { id, method, params }) => {
+                let result = next_phase(phase, &method).and_then(|next| {
+                    let result = contain(connection, || server.request(&method, params))?;
+                    phase = next;
+                    Ok(result)
+                });
+                connection.respond(id, result);
+            }
+            Ok(Incoming::Notification { method, params }) if phase == Phase::Running => {
+                let result = contain(connection, || server.notification(&method, params));
+                // Every later change would land in the wrong text.
+                if let (Err(error), "textDocument/didChange") = (result, method.as_str()) {
+                    let message = format!("not a valid change: {error}");
+                    refuse(Value::Null, RpcError::new(RpcError::INVALID_REQUEST, message));
                 }
-                handle(connection, &mut service, request);
             }
-            Message::Malformed(id, error) => {
-                edited_document(&frame).inspect(|uri| on_loss(uri, &error.message));
-                connection.respond(Response::from_error(id, error));
-            }
+            Ok(Incoming::Response { id, result }) => connection.receive(&id, result),
+            Ok(_) => {}
+            Err((id, error)) => refuse(id, error),
         }
     }
     ExitCode::SUCCESS
 }
 
-fn handle(
-    connection: &Connection,
-    service: &mut LspService<impl LanguageServer>,
-    request: Request,
-) {
-    let id = request.id().cloned();
-    // No handler awaits anything, so one poll finishes it.
-    let error = match catch_panic(|| Ok(service.call(request).now_or_never())) {
-        Ok(Some(Ok(Some(response)))) => return connection.respond(response),
-        Ok(_) => Error::method_not_found(),
-        Err(error) => {
-            connection.error(&error);
-            Error { message: error.to_string().into(), ..Error::internal_error() }
-        }
-    };
-    if let Some(id) = id {
-        connection.respond(Response::from_error(id, error));
+/// The phase after a request that succeeds, or the reason why it may not be made now.
+fn next_phase(phase: Phase, method: &str) -> Result<Phase, RpcError> {
+    let refuse = |why| Err(RpcError::new(RpcError::INVALID_REQUEST, why));
+    match (phase, method) {
+        (Phase::New, "initialize") => Ok(Phase::Running),
+        (Phase::New, _) => Err(RpcError::new(NOT_INITIALIZED, "send `initialize` first")),
+        (Phase::Running, "initialize") => refuse("the server is already initialized"),
+        (Phase::Running, "shutdown") => Ok(Phase::ShutDown),
+        (Phase::Running, _) => Ok(Phase::Running),
+        (Phase::ShutDown, _) => refuse("the server has been shut down"),
     }
 }
 
-enum Message {
-    Request(Request),
-    Response(Response),
-    Malformed(Id, Error),
+/// A panic fails its message alone, and the user is told.
+fn contain<T>(
+    connection: &Connection,
+    handle: impl FnOnce() -> Result<T, RpcError>,
+) -> Result<T, RpcError> {
+    catch_panic(|| Ok(handle())).unwrap_or_else(|error| {
+        connection.error(&error);
+        Err(RpcError::new(RpcError::INTERNAL, error.to_string()))
+    })
 }
 
-fn classify(frame: &Frame) -> Message {
-    let refuse =
-        |id, text: String, kind| Message::Malformed(id, Error { message: text.into(), ..kind });
+/// An error comes with the id to answer it under.
+fn parse(frame: &Frame) -> Result<Incoming, (Value, RpcError)> {
     let parsed = match frame {
         Frame::Body(body) => serde_json::from_slice(body).map_err(|it| format!("not JSON: {it}")),
         Frame::TooLarge { .. } => {
@@ -82,24 +103,14 @@ fn classify(frame: &Frame) -> Message {
         }
         Frame::NoLength => Err("a message needs a Content-Length header with a number".to_owned()),
     };
-    let mut value: Value = match parsed {
-        Ok(value) => value,
-        Err(text) => return refuse(Id::Null, text, Error::parse_error()),
-    };
-    escape_uris(&mut value);
-    let id = Id::deserialize(&value["id"]).unwrap_or_default();
-    // The library would drop it without a word, and every later change would land in the wrong text.
-    if value["method"] == "textDocument/didChange"
-        && let Err(error) = DidChangeTextDocumentParams::deserialize(&value["params"])
-    {
-        return refuse(id, format!("not a valid change: {error}"), Error::invalid_request());
-    }
-    let message = match value.get("method") {
-        Some(_) => serde_json::from_value(value).map(Message::Request),
-        None => serde_json::from_value(value).map(Message::Response),
-    };
-    message.unwrap_or_else(|error| {
-        refuse(id, format!("not a JSON-RPC 2.0 message: {error}"), Error::invalid_request())
+    let mut message: Value =
+        parsed.map_err(|why| (Value::Null, RpcError::new(RpcError::NOT_JSON, why)))?;
+    escape_uris(&mut message);
+    let id = Some(&message["id"]).filter(|it| it.is_number() || it.is_string()).cloned();
+    let has_version = message["jsonrpc"] == "2.0";
+    Incoming::parse(message).filter(|_| has_version).ok_or_else(|| {
+        let error = RpcError::new(RpcError::INVALID_REQUEST, "not a JSON-RPC 2.0 message");
+        (id.unwrap_or_default(), error)
     })
 }
 
@@ -118,7 +129,7 @@ fn edited_document(frame: &Frame) -> Option<Uri> {
     Uri::deserialize(&document["uri"]).ok()
 }
 
-/// Helix leaves these letters of a path as they are, and the library refuses such a URI.
+/// Helix leaves these letters of a path as they are, and `ls_types` refuses such a URI.
 fn escape_uris(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(escape_uris),
@@ -142,47 +153,49 @@ fn escape_uris(value: &mut Value) {
 mod tests {
     use std::io;
 
-    use tower_lsp_server::jsonrpc::Result;
-    use tower_lsp_server::ls_types::{Hover, HoverParams, InitializeParams, InitializeResult};
-
     use super::*;
 
     struct Faulty;
 
-    impl LanguageServer for Faulty {
-        async fn initialize(&self, _: InitializeParams) -> Result<InitializeResult> {
-            Ok(InitializeResult::default())
+    impl Server for Faulty {
+        fn request(&self, method: &str, _: Value) -> Result<Value, RpcError> {
+            assert_ne!(method, "textDocument/hover", "a bug");
+            Ok(Value::Null)
         }
 
-        async fn hover(&self, _: HoverParams) -> Result<Option<Hover>> {
-            panic!("a bug")
-        }
-
-        async fn shutdown(&self) -> Result<()> {
+        fn notification(&self, _: &str, _: Value) -> Result<(), RpcError> {
             Ok(())
         }
+
+        fn lose(&self, _: &Uri, _: &str) {}
+    }
+
+    /// The first `N` messages that the server sends for these requests.
+    fn exchange<const N: usize>(methods: &[&str]) -> [Value; N] {
+        let request = |(id, method)| json!({"jsonrpc": "2.0", "id": id, "method": method});
+        let input: String = (1..).zip(methods).map(|it| Frame::around(&request(it))).collect();
+        let (reader, writer) = io::pipe().unwrap();
+        serve(&Connection::new(writer), &Faulty, input.as_bytes());
+        let mut reader = io::BufReader::new(reader);
+        [(); N].map(|()| match Frame::read(&mut reader) {
+            Ok(Frame::Body(body)) => serde_json::from_slice::<Value>(&body).unwrap(),
+            other => panic!("{other:?}"),
+        })
     }
 
     #[test]
     fn a_panic_fails_its_request_alone() {
-        let place = json!({"textDocument": {"uri": "file:///[id].rs"}, "position": {"line": 0, "character": 0}});
-        let input = [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": "textDocument/hover", "params": place}),
-            json!({"jsonrpc": "2.0", "id": 3, "method": "shutdown"}),
-        ]
-        .map(|it| Frame::around(&it))
-        .concat();
-        let (reader, writer) = io::pipe().unwrap();
-        let connection = Connection::new(writer);
-        serve(&connection, LspService::new(|_| Faulty).0, input.as_bytes(), |_, _| {});
-        let mut reader = io::BufReader::new(reader);
-        let [_, message, failed, next] = [(); 4].map(|()| match Frame::read(&mut reader) {
-            Ok(Frame::Body(body)) => serde_json::from_slice::<Value>(&body).unwrap(),
-            other => panic!("{other:?}"),
-        });
+        let [_, message, failed, next] =
+            exchange(&["initialize", "textDocument/hover", "shutdown"]);
         assert!(message["params"]["message"].as_str().unwrap().contains("a bug"));
         assert_eq!((&failed["id"], &failed["error"]["code"]), (&json!(2), &json!(-32603)));
         assert_eq!(next, json!({"jsonrpc": "2.0", "result": null, "id": 3}));
+    }
+
+    #[test]
+    fn requests_are_served_only_between_initialize_and_shutdown() {
+        let methods = ["shutdown", "initialize", "initialize", "any", "shutdown", "any"];
+        let codes = exchange(&methods).map(|it| it["error"]["code"].as_i64());
+        assert_eq!(codes, [Some(-32002), None, Some(-32600), None, None, Some(-32600)]);
     }
 }

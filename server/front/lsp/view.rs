@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ls_types::{MessageType, Uri};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
-use tower_lsp_server::ls_types::{MessageType, Uri};
 
 use super::chat_page::ChatPage;
 use super::client::Client;

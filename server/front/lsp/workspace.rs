@@ -5,8 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ls_types::Uri;
 use serde_json::{Map, Value};
-use tower_lsp_server::ls_types::Uri;
 
 use crate::config::{self, PROJECT_FILE};
 use crate::platform;

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use ls_types::ResourceOperationKind::{Create, Delete, Rename};
+use ls_types::{Position, Range};
 use serde_json::{Map, Value, json};
-use tower_lsp_server::ls_types::ResourceOperationKind::{Create, Delete, Rename};
-use tower_lsp_server::ls_types::{Position, Range};
 
 use super::client::Client;
 use super::documents::lsp_range;

@@ -9,6 +9,7 @@ use crate::platform;
 use crate::project::commands::{command, command_line};
 use crate::project::files::{entries, exists, nearest_with, read_data, skim, strings};
 use crate::shadow::{Command, Shadow, View, search_path, site_packages};
+use crate::sort::Sort;
 use crate::text::is_word;
 
 pub const PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "Pipfile"];
@@ -66,7 +67,9 @@ impl Environment {
         let named = || named().filter(|it| prefixes.is_empty() || it.0 != Manager::Tox);
         let (manager, manager_folder) = managed.or_else(named).unwrap_or((Manager::Pip, folder));
         // Hatch and tox keep one environment for each job.
-        prefixes.sort_by_key(|it| which::which_in("pytest", Some(programs_of(it)), "/").is_err());
+        prefixes.stable_sort_by_key(|it| {
+            which::which_in("pytest", Some(programs_of(it)), "/").is_err()
+        });
         let (folder, manager_folder) = (folder.to_owned(), manager_folder.to_owned());
         Self { folder, prefixes, manager, manager_folder, root: view.root().to_owned() }
     }

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use crate::project::automation::read_yaml;
 use crate::project::files::{read_data, skim};
 use crate::shadow::View;
+use crate::sort::Sort;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
@@ -134,7 +135,7 @@ fn poetry(view: &View, folder: &Path, project: &Path) -> Vec<PathBuf> {
         (read_data(view, &home.join("envs.toml")), format!("-{}-py", path_hash(project)));
     let mut prefixes = children(&home);
     prefixes.retain(|it| it.to_string_lossy().contains(&marker));
-    prefixes.sort_by_key(|prefix| {
+    prefixes.stable_sort_by_key(|prefix| {
         let name = prefix.file_name().unwrap_or_default().to_string_lossy();
         name.rsplit_once("-py").is_none_or(|(base, version)| chosen[base]["minor"] != version)
     });

@@ -17,7 +17,7 @@ use crate::run::Buffers;
 use crate::shadow::{Listing, MAX_FILE_BYTES, View, git};
 use crate::text::list;
 
-const MAX_FILES: usize = 3000;
+const MAX_FILES: usize = 10_000;
 
 /// Which change is meant.
 #[derive(Default)]

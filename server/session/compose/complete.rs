@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::prompts;
 use crate::context;
 use crate::shadow::{Secrets, View};
+use crate::sort::Sort;
 use crate::text::as_mention;
 
 const MAX_OF_EACH_KIND: usize = 20;
@@ -90,7 +91,7 @@ fn names(view: &View, query: &str) -> Vec<Completion> {
             Completion { kind: "symbol", label: it.name, detail: place, text },
         ));
     }
-    all.sort_by_key(|it| it.0);
+    all.stable_sort_by_key(|it| it.0);
     all.into_iter().map(|it| it.1).collect()
 }
 

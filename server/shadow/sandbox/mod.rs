@@ -22,7 +22,7 @@ pub use plan::{Mount, Plan, RUNNING, Sandbox, Source};
 pub use supervisor::{Running, enter_sandbox_if_asked};
 pub use system::{
     ensure_overlay_fits, is_opaque, is_whiteout, lower_priority, make_opaque, make_whiteout,
-    release_memory,
+    memory_used, release_memory, total_memory,
 };
 #[cfg(windows)]
 pub use windows::{Running, enter_sandbox_if_asked};

@@ -5,9 +5,20 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::plan::Plan;
+
 pub const ONLY_LINUX: &str = "this needs Linux";
 
 pub fn release_memory() {}
+
+pub fn total_memory() -> Option<u64> {
+    None
+}
+
+/// It is not measured here, so it has no limit.
+pub fn memory_used(_plan: &Plan, _supervisor: u32, _limit: u64) -> u64 {
+    0
+}
 
 /// There is no background work without a sandbox.
 pub fn lower_priority() {}
@@ -40,7 +51,7 @@ mod supervised {
     use std::path::PathBuf;
 
     use super::*;
-    use crate::shadow::sandbox::plan::{Plan, Sandbox};
+    use crate::shadow::sandbox::plan::Sandbox;
 
     pub fn own_program() -> io::Result<PathBuf> {
         std::env::current_exe()

@@ -204,6 +204,11 @@ impl Slot {
         self.lease.is_abandoned = true;
     }
 
+    /// Lets the slot go, and frees its disk space.
+    pub fn discard(self) -> std::io::Result<()> {
+        self.lease.empty()
+    }
+
     pub(super) fn is_secret(&self, path: &Path) -> bool {
         secrets::has_secret_name(path) && !self.tracked().contains(path)
     }

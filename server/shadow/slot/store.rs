@@ -140,9 +140,12 @@ impl Drop for Lease {
             _ = fs::remove_file(record);
             return;
         }
+        // Go makes its module cache read-only, which would stop the user's `rm -rf`.
+        files::open_up(&self.folder.join("caches"));
         let age = fs::metadata(&record).ok().and_then(|it| it.modified().ok()?.elapsed().ok());
         let was_long = self.taken.elapsed().is_ok_and(|it| it > MEASURE_AFTER);
         if was_long || age.is_none_or(|age| age > MEASURE_EVERY) {
+            files::open_up(&self.folder);
             _ = fs::write(record, files::size(&self.folder, u64::MAX).to_string());
         }
         self.evict();

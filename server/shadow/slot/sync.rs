@@ -16,6 +16,7 @@ use crate::shadow::isolation::Kind;
 use crate::shadow::products::Product;
 use crate::shadow::sandbox;
 use crate::shadow::view::{MAX_FILE_BYTES, View, read_text};
+use crate::sort::Sort;
 
 struct Update {
     path: PathBuf,
@@ -28,7 +29,8 @@ pub fn sync(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
     let mut updates = updates(slot);
     tracing::debug!(files = updates.len(), is_new, "slot sync");
     // For `make`, the order of the mtimes is kept, and the run's own texts are the newest.
-    updates.sort_by_key(|it| (it.origin != Origin::Disk, it.disk.map(|it| it.modified_nanos)));
+    updates
+        .stable_sort_by_key(|it| (it.origin != Origin::Disk, it.disk.map(|it| it.modified_nanos)));
     let built_nanos = if is_new { seed::last_build_nanos(slot) } else { None };
     for update in updates {
         if is_new {

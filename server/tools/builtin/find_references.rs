@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::sort::Sort;
 use crate::tools::error::Reply;
 use crate::tools::symbols::{Symbol, render};
 use crate::tools::tool::{Effect, Target, Tool, Workspace};
@@ -24,7 +25,7 @@ fn run(workspace: &mut Workspace, Arguments { name, path, line }: Arguments) -> 
     let symbol = Symbol::find(workspace, name.trim(), path.as_deref(), line)?;
     let found = symbol.at(workspace).references()?;
     let mut found = found.unwrap_or_else(|| symbol.references_in_index(workspace));
-    found.sort_by(|a, b| (&a.0, a.1.start).cmp(&(&b.0, b.1.start)));
+    found.stable_sort_by(|a, b| (&a.0, a.1.start).cmp(&(&b.0, b.1.start)));
     let others = match render(workspace, &symbol.other_mentions(workspace, &found)) {
         none if none.is_empty() => none,
         lines => format!("\nThe same word, which may mean something else:\n{lines}"),

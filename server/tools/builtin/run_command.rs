@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::platform;
-use crate::shadow::{Command, Ending, MAX_PRINTED_GIB, Purpose};
+use crate::shadow::{Command, Ending, Purpose};
 use crate::tools::error::{Reply, reject};
 use crate::tools::tool::{Effect, Target, Tool, Workspace};
 
@@ -48,8 +48,9 @@ fn run(workspace: &mut Workspace, Arguments { command }: Arguments) -> Reply {
         Ending::TimedOut => reject!(
             "{text}[Timed out: stopped after {seconds} s with all its children, and its changes were dropped. Run something narrower, that ends by itself.]"
         ),
-        Ending::Flooded => reject!(
-            "{text}[Stopped: its output is over the limit of {MAX_PRINTED_GIB} GiB, and its changes were dropped. Make it print less.]"
+        Ending::OverLimit(limit) => reject!(
+            "{text}[Stopped: {}, and its changes were dropped. Run something smaller.]",
+            limit.fact()
         ),
         Ending::NotFound => reject!("{} cannot be started here. Go on without commands.", *SHELL),
     }

@@ -24,9 +24,9 @@ pub fn is_blocked(
     let role = check.about.role;
     match &report.obstacle {
         None => return Ok(false),
-        Some(Obstacle::TimedOut | Obstacle::Broke(_) | Obstacle::Fails(_))
-            if role == Role::Goal || check.report(Version::Before)?.obstacle.is_none() =>
-        {
+        Some(
+            Obstacle::TimedOut | Obstacle::OverLimit(_) | Obstacle::Broke(_) | Obstacle::Fails(_),
+        ) if role == Role::Goal || check.report(Version::Before)?.obstacle.is_none() => {
             judgement.add_check(&check.about, report, false);
             judgement.add(Failure::CheckBroken(run(check, report)));
         }

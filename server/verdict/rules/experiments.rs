@@ -6,6 +6,7 @@ use super::coverage::{self, Coverage};
 use super::reruns::{Ran, is_no_worse, run, runs_tests};
 use super::{behaviour, cross_check};
 use crate::experiments::{Alteration, Experiments, Variant};
+use crate::sort::Sort;
 use crate::verdict::facts::{Depth, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::reason::Observation;
@@ -88,7 +89,7 @@ fn is_noticed(facts: &Facts, checks: &[Ran], index: usize) -> Result<Option<bool
     if checks.iter().any(|it| it.0.has_network) {
         return Ok(Some(true));
     }
-    checks.sort_by_key(|it| (!it.0.must_pass, it.0.targets.is_empty()));
+    checks.stable_sort_by_key(|it| (!it.0.must_pass, it.0.targets.is_empty()));
     for ran in checks {
         match run(facts, ran, Version::Variant(index))? {
             Some(report) if is_no_worse(ran.1, report) => {}

@@ -3,6 +3,7 @@
 use crate::checks::finding::Finding;
 use crate::checks::last_words;
 use crate::run::{Scope, Verdict};
+use crate::sort::Sort;
 use crate::text::{count, list};
 use crate::verdict::reason::{
     CheckRun, Clean, Doubt, FailedTest, Failure, NewTests, Observation, OtherKind, Reason, Unread,
@@ -25,7 +26,7 @@ pub fn headline(reasons: &[&Reason]) -> String {
     } else {
         let is_warning =
             |it: &Reason| matches!(it, Reason::Observation(Observation::BuildStillBroken));
-        shown.sort_by_key(|it| {
+        shown.stable_sort_by_key(|it| {
             (it.limit() != Verdict::Unverified, it.limit() != Verdict::Clean, !is_warning(it))
         });
     }

@@ -139,8 +139,8 @@ fn a_base_that_cannot_be_found_is_named_with_its_remedy() {
 #[test]
 fn a_change_past_the_limit_is_refused_before_any_check() {
     let project = word();
-    (0..=3000).for_each(|it| project.write(format!("many/{it}"), ""));
-    assert_contains(&refusal(&project, &[]), "3001 files are changed or untracked");
+    (0..=10_000).for_each(|it| project.write(format!("many/{it}"), ""));
+    assert_contains(&refusal(&project, &[]), "10001 files are changed or untracked");
 }
 
 #[cfg(unix)]

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use super::{context, shown};
-use crate::support::{Project, Ran, assert_contains, assert_lacks};
+use crate::support::{Project, Ran, ScriptedModel, assert_contains, assert_lacks, call, say};
 
 const TWO_FILES: &str =
     "//- a.py\nfrom b import rate\nrate()\n//- b.py\ndef rate():\n    return 1\n";
@@ -48,6 +48,33 @@ fn a_damaged_or_unwritable_cache_is_passed_over_in_silence() {
     fs::remove_dir_all(&folder).unwrap();
     fs::write(&folder, "no folder").unwrap();
     assert_eq!(run().stdout, cold.stdout);
+}
+
+#[test]
+fn a_large_project_starts_with_the_package_at_hand_and_still_finds_the_rest() {
+    let project = Project::new(
+        "//- shop/tax.py\ndef rate():\n    return 1\n//- shop/cart.py\nfrom shop.tax import rate\ndef total():\n    return rate()\n\
+         //- aaa/b/c/far.py\nfrom shop.tax import rate\ndef faraway():\n    return rate()\n",
+    );
+    for number in 0..6000 {
+        project.write(format!("other/{}/m{number}.py", number % 60), "def filler(): pass\n");
+    }
+    let model = ScriptedModel::start([
+        call("find_symbol", json!({"name": "faraway"})),
+        call("find_references", json!({"name": "rate"})),
+        say("Once."),
+    ]);
+    let project = project.with_model(&model);
+    let ran = project.rein(&["ask", "Who calls @shop/tax.py:1?"]).expect_exit(0);
+    assert_eq!(ran.stderr.matches("Rein starts with the nearest files").count(), 1);
+    assert_contains(&ran.stderr, "Indexing the project: ");
+    assert_contains(&model.told(0), "def total");
+    assert_lacks(&model.told(0), "def faraway");
+    assert_contains(&model.told(1), "def faraway");
+    assert_contains(&model.told(2), "aaa/b/c/far.py");
+    let later = context(&project, &["shop/tax.py:1"]);
+    assert_eq!(later["index"]["files"], 6003);
+    assert_contains(&shown(&later), "def faraway");
 }
 
 #[test]

@@ -9,8 +9,8 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
+use ls_types::Uri;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::Uri;
 
 use super::texts;
 use crate::support::Project;

@@ -5,6 +5,7 @@ mod agreement;
 mod apply;
 mod files;
 mod guards;
+mod limits;
 mod processes;
 pub mod rig;
 mod slots;

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use super::rig::{KINDS, Mode, Rig, Sleeper, run, wait_until};
+use super::rig::{KINDS, Mode, Rig, Sleeper, run, users, wait_until};
 use crate::support::{Project, ScriptedModel, assert_contains, assert_lacks};
 
 const MAIN: &str = "//- src/main.rs\nfn main() { println!(\"in {}\", include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/word\"))) }\n//- word\nplace";
@@ -34,6 +34,23 @@ fn a_project_that_was_never_built_is_built_once() {
         assert_contains(&rig.sh("cargo build"), "Compiling demo");
         assert_contains(&rig.sh("cargo build -v"), "Fresh demo");
         rig.project.sh("test ! -e target -a ! -e ../out");
+    }
+}
+
+#[test]
+fn the_user_can_delete_every_folder_of_the_cache() {
+    for (mode, user) in
+        KINDS.into_iter().flat_map(|mode| users().into_iter().map(move |it| (mode, it)))
+    {
+        let project = Project::new("//- .gitignore\ntarget\n//- Cargo.toml\n");
+        let rig = Rig::isolated(project, mode, user);
+        assert_contains(
+            &rig.sh("mkdir -p target/a/b && chmod 0 target/a/b target/a"),
+            "exit code 0",
+        );
+        let find =
+            format!("find {:?} -type d ! -perm -700", rig.project.scratch.path().join("cache"));
+        assert_eq!(rig.project.sh(&find), "");
     }
 }
 

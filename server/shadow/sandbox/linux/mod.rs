@@ -3,6 +3,7 @@
 mod landlock;
 mod namespaces;
 mod network;
+mod processes;
 mod root;
 
 use std::os::unix::fs::FileTypeExt;
@@ -17,7 +18,7 @@ use rustix::process::{
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
 use super::plan::{Plan, Sandbox};
-use crate::shadow::files;
+pub use processes::{memory_used, total_memory};
 
 const OPAQUE: &str = "user.overlay.opaque";
 const LOWEST_PRIORITY: i32 = 19;
@@ -61,6 +62,8 @@ pub fn enter(plan: &Plan) -> Result<Confine> {
     if rustix::process::getpriority_process(None) == Ok(LOWEST_PRIORITY) {
         _ = fs::write("/proc/self/autogroup", LOWEST_PRIORITY.to_string());
     }
+    // If the system runs out of memory first, it should end the command and not the user's editor.
+    _ = fs::write("/proc/self/oom_score_adj", "1000");
     let (mut kept, mut restrictions) = (CapabilitySet::empty(), landlock::Restrictions::default());
     match plan.sandbox {
         Sandbox::None => return Ok(Box::new(|| Ok(()))),
@@ -105,21 +108,15 @@ pub fn end_orphans(plan: &Plan) {
             Err(_) => return,
             Ok(Some(_)) => {}
             Ok(None) => {
-                children().for_each(|child| _ = kill_process(child, Signal::KILL));
+                let children = processes::children().remove(&std::process::id());
+                let children = children.into_iter().flatten();
+                for child in children.filter_map(|id| Pid::from_raw(id.cast_signed())) {
+                    _ = kill_process(child, Signal::KILL);
+                }
                 std::thread::sleep(std::time::Duration::from_millis(1));
             }
         }
     }
-}
-
-fn children() -> impl Iterator<Item = Pid> {
-    files::entries(Path::new("/proc")).filter_map(|entry| {
-        let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let parent = stat.rsplit_once(')')?.1.split_whitespace().nth(1)?;
-        (parent.parse() == Ok(std::process::id())).then_some(id)
-    })
 }
 
 /// Finds what a trial mount would not. `sample` is a folder beside the slots.

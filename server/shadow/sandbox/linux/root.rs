@@ -12,6 +12,7 @@ use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 use crate::platform;
 use crate::shadow::files;
 use crate::shadow::sandbox::plan::{Mount, Plan, Source};
+use crate::sort::Sort;
 
 const DEVICES: &[&str] = &["null", "zero", "full", "random", "urandom", "tty"];
 
@@ -34,10 +35,12 @@ pub fn build(plan: &Plan) -> Result<()> {
     let root = plan.scratch.join("root");
     mount_empty(&root, c"mode=755")?;
     mount::mount_change(&root, MountPropagationFlags::UNBINDABLE)?;
-    add_private_folders(plan, &root).context("cannot make the private folders")?;
+    private_folders(plan)
+        .try_for_each(|folder| mount_empty(&files::under(&root, &folder), c"mode=1777"))
+        .context("cannot make the private folders")?;
 
     let mut mounts: Vec<&Mount> = plan.mounts.iter().collect();
-    mounts.sort_by_key(|mount| &mount.path);
+    mounts.stable_sort_by_key(|mount| &mount.path);
     let mut made: Vec<&Mount> = Vec::new();
     for mount in mounts {
         let outer = made.iter().rfind(|outer| mount.path.starts_with(&outer.path));
@@ -71,14 +74,11 @@ pub fn build(plan: &Plan) -> Result<()> {
 }
 
 /// Tools expect to write to these. What they write ends with the command.
-fn add_private_folders(plan: &Plan, root: &Path) -> io::Result<()> {
+pub fn private_folders(plan: &Plan) -> impl Iterator<Item = PathBuf> {
     let home =
         plan.env.iter().find(|it| it.0 == "HOME").map(|it| platform::real_path(it.1.as_ref()));
     let home = home.filter(|it| it.is_absolute() && it.parent().is_some());
-    for folder in [PathBuf::from("/tmp"), PathBuf::from("/var/tmp")].into_iter().chain(home) {
-        mount_empty(&files::under(root, &folder), c"mode=1777")?;
-    }
-    Ok(())
+    ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(home)
 }
 
 fn add(mount: &Mount, root: &Path) -> io::Result<()> {
@@ -98,12 +98,15 @@ fn add(mount: &Mount, root: &Path) -> io::Result<()> {
             fs::create_dir_all(&point)?;
             // Descriptors stand for the paths, whose commas and colons would split the options.
             let layers = [File::open(&mount.path)?, File::open(upper)?, File::open(work)?];
-            let [lower, upper, work] =
+            let [lower, upper, workdir] =
                 layers.each_ref().map(|it| format!("/proc/self/fd/{}", it.as_raw_fd()));
             let options = format!(
-                "lowerdir={lower},upperdir={upper},workdir={work},userxattr,index=off,volatile"
+                "lowerdir={lower},upperdir={upper},workdir={workdir},userxattr,index=off,volatile"
             );
-            Ok(mount::mount("overlay", &point, "overlay", PLAIN, &*CString::new(options)?)?)
+            mount::mount("overlay", &point, "overlay", PLAIN, &*CString::new(options)?)?;
+            // The kernel makes folders with mode 000 there, which would stop the user's `rm -rf`.
+            files::open_up(work);
+            Ok(())
         }
     }
 }
@@ -119,7 +122,6 @@ fn hide(point: &Path) -> io::Result<()> {
 }
 
 fn add_devices(folder: &Path) -> io::Result<()> {
-    mount_empty(&folder.join("shm"), c"mode=1777")?;
     for device in DEVICES.iter().map(|name| Path::new("/dev").join(name)).filter(|it| it.exists()) {
         bind_read_only(&device, &folder.join(device.file_name().unwrap_or_default()))?;
     }
