@@ -6,28 +6,41 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::attachments;
 use super::role::Role;
 use super::run::Run;
 use crate::context;
 use crate::project::summary::{Summary, summary};
 use crate::project::{MANIFESTS, skim};
 use crate::run::{Cancelled, Diagnostic, Scope, Task};
+use crate::shadow::Listing;
 use crate::text::{self, Lines, words};
 
 const MAX_ERRORS: usize = 20;
+/// In a larger project, finding all of its errors would keep the model waiting for minutes.
+const MAX_SURVEYED_FILES: usize = 10_000;
 
 /// For a fix, the errors with the same cause. For an instruction, those that the project has now,
 /// unless the editor has listed them.
 pub fn other_errors(run: &mut Run) -> Result<String> {
     let (view, task) = (run.view.clone(), run.task().clone());
     let is_wanted = run.assignment.attachments.errors.is_empty() && !run.conversation.has_begun();
+    let scope = match &task {
+        Task::Do { selection: Some(place), .. } => Some(Scope::File(place.path.clone())),
+        Task::Do { instruction, .. }
+            if Listing::of(view.root()).files.len() > MAX_SURVEYED_FILES =>
+        {
+            let named = attachments::places(run, instruction, &run.assignment.attachments);
+            named.into_iter().next().map(|it| Scope::File(it.path))
+        }
+        Task::Do { .. } => Some(Scope::Package("".into())),
+        _ => None,
+    };
     let verifier = run.checks.verifier()?;
-    let errors = match task {
-        Task::Fix { goal: None, .. } => verifier.related_errors(&view)?,
-        Task::Do { selection, .. } if is_wanted => {
-            match verifier
-                .errors_in(&selection.map_or(Scope::Package("".into()), |it| Scope::File(it.path)))
-            {
+    let errors = match (task, scope) {
+        (Task::Fix { goal: None, .. }, _) => verifier.related_errors(&view)?,
+        (_, Some(scope)) if is_wanted => {
+            match verifier.errors_in(&scope) {
                 Err(error) if error.is::<Cancelled>() => return Err(error),
                 // A check that cannot run is reported with the verdict.
                 errors => errors.unwrap_or_default(),

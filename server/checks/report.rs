@@ -267,11 +267,26 @@ pub fn last_words(output: &str) -> String {
     // Gradle puts the cause under a heading.
     let headed = lines.clone().skip_while(|line| *line != "* What went wrong:").nth(1);
     let is_error = |line: &&str| {
-        line.to_lowercase().contains("error") || line.starts_with("No tests were found")
+        // Node.js quotes the line that threw before it gives the message.
+        line.to_lowercase().contains("error") && !line.starts_with("throw ")
+            || line.starts_with("No tests were found")
     };
-    let error = headed.or_else(|| lines.clone().find(is_error));
-    let words = error.or(lines.next_back()).unwrap_or("it printed nothing");
+    let mut from_error = lines.clone().skip_while(|line| !is_error(line));
+    let error = from_error.next().map(|line| match from_error.next() {
+        Some(cause) if line.ends_with(':') => format!("{line} {cause}"),
+        _ => line.to_owned(),
+    });
+    let words = headed.or(error.as_deref()).or(lines.next_back()).unwrap_or("it printed nothing");
     words.chars().take(300).collect()
+}
+
+#[test]
+fn the_last_words_hold_the_cause() {
+    assert_eq!(last_words("a.js:1\n  throw error;\n  ^\nSyntaxError: bad\n"), "SyntaxError: bad");
+    assert_eq!(
+        last_words("errors in go.mod:\ngo.mod:1: bad\nc"),
+        "errors in go.mod: go.mod:1: bad"
+    );
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -277,6 +277,19 @@ pub(super) fn parse(path: &Path, text: &str) -> Result<Table> {
         Ok(toml::from_str(text)?)
     };
     parse().map_err(|error| {
-        anyhow!("bad settings in {}: {}", path.display(), format!("{error:#}").trim_end())
+        anyhow!("bad settings in {}: {}", path.display(), with_suggestion(&format!("{error:#}")))
     })
+}
+
+/// For an unknown key, serde lists every known one. This names the one that was probably meant.
+fn with_suggestion(message: &str) -> String {
+    let suggest = || {
+        let (start, known) = message.split_once("`, expected one of ")?;
+        let written = start.rsplit_once("unknown field `")?.1;
+        let known = known.split('`').skip(1).step_by(2);
+        let (_, meant) =
+            known.filter_map(|it| Some((crate::text::slips(written, it)?, it))).min()?;
+        Some(format!("{start}`; did you mean `{meant}`?"))
+    };
+    suggest().unwrap_or_else(|| message.trim_end().to_owned())
 }

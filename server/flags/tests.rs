@@ -59,9 +59,13 @@ fn judge(case: &str, save: fn(&str) -> String) -> (BTreeSet<String>, String) {
     (kinds.collect(), format!("{lists:?}"))
 }
 
-fn check(name: &str) {
+fn read_cases(name: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("server/flags/cases");
-    let cases = fs::read_to_string(folder.join(name).with_extension("txt")).unwrap();
+    fs::read_to_string(folder.join(name).with_extension("txt")).unwrap()
+}
+
+fn check(name: &str) {
+    let cases = read_cases(name);
     let saves: [fn(&str) -> String; 2] =
         [str::to_owned, |text| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))];
     let mut wrong = Vec::new();
@@ -111,6 +115,27 @@ fn requests() {
 #[test]
 fn configuration() {
     check("configuration");
+}
+
+#[test]
+fn a_damaged_change_is_flagged_only_where_it_was_made() {
+    let edit = Regex::new("«([^→]*)→([^»]*)»").unwrap();
+    let names = ["rust", "python", "java", "others", "concerns", "requests", "configuration"];
+    let cases = names.map(read_cases).concat();
+    let files = cases.split("=== ").flat_map(|case| case.split("\n//- ").skip(1));
+    let files = Vec::from_iter(files.filter_map(|it| it.split_once('\n')));
+    crate::fuzz::for_seeds(400, |random| {
+        let (path, text) = files[random.usize(..files.len())];
+        let [before, after] = ["$1", "$2"].map(|side| edit.replace_all(text, side));
+        let after = crate::fuzz::damaged(random, &[&after]);
+        let after = String::from_utf8_lossy(&after);
+        let mut view = View::new(Path::new("/project"), [(path.into(), before.into())].into());
+        // A text that cannot be edited is refused here.
+        _ = view.set(Path::new(path), Some(after.as_ref().into()));
+        let task = Task::Do { instruction: after.to_string(), selection: None };
+        let signs = super::find(&view, &[], &task, &[], &after);
+        assert!(signs.flags.iter().all(|it| it.path == Path::new(path)), "{:?}", signs.flags);
+    });
 }
 
 #[test]

@@ -36,14 +36,20 @@ pub fn for_all<S: Strategy>(count: u64, strategy: S, check: impl Fn(S::Value)) {
 /// Gives `check` `count` damaged samples, and the round's generator.
 pub fn for_mutants(count: u64, samples: &[&str], mut check: impl FnMut(&[u8], &mut Rng)) {
     for_seeds(count, |random| {
-        let mut bytes = pick(random, samples).as_bytes().to_vec();
-        for _ in 0..random.usize(1..6) {
-            let donor = pick(random, samples).as_bytes();
-            damage(random, &mut bytes, donor);
-        }
+        let bytes = damaged(random, samples);
         let _clue = OnFailure(|| format!("the input: {:?}", String::from_utf8_lossy(&bytes)));
         check(&bytes, random);
     });
+}
+
+/// One of the samples, damaged in a few places.
+pub fn damaged(random: &mut Rng, samples: &[&str]) -> Vec<u8> {
+    let mut bytes = pick(random, samples).as_bytes().to_vec();
+    for _ in 0..random.usize(1..6) {
+        let donor = pick(random, samples).as_bytes();
+        damage(random, &mut bytes, donor);
+    }
+    bytes
 }
 
 /// `bytes` as a pipe might deliver them.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::files::{entries, from_root, read_data, skim, strings};
+use super::files::{entries, from_root, read_data, skim_settings, strings};
 use super::steps::{Step, steps};
 use super::task_runners::{TASK_RUNNERS, TaskFile};
 use crate::platform::has_extension;
@@ -23,6 +23,8 @@ pub struct Automation {
     pub lines: Vec<Line>,
     /// The names of the hooks, actions and programs in any of those files, each with its file.
     tools: BTreeSet<(String, PathBuf)>,
+    /// The files that are not valid YAML.
+    pub unparsed: Vec<PathBuf>,
 }
 
 pub struct Line {
@@ -59,7 +61,7 @@ impl Automation {
     }
 
     fn read_github_workflow(&mut self, view: &View, file: &Path) {
-        let workflow = read_yaml(view, file);
+        let workflow = self.read_yaml(view, file);
         let events = strings(&workflow["on"]).chain(entries(&workflow["on"]).map(|it| &**it.0));
         let is_tags_only =
             workflow["on"]["push"].as_object().is_some_and(|it| it.keys().eq(["tags"]));
@@ -89,7 +91,7 @@ impl Automation {
     }
 
     fn read_gitlab_jobs(&mut self, view: &View) {
-        for (_, job) in entries(&read_yaml(view, GITLAB.as_ref())) {
+        for (_, job) in entries(&self.read_yaml(view, GITLAB.as_ref())) {
             if ["services", "environment", "allow_failure"].iter().all(|key| job[key].is_null()) {
                 let script = Vec::from_iter(strings(&job["script"])).join("\n");
                 self.add_line(GITLAB.as_ref(), Path::new(""), &script, false);
@@ -98,7 +100,7 @@ impl Automation {
     }
 
     fn read_hooks(&mut self, view: &View) {
-        let (file, settings) = (Path::new(PRE_COMMIT), read_yaml(view, PRE_COMMIT.as_ref()));
+        let (file, settings) = (Path::new(PRE_COMMIT), self.read_yaml(view, PRE_COMMIT.as_ref()));
         let repositories = settings["repos"].as_array().into_iter().flatten();
         for hook in repositories.flat_map(|it| it["hooks"].as_array()).flatten() {
             let id = hook["id"].as_str().unwrap_or_default();
@@ -117,7 +119,7 @@ impl Automation {
     /// tox, nox and Hatch run their tools in environments of their own.
     fn read_environments(&mut self, view: &View) {
         for name in ["tox.ini", "tox.toml", "noxfile.py", "hatch.toml"] {
-            let text = skim(view, name.as_ref());
+            let text = skim_settings(view, name.as_ref());
             let lines = text.lines().filter(|line| !line.starts_with(['[', '#', ';']));
             lines.for_each(|line| self.add_tools(name.as_ref(), line));
         }
@@ -125,14 +127,20 @@ impl Automation {
             Regex::new(r"\{posargs:?(?<default>[^{}]*)\}|\[\]").expect("the pattern is valid")
         });
         let (file, mut in_commands) = (Path::new("tox.ini"), false);
-        for line in skim(view, file).replace("\\\n", " ").lines() {
-            let command = match line.split_once('=').filter(|_| !line.starts_with([' ', '\t'])) {
-                Some((key, value)) => {
-                    in_commands = key.trim() == "commands";
-                    value
-                }
-                None => line,
-            };
+        for line in skim_settings(view, file).replace("\\\n", " ").lines() {
+            // A comment or a heading may hold either of the signs that end a key.
+            in_commands &= !line.starts_with('[');
+            if line.trim_start().starts_with(['#', ';', '[']) {
+                continue;
+            }
+            let command =
+                match line.split_once(['=', ':']).filter(|_| !line.starts_with([' ', '\t'])) {
+                    Some((key, value)) => {
+                        in_commands = key.trim() == "commands";
+                        value
+                    }
+                    None => line,
+                };
             let command = &*POSITIONAL.replace_all(command, "$default");
             if in_commands && !command.contains(['{', '[', ':']) {
                 self.add_line(file, Path::new(""), command.trim(), false);
@@ -147,6 +155,10 @@ impl Automation {
             let lines = file.targets.values().flat_map(|target| &target.lines);
             lines.for_each(|line| self.add_tools(&file.path, line));
         }
+    }
+
+    fn read_yaml(&mut self, view: &View, file: &Path) -> Value {
+        parse_yaml(view, file).inspect_err(|_| self.unparsed.push(file.into())).unwrap_or_default()
     }
 
     fn add_line(&mut self, file: &Path, folder: &Path, text: &str, takes_files: bool) {
@@ -164,8 +176,17 @@ impl Automation {
     }
 }
 
+/// A file that is missing or broken is null.
 pub fn read_yaml(view: &View, path: &Path) -> Value {
+    parse_yaml(view, path).unwrap_or_default()
+}
+
+fn parse_yaml(view: &View, path: &Path) -> anyhow::Result<Value> {
+    let text = skim_settings(view, path);
+    if text.trim().is_empty() {
+        return Ok(Value::Null);
+    }
     // YAML 1.1 would read a workflow's key `on` as true.
     let options = serde_saphyr::options! { strict_booleans: true };
-    serde_saphyr::from_str_with_options(&skim(view, path), options).unwrap_or_default()
+    Ok(serde_saphyr::from_str_with_options(&text, options)?)
 }

@@ -70,6 +70,11 @@ pub fn skim(view: &View, path: &Path) -> String {
     view.skim(path).unwrap_or_default()
 }
 
+/// Like `skim`, with every line ending in a line feed. Most tools accept all three kinds of ending.
+pub fn skim_settings(view: &View, path: &Path) -> String {
+    skim(view, path).replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// The nearest folder, from `path` up to the root, that holds one of `names`.
 pub fn nearest_with(view: &View, path: &Path, names: &[&str]) -> Option<PathBuf> {
     let holds = |folder: &&Path| names.iter().any(|it| view.had_file(&folder.join(it)));
@@ -83,7 +88,7 @@ pub fn package_around(view: &View, folder: &Path) -> PathBuf {
 
 /// A TOML or JSON file as a value, in which any missing key is null. So is a file that is broken.
 pub fn read_data(view: &View, path: &Path) -> Value {
-    let text = skim(view, path);
+    let text = skim_settings(view, path);
     match has_extension(path, &["json"]) {
         true => jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default(),
         false => toml::from_str(&text).unwrap_or_default(),

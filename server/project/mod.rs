@@ -16,13 +16,15 @@ pub mod python;
 pub mod steps;
 pub mod summary;
 pub mod task_runners;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 
 pub use commands::{argument, command, command_line, locate, script};
 pub use files::{
     MANIFESTS, exists, files_under, from_root, is_support, is_test_suite_file, nearest_with,
-    package_around, skim, text_of,
+    package_around, skim, skim_settings, text_of,
 };
 
 pub use crate::platform::has_extension;

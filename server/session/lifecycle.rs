@@ -495,7 +495,7 @@ pub fn judge_write(outcome: &Outcome, write: &Write) -> Judgement {
     let judgement = match &write.rechecked {
         Some(evidence) => Judgement::recorded(evidence.clone())
             .with(Circumstance::Merged(Box::new(outcome.evidence.clone())))
-            .with_notes(["Merged with the changes made since the run, and checked again.".into()]),
+            .with_notes(["Merged with any changes made since the run, and checked again.".into()]),
         None => Judgement::recorded(outcome.evidence.clone()),
     };
     if write.is_subset { judgement.with(Circumstance::SomeFilesAccepted) } else { judgement }

@@ -72,7 +72,7 @@ pub fn merge(
         bail!(Refusal("the files already contain this change".to_owned()));
     }
 
-    reporter.status("The files have changed since the run; checking the merged text");
+    reporter.status("Files were saved or edited since the run; checking the change again");
     let task = rebase::moved(&requests.task, &proposal, &files)?;
     let shadow = Arc::new(Shadow::open(with_allowed_flags(config, outcome), reporter.clone())?);
     let (mut verifier, baseline) = Verifier::start(shadow, &files.without_edits(), &task)?;

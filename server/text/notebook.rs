@@ -42,6 +42,8 @@ impl Cell {
         for string in &strings {
             let mut offset = string.range.start + 1;
             for letter in string.value.chars() {
+                // The parser lets some escapes pass that JSON does not have.
+                json.is_char_boundary(offset).then_some(())?;
                 lines.last_mut()?.push(skipped + offset);
                 lines.extend((letter == '\n').then(Vec::new));
                 offset += match json.as_bytes().get(offset..offset + 2)? {
@@ -93,4 +95,18 @@ fn a_place_in_a_cell_is_found_in_the_notebooks_json() {
     }
     assert_eq!(cell.escape("import \"x\"\ny"), "import \\\"x\\\"\\n\",\n  \"y");
     assert!(Cell::find(text, 3).is_none() && Cell::find("{", 1).is_none());
+}
+
+#[test]
+fn every_place_in_a_damaged_notebooks_cell_lies_in_the_file() {
+    let sample = r#"{"cells": [{"cell_type": "code", "source": ["größe = \"\ud83e\udd80\"\n", "\tprint(a)"]},
+        {"cell_type": "markdown", "source": "é"}, {"cell_type": "code", "source": "a\r\nb\\"}]}"#;
+    assert_eq!(Cell::all(sample).iter().flatten().count(), 2);
+    assert!(Cell::find(&sample.replace(r"\t", "\\\u{feff}"), 1).is_none());
+    crate::fuzz::for_mutants(2000, &[sample], |bytes, random| {
+        let text = String::from_utf8_lossy(bytes);
+        for cell in Cell::all(&text).into_iter().flatten() {
+            assert!(text.is_char_boundary(cell.offset(random.usize(..4), random.usize(..20))));
+        }
+    });
 }

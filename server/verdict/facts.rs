@@ -176,6 +176,8 @@ pub struct Inspection {
     pub top_level: Vec<PathBuf>,
     /// The changed files that are links, or no UTF-8 text.
     pub not_text: Vec<PathBuf>,
+    /// The CI and hook settings that could not be read.
+    pub unparsed: Vec<PathBuf>,
 }
 
 impl Facts {

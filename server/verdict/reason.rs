@@ -256,6 +256,8 @@ pub enum Observation {
         unloaded: usize,
     },
     /// A line for the user that another layer has worded.
+    /// CI or hook settings that are not valid YAML.
+    Unparsed(PathBuf),
     Note(String),
 }
 

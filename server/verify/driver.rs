@@ -210,7 +210,8 @@ impl<'a> Driver<'a> {
         let is_root = |folder: &Path| package_around(view, folder) == folder;
         let not_text = changed.clone().filter(|it| view.has_stand_in(it)).cloned().collect();
         let top_level = changed.filter(|it| it.parent().is_some_and(is_root)).cloned().collect();
-        Ok(Inspection { signs, unsupported, top_level, not_text })
+        let unparsed = self.plan.selector.lock().project.automation().unparsed.clone();
+        Ok(Inspection { signs, unsupported, top_level, not_text, unparsed })
     }
 
     fn plan_experiments(&mut self) -> Result<Experiments> {

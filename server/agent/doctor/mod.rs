@@ -197,7 +197,9 @@ fn checks(config: &Config, checkup: &mut Checkup) -> Vec<Finding> {
             format!("{}: {summary} ({seconds:.1} s; source: {})", about.command, about.origin);
         let health = if passed && own.is_empty() { Health::Fine } else { Health::Limited };
         findings.push(Finding { health, remedy: advice, ..Finding::fine("check", text) });
-        blockers.extend(own);
+        for blocker in own {
+            blockers.extend((!blockers.contains(&blocker)).then_some(blocker));
+        }
     }
     let blocker = |text| Finding {
         health: Health::Limited,

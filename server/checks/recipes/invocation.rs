@@ -31,7 +31,9 @@ impl Invocation {
 
     pub fn remedy(&self, view: &View) -> String {
         let words = [javascript::package_manager(view, &self.folder), "install"].map(str::to_owned);
-        self.recipe.remedy.replace("{install}", &command_line(&self.folder, &words))
+        let package = crate::project::nearest_with(view, &self.folder, &[javascript::MANIFEST]);
+        let install = command_line(package.as_ref().unwrap_or(&self.folder), &words);
+        self.recipe.remedy.replace("{install}", &install)
     }
 
     pub fn locate(&self, view: &View, program: &str) -> Option<PathBuf> {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::checks::finding::Stage;
 use crate::context::syntax::Language;
-use crate::project::{from_root, has_extension, skim};
+use crate::project::{from_root, has_extension, skim_settings};
 use crate::shadow::View;
 
 #[derive(Default, Deserialize)]
@@ -198,7 +198,9 @@ impl Recipe {
     pub fn marker_in(&self, view: &View, folder: &Path) -> Option<PathBuf> {
         self.markers.iter().find_map(|marker| {
             let mut paths = marker.names(view, folder).into_iter().map(|name| folder.join(name));
-            paths.find(|path| marker.holds.as_ref().is_none_or(|it| it.is_match(&skim(view, path))))
+            paths.find(|path| {
+                marker.holds.as_ref().is_none_or(|it| it.is_match(&skim_settings(view, path)))
+            })
         })
     }
 }
@@ -213,7 +215,7 @@ impl Top {
             let file = folder.join(name);
             let Some(parts) = &self.parts else { return file };
             let is_top = |part: PathBuf| part == top || Some(&*part) == top.parent();
-            let text = skim(view, &file);
+            let text = skim_settings(view, &file);
             if parts.captures_iter(&text).any(|it| is_top(from_root(view, folder, &it["folder"]))) {
                 top = file;
             }

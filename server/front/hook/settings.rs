@@ -130,6 +130,11 @@ fn is_reins(command: &str) -> bool {
 /// The file may be shared, so it names the program by its path only if `PATH` would not find it.
 fn command(agent: Agent) -> Result<String> {
     let own = dunce::canonicalize(std::env::current_exe()?)?;
+    // The caches of npx and uvx, which those put on `PATH` only while they run.
+    ensure!(
+        !own.iter().any(|part| part == "_npx" || part == "archive-v0"),
+        "Rein is running from the cache of npx or uvx, where a hook could not find it later; install it with `npm install --global` or `uv tool install` first"
+    );
     let is_on_path =
         which::which("rein").is_ok_and(|it| dunce::canonicalize(it).is_ok_and(|it| it == own));
     let program = if is_on_path { "rein".into() } else { own.to_string_lossy() };

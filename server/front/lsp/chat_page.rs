@@ -94,3 +94,15 @@ pub fn render(run: &RunId, entries: &[Arc<Entry>], activity: Option<&str>) -> St
 fn indented(lines: &[String]) -> String {
     printable(&lines.join("\n")).split(['\n', '\r']).map(|line| format!("    {line}\n")).collect()
 }
+
+#[test]
+fn a_damaged_page_loses_none_of_its_text() {
+    let sample = blank() + "Fix @\"größe b.py\":3 and @Cart::total.";
+    crate::fuzz::for_mutants(1000, &[&sample], |bytes, _| {
+        let text = String::from_utf8_lossy(bytes);
+        if let Some(Parts { thread, draft, .. }) = parse(&text) {
+            assert_eq!([thread, draft].concat(), text);
+            assert!(crate::text::mentions(draft).all(|it| it.len() <= draft.len()));
+        }
+    });
+}

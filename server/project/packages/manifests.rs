@@ -157,13 +157,14 @@ fn typescript(view: &View, folder: &Path) -> Package {
 
 fn go_module(view: &View, folder: &Path) -> Package {
     let text = skim(view, &folder.join("go.mod"));
-    let first_words =
-        |directive| directives(&text, directive).filter_map(|it| it.split(' ').next());
+    let first_words = |directive| {
+        directives(&text, directive).filter_map(|it| it.split_whitespace().next()).map(unquoted)
+    };
     let replaced =
-        directives(&text, "replace").filter_map(|it| Some(it.split_once("=>")?.1.trim()));
+        directives(&text, "replace").filter_map(|it| Some(unquoted(it.split_once("=>")?.1)));
     Package {
         ecosystem: "Go",
-        name: first_words("module").next().unwrap_or_default().trim_matches('"').to_owned(),
+        name: first_words("module").next().unwrap_or_default().to_owned(),
         required_names: first_words("require").map(str::to_owned).collect(),
         required_folders: replaced
             .filter(|it| it.starts_with('.'))
@@ -175,8 +176,13 @@ fn go_module(view: &View, folder: &Path) -> Package {
 
 fn go_workspace(view: &View, folder: &Path) -> Package {
     let text = skim(view, &folder.join("go.work"));
-    let members = directives(&text, "use").map(|it| it.trim_matches('"').to_owned());
+    let members = directives(&text, "use").map(|it| unquoted(it).to_owned());
     Package { ecosystem: "Go", members: members.collect(), ..Package::default() }
+}
+
+/// Go allows quotes around any name or path.
+fn unquoted(word: &str) -> &str {
+    word.trim().trim_matches(['"', '`'])
 }
 
 /// The rest of each `NAME rest` line, and each line of a `NAME ( … )` block.

@@ -34,15 +34,15 @@ impl Manager {
     pub fn all_of(view: &View, folder: &Path) -> Vec<Self> {
         let has =
             |names: &[&str]| names.iter().any(|it| view.root().join(folder).join(it).exists());
-        let settings = skim(view, &folder.join("pyproject.toml"));
+        let tools = &read_data(view, &folder.join("pyproject.toml"))["tool"];
         let signs = [
             (Self::Uv, has(&["uv.lock"])),
-            (Self::Poetry, has(&["poetry.lock"]) || settings.contains("[tool.poetry")),
+            (Self::Poetry, has(&["poetry.lock"]) || tools["poetry"].is_object()),
             (Self::Pdm, has(&["pdm.lock", ".pdm-python"])),
             (Self::Pipenv, has(&["Pipfile"])),
-            (Self::Hatch, has(&["hatch.toml"]) || settings.contains("[tool.hatch.envs")),
+            (Self::Hatch, has(&["hatch.toml"]) || tools["hatch"]["envs"].is_object()),
             (Self::Conda, has(&CONDA_FILES)),
-            (Self::Uv, settings.contains("[tool.uv")),
+            (Self::Uv, tools["uv"].is_object()),
             (Self::Tox, has(&["tox.ini", "tox.toml", ".tox", ".nox"])),
         ];
         signs.into_iter().filter(|it| it.1).map(|it| it.0).collect()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::environment::Environment;
 use crate::platform;
 use crate::project::automation::Automation;
-use crate::project::files::skim;
+use crate::project::files::{read_data, skim_settings};
 use crate::project::packages::python_name;
 use crate::shadow::View;
 
@@ -90,10 +90,12 @@ fn settings_file(view: &View, environment: &Environment, name: &str) -> Option<P
         "pytest" => &["pytest.ini", "pytest.toml"],
         _ => &[],
     };
+    // The first is for a pyproject.toml that does not parse, which its tool should get to report.
     let headings = [format!("[tool.{name}"), format!("[tool:{name}]"), format!("[{name}]")];
     let has_section = |path: &PathBuf| {
         let is_heading = |line: &str| headings.iter().any(|it| line.trim().starts_with(it));
-        skim(view, path).split(['\r', '\n']).any(is_heading)
+        skim_settings(view, path).lines().any(is_heading)
+            || path.ends_with("pyproject.toml") && !read_data(view, path)["tool"][name].is_null()
     };
     environment.folder.ancestors().find_map(|folder| {
         let own = own_files.iter().map(|it| folder.join(it)).find(|it| view.had_file(it));

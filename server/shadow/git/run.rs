@@ -27,7 +27,8 @@ pub fn git(folder: &Path) -> Command {
 pub fn stdout(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().context("cannot run git")?;
     tracing::debug!(?command, code = output.status.code(), "git ended");
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    let words = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "git says: {}", words.trim().trim_start_matches("fatal: "));
     Ok(output.stdout)
 }
 

@@ -27,6 +27,15 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
             judgement.add(Doubt::UnsupportedFile { path: path.clone(), cause: cause.clone() });
         }
     }
+    // A tool that cannot decode a file reports that alone, both before and after the change.
+    for path in &inspection.not_text {
+        if let Some(error) = comparison.other_errors().find(|it| it.path() == path) {
+            let error = &error.diagnostic.message;
+            let cause = format!("a check may not have read it ({error}); save the file as UTF-8");
+            judgement.add(Doubt::UnsupportedFile { path: path.clone(), cause });
+        }
+    }
+    judgement.add_all(inspection.unparsed.iter().cloned().map(Observation::Unparsed));
     let unseen = facts.unseen.clone().into_iter();
     judgement.add_all(unseen.map(|(path, cause)| Doubt::UnsupportedFile { path, cause }));
     if let Some(diagnostic) = &facts.unreproduced {

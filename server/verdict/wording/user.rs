@@ -1,7 +1,7 @@
 //! The user's wording: one line of reasons, and further notes.
 
 use crate::checks::finding::Finding;
-use crate::checks::last_words;
+use crate::checks::{Obstacle, last_words};
 use crate::run::{Scope, Verdict};
 use crate::sort::Sort;
 use crate::text::{count, list};
@@ -89,7 +89,7 @@ fn failure(failure: &Failure) -> String {
     match failure {
         Failure::NothingChanged(problems) => {
             let rest = match (problems.failing_commands.first(), &problems.diagnostics()[..]) {
-                (Some(run), _) => format!(", and {} still fails", run.about.tool),
+                (Some(run), _) => format!(", and {}", still_fails(run)),
                 (None, []) => String::new(),
                 (None, [only]) => format!(", and this remains: {only}"),
                 (None, all) => format!(", and {} remain", count(all.len(), "problem")),
@@ -110,7 +110,7 @@ fn failure(failure: &Failure) -> String {
             }
         }
         Failure::CheckBroken(run) => result(run),
-        Failure::CommandStillFails(run) => format!("{} still fails", run.about.tool),
+        Failure::CommandStillFails(run) => still_fails(run),
         Failure::CommandNowFails(run) => format!("{} now fails", run.about.tool),
         Failure::TestsFail(about, tests) => match &tests[..] {
             [all] if all.id.is_empty() => {
@@ -288,6 +288,9 @@ fn note(observation: &Observation) -> Option<String> {
             let rest = (*unloaded > 0).then(|| format!(", and {} could not be loaded", count(*unloaded, "file")));
             format!("Of the cross-check's tests, written without seeing the change, {passed} passed{}.", rest.unwrap_or_default())
         }
+        Observation::Unparsed(path) => {
+            format!("Rein cannot parse {}, so it ran none of the checks there.", path.display())
+        }
         Observation::Note(text) => text.clone(),
         _ => return None,
     })
@@ -309,6 +312,13 @@ pub(super) fn new_tests(tests: Option<&NewTests>) -> String {
         WithoutFix::Passes => "passes without the fix too",
     };
     format!("{}{} {predicate}", if ids.len() > 1 { "each of " } else { "" }, list(ids))
+}
+
+fn still_fails(run: &CheckRun) -> String {
+    match &run.report.obstacle {
+        Some(Obstacle::TimedOut | Obstacle::OverLimit(_)) => result(run),
+        _ => format!("{} still fails", run.about.tool),
+    }
 }
 
 fn result(run: &CheckRun) -> String {

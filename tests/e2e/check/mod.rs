@@ -4,6 +4,7 @@ mod changes;
 mod ci;
 mod formats;
 mod judging;
+mod spellings;
 
 use serde_json::Value;
 

@@ -6,7 +6,7 @@ use crate::support::{Ran, ScriptedModel, assert_contains, assert_lacks, done};
 #[test]
 fn a_wrong_key_or_value_is_named_with_its_file_and_line() {
     for (toml, wanted) in [
-        ("timeout = 3\nmax_step = 3\n", "unknown field `max_step`"),
+        ("timeout = 3\nmax_step = 3\n", "unknown field `max_step`; did you mean `max_steps`?"),
         ("timeout = 3\nmax_steps = \"many\"\n", "invalid type"),
         ("timeout = 3\nmodel = ollama/x\n", "quoted"),
     ] {

@@ -61,6 +61,17 @@ fn a_comment_outlives_the_last_hook_and_a_chained_command_counts_as_installed() 
 }
 
 #[test]
+fn no_hook_is_installed_from_a_package_runners_cache() {
+    let project = Project::new("");
+    let cached = project.scratch.path().join("_npx/rein");
+    std::fs::create_dir(cached.parent().unwrap()).unwrap();
+    std::fs::copy(env!("CARGO_BIN_EXE_rein"), &cached).unwrap();
+    let said = project.sh(&format!("! {cached:?} agent-hook codex --install 2>&1"));
+    assert_contains(&said, "the cache of npx or uvx");
+    assert!(!project.root.join(".codex/hooks.json").exists());
+}
+
+#[test]
 fn a_file_that_cannot_be_read_is_left_alone() {
     for text in ["{\"hooks\": ", "[]", "{\"hooks\": []}", "{\"hooks\": {\"Stop\": {}}}"] {
         let project = Project::new(&format!("//- .codex/hooks.json\n{text}"));
