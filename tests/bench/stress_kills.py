@@ -96,11 +96,17 @@ def seconds_to_finish(victim: Victim) -> float:
     return time.monotonic() - began
 
 
-def wait_for_writing(victim: Victim, project: Project) -> None:
+def wait_for_writing(victim: Victim, paths: list[Path]) -> None:
     """Writing takes a small share of a run, so a random moment would seldom fall in it."""
-    before = project.root.stat().st_mtime_ns
-    while victim.process.poll() is None and project.root.stat().st_mtime_ns == before:
-        time.sleep(0.0002)
+
+    def stamps() -> list[int]:
+        with suppress(FileNotFoundError):
+            return [it.stat().st_mtime_ns for it in paths]
+        return []
+
+    before = stamps()
+    while victim.process.poll() is None and stamps() == before:
+        time.sleep(0.0001)
 
 
 def survivors(project: Project) -> dict[int, str]:
@@ -171,9 +177,12 @@ def run_kind(table: Table, kind: str) -> None:
         first, landed, mixed = piles(project), 0, 0
         for number in range(1, KILLS_EACH + 1):
             victim, share = begin(kind, row, project, model, number), chance.random()
-            if victim.new and number % 2:
-                wait_for_writing(victim, project)
+            if victim.new and number % 4 == 1:
+                wait_for_writing(victim, [project.root])
                 time.sleep(share**3 * 0.03)
+            elif victim.new and number % 4 == 3:
+                names = [it for it in victim.new if victim.old[it] is not None]
+                wait_for_writing(victim, [project.root / it for it in names])
             else:
                 with suppress(subprocess.TimeoutExpired):
                     victim.process.wait(share * span)
