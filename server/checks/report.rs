@@ -10,7 +10,10 @@ use super::finding::{Finding, Stage};
 use crate::project::has_extension;
 use crate::run::CheckResult;
 use crate::shadow::{Content, Ending, Limit, MAX_KEPT_MIB, Output, View};
-use crate::text::count;
+use crate::text::{clip, count};
+
+/// A run keeps many reports, and stores some.
+const MAX_OUTPUT_BYTES: usize = 512 << 10;
 
 /// What a check may rewrite, since no check takes its verdict from them.
 const BY_PRODUCTS: &[&str] = &["lock", "sum", "log", "out", "d", "tsbuildinfo", "lcov", "sarif"];
@@ -133,12 +136,17 @@ impl Report {
         }
     }
 
+    /// Without the middle of a long output. Every finding and test has been read from it by now.
+    pub fn shortened(self) -> Self {
+        Self { output: clip(&self.output, MAX_OUTPUT_BYTES), ..self }
+    }
+
     /// A failure that the results do not account for is a failure of the whole suite.
     pub fn set_tests(&mut self, mut run: TestRun) {
         if !self.succeeded {
             let is_unfinished = std::mem::take(&mut run.ended_early);
             if is_unfinished || !run.has_failure() {
-                run.unloaded.insert(String::new(), self.output.clone());
+                run.unloaded.insert(String::new(), clip(&self.output, MAX_OUTPUT_BYTES));
             }
         }
         self.tests = Some(run);

@@ -1,9 +1,12 @@
 //! Where Rein keeps its own files: the XDG folders, and never the project.
 
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
+use tempfile::TempDir;
 
 pub fn user_settings_file() -> Result<PathBuf> {
     Ok(base()?.config_dir().join("rein").join("config.toml"))
@@ -12,6 +15,26 @@ pub fn user_settings_file() -> Result<PathBuf> {
 /// A folder for what can be rebuilt.
 pub fn cache(name: &str) -> Result<PathBuf> {
     create_private(base()?.cache_dir().join("rein").join(name))
+}
+
+/// A new folder in the cache, which is deleted when it is dropped.
+pub fn scratch(name: &str) -> Result<TempDir> {
+    let folder = dunce::canonicalize(cache(name)?)?;
+    remove_abandoned(&folder);
+    Ok(TempDir::new_in(folder)?)
+}
+
+/// Removes the temporary files and folders that killed processes left in `folder`.
+pub fn remove_abandoned(folder: &Path) {
+    const LONGER_THAN_ANY_RUN: Duration = Duration::from_hours(24);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = entry.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+        if entry.file_name().to_string_lossy().starts_with(".tmp")
+            && age > Some(LONGER_THAN_ANY_RUN)
+        {
+            _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
+        }
+    }
 }
 
 /// A folder for what must be kept.

@@ -24,18 +24,6 @@ pub fn write<T: Serialize>(path: &Path, key: &[u8], value: &T) -> Result<()> {
     Ok(())
 }
 
-/// Removes what processes left in `folder` when they ended in the middle of a `write`.
-pub fn remove_unfinished(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = entry.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
-        if entry.file_name().to_string_lossy().starts_with(".tmp")
-            && age.is_some_and(|it| it.as_secs() > 60)
-        {
-            _ = fs::remove_file(entry.path());
-        }
-    }
-}
-
 fn checksum(key: &[u8], payload: &[u8]) -> blake3::Hash {
     blake3::Hasher::new_keyed(blake3::hash(key).as_bytes()).update(payload).finalize()
 }

@@ -88,7 +88,7 @@ fn forced(variable: &str, choices: &[&'static str]) -> Result<&'static str> {
 
 /// Sets a sandbox up, and runs nothing in it.
 fn probe(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> Result<()> {
-    let trial = tempfile::tempdir_in(folders::cache("trials")?)?;
+    let trial = folders::scratch("trials")?;
     let scratch = platform::real_path(trial.path());
     let mut mounts = Vec::new();
     if let Some(lower) = lower {

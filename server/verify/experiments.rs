@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use tempfile::TempDir;
 
 use crate::checks::{Check, Report};
 use crate::config::folders;
@@ -23,7 +22,7 @@ pub struct Bench<'a> {
 impl Bench<'_> {
     pub fn trace(&self, tracer: &Tracer) -> Result<(Report, Trace)> {
         self.shadow.reporter.status("Measuring which changed lines the tests run");
-        let folder = TempDir::new_in(dunce::canonicalize(folders::cache("traces")?)?)?;
+        let folder = folders::scratch("traces")?;
         let view = tracer.install(self.view, folder.path())?;
         let terms =
             Experiment { timeout: self.limit(20.0), folder: Some(folder.path().to_owned()) };

@@ -4,6 +4,7 @@
 //! existing change can add to them.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -132,8 +133,12 @@ impl Plan {
         };
         // The base has no checks for a package that is gone as a whole, or that is new and in no other.
         let changed = view.as_original();
+        let deleted = changes.iter().filter(|it| it.after.is_none());
+        let mut surviving =
+            BTreeSet::from_iter(deleted.map(|it| package_around(&self.origin, &it.path)));
+        surviving.retain(|package| !view.files(package).is_empty());
         let has_package = |it: &FileChange| match (&it.before, &it.after) {
-            (_, None) => !view.files(&package_around(&self.origin, &it.path)).is_empty(),
+            (_, None) => surviving.contains(&package_around(&self.origin, &it.path)),
             (None, _) => {
                 nearest_with(&self.origin, &it.path, MANIFESTS).is_some()
                     || package_around(&changed, &it.path) == Path::new("")

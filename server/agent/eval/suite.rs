@@ -146,7 +146,7 @@ impl Exercise {
 
     /// Every copy has a root of its own, and so shares no shadow and no build with another.
     pub fn copy(&self, parts: &[Part]) -> Result<ProjectCopy> {
-        let scratch = tempfile::tempdir_in(folders::cache("eval")?)?;
+        let scratch = folders::scratch("eval")?;
         let root = dunce::canonicalize(scratch.path())?.join("project");
         for &part in parts {
             for file in self.files(part)? {

@@ -33,7 +33,7 @@ pub fn load(root: &Path) -> Option<Vec<Arc<Entry>>> {
 }
 
 pub fn save(root: &Path, entries: Vec<&Arc<Entry>>) -> Result<()> {
-    cache::remove_unfinished(&folders::cache("index")?);
+    folders::remove_abandoned(&folders::cache("index")?);
     cache::write(&index_file(root)?, &BUILD, &entries)
 }
 

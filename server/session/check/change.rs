@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use ignore::gitignore::GitignoreBuilder;
-use tempfile::TempDir;
 
 use super::differences::{Difference, Differences, Recorded, Search};
 use super::files::Side;
@@ -70,7 +69,7 @@ pub fn collect(root: &Path, subject: &Subject) -> Result<Change> {
         files.len()
     );
 
-    let folder = TempDir::new_in(dunce::canonicalize(folders::cache("changes")?)?)?;
+    let folder = folders::scratch("changes")?;
     let mut sides = read_sides(root, subject, snapshot, &files, folder.path(), &mut unseen)?;
     ensure_merged(subject, &unmerged, &sides)?;
     if !subject.is_staged {
@@ -161,7 +160,7 @@ fn read_recorded<'a>(
     }
     let mut sides = BTreeMap::new();
     for (repository, files) in repositories {
-        let into = TempDir::new_in(scratch)?.keep();
+        let into = tempfile::tempdir_in(scratch)?.keep();
         let folder = git::check_out(&root.join(repository), &files, &into)
             .context("cannot read the base's files")?;
         for (path, _) in files {

@@ -18,6 +18,9 @@ use crate::shadow::sandbox;
 use crate::shadow::view::{MAX_FILE_BYTES, View, read_text};
 use crate::sort::Sort;
 
+/// So many take long enough that the user should be told.
+const MANY_FILES: usize = 10_000;
+
 struct Update {
     path: PathBuf,
     origin: Origin,
@@ -28,6 +31,9 @@ pub fn sync(slot: &mut Slot, reporter: &Reporter) -> Result<()> {
     let is_new = slot.manifest.files.is_empty();
     let mut updates = updates(slot);
     tracing::debug!(files = updates.len(), is_new, "slot sync");
+    if updates.len() > MANY_FILES {
+        reporter.status(format!("Preparing a private copy of {} files", updates.len()));
+    }
     // For `make`, the order of the mtimes is kept, and the run's own texts are the newest.
     updates
         .stable_sort_by_key(|it| (it.origin != Origin::Disk, it.disk.map(|it| it.modified_nanos)));

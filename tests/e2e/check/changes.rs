@@ -137,6 +137,21 @@ fn a_base_that_cannot_be_found_is_named_with_its_remedy() {
 }
 
 #[test]
+fn neither_a_killed_runs_files_nor_a_checks_long_output_stay_in_the_cache() {
+    let project =
+        checked_by("grep good word || (yes | head -c 5000000; false)", "//- word\ngood\n")
+            .committed();
+    let cache = project.scratch.path().join("cache/rein");
+    project.sh(&format!("mkdir -p {cache:?}/changes && cd {cache:?}/changes && mkdir .tmpOld .tmpNew && touch -t 202001010000 .tmpOld"));
+    project.write("word", "bad\n");
+    check(&project, &[], "failed");
+    assert_eq!(
+        project.sh(&format!("ls -A {cache:?}/changes; find {cache:?} -size +2000k")),
+        ".tmpNew\n"
+    );
+}
+
+#[test]
 fn a_change_past_the_limit_is_refused_before_any_check() {
     let project = word();
     (0..=10_000).for_each(|it| project.write(format!("many/{it}"), ""));
