@@ -24,11 +24,12 @@ pub fn git(folder: &Path) -> Command {
     command
 }
 
+/// An error holds what git printed, which is nothing after `--quiet`.
 pub fn stdout(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().context("cannot run git")?;
     tracing::debug!(?command, code = output.status.code(), "git ended");
     let words = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "git says: {}", words.trim().trim_start_matches("fatal: "));
+    ensure!(output.status.success(), "{}", words.trim().trim_start_matches("fatal: "));
     Ok(output.stdout)
 }
 

@@ -30,7 +30,7 @@ fn each_run_of_a_check_says_which_code_it_ran_on() {
 
 #[test]
 fn a_check_that_runs_before_any_edit_is_never_said_to_run_on_the_change() {
-    let model = ScriptedModel::start([done(2)]);
+    let model = ScriptedModel::start([done(3)]);
     let project = Project::new(SHOP).with_model(&model);
 
     let progress = project.rein(&["fix", "--no-quick-fix", "--check", "pytest"]).stderr;
@@ -59,11 +59,11 @@ fn the_remedy_for_missing_tools_is_given_once() {
 fn a_broken_hook_is_reported_once_however_many_calls_it_blocks() {
     let read = |path| call("read_file", json!({"path": path}));
     let model = ScriptedModel::start([read("greeting.txt"), read("other.txt"), done(1)]);
-    let hook = "[[hook]]\non = 'before_tool'\ncommand = 'echo nonsense'\n";
+    let hook = "[[hook]]\non = 'before_tool'\ncommand = 'exit 3'\n";
     let project = greeting().with_user_settings(hook).with_model(&model);
 
     let progress = project.rein(&["ask", "What is the greeting?"]).stderr;
 
-    let notices = progress.lines().filter(|it| it.starts_with("The hook `echo nonsense`"));
+    let notices = progress.lines().filter(|it| it.starts_with("The hook `exit 3`"));
     assert_eq!(notices.count(), 1, "{progress}");
 }

@@ -87,7 +87,7 @@ fn an_early_apply_that_is_merged_with_typing_ends_verified() {
     client.change("a.py", end..end, "# Typed.\n");
     client.pick(&page, "Apply (checking)");
     client.wait("the merge", |it| {
-        it["params"]["line"].as_str().is_some_and(|it| it.contains("merged text"))
+        it["params"]["line"].as_str().is_some_and(|it| it.contains("checking the change again"))
     });
     end_suite(&project);
     client.accept_edit();

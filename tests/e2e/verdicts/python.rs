@@ -216,7 +216,7 @@ fn unittest_runs_the_tests_of_a_project_without_pytest() {
 
     project.write("test_exit.py", "import os\n\nos._exit(0)\n");
     let steps = [edit(file, "price * count", "count * price"), done(1)];
-    let (json, _) = check_with(&project, steps, &task, "unverified", &["as it did before"]);
+    let (json, _) = check_with(&project, steps, &task, "unverified", &["with or without the edit"]);
     assert_eq!(json["flags"].to_string(), "[]");
 }
 
