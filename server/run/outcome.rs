@@ -15,8 +15,10 @@ pub struct RunId(String);
 impl RunId {
     pub fn generate() -> Self {
         let now = jiff::Timestamp::now();
-        let (millisecond, random) = (now.subsec_millisecond(), fastrand::u16(..0x1000));
-        Self(format!("{}-{millisecond:03}{random:03x}", now.strftime("%Y%m%d-%H%M%S")))
+        let millisecond = now.subsec_millisecond();
+        // Front ends that start together often share the millisecond.
+        let random = String::from_iter((0..5).map(|_| fastrand::digit(36)));
+        Self(format!("{}-{millisecond:03}{random}", now.strftime("%Y%m%d-%H%M%S")))
     }
 
     /// An id names a file, so it can hold nothing that leads out of a folder.

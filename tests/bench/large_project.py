@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import common
@@ -53,7 +54,7 @@ def requests(
         )
         moments += [times.get(timeout=600) for _ in range(commands + 1)]
         usage = os.wait4(process.pid, 0)[2]
-    gaps = [end - start for start, end in zip(moments, moments[1:])]
+    gaps = [end - start for start, end in pairwise(moments)]
     return gaps, f"{usage.ru_maxrss / 1024:.0f}"
 
 

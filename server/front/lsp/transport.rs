@@ -64,7 +64,7 @@ pub fn serve(connection: &Connection, server: &dyn Server, mut input: impl BufRe
             }
             Ok(Incoming::Response { id, result }) => connection.receive(&id, result),
             Ok(_) => {}
-            Err((id, error)) => refuse(id, error),
+            Err((id, error)) => refuse(id, *error),
         }
     }
     ExitCode::SUCCESS
@@ -95,7 +95,7 @@ fn contain<T>(
 }
 
 /// An error comes with the id to answer it under.
-fn parse(frame: &Frame) -> Result<Incoming, (Value, RpcError)> {
+fn parse(frame: &Frame) -> Result<Incoming, (Value, Box<RpcError>)> {
     let parsed = match frame {
         Frame::Body(body) => serde_json::from_slice(body).map_err(|it| format!("not JSON: {it}")),
         Frame::TooLarge { .. } => {
@@ -104,13 +104,13 @@ fn parse(frame: &Frame) -> Result<Incoming, (Value, RpcError)> {
         Frame::NoLength => Err("a message needs a Content-Length header with a number".to_owned()),
     };
     let mut message: Value =
-        parsed.map_err(|why| (Value::Null, RpcError::new(RpcError::NOT_JSON, why)))?;
+        parsed.map_err(|why| (Value::Null, RpcError::new(RpcError::NOT_JSON, why).into()))?;
     escape_uris(&mut message);
     let id = Some(&message["id"]).filter(|it| it.is_number() || it.is_string()).cloned();
     let has_version = message["jsonrpc"] == "2.0";
     Incoming::parse(message).filter(|_| has_version).ok_or_else(|| {
         let error = RpcError::new(RpcError::INVALID_REQUEST, "not a JSON-RPC 2.0 message");
-        (id.unwrap_or_default(), error)
+        (id.unwrap_or_default(), error.into())
     })
 }
 
