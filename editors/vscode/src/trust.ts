@@ -14,7 +14,8 @@ export async function trustProject(context: vscode.ExtensionContext): Promise<vo
   if (!file) return;
   const { document } = await vscode.window.showTextDocument(file);
   const question = `Trust ${vscode.workspace.asRelativePath(file)}?`;
-  const detail = "Rein will run the commands in this file. If the file changes, you must trust it again.";
+  const detail =
+    "Rein will run the commands in this file. If the file changes, you must trust it again.";
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Trust"))) return;
   // What is trusted is the text on the disk, so that must be the text on the screen.
   if (document.isDirty && !(await document.save())) return;
