@@ -1,5 +1,6 @@
 //! The command that runs one test or one file of tests, with the runner that its project uses.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -12,7 +13,7 @@ use crate::project::{Project, argument, command_line, exists, javascript, neares
 use crate::run::Goal;
 use crate::shadow::View;
 
-/// A larger file takes too long to parse for a menu.
+/// A larger text takes too long to parse for a menu.
 const MAX_FILE_BYTES: usize = 512 << 10;
 
 pub struct Test {
@@ -26,10 +27,9 @@ impl Test {
     /// The test that holds this line of `text`.
     pub fn at(path: &Path, text: &str, line: usize) -> Option<Self> {
         let language = Language::of(path).filter(|_| text.len() <= MAX_FILE_BYTES)?;
-        if matches!(language.name, "javascript" | "typescript" | "tsx") {
+        if is_javascript(language) {
             return in_javascript(text, line);
         }
-        // Parsing is the slow part, and a menu asks often.
         let may_hold_tests = match language.name {
             "rust" => text.contains("test]") || text.contains("test("),
             "java" => text.contains("Test"),
@@ -43,6 +43,16 @@ impl Test {
         let (name, mut outer) = (names.next()?, Vec::from_iter(names));
         outer.reverse();
         Some(Self { name, outer })
+    }
+
+    /// Whether a test holds this line. A menu asks often, so only the code near the line is parsed.
+    pub fn is_at(path: &Path, text: &str, line: usize) -> bool {
+        if Language::of(path).is_some_and(is_javascript) {
+            return in_javascript(text, line).is_some();
+        }
+        let lines = Vec::from_iter(text.split_inclusive('\n'));
+        let near = lines_near(&lines, line.saturating_sub(1));
+        Self::at(path, &lines[near.clone()].concat(), line - near.start).is_some()
     }
 
     pub fn all_in(view: &View, path: &Path) -> Result<Goal> {
@@ -147,6 +157,29 @@ impl Test {
     }
 }
 
+/// A range that has the whole of any test that holds `lines[index]`. It starts at the test above,
+/// and ends before the next one. Blank lines tell which decorators and comments belong to a test.
+fn lines_near(lines: &[&str], index: usize) -> Range<usize> {
+    static TEST_HEAD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*(#\[[\w:]*test\b|@[\w.]*Test|(async def|def|func) (\(.*\) )?[tT]est)")
+            .expect("a valid pattern")
+    });
+    let is_head = |at: &usize| TEST_HEAD.is_match(lines[*at]);
+    let is_blank = |at: &usize| lines[*at].trim().is_empty();
+    let index = index.min(lines.len());
+    let head_above = (0..lines.len().min(index + 1)).rfind(is_head);
+    let start = (0..head_above.unwrap_or(index)).rfind(is_blank).unwrap_or(0);
+    let paragraph_end = (index..lines.len()).find(is_blank).unwrap_or(lines.len());
+    if !(start..paragraph_end).any(|at| is_head(&at)) {
+        return 0..0;
+    }
+    start..(paragraph_end..lines.len()).find(is_head).unwrap_or(lines.len())
+}
+
+fn is_javascript(language: &Language) -> bool {
+    matches!(language.name, "javascript" | "typescript" | "tsx")
+}
+
 /// The `it` or `test` call whose block, by its indentation, holds the line.
 fn in_javascript(text: &str, line: usize) -> Option<Test> {
     static CALL: LazyLock<Regex> = LazyLock::new(|| {
@@ -177,4 +210,43 @@ fn as_javascript_pattern(name: &str) -> String {
 
 fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(|it| it.to_string()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each line that a test holds ends with a space.
+    #[test]
+    fn the_code_near_a_line_tells_as_much_as_the_whole_file() {
+        let files = [
+            (
+                "a.rs",
+                "fn a() {}\n\n#[cfg(test)]\nmod tests {\n    #[test] \n    fn b() { \n \n        let _ = \" \n} \n\"; \n    } \n\n    fn helper() {}\n\n    #[ignore] \n    #[tokio::test] \n    async fn c() {} \n}\n\nfn d() {}\n",
+            ),
+            (
+                "test_a.py",
+                "import a\n\nclass B:\n    x = 1\n\n    def test_c(self): \n        a() \n \n        a() \n\n    @mark( \n        1, \n    ) \n    def test_d( \n        self, \n    ): \n        a() \n\ndef helper():\n    pass\ndef test_e(): \n    pass \n",
+            ),
+            ("a_test.go", "package a\n\nfunc TestB(t *T) { \n \n\tc() \n} \n\nfunc c() {\n}\n"),
+            (
+                "ATest.java",
+                "class ATest {\n  int x;\n\n  @Test \n  void b() { \n \n    c(); \n  } \n\n  void c() {\n  }\n\n  @ParameterizedTest \n  void d() {} \n}\n",
+            ),
+        ];
+        for (name, text) in files {
+            for (line, number) in text.lines().chain(["", ""]).zip(1..) {
+                let path = Path::new(name);
+                let found =
+                    [Test::at(path, text, number).is_some(), Test::is_at(path, text, number)];
+                assert_eq!(found, [line.ends_with(' '); 2], "{name}:{number}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_line_among_many_tests_needs_only_its_own() {
+        let text = "#[test]\nfn a() {\n    b();\n}\n\n".repeat(1000);
+        assert_eq!(lines_near(&Vec::from_iter(text.lines()), 2502), 2499..2505);
+    }
 }

@@ -36,7 +36,7 @@ pub fn document(place: Span, first_line: &str) -> Task {
 
 /// `text` is asked for only in a language that has tests.
 pub fn is_in_test(path: &Path, text: impl FnOnce() -> String, line: usize) -> bool {
-    Language::of(path).is_some() && Test::at(path, &text(), line).is_some()
+    Language::of(path).is_some() && Test::is_at(path, &text(), line)
 }
 
 /// Runs the test at `place`, and fixes what makes it fail.
