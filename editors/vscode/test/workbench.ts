@@ -129,7 +129,11 @@ export class Workbench {
   /** Gives the Runs view the whole side bar, since a row out of sight is not in the page. */
   async showRuns(): Promise<void> {
     await this.command("Rein: Focus on Runs View");
-    await this.page.locator(".pane-header", { hasText: "Chat" }).press("ArrowLeft");
+    const chat = this.page.locator(".pane-header", { hasText: "Chat" });
+    // The key is lost if the Runs view takes the focus just then.
+    await repeatUntil(chat.and(this.page.locator('[aria-expanded="false"]')), () =>
+      chat.press("ArrowLeft"),
+    );
   }
 
   /** A row of the Runs view. */
@@ -206,9 +210,9 @@ export async function eventually(
 }
 
 /** VS Code drops a click on a tree's row if the tree is being redrawn just then. */
-async function repeatUntil(effect: Locator, click: () => Promise<void>): Promise<void> {
+async function repeatUntil(effect: Locator, act: () => Promise<void>): Promise<void> {
   await eventually(String(effect), () =>
-    click()
+    act()
       .then(() => effect.waitFor({ timeout: RETRY_MS }))
       .then(
         () => true,
