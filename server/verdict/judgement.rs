@@ -9,6 +9,7 @@ use super::wording::{model, user};
 use crate::checks::{About, Report};
 use crate::flags::Signs;
 use crate::run::{CheckResult, Concern, Evidence, Flag, Verdict};
+use crate::sort::Sort;
 use crate::text::advise_once;
 
 const MAX_ALIKE: usize = 3;
@@ -83,6 +84,8 @@ impl Judgement {
             allowed: reasons.iter().flat_map(|it| it.allowed()).cloned().collect(),
             notes: reasons.iter().flat_map(|it| user::notes(it)).collect(),
         };
+        // What this machine lacks says less about the change than any other concern.
+        evidence.concerns.stable_sort_by_key(|it| it.kind == "check_not_run");
         for reason in &self.reasons {
             let Reason::Circumstance(circumstance) = reason else { continue };
             if let Some((placement, words)) = circumstance.words(evidence.verdict) {

@@ -38,8 +38,14 @@ pub fn headline(reasons: &[&Reason]) -> String {
             vec![format!("{} (flagged at {}, and {} more)", flag.brief(), flag.place(), rest.len())]
         }
     };
+    // A project's own command may run a tool that is among the fast checks too.
+    let passing = shown.iter().flat_map(|it| match it {
+        Reason::Observation(Observation::FastChecksPass { tools }) if tools.len() > 1 => &tools[..],
+        _ => &[],
+    });
+    let said = Vec::from_iter(passing.map(|tool| format!("{tool} passes")));
     for part in shown.iter().copied().filter_map(summary) {
-        if !parts.contains(&part) {
+        if !parts.contains(&part) && !said.contains(&part) {
             parts.push(part);
         }
     }

@@ -112,6 +112,34 @@ sys.exit("a - b" in open("calc.py").read())
 }
 
 #[test]
+fn a_headline_names_a_tool_once_and_a_missing_one_last() {
+    if !installed(&["ruff", "mypy", "pytest"]) {
+        return;
+    }
+    let settings = "
+//- pyproject.toml
+[tool.ruff]
+[tool.mypy]
+[tool.pytest.ini_options]
+//- .github/workflows/ci.yml
+on: [push]
+jobs:
+  check:
+    steps:
+      - run: |
+          pyflakes calc.py
+          mypy --warn-unreachable calc.py
+";
+    let project = python(&["ruff", "mypy", "pytest"], &format!("{settings}{CALC}{TEST_CALC}"));
+    let untested = ["calc.py", "    return", "    if a is None:\n        return b\n    return"];
+    let json = judge(&project, untested, "verified", &[]);
+    assert!(commands(&json).contains(&"mypy --warn-unreachable calc.py"), "{json:#}");
+    assert_eq!(json["reason"].as_str().unwrap().matches("mypy").count(), 1, "{json:#}");
+    let kinds = Vec::from_iter(json["concerns"].as_array().unwrap().iter().map(|it| &it["kind"]));
+    assert_eq!(kinds, ["not_run", "check_not_run"]);
+}
+
+#[test]
 fn ctest_builds_and_runs_the_tests_with_a_build_folder_or_without() {
     if !installed(&["cc", "cmake", "ctest"]) {
         return;
