@@ -26,8 +26,7 @@ impl Bench<'_> {
         let view = tracer.install(self.view, folder.path())?;
         let terms =
             Experiment { timeout: self.limit(20.0), folder: Some(folder.path().to_owned()) };
-        let report =
-            self.shadow.experimenting(terms, || self.check.run_tests_alone(self.shadow, &view))?;
+        let report = self.run(terms, || self.check.run_tests_alone(self.shadow, &view))?;
         Ok((report, Trace::read(folder.path(), |text| self.shadow.secrets().redact(text))))
     }
 
@@ -40,7 +39,7 @@ impl Bench<'_> {
         let mut view = self.view.clone();
         view.set(&variant.path, Some(variant.text.as_str().into()))?;
         // Without one statement, a loop may never end.
-        self.shadow.experimenting(Experiment { timeout: self.limit(4.0), folder: None }, || {
+        self.run(Experiment { timeout: self.limit(4.0), folder: None }, || {
             match variant.alteration {
                 Alteration::Reverted => self.check.run(self.shadow, &view),
                 Alteration::Stubbed | Alteration::Deleted => {
@@ -54,9 +53,13 @@ impl Bench<'_> {
         self.shadow.reporter.status("Running the cross-check's tests");
         let mut view = self.view.clone();
         tests.iter().try_for_each(|it| view.set(&it.path, it.after.clone()))?;
-        self.shadow.experimenting(Experiment { timeout: self.limit(60.0), folder: None }, || {
+        self.run(Experiment { timeout: self.limit(60.0), folder: None }, || {
             self.check.run_tests_alone(self.shadow, &view)
         })
+    }
+
+    fn run(&self, terms: Experiment, check: impl FnOnce() -> Result<Report>) -> Result<Report> {
+        self.shadow.experimenting(terms, check).map(Report::shortened)
     }
 
     fn limit(&self, spare_seconds: f64) -> Duration {
