@@ -15,9 +15,18 @@ use crate::text::json_rpc::{self, Incoming, RpcError};
 pub const VERSION: u64 = 1;
 pub const MAX_MESSAGE_MIB: usize = 64;
 
+/// A line that is no message.
+#[derive(Debug)]
+pub struct StrayLine {
+    pub error: RpcError,
+    pub start: String,
+}
+
+pub type Line = Result<Incoming, StrayLine>;
+
 /// Reads on a thread of its own, at most `backlog` messages ahead. It reads on when nobody
 /// listens, since a broken pipe would keep the peer from ending well.
-pub fn listen(input: impl Read + Send + 'static, backlog: usize) -> Receiver<Incoming> {
+pub fn listen(input: impl Read + Send + 'static, backlog: usize) -> Receiver<Line> {
     let (sender, messages) = tokio::sync::mpsc::channel(backlog);
     thread::spawn(move || {
         let mut input = BufReader::new(input);
@@ -29,7 +38,7 @@ pub fn listen(input: impl Read + Send + 'static, backlog: usize) -> Receiver<Inc
 }
 
 /// The next message, or `None` at the end of the input.
-fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
+fn read(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     let (mut line, limit) = (Vec::new(), MAX_MESSAGE_MIB << 20);
     while line.trim_ascii().is_empty() {
         line.clear();
@@ -44,9 +53,9 @@ fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
     } else {
         parse(&line)
     };
-    Ok(Some(parsed.unwrap_or_else(|error| {
+    Ok(Some(parsed.map_err(|error| {
         let start = text::cut(String::from_utf8_lossy(&line[..line.len().min(400)]).trim(), 100);
-        Incoming::Invalid { error, start }
+        StrayLine { error, start }
     })))
 }
 
@@ -113,9 +122,9 @@ fn a_bad_line_does_not_hide_the_next_message() {
         b"hello\n\r\n[1]\n{\"id\":1}\n\xff\n{\"id\":1,\"result\":null}\r\n{\"method\":\"m\"}";
     let mut input = &lines[..];
     let kinds = std::iter::from_fn(|| read(&mut input).unwrap()).map(|it| match it {
-        Incoming::Invalid { error, .. } => error.code,
-        Incoming::Response { .. } => 1,
-        Incoming::Notification { .. } | Incoming::Request { .. } => 2,
+        Err(stray) => stray.error.code,
+        Ok(Incoming::Response { .. }) => 1,
+        Ok(_) => 2,
     });
     assert_eq!(Vec::from_iter(kinds), [-32700, -32600, -32600, -32700, 1, 2]);
 }

@@ -249,7 +249,7 @@ impl Client {
             _ => Value::Null,
         };
         if let Some(id) = message.get("id") {
-            self.connection.send(json!({"id": id, "result": result}));
+            self.connection.respond(id.clone(), result);
         }
         Ok(())
     }

@@ -9,12 +9,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc::{Receiver, channel};
 
 use crate::run::Reporter;
 use crate::shadow::Process;
-use crate::text::{Frame, MAX_FRAME_MIB};
+use crate::text::{Frame, MAX_FRAME_MIB, json_rpc};
 
 pub struct Connection {
     /// Where the server sees the project.
@@ -73,20 +73,23 @@ impl Connection {
         (self.reporter, self.began, self.timeout) = (reporter, Instant::now(), timeout);
     }
 
-    pub fn send(&self, mut message: Value) {
-        message["jsonrpc"] = "2.0".into();
+    fn send(&self, message: Value) {
         // A server that has gone shows in what it fails to answer.
         _ = self.outgoing.send(Frame::around(&message));
     }
 
     pub fn notify(&self, method: &str, params: Value) {
-        self.send(json!({"method": method, "params": params}));
+        self.send(json_rpc::notification(method, params));
+    }
+
+    pub fn respond(&self, id: Value, result: Value) {
+        self.send(json_rpc::response(id, Ok(result)));
     }
 
     /// Returns the id that the answer will have.
     pub fn request(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send(json!({"id": self.last_id, "method": method, "params": params}));
+        self.send(json_rpc::request(self.last_id, method, params));
         self.last_id
     }
 

@@ -46,24 +46,9 @@ impl RpcError {
 
 #[derive(Debug)]
 pub enum Incoming {
-    Request {
-        id: Value,
-        method: String,
-        params: Value,
-    },
-    Notification {
-        method: String,
-        params: Value,
-    },
-    Response {
-        id: Value,
-        result: Result<Value, RpcError>,
-    },
-    /// Input that is no message, with its start.
-    Invalid {
-        error: RpcError,
-        start: String,
-    },
+    Request { id: Value, method: String, params: Value },
+    Notification { method: String, params: Value },
+    Response { id: Value, result: Result<Value, RpcError> },
 }
 
 impl Incoming {

@@ -29,7 +29,7 @@ pub struct Link<'a> {
     pub session: Option<String>,
     reporter: &'a Reporter,
     outgoing: Outgoing,
-    incoming: mpsc::Receiver<Incoming>,
+    incoming: mpsc::Receiver<acp::Line>,
     stall_timeout: Duration,
     capabilities: Value,
     requests: u64,
@@ -125,7 +125,18 @@ impl<'a> Link<'a> {
             let Some(message) = self.reporter.wait(next)?.ok().filter(|_| !left.is_zero()) else {
                 bail!("it sent no message for {} s (`stall_timeout`)", patience.as_secs())
             };
-            match message.ok_or(Ended)? {
+            let message = match message.ok_or(Ended)? {
+                Ok(message) => message,
+                Err(stray) => {
+                    self.stray_lines.push(stray.start);
+                    ensure!(
+                        self.stray_lines.len() <= MAX_STRAY_LINES,
+                        "what it prints is not the Agent Client Protocol"
+                    );
+                    continue;
+                }
+            };
+            match message {
                 Incoming::Response { id, result } if id == self.requests => return Ok(result?),
                 Incoming::Notification { method, params }
                     if method == "session/update" && is_prompt =>
@@ -143,14 +154,6 @@ impl<'a> Link<'a> {
                 }
                 Incoming::Request { id, method, .. } => {
                     self.outgoing.respond(id, Err(RpcError::unknown_method(&method)));
-                    continue;
-                }
-                Incoming::Invalid { start, .. } => {
-                    self.stray_lines.push(start);
-                    ensure!(
-                        self.stray_lines.len() <= MAX_STRAY_LINES,
-                        "what it prints is not the Agent Client Protocol"
-                    );
                     continue;
                 }
                 Incoming::Response { .. } | Incoming::Notification { .. } => continue,

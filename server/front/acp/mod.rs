@@ -33,10 +33,12 @@ pub fn serve(root: PathBuf, flags: Map<String, Value>, reporter: &Reporter) {
     let mut messages = acp::listen(io::stdin(), 16);
     while let Ok(Some(message)) = reporter.wait(messages.recv()) {
         match message {
-            Incoming::Request { id, method, params } => server.on_request(id, &method, params),
-            Incoming::Notification { method, params } => server.on_notification(&method, &params),
-            Incoming::Response { id, result } => client.on_response(&id, result),
-            Incoming::Invalid { error, .. } => outgoing.respond(Value::Null, Err(error)),
+            Ok(Incoming::Request { id, method, params }) => server.on_request(id, &method, params),
+            Ok(Incoming::Notification { method, params }) => {
+                server.on_notification(&method, &params)
+            }
+            Ok(Incoming::Response { id, result }) => client.on_response(&id, result),
+            Err(stray) => outgoing.respond(Value::Null, Err(stray.error)),
         }
     }
     reporter.cancel();

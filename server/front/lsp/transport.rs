@@ -63,7 +63,7 @@ pub fn serve(connection: &Connection, server: &dyn Server, mut input: impl BufRe
                 }
             }
             Ok(Incoming::Response { id, result }) => connection.receive(&id, result),
-            Ok(_) => {}
+            Ok(Incoming::Notification { .. }) => {}
             Err((id, error)) => refuse(id, *error),
         }
     }
