@@ -80,3 +80,13 @@ fn damage_to_any_of_them_causes_no_panic_and_no_empty_step() {
         });
     }
 }
+
+#[test]
+fn a_comment_in_json_ends_at_any_line_ending() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let (path, text) = (Path::new("tsconfig.json"), "{ // é\n\"extends\": \"./a\"}");
+        let files = [(path.into(), text.replace('\n', ending).into())];
+        let view = View::new(Path::new("/project"), files.into());
+        assert_eq!(super::files::read_data(&view, path)["extends"], "./a", "{ending:?}");
+    }
+}
