@@ -26,6 +26,7 @@ pub fn other_errors(run: &mut Run) -> Result<String> {
     let (view, task) = (run.view.clone(), run.task().clone());
     let is_wanted = run.assignment.attachments.errors.is_empty() && !run.conversation.has_begun();
     let scope = match &task {
+        _ if !is_wanted => None,
         Task::Do { selection: Some(place), .. } => Some(Scope::File(place.path.clone())),
         Task::Do { instruction, .. }
             if Listing::of(view.root()).files.len() > MAX_SURVEYED_FILES =>
@@ -39,7 +40,7 @@ pub fn other_errors(run: &mut Run) -> Result<String> {
     let verifier = run.checks.verifier()?;
     let errors = match (task, scope) {
         (Task::Fix { goal: None, .. }, _) => verifier.related_errors(&view)?,
-        (_, Some(scope)) if is_wanted => {
+        (_, Some(scope)) => {
             match verifier.errors_in(&scope) {
                 Err(error) if error.is::<Cancelled>() => return Err(error),
                 // A check that cannot run is reported with the verdict.

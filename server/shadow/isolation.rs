@@ -89,7 +89,7 @@ fn forced(variable: &str, choices: &[&'static str]) -> Result<&'static str> {
 /// Sets a sandbox up, and runs nothing in it.
 fn probe(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> Result<()> {
     let trial = folders::scratch("trials")?;
-    let scratch = platform::real_path(trial.path());
+    let scratch = trial.path();
     let mut mounts = Vec::new();
     if let Some(lower) = lower {
         let (upper, work) = (scratch.join("upper"), scratch.join("work"));
@@ -98,8 +98,8 @@ fn probe(sandbox: Sandbox, lower: Option<&Path>, has_foreign_files: bool) -> Res
         mounts.push(Mount { path: lower.to_owned(), source: Source::Overlay { upper, work } });
     }
     let tried =
-        sandbox::probe(&Plan { mounts, has_foreign_files, ..Plan::empty(sandbox, &scratch) });
-    files::remove(&scratch)?;
+        sandbox::probe(&Plan { mounts, has_foreign_files, ..Plan::empty(sandbox, scratch) });
+    files::remove(scratch)?;
     tried
 }
 

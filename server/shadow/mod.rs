@@ -169,9 +169,8 @@ impl Shadow {
             Ok(output)
         })?;
         if matches!(output.ending, Ending::OverLimit(limit) if limit.is_on_disk()) {
-            let kept =
-                if command.purpose == Purpose::Tool { &self.for_tools } else { &self.for_checks };
-            kept.lock().take().map_or(Ok(()), |worker| worker.slot.discard())?;
+            let worker = self.kept_for(command.purpose).lock().take();
+            worker.map_or(Ok(()), |it| it.slot.discard())?;
         }
         if command.purpose == Purpose::Fetch && output.ending == Ending::Exited(0) {
             self.fetches.lock().push((view.clone(), command.clone()));
@@ -253,19 +252,21 @@ impl Shadow {
         Ok(Worker { slot, planner: None, fetches: 0 })
     }
 
+    fn kept_for(&self, purpose: Purpose) -> &Mutex<Option<Worker>> {
+        if purpose == Purpose::Tool { &self.for_tools } else { &self.for_checks }
+    }
+
     fn with_worker<T>(
         &self,
         purpose: Purpose,
         work: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
-        let (kept, holder) = match purpose {
-            Purpose::Tool => (&self.for_tools, Holder::Tools),
-            _ if self.config.is_background => {
-                (&self.for_checks, Holder::Background(&self.reporter))
-            }
-            _ => (&self.for_checks, Holder::Run),
+        let holder = match purpose {
+            Purpose::Tool => Holder::Tools,
+            _ if self.config.is_background => Holder::Background(&self.reporter),
+            _ => Holder::Run,
         };
-        let mut kept = kept.lock();
+        let mut kept = self.kept_for(purpose).lock();
         let mut worker = kept.take().map_or_else(|| self.take_worker(holder), Ok)?;
         let mut missed = Vec::new();
         if purpose == Purpose::Tool {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import resource
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -16,12 +15,7 @@ EDITED = ("text/diff.rs", "shadow/view.rs", "tools/output.rs", "agent/budget.rs"
 
 
 def processor_seconds(*argv: str, cwd: Path) -> float:
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = used()
-    common.run(*argv, cwd=cwd)
-    return used() - before
+    return common.processor_seconds(lambda: common.run(*argv, cwd=cwd))
 
 
 def rebuild_seconds(file: Path, clone: Path) -> float:

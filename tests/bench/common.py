@@ -8,6 +8,7 @@ import json
 import os
 import platform
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -143,6 +144,13 @@ def seconds(action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
     return time.perf_counter() - began
+
+
+def processor_seconds(action: Callable[[], object]) -> float:
+    """The CPU time of the processes that `action` runs and waits for."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    action()
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def peak_mebibytes(pid: int) -> float:

@@ -7,7 +7,6 @@ other work on the machine hardly moves it. It needs Linux, for /proc.
 import json
 import queue
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -21,9 +20,9 @@ from common import (
     environment,
     peak_mebibytes,
     print_table,
+    processor_seconds,
     rein,
     scripted_model,
-    seconds,
 )
 from editor import Editor, place
 from retrieval_common import DJANGO, wheel
@@ -48,18 +47,15 @@ def places_in(root: Path) -> list[Place]:
 def processes(root: Path, home: Path, places: list[Place], rounds: int) -> list[float]:
     """Seconds on the clock and on the processor: for ctags, for Rein cold, and for Rein warm."""
 
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
     def timed(*argv: str | Path) -> list[float]:
-        before = used()
         quiet, env = subprocess.DEVNULL, environment(home)
-        elapsed = seconds(
+        began = time.perf_counter()
+        used = processor_seconds(
             lambda: subprocess.run(
                 argv, cwd=root, env=env, stdout=quiet, stderr=quiet, check=True
             )
         )
-        return [elapsed, used() - before]
+        return [time.perf_counter() - began, used]
 
     times = []
     for path, line in places[:rounds]:

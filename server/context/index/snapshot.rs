@@ -212,8 +212,8 @@ fn take_urgent(
         }
         // Files that are current count too, so that asking again costs nothing.
         Focus::Near(place) => {
-            let shared = |path: &Path| place.iter().zip(path).take_while(|(a, b)| a == b).count();
-            let rank = |path: &Path| (Reverse(shared(path)), path.iter().count());
+            let rank =
+                |path: &Path| (Reverse(super::shared_depth(place, path)), path.iter().count());
             let mut ranked = Vec::from_iter(files.iter().map(|it| rank(it)).zip(0..));
             ranked.sort_unstable();
             ranked.into_iter().map(|(_, number): (_, usize)| files[number].as_path()).collect()
