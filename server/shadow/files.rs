@@ -120,11 +120,19 @@ pub fn under(base: &Path, path: &Path) -> PathBuf {
 
 /// The bytes under `path`. Counting stops soon after `limit`.
 pub fn size(path: &Path, limit: u64) -> u64 {
+    size_changed_since(path, 0, limit)
+}
+
+/// As `size`, for the files that have been written since that time.
+pub fn size_changed_since(path: &Path, since_nanos: i64, limit: u64) -> u64 {
     let mut total = 0;
     for entry in entries(path) {
         total += match entry.metadata() {
-            Ok(metadata) if metadata.is_dir() => size(&entry.path(), limit - total),
-            metadata => metadata.map_or(0, |it| it.len()),
+            Ok(metadata) if metadata.is_dir() => {
+                size_changed_since(&entry.path(), since_nanos, limit - total)
+            }
+            Ok(metadata) if Stamp::of(&metadata).changed_nanos >= since_nanos => metadata.len(),
+            _ => 0,
         };
         if total > limit {
             break;

@@ -4,7 +4,7 @@
 //! breaks the JVM, Go and sanitizers, which reserve far more than they use.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::command::Limit;
 use super::files;
@@ -47,6 +47,8 @@ struct Disk<'a> {
     slot: &'a Path,
     limit: Limit,
     limit_bytes: u64,
+    began_nanos: i64,
+    first_free_bytes: u64,
     free_bytes: u64,
     written_bytes: u64,
 }
@@ -56,7 +58,15 @@ impl<'a> Disk<'a> {
         let free_bytes = platform::free_bytes(slot).unwrap_or(u64::MAX);
         let (allowed, available) = (megabytes.saturating_mul(MEGABYTE), free_bytes / 10 * 9);
         let limit = if allowed <= available { Limit::Disk { megabytes } } else { Limit::FreeSpace };
-        Self { slot, limit, limit_bytes: allowed.min(available), free_bytes, written_bytes: 0 }
+        Self {
+            slot,
+            limit,
+            limit_bytes: allowed.min(available),
+            began_nanos: files::nanos(SystemTime::now()),
+            first_free_bytes: free_bytes,
+            free_bytes,
+            written_bytes: 0,
+        }
     }
 
     fn room(&self) -> u64 {
@@ -67,8 +77,14 @@ impl<'a> Disk<'a> {
         let free_bytes = platform::free_bytes(self.slot).unwrap_or(self.free_bytes);
         self.written_bytes += self.free_bytes.saturating_sub(free_bytes);
         self.free_bytes = free_bytes;
+        // A build that replaces its old files writes much, and may take no more room.
+        let taken_bytes = self.first_free_bytes.saturating_sub(free_bytes);
+        if self.limit == Limit::FreeSpace && taken_bytes <= self.limit_bytes {
+            self.written_bytes = taken_bytes;
+        }
         if self.written_bytes > self.limit_bytes {
-            self.written_bytes = files::size(self.slot, self.limit_bytes);
+            self.written_bytes =
+                files::size_changed_since(self.slot, self.began_nanos, self.limit_bytes);
         }
         self.written_bytes > self.limit_bytes
     }

@@ -43,6 +43,24 @@ os.fork(); os.fork(); os.fork(); time.sleep(1)";
 }
 
 #[test]
+fn a_temporary_file_that_is_mapped_counts_once() {
+    let code = "import mmap; file = open(\"/tmp/large\", \"w+b\"); file.truncate(60_000_000)
+mapped = mmap.mmap(file.fileno(), 0)
+for _ in range(60): mapped.write(b\"x\" * 1_000_000)
+time.sleep(1)";
+    let told = rig("command_memory_megabytes = 100", Mode::Overlay).sh(&python(code));
+    assert_contains(&told, "[exit code 0]");
+}
+
+#[test]
+fn what_was_on_disk_before_a_command_does_not_count() {
+    let churn = "for _ in $(seq 10); do head -c 4000000 /dev/zero > a.tmp; sleep 0.1; rm a.tmp; sleep 0.1; done";
+    let rig = rig("command_disk_megabytes = 20", Mode::Copy);
+    rig.project.write("large.bin", vec![0; 25_000_000]);
+    assert_contains(&rig.sh(churn), "[exit code 0]");
+}
+
+#[test]
 fn a_check_over_a_limit_is_not_verified_and_names_the_setting() {
     let goal = python("kept = b\"x\" * 200_000_000; time.sleep(100)");
     let rig = rig("command_memory_megabytes = 100", Mode::Overlay);

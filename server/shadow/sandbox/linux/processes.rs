@@ -43,17 +43,22 @@ pub fn memory_used(plan: &Plan, supervisor: u32, limit: u64) -> u64 {
         Sandbox::Namespaces => processes.last().map_or(0, |it| temporary_bytes(plan, it)),
         _ => 0,
     };
-    let resident = |it: &PathBuf| sum_of(&it.join("status"), &["RssAnon", "RssShmem", "VmSwap"]);
-    let estimate = in_files + processes.iter().filter_map(resident).sum::<u64>();
+    let resident = |it: &PathBuf, names: &[&str]| sum_of(&it.join("status"), names);
+    let all = processes.iter().filter_map(|it| resident(it, &["RssAnon", "RssShmem", "VmSwap"]));
+    let estimate = in_files + all.sum::<u64>();
     if estimate <= limit {
         return estimate;
     }
     // That counts a page once for each fork that shares it. This does not, but is slow.
-    let share = |it: &PathBuf| {
-        sum_of(&it.join("smaps_rollup"), &["Pss_Anon", "Pss_Shmem", "SwapPss"])
-            .or_else(|| resident(it))
+    let shares = |names: &[&str], rough_names: &[&str]| -> u64 {
+        let share = |it: &PathBuf| {
+            sum_of(&it.join("smaps_rollup"), names).or_else(|| resident(it, rough_names))
+        };
+        processes.iter().filter_map(share).sum()
     };
-    in_files + processes.iter().filter_map(share).sum::<u64>()
+    // A temporary file that a process maps is shared memory too.
+    let shared = shares(&["Pss_Shmem"], &["RssShmem"]).max(in_files);
+    shares(&["Pss_Anon", "SwapPss"], &["RssAnon", "VmSwap"]) + shared
 }
 
 fn temporary_bytes(plan: &Plan, process: &Path) -> u64 {
