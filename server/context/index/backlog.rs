@@ -59,18 +59,13 @@ pub fn entries(root: &Path, files: &[Stale]) -> Vec<Arc<Entry>> {
     files.par_iter().map(|file| Arc::new(file.entry(root))).collect()
 }
 
-/// `None` for a file that is gone, or so fresh that it could change again unnoticed.
-pub fn stamp(root: &Path, path: &Path) -> Option<Stamp> {
-    Stamp::at(&root.join(path)).and_then(Stamp::settled)
-}
-
 impl Stale {
     pub fn contains(&self, root: &Path, word: &str) -> bool {
-        read(root, &self.path).is_some_and(|text| text.contains(word))
+        read(root, &self.path).is_some_and(|it| !text::occurrences(&it, word).is_empty())
     }
 
     fn entry(&self, root: &Path) -> Entry {
-        let stamp = stamp(root, &self.path);
+        let stamp = Stamp::at(&root.join(&self.path)).and_then(Stamp::settled);
         let mut entry = match (read(root, &self.path), &self.old) {
             (None, _) => Entry::blank(&self.path),
             (Some(text), Some(old)) if old.is_of(&text) => Entry::clone(old),

@@ -20,6 +20,7 @@ use super::entry::Entry;
 use super::sources;
 use super::store::{self, PARSED};
 use crate::run::{Cancelled, Reporter};
+use crate::shadow::Stamp;
 
 /// A question waits for up to this many files, which take a second or two.
 const MAX_AWAITED_FILES: usize = 2000;
@@ -191,12 +192,16 @@ fn by_path(entries: Vec<Arc<Entry>>) -> impl Iterator<Item = (PathBuf, Arc<Entry
 
 fn if_stale(root: &Path, path: &Path, snapshot: &Snapshot) -> Option<Stale> {
     let old = snapshot.get(path);
-    let is_current =
-        old.is_some_and(|it| it.stamp.is_some() && it.stamp == backlog::stamp(root, path));
+    let is_current = old.is_some_and(|old| match Stamp::at(&root.join(path)) {
+        Some(stamp) => old.stamp.is_some() && old.stamp == stamp.settled(),
+        // A folder may let its files be listed, and no more. Trying again would never end.
+        None => old.stamp.is_none(),
+    });
     (!is_current).then(|| Stale { path: path.to_owned(), old: old.cloned() })
 }
 
-/// Takes at most `limit` files out of `stale`. `files` are all of the project's.
+/// Takes the files that `focus` needs out of `stale`: all that have its name, or the nearest `limit`
+/// of the project's `files`.
 fn take_urgent(
     root: &Path,
     stale: &mut Vec<Stale>,
@@ -204,7 +209,7 @@ fn take_urgent(
     focus: Focus,
     limit: usize,
 ) -> Vec<Stale> {
-    let mut wanted: Vec<&Path> = match focus {
+    let wanted: Vec<&Path> = match focus {
         Focus::Nothing => Vec::new(),
         Focus::Name(name) => {
             let found = stale.par_iter().filter(|it| it.contains(root, name));
@@ -216,10 +221,10 @@ fn take_urgent(
                 |path: &Path| (Reverse(super::shared_depth(place, path)), path.iter().count());
             let mut ranked = Vec::from_iter(files.iter().map(|it| rank(it)).zip(0..));
             ranked.sort_unstable();
+            ranked.truncate(limit);
             ranked.into_iter().map(|(_, number): (_, usize)| files[number].as_path()).collect()
         }
     };
-    wanted.truncate(limit);
     let wanted: foldhash::HashSet<PathBuf> = wanted.into_iter().map(Path::to_owned).collect();
     stale.extract_if(.., |it| wanted.contains(&it.path)).collect()
 }

@@ -78,6 +78,32 @@ fn a_large_project_starts_with_the_package_at_hand_and_still_finds_the_rest() {
 }
 
 #[test]
+fn a_cold_index_finds_a_definition_behind_any_number_of_uses() {
+    let project = Project::new("//- shop/cart.py\n//- z/z/z/z.py\ndef faraway():\n    return 7\n");
+    // The rest is indexed from the last file to the first, so these hold the definition back.
+    let filler = "def filler(): pass\n".repeat(40);
+    for (folder, count, text) in [("a", 600, "faraway()\n"), ("zz", 6000, &filler)] {
+        (0..count).for_each(|it| project.write(format!("{folder}/{}/m{it}.py", it % 60), text));
+    }
+    let model = ScriptedModel::start([call("find_symbol", json!({"name": "faraway"})), say("7")]);
+    project.with_model(&model).rein(&["ask", "What is in @shop/cart.py?"]).expect_exit(0);
+    assert_contains(&model.told(1), "def faraway");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn files_that_can_be_listed_but_not_opened_are_not_waited_for() {
+    use crate::shadow::rig::{Mode, Rig, users};
+    let project = Project::new(TWO_FILES);
+    (0..2100).for_each(|it| project.write(format!("closed/m{it}.py"), ""));
+    let rig = Rig::isolated(project, Mode::Overlay, users().pop().unwrap());
+    rig.project.sh("chmod 644 closed");
+    let (ran, _) = rig.rein(&["context", "a.py:2", "--json"], Vec::new());
+    rig.project.sh("chmod 755 closed");
+    assert_contains(&shown(&ran.expect_exit(0).json()), "return 1");
+}
+
+#[test]
 fn processes_share_one_cache() {
     let project = Project::new(TWO_FILES);
     let before = project.snapshot();
