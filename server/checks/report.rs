@@ -1,5 +1,6 @@
 //! What one run of one check showed.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::{Finding, Stage};
 use crate::project::has_extension;
 use crate::run::CheckResult;
-use crate::shadow::{Content, Ending, Limit, MAX_KEPT_MIB, Output, View};
+use crate::shadow::{Content, Ending, Limit, MAX_KEPT_MIB, Output, Spool, Spooled, View};
 use crate::text::{clip, count};
 
 /// A run keeps many reports, and stores some.
@@ -44,8 +45,11 @@ pub struct Report {
     /// The files that it is known to have read.
     pub read: BTreeSet<PathBuf>,
     pub tests: Option<TestRun>,
-    /// What it printed for people to read.
+    /// What it printed for people to read. To look for something in it, use `whole_output`.
     pub output: String,
+    /// All of the output, if `output` lacks its middle.
+    #[serde(skip)]
+    pub spooled: Option<Spooled>,
     /// The lockfiles that it brought up to date.
     pub lockfiles: Vec<(PathBuf, Content)>,
     /// What its passing leaves out, such as "2 skipped".
@@ -136,9 +140,19 @@ impl Report {
         }
     }
 
-    /// Without the middle of a long output. Every finding and test has been read from it by now.
-    pub fn shortened(self) -> Self {
-        Self { output: clip(&self.output, MAX_OUTPUT_BYTES), ..self }
+    /// Moves a long output to `spool`, and keeps its two ends at hand.
+    pub fn shortened(self, spool: &Spool) -> Self {
+        match (self.output.len() > MAX_OUTPUT_BYTES).then(|| spool.add(&self.output)) {
+            Some(Ok(whole)) => {
+                Self { output: clip(&self.output, MAX_OUTPUT_BYTES), spooled: Some(whole), ..self }
+            }
+            Some(Err(_)) | None => self,
+        }
+    }
+
+    pub fn whole_output(&self) -> Cow<'_, str> {
+        let spooled = self.spooled.as_ref().and_then(|it| it.read().ok());
+        spooled.map_or(Cow::Borrowed(&self.output), Cow::Owned)
     }
 
     /// A failure that the results do not account for is a failure of the whole suite.

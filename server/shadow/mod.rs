@@ -24,6 +24,7 @@ mod sandbox;
 mod scan;
 mod secrets;
 mod slot;
+mod spool;
 mod stamps;
 mod version_managers;
 mod view;
@@ -60,6 +61,7 @@ pub use relocate::Relocation;
 pub use sandbox::{Sandbox, enter_sandbox_if_asked, lower_priority, release_memory};
 pub use secrets::{REDACTED, Secrets};
 pub use slot::venv::site_packages;
+pub use spool::{Spool, Spooled};
 pub use stamps::stamps;
 pub use version_managers::search_path;
 pub use view::{Content, FileState, MAX_FILE_BYTES, View};
@@ -68,6 +70,7 @@ pub use view::{Content, FileState, MAX_FILE_BYTES, View};
 pub struct Shadow {
     pub config: Arc<Config>,
     pub reporter: Reporter,
+    pub spool: Spool,
     secrets: OnceLock<Secrets>,
     setup: OnceLock<(Area, Isolation)>,
     for_checks: Mutex<Option<Worker>>,
@@ -112,6 +115,7 @@ impl Shadow {
             shared_env_files: Mutex::new(answers.filter(|it| it.1).map(|it| it.0).collect()),
             config,
             reporter,
+            spool: Spool::default(),
             secrets: OnceLock::new(),
             setup: OnceLock::new(),
             for_checks: Mutex::default(),

@@ -113,7 +113,10 @@ impl Failure {
                 findings.iter().map(|it| Fault::Finding(it.diagnostic.clone())).collect()
             }
             Self::CheckBroken(run) | Self::CommandStillFails(run) | Self::CommandNowFails(run) => {
-                vec![Fault::Command { about: run.about.clone(), output: run.report.output.clone() }]
+                vec![Fault::Command {
+                    about: run.about.clone(),
+                    output: run.report.whole_output().into_owned(),
+                }]
             }
             Self::TestsFail(about, tests) => {
                 let fault =
@@ -256,8 +259,6 @@ pub enum Observation {
         unloaded: usize,
     },
     /// A line for the user that another layer has worded.
-    /// CI or hook settings that are not valid YAML.
-    Unparsed(PathBuf),
     Note(String),
 }
 

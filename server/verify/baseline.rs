@@ -84,9 +84,10 @@ impl TargetSearch<'_> {
                 self.plan.add(check);
             }
         }
+        let output = report.whole_output();
         let is_lead = |(_, it): &(String, Finding)| {
             let name = it.path().file_name().unwrap_or_default().to_string_lossy();
-            let is_named = report.output.contains(&format!("{name}:{}:", it.line()));
+            let is_named = output.contains(&format!("{name}:{}:", it.line()));
             it.path().is_relative()
                 && (is_named || (it.is_required && it.stage < Stage::Lint && it.is_error()))
         };

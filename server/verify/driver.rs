@@ -15,7 +15,7 @@ use crate::experiments::Experiments;
 use crate::flags::{self, Request};
 use crate::project::programs::Purpose;
 use crate::project::steps::Step;
-use crate::project::{command, package_around, text_of};
+use crate::project::{command, exists, javascript, nearest_with, package_around, text_of};
 use crate::run::{Checked, Diagnostic, FileChange, Task, with_renames_as_edits};
 use crate::shadow::{Ending, Sandbox, View};
 use crate::text::ensure_plain_lines;
@@ -209,8 +209,15 @@ impl<'a> Driver<'a> {
         }
         let is_root = |folder: &Path| package_around(view, folder) == folder;
         let not_text = changed.clone().filter(|it| view.has_stand_in(it)).cloned().collect();
+        let mut unparsed = self.plan.selector.lock().project.automation().unparsed.clone();
+        let folders =
+            changed.clone().filter_map(|it| nearest_with(view, it, &[javascript::MANIFEST]));
+        let broken = BTreeSet::from_iter(folders)
+            .into_iter()
+            .filter(|it| javascript::manifest(view, it).is_null());
+        unparsed
+            .extend(broken.map(|it| it.join(javascript::MANIFEST)).filter(|it| exists(view, it)));
         let top_level = changed.filter(|it| it.parent().is_some_and(is_root)).cloned().collect();
-        let unparsed = self.plan.selector.lock().project.automation().unparsed.clone();
         Ok(Inspection { signs, unsupported, top_level, not_text, unparsed })
     }
 
@@ -239,7 +246,8 @@ impl<'a> Driver<'a> {
         };
         for check in targets.commands.iter().chain(&targets.mended) {
             let report = self.runner.report(&**check, origin, Checked::Original)?;
-            let mut named = located::findings(origin, folder, &check.about().tool, &report.output);
+            let mut named =
+                located::findings(origin, folder, &check.about().tool, &report.whole_output());
             named.retain(|it| {
                 let mut known =
                     places.iter().map(|known| (&*known.span.path, known.span.start.line));

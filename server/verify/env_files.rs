@@ -17,13 +17,15 @@ const REFUSE: &str = "No, and do not ask again";
 
 /// The hidden file that the report's failures or skips name, by itself or by one of its variables.
 pub fn lacking(shadow: &Shadow, report: &Report) -> Option<PathBuf> {
-    let texts: Vec<&String> = match &report.tests {
+    let output = report.whole_output();
+    let texts: Vec<&str> = match &report.tests {
         Some(run) => run
             .failures()
             .map(|it| it.1)
             .chain(run.with(TestEnding::Skipped).map(|it| &it.1.detail))
+            .map(String::as_str)
             .collect(),
-        None => Vec::from_iter((!report.succeeded).then_some(&report.output)),
+        None => Vec::from_iter((!report.succeeded).then_some(&*output)),
     };
     texts.iter().find(|text| !text.is_empty())?;
     let is_named = |(path, names): &(PathBuf, Vec<String>)| {

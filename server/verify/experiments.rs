@@ -59,7 +59,7 @@ impl Bench<'_> {
     }
 
     fn run(&self, terms: Experiment, check: impl FnOnce() -> Result<Report>) -> Result<Report> {
-        self.shadow.experimenting(terms, check).map(Report::shortened)
+        Ok(self.shadow.experimenting(terms, check)?.shortened(&self.shadow.spool))
     }
 
     fn limit(&self, spare_seconds: f64) -> Duration {

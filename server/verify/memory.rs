@@ -78,6 +78,7 @@ fn is_worth_keeping(check: &dyn Check, report: &Report) -> bool {
     let is_sound =
         report.obstacle.is_none() && !report.may_lack_dependencies && !check.has_network();
     is_sound
+        && report.spooled.is_none()
         && match &report.tests {
             Some(run) => {
                 report.succeeded

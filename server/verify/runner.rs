@@ -108,7 +108,7 @@ impl Runner {
         reporter.ensure_running()?;
         let on = checked(view, on);
         reporter.emit(Event::CheckStarted { command: about.command.clone(), on });
-        let report = check.run(&self.shadow, view)?.shortened();
+        let report = check.run(&self.shadow, view)?.shortened(&self.shadow.spool);
         let passed = report.succeeded && report.obstacle.is_none();
         tracing::debug!(role = ?about.role, passed, seconds = report.seconds, "ran a check");
         reporter.emit(Event::CheckFinished {
@@ -134,7 +134,7 @@ impl Runner {
         garbled.set(path, text.map(Into::into))?;
         let status = format!("Testing whether {} reads {}", check.about().tool, path.display());
         self.shadow.reporter.status(status);
-        Ok(check.run(&self.shadow, &garbled)?.shortened())
+        Ok(check.run(&self.shadow, &garbled)?.shortened(&self.shadow.spool))
     }
 }
 

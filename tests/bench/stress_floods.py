@@ -33,6 +33,5 @@ def run(table: Table) -> None:
                 "the state folder": project.usage("state")[1],
                 "the cache": project.usage("cache")[1],
             }
-            # The results before and after the change each keep 512 KiB of output.
             for what, size in sizes.items():
-                expect(size < 1500, f"{what} takes {size} kB")
+                expect(size < 1000, f"{what} takes {size} kB")

@@ -47,7 +47,7 @@ pub fn failing_commands(facts: &Facts) -> Result<Vec<(CheckId, bool)>, Need> {
         let report = check.report(Version::After)?;
         let is_projects_fault = match &report.tests {
             Some(run) => run.failures().any(|(_, detail)| !offline::lacks_something(detail)),
-            None => !offline::lacks_something(&report.output),
+            None => !offline::lacks_something(&report.whole_output()),
         };
         let has_run = report.obstacle.is_none() && report.lacks_env_file.is_none();
         Ok((check.id, has_run && !report.succeeded && is_projects_fault))

@@ -85,18 +85,19 @@ fn find_caught_errors(
         .filter_map(|it| it.report(Version::Before).ok())
         .filter(|it| !it.succeeded);
     let failures = before.flat_map(|it| {
-        it.tests.iter().flat_map(|run| run.failures().map(|it| it.1)).chain([&it.output])
+        let details = it.tests.iter().flat_map(|run| run.failures().map(|it| it.1.into()));
+        details.chain([it.whole_output()])
     });
-    let said: Vec<_> = failures.flat_map(|it| words(it)).collect();
-    let is_exception = |word: &&&str| {
+    let failures = Vec::from_iter(failures);
+    let said = || failures.iter().flat_map(|it| words(it));
+    let is_exception = |word: &&str| {
         ["Error", "Exception"].iter().any(|it| word.ends_with(it)) && !word.starts_with("Assert")
     };
     for probe in coverage.hits.iter().map(|it| &probes[*it]) {
         let Some((line, head)) = &probe.handler else { continue };
-        let named = said.iter().find(|word| {
-            word.starts_with(char::is_uppercase) && head.iter().any(|it| it == **word)
-        });
-        if let Some(exception) = named.or(said.iter().find(is_exception)) {
+        let named = said()
+            .find(|word| word.starts_with(char::is_uppercase) && head.iter().any(|it| it == word));
+        if let Some(exception) = named.or(said().find(is_exception)) {
             judgement.add_concern(concerns::caught(&probe.path, *line, exception));
         }
     }

@@ -10,7 +10,7 @@ use crate::verdict::causes::first_causes_first;
 use crate::verdict::facts::{Depth, Facts, Need, TaskKind, Version};
 use crate::verdict::judgement::Judgement;
 use crate::verdict::reason::{Doubt, Failure, Observation, OtherKind, Reason};
-use crate::verdict::wording::model;
+use crate::verdict::wording::{concerns, model};
 
 /// Either the judgement of a change, or the next fact that it depends on.
 pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
@@ -35,7 +35,7 @@ pub fn decide(facts: &Facts) -> Result<Judgement, Need> {
             judgement.add(Doubt::UnsupportedFile { path: path.clone(), cause });
         }
     }
-    judgement.add_all(inspection.unparsed.iter().cloned().map(Observation::Unparsed));
+    inspection.unparsed.iter().for_each(|it| judgement.add_concern(concerns::unparsed(it)));
     let unseen = facts.unseen.clone().into_iter();
     judgement.add_all(unseen.map(|(path, cause)| Doubt::UnsupportedFile { path, cause }));
     if let Some(diagnostic) = &facts.unreproduced {

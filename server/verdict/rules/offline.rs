@@ -69,7 +69,7 @@ pub fn lacks_something(detail: &str) -> bool {
 
 /// Whether a command's output shows tests that could not connect.
 pub fn shows_in_output(report: &Report) -> bool {
-    report.output.lines().any(|line| {
+    report.whole_output().lines().any(|line| {
         let mut markers = LanguageRules::all().flat_map(|rules| &rules.skip_markers);
         match markers.find_map(|marker| line.split_once(marker)) {
             Some((_, rest)) => {

@@ -182,7 +182,7 @@ pub fn probe(check: &CheckFacts, report: &Report, path: &Path) -> Result<bool, N
     }
     // A search, say, takes any text. But it complains when a file that it was given is missing.
     let name = path.to_string_lossy();
-    let complaints = |report: &Report| report.output.matches(&*name).count();
+    let complaints = |report: &Report| report.whole_output().matches(&*name).count();
     Ok(check.about.command.contains(&*name)
         && complaints(check.report(Version::Removed(path.to_owned()))?) > complaints(report))
 }

@@ -171,6 +171,11 @@ pub fn unread(paths: &[PathBuf]) -> Option<Concern> {
     ))
 }
 
+pub fn unparsed(path: &Path) -> Concern {
+    let message = "Rein cannot parse this file, so it ran none of the checks there";
+    Concern::new("check_not_run", path, None, message.to_owned())
+}
+
 pub fn check_not_run(check: &About, why: &str) -> Concern {
     Concern::new(
         "check_not_run",

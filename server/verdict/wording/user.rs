@@ -294,9 +294,6 @@ fn note(observation: &Observation) -> Option<String> {
             let rest = (*unloaded > 0).then(|| format!(", and {} could not be loaded", count(*unloaded, "file")));
             format!("Of the cross-check's tests, written without seeing the change, {passed} passed{}.", rest.unwrap_or_default())
         }
-        Observation::Unparsed(path) => {
-            format!("Rein cannot parse {}, so it ran none of the checks there.", path.display())
-        }
         Observation::Note(text) => text.clone(),
         _ => return None,
     })

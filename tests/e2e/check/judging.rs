@@ -278,3 +278,23 @@ fn a_condition_that_was_there_before_is_no_special_case() {
     project.replace("shop.py", "name = 'tea' if", "name = 'Tea' if");
     assert_eq!(kinds(&check(&project, &[], "unverified")["flags"]), ["special_case"]);
 }
+
+#[test]
+fn the_middle_of_a_long_output_still_names_the_failing_line() {
+    let fixture = "
+//- calc.py
+def total(items):
+    result = sum(items)
+    result += items.fee
+    return result
+//- run.sh
+yes progress | head -100000
+python3 -B -c 'import calc; calc.total([1])' 2>/dev/null || echo 'calc.py:3:5: error: no fee'
+yes progress | head -100000
+python3 -B -c 'import calc; calc.total([1])' 2>/dev/null
+";
+    let project = Project::new(fixture).committed();
+    project.replace("calc.py", "    result += items.fee\n", "");
+    let json = check(&project, &["--check", "sh run.sh"], "unverified");
+    assert_eq!(kinds(&json["flags"]), ["code_removed"]);
+}

@@ -28,13 +28,19 @@ fn a_linter_is_the_projects_however_its_settings_are_spelt() {
 }
 
 #[test]
-fn a_workflow_that_does_not_parse_is_named() {
+fn a_file_of_checks_that_does_not_parse_is_a_concern() {
     if !installed(&["pytest"]) {
         return;
     }
-    let project = shop_with(".github/workflows/ci.yml", "on: [push\njobs:\n\ttest: {\n");
-    let notes = check(&project, &[], "verified")["notes"].to_string();
-    assert_contains(&notes, "Rein cannot parse .github/workflows/ci.yml");
+    for (name, text) in [
+        (".github/workflows/ci.yml", "on: [push\njobs:\n\ttest: {\n"),
+        (".pre-commit-config.yaml", "repos:\n\t- repo: local\n"),
+        ("package.json", "```json\n{}\n```\n"),
+    ] {
+        let concerns = check(&shop_with(name, text), &[], "verified")["concerns"].take();
+        assert_eq!([&concerns[0]["kind"], &concerns[0]["path"]], ["check_not_run", name]);
+        assert_contains(&concerns[0].to_string(), "Rein cannot parse this file");
+    }
 }
 
 #[test]
