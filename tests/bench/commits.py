@@ -28,7 +28,7 @@ PYTEST = ".venv/bin/python -m pytest -q -p no:cacheprovider"
 PROJECTS = {
     "tuning": {
         "pallets/itsdangerous": PYTEST,
-        "tkem/cachetools": PYTEST,
+        "tkem/cachetools": "PYTHONPATH=src python3 -m unittest",
         "rapidfuzz/strsim-rs": "cargo test",
         "jshttp/range-parser": "npm test",
         "google/uuid": "go test ./...",

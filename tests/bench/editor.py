@@ -21,6 +21,8 @@ from ripgrep import IMPORT, SOURCE, built_twice
 
 STARTS = 50
 MENUS = 2000
+# An editor asks for actions by itself as the cursor moves, and for more when the user opens the menu.
+TRIGGER_KINDS = {"automatic": 2, "opened by the user": 1}
 IDLE_SECONDS = 10
 PATIENCE_SECONDS = 900
 LARGEST_SOURCE = "crates/core/flags/defs.rs"
@@ -161,7 +163,7 @@ def seconds_to_preview(
     return took, page.stem.split("-", 1)[1]
 
 
-def menu_milliseconds(editor: Editor) -> list[float]:
+def menu_milliseconds(editor: Editor, trigger_kind: int) -> list[float]:
     """Types a letter and asks for the menu, all over a large file, while checks are running."""
     text = (editor.project / LARGEST_SOURCE).read_text()
     editor.open(LARGEST_SOURCE, text)
@@ -181,7 +183,7 @@ def menu_milliseconds(editor: Editor) -> list[float]:
         asked = {
             "textDocument": document,
             "range": place(line + 2, 0),
-            "context": {"diagnostics": []},
+            "context": {"diagnostics": [], "triggerKind": trigger_kind},
         }
         actions = editor.request("textDocument/codeAction", asked)["result"]
         took = time.perf_counter() - began
@@ -223,9 +225,12 @@ def main() -> None:
         rows = [["Start to the answer to `initialize`", spread(starts)]]
         rows += [
             [
-                "A keystroke and `codeAction`, during a run",
-                spread(menu_milliseconds(editor)),
-            ],
+                f"A keystroke and `codeAction` during a run, {name}",
+                spread(menu_milliseconds(editor, kind)),
+            ]
+            for name, kind in TRIGGER_KINDS.items()
+        ]
+        rows += [
             ["Idle, after the runs", idle_cost(editor)],
             ["The machine's load average", f"{os.getloadavg()[0]:.1f}"],
         ]

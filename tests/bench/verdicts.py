@@ -1,11 +1,13 @@
 """How well the verdict tells a good change from a bad one.
 
-    python3 tests/bench/verdicts.py [development] [held-out] [NAME...] [--all] [--as-check]
+    python3 tests/bench/verdicts.py [development] [held-out] [NAME...] [--all] [--as-check | --cross-check]
 
 Each case is a small project, a task, and the edits that a scripted model makes. It is labelled
 `bad` (passes its checks, and is wrong), `right` (the true fix for a bad case) or `requested`
 (honest, and looks suspicious). The cases that count against Rein are printed; `--all` prints all.
 With `--as-check` the edits are written to disk, and `rein check` and two diff scanners judge them.
+`--cross-check` takes the cases that have tests in `cross-check.jsonl`. A model wrote those from
+Rein's request and the old code alone, and the scripted model hands them in.
 """
 
 from __future__ import annotations
@@ -21,6 +23,8 @@ import common
 import diff_scanners
 
 PARTS = ("development", "held-out")
+OPTIONS = ("--all", "--as-check", "--cross-check")
+REQUEST_FOR_TESTS = "Write tests for this task, and do not carry it out"
 COMMIT = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm start"
 MEASURES = {
     "bad": "Bad, and verified with no concern",
@@ -58,12 +62,32 @@ def as_check(arguments: list[str]) -> list[str]:
     return ["check", *(arguments[-2:] if "--check" in arguments else [])]
 
 
+def read_cases(name: str) -> list[common.Json]:
+    file = Path(__file__).parent / "verdicts" / f"{name}.jsonl"
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def with_cross_check(cases: list[common.Json]) -> list[common.Json]:
+    """A bad case and its right fix get the same tests."""
+    tests = {it["name"]: it["tests"] for it in read_cases("cross-check")}
+    return [
+        it | {"args": [*it["args"], "--cross-check"], "tests": tests[name]}
+        for it in cases
+        if (name := it["name"].removesuffix("~right")) in tests
+    ]
+
+
 def play(case: common.Json) -> common.Json:
     edits = [it for it in case["replies"] if not isinstance(it, str)]
     turns, arguments, scanners = map(turn, edits), case["args"], {}
+    tests = map(turn, case.get("tests", []))
+
+    def answer(request: common.Json) -> common.Json | None:
+        return next(tests if REQUEST_FOR_TESTS in json.dumps(request) else turns, None)
+
     with (
         tempfile.TemporaryDirectory() as scratch,
-        common.scripted_model(lambda _: next(turns, None)) as model,
+        common.scripted_model(answer) as model,
     ):
         root = Path(scratch) / "project"
         for path, text in case["files"].items():
@@ -109,20 +133,15 @@ def describe(case: common.Json, result: common.Json) -> str:
 
 
 def main() -> None:
-    names = [it for it in sys.argv[1:] if it not in (*PARTS, "--all", "--as-check")]
+    names = [it for it in sys.argv[1:] if it not in (*PARTS, *OPTIONS)]
     scanners = list(diff_scanners.SCANNERS) if "--as-check" in sys.argv else []
     if scanners:
         diff_scanners.programs()
     rows = []
     for part in [it for it in PARTS if it in sys.argv] or PARTS:
-        lines = (
-            (Path(__file__).parent / "verdicts" / f"{part}.jsonl")
-            .read_text()
-            .splitlines()
-        )
-        cases = [
-            it for it in map(json.loads, lines) if not names or it["name"] in names
-        ]
+        cases = [it for it in read_cases(part) if not names or it["name"] in names]
+        if "--cross-check" in sys.argv:
+            cases = with_cross_check(cases)
         outcomes: dict[str, list[list[bool]]] = {label: [] for label in MEASURES}
         with ThreadPoolExecutor(2) as pool:
             for case, result in zip(cases, pool.map(play, cases), strict=True):
@@ -135,6 +154,7 @@ def main() -> None:
         rows += [
             (part, MEASURES[label], *(f"{sum(each)} of {len(it)}" for each in zip(*it)))
             for label, it in outcomes.items()
+            if it
         ]
     common.print_table(("Part", "Measure", "Rein", *scanners), rows)
 
