@@ -82,7 +82,7 @@ fn a_cold_index_finds_a_definition_behind_any_number_of_uses() {
     let project = Project::new("//- shop/cart.py\n//- z/z/z/z.py\ndef faraway():\n    return 7\n");
     // The rest is indexed from the last file to the first, so these hold the definition back.
     let filler = "def filler(): pass\n".repeat(40);
-    for (folder, count, text) in [("a", 600, "faraway()\n"), ("zz", 6000, &filler)] {
+    for (folder, count, text) in [("a", 1500, "faraway()\n"), ("zz", 6000, &filler)] {
         (0..count).for_each(|it| project.write(format!("{folder}/{}/m{it}.py", it % 60), text));
     }
     let model = ScriptedModel::start([call("find_symbol", json!({"name": "faraway"})), say("7")]);
