@@ -278,10 +278,5 @@ pub fn is_test_path(path: &Path) -> bool {
 
 /// How many steps up and down the folders lead from one file to another.
 pub fn distance(from: &Path, to: &Path) -> usize {
-    from.iter().count() + to.iter().count() - 2 * shared_depth(from, to)
-}
-
-/// How many leading components two paths have in common.
-fn shared_depth(left: &Path, right: &Path) -> usize {
-    left.iter().zip(right).take_while(|(left, right)| left == right).count()
+    from.iter().count() + to.iter().count() - 2 * sources::shared_depth(from, to)
 }

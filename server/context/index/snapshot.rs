@@ -218,7 +218,7 @@ fn take_urgent(
         // Files that are current count too, so that asking again costs nothing.
         Focus::Near(place) => {
             let rank =
-                |path: &Path| (Reverse(super::shared_depth(place, path)), path.iter().count());
+                |path: &Path| (Reverse(sources::shared_depth(place, path)), path.iter().count());
             let mut ranked = Vec::from_iter(files.iter().map(|it| rank(it)).zip(0..));
             ranked.sort_unstable();
             ranked.truncate(limit);

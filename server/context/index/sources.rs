@@ -10,6 +10,11 @@ use crate::shadow::{Listing, is_hidden_below};
 pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 100_000;
 
+/// How many leading components two paths have in common.
+pub fn shared_depth(left: &Path, right: &Path) -> usize {
+    left.iter().zip(right).take_while(|(left, right)| left == right).count()
+}
+
 /// Folders of dependencies.
 pub const INSTALLED: [&str; 2] = ["node_modules", "site-packages"];
 
