@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -62,6 +62,24 @@ async function useModel(it: Workbench, world: World, name: string, more: object)
   const model = `openai-compatible/${name}`;
   setSettings(world, { "rein.model": model, "rein.baseUrl": world.workflowUrls[0], ...more });
   await it.status.and(it.page.locator(`[aria-label*="${model}"]`)).waitFor();
+}
+
+/** The window looks the same before a restart as after it, so this waits for a new process. */
+async function restartServer(it: Workbench, world: World): Promise<void> {
+  const isServer = (id: string) => {
+    try {
+      const [program, command] = readFileSync(`/proc/${id}/cmdline`, "utf8").split("\0");
+      return program?.startsWith(join(world.scratch, "extensions")) && command === "lsp";
+    } catch {
+      return false;
+    }
+  };
+  const old = readdirSync("/proc").filter(isServer);
+  await it.command("Rein: Restart the Server");
+  await eventually("a new server", () =>
+    readdirSync("/proc").some((id) => isServer(id) && !old.includes(id)),
+  );
+  await it.expectStatus("Rein");
 }
 
 async function undo(it: Workbench, original: string): Promise<void> {
@@ -254,10 +272,9 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await it.command("File: Save All Files");
   },
 
-  async "past runs outlive the server"(it) {
+  async "past runs outlive the server"(it, world) {
     await it.showRuns();
-    await it.command("Rein: Restart the Server");
-    await it.expectStatus("Rein");
+    await restartServer(it, world);
     await it.runRow(/old\.py.*verified, applied$/).waitFor();
     await it.runRow(/Halve the tax.*discarded$/).waitFor();
     await it.expandRun(/names\.py.*unverified, partly applied$/);
@@ -417,8 +434,7 @@ export const scenarios: Record<string, (it: Workbench, world: World) => Promise<
     await eventually("the saved file", () => onDisk(world, "cart.py").includes("TAX_RATE + 0"));
     assert.equal(onDisk(world, "prices.py"), "def price() -> int:\n    return 3\n");
 
-    await it.command("Rein: Restart the Server");
-    await it.expectStatus("Rein");
+    await restartServer(it, world);
     await it.command("Rein: New Conversation");
     await it.command("Rein: Conversations…");
     await it.pick("Who needs @TAX_RATE");

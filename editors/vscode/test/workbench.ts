@@ -129,11 +129,13 @@ export class Workbench {
   /** Gives the Runs view the whole side bar, since a row out of sight is not in the page. */
   async showRuns(): Promise<void> {
     await this.command("Rein: Focus on Runs View");
-    const chat = this.page.locator(".pane-header", { hasText: "Chat" });
+    const header = this.page.locator(".pane-header", { hasText: "Chat" });
+    // VS Code tells an extension that a new view is visible, even if it was collapsed as it loaded.
+    if ((await header.getAttribute("aria-expanded")) === "true")
+      await this.chat.getByLabel("Message to Rein").waitFor();
     // The key is lost if the Runs view takes the focus just then.
-    await repeatUntil(chat.and(this.page.locator('[aria-expanded="false"]')), () =>
-      chat.press("ArrowLeft"),
-    );
+    const collapsed = header.and(this.page.locator('[aria-expanded="false"]'));
+    await repeatUntil(collapsed, () => header.press("ArrowLeft"));
   }
 
   /** A row of the Runs view. */
