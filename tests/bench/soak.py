@@ -24,6 +24,8 @@ FATES = (
 )
 # Low, so that the journals reach their cap early.
 SETTINGS = "journal_megabytes = 3\n"
+# Quick checks are not cached, so the machine's speed decides when their results reach this limit.
+MAX_CACHED_CHECKS = 48
 # How much each measure may rise between the middle and the end, as a share of itself.
 SLACK = {
     "Resident memory, MiB": 0.1,
@@ -33,6 +35,7 @@ SLACK = {
     "Child processes, zombies included": 0.0,
     "Cache, kB": 0.02,
     "Files in the cache": 0.0,
+    "Cached check results over their limit": 0.0,
     "Journals, kB": 0.1,
 }
 
@@ -155,8 +158,9 @@ def measure(pid: int, scratch: Path) -> list[float]:
     status = dict(
         it.split(":", 1) for it in (process / "status").read_text().splitlines()
     )
+    checks = set(scratch.glob("cache/rein/checks/*/*"))
     cache, state = (
-        [it.lstat().st_size for it in (scratch / kind).rglob("*")]
+        [it.lstat().st_size for it in set((scratch / kind).rglob("*")) - checks]
         for kind in ("cache", "state")
     )
     return [
@@ -166,6 +170,7 @@ def measure(pid: int, scratch: Path) -> list[float]:
         sum(len((task / "children").read_text().split()) for task in tasks),
         sum(cache) // 1000,
         len(cache),
+        max(0, len(checks) - MAX_CACHED_CHECKS),
         sum(state) // 1000,
     ]
 
