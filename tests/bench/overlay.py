@@ -44,8 +44,10 @@ class Pairs:
         self.turn += 1
         if self.turn > WARM_UPS + PAIRS:
             return None
+        # An edit that stayed would also start Rein's fast checks, which tools.py measures.
+        edit, take_back = f"echo '// {self.turn}' >> {SOURCE}", f"sed -i '$d' {SOURCE}"
+        edit_and_check = f"{edit}; {CHECK} && {take_back}"
         # The first two turns do nothing, so they differ only by the set-up and the seeding.
-        edit_and_check = f"echo '// edit {self.turn}' >> {SOURCE}; {CHECK}"
         command = edit_and_check if self.turn > 2 else f"true {self.turn}"
         # In a session of its own, as Rein's commands are, since Linux shares the CPU by session.
         argv = ["bash", "-c", command]
